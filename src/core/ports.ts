@@ -1,0 +1,108 @@
+/**
+ * What the engine asks of a cluster, and what it is told back. All of it is data, so the Kubernetes adapter and the
+ * simulator serve the very same requests.
+ */
+import type { Either } from 'fp-ts/lib/Either.js'
+import type { Propagation } from '../effects/effect.js'
+import type { JsonObject } from '../effects/json.js'
+import type { PatchOperation } from '../effects/json-patch.js'
+import type { ObjectRef, RawObject, TypeRef } from '../effects/reference.js'
+import type { LabelSelector } from './selectors.js'
+
+/** What discovery says about one version of one kind. */
+export type ServedResource = TypeRef & {
+  readonly plural: string
+  readonly namespaced: boolean
+  readonly shortNames: readonly string[]
+  /** Such as `status` and `scale`. */
+  readonly subresources: readonly string[]
+}
+
+/** The objects that a list or a watch covers. `namespace` is ignored for a cluster-scoped kind. */
+export type Scope = TypeRef & {
+  readonly namespace?: string
+  readonly labels?: LabelSelector
+  /** A field selector of equalities, such as `{ 'metadata.name': 'usage' }`. */
+  readonly fields?: Readonly<Record<string, string>>
+  /** Objects come with `apiVersion`, `kind` (their own, as ever) and `metadata` alone. */
+  readonly metadataOnly?: boolean
+}
+
+export type Subresource = 'status' | 'scale'
+
+export type Patch =
+  | { readonly type: 'json'; readonly operations: readonly PatchOperation[] }
+  | { readonly type: 'merge'; readonly body: JsonObject }
+  | { readonly type: 'apply'; readonly body: JsonObject; readonly force: boolean }
+
+type Written = { readonly fieldManager: string; readonly dryRun?: boolean }
+
+/**
+ * A target's `connection` is ignored here, since a request is already addressed to one cluster. So is its namespace
+ * when the kind is cluster-scoped. A namespaced target without a namespace is refused as `BadRequest`.
+ */
+export type ApiRequest =
+  /** Answers `{ resources: ServedResource[] }`, the group's preferred version first; none if it is not served. */
+  | { readonly verb: 'discover'; readonly group: string }
+  | { readonly verb: 'get'; readonly target: ObjectRef; readonly subresource?: Subresource }
+  /** Answers `{ metadata: { resourceVersion }, items }`: every page, and each item with `apiVersion` and `kind`. */
+  | { readonly verb: 'list'; readonly scope: Scope }
+  /** An empty `metadata.name` asks for `metadata.generateName`. */
+  | ({ readonly verb: 'create'; readonly object: RawObject } & Written)
+  | ({
+      readonly verb: 'update'
+      readonly target: ObjectRef
+      readonly subresource?: Subresource
+      readonly body: JsonObject
+    } & Written)
+  | ({
+      readonly verb: 'patch'
+      readonly target: ObjectRef
+      readonly subresource?: Subresource
+      readonly patch: Patch
+    } & Written)
+  | {
+      readonly verb: 'delete'
+      readonly target: ObjectRef
+      readonly propagation: Propagation
+      readonly preconditions?: { readonly uid?: string; readonly resourceVersion?: string }
+      readonly dryRun?: boolean
+    }
+
+export type StatusCause = { readonly reason?: string; readonly field?: string; readonly message?: string }
+
+export type ApiFailure = {
+  /** The HTTP status, or 0 when no answer came. After 0 or 5xx a write may have landed all the same. */
+  readonly code: number
+  /**
+   * The server's own (`NotFound`, `Conflict`, `Invalid`...), or one of ours: `NotServed` (404) for a kind that the
+   * server does not have, `Unreachable` (0) for no answer, and `NotModelled` (400) from the simulator.
+   */
+  readonly reason: string
+  readonly message: string
+  readonly causes?: readonly StatusCause[]
+}
+
+export type ApiSuccess = { readonly code: number; readonly body: JsonObject }
+
+export type ApiReply = Either<ApiFailure, ApiSuccess>
+
+/** What an adapter reports about one watch, in order, until it is told to stop. It does its own retrying. */
+export type WatchEvent =
+  /** A list request is about to be sent, so its result will hold every write that was answered before now. */
+  | { readonly type: 'listing' }
+  /** A whole list, which replaces everything known. */
+  | {
+      readonly type: 'listed'
+      readonly resource: ServedResource
+      readonly items: readonly RawObject[]
+      readonly resourceVersion: string
+    }
+  | { readonly type: 'changed' | 'deleted'; readonly object: RawObject }
+  | { readonly type: 'bookmark'; readonly resourceVersion: string }
+  /** Discovery answered, and the kind is not there. A `listed` follows once it is installed. */
+  | { readonly type: 'unserved' }
+  /** The objects cannot be listed or followed just now. A cut that resumes at the first try is no failure. */
+  | { readonly type: 'failed'; readonly failure: ApiFailure }
+  /** After `failed`: the watch goes on from where it stopped, with nothing missed. */
+  | { readonly type: 'resumed' }

@@ -1,0 +1,1 @@
+export type Propagation = 'Background' | 'Foreground' | 'Orphan'

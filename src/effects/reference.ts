@@ -1,0 +1,80 @@
+import { canonicalJson, type JsonObject } from './json.js'
+
+/** A cluster reached through a kubeconfig that a Secret of the home cluster holds. */
+export type SecretConnection = {
+  readonly secret: { readonly namespace: string; readonly name: string; readonly key: string }
+  readonly impersonate?: Identity
+}
+
+export type Identity = { readonly user: string; readonly groups?: readonly string[] }
+
+/** A configured cluster's name, or a kubeconfig Secret. Left out, it means the home cluster. */
+export type Connection = string | SecretConnection
+
+export type TypeRef = { readonly apiVersion: string; readonly kind: string }
+
+export type ObjectRef = TypeRef & {
+  readonly namespace?: string
+  readonly name: string
+  readonly connection?: Connection
+}
+
+export type OwnerReference = TypeRef & {
+  readonly name: string
+  readonly uid: string
+  readonly controller?: boolean
+  readonly blockOwnerDeletion?: boolean
+}
+
+export type ObjectMeta = {
+  readonly name: string
+  readonly generateName?: string
+  readonly namespace?: string
+  readonly uid?: string
+  readonly resourceVersion?: string
+  readonly generation?: number
+  readonly creationTimestamp?: string
+  readonly deletionTimestamp?: string
+  readonly deletionGracePeriodSeconds?: number
+  readonly labels?: Readonly<Record<string, string>>
+  readonly annotations?: Readonly<Record<string, string>>
+  readonly finalizers?: readonly string[]
+  readonly ownerReferences?: readonly OwnerReference[]
+  readonly managedFields?: readonly JsonObject[]
+}
+
+/** What every object has, decoded or not. */
+export type KubeObject = TypeRef & { readonly metadata: ObjectMeta }
+
+/** An object as it crosses the wire. */
+export type RawObject = KubeObject & JsonObject
+
+export function splitApiVersion(apiVersion: string): { readonly group: string; readonly version: string } {
+  const slash = apiVersion.indexOf('/')
+  return { group: slash < 0 ? '' : apiVersion.slice(0, slash), version: apiVersion.slice(slash + 1) }
+}
+
+export const joinApiVersion = (group: string, version: string): string =>
+  group === '' ? version : `${group}/${version}`
+
+export const connectionId = (connection: Connection | undefined): string =>
+  connection === undefined ? '' : typeof connection === 'string' ? connection : canonicalJson(connection)
+
+/** Leaves the version out: two versions of a kind are the same objects. */
+export const kindId = (type: TypeRef, connection?: Connection): string =>
+  `${connectionId(connection)}|${splitApiVersion(type.apiVersion).group}|${type.kind}`
+
+/** `namespace/name`, or the name alone outside a namespace. */
+export const qualifiedName = ({ namespace, name }: { readonly namespace?: string; readonly name: string }): string =>
+  namespace ? `${namespace}/${name}` : name
+
+export const objectId = (ref: ObjectRef): string => `${kindId(ref, ref.connection)}|${qualifiedName(ref)}`
+
+export const describeConnection = (connection: Connection): string =>
+  typeof connection === 'string' ? connection : `of Secret ${qualifiedName(connection.secret)}`
+
+/** The words to append to a description, which are none for the home cluster. */
+export const inCluster = (connection: Connection | undefined): string =>
+  connection === undefined ? '' : ` in cluster ${describeConnection(connection)}`
+
+export const describeRef = (ref: ObjectRef): string => `${ref.kind} ${qualifiedName(ref)}${inCluster(ref.connection)}`
