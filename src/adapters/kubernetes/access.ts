@@ -1,0 +1,60 @@
+/** Where one cluster is and who we are there, in the shapes of @kubernetes/client-node. */
+
+export type ClusterEntry = {
+  readonly server: string
+  readonly caData?: string
+  readonly caFile?: string
+  readonly skipTLSVerify?: boolean
+  readonly tlsServerName?: string
+  readonly proxyUrl?: string
+}
+
+export type ExecEntry = {
+  readonly command: string
+  readonly apiVersion?: string
+  readonly args?: readonly string[] | null
+  readonly env?: readonly { readonly name: string; readonly value: string }[] | null
+  readonly provideClusterInfo?: boolean | null
+  readonly installHint?: string | null
+}
+
+export type UserEntry = {
+  readonly token?: string
+  readonly tokenFile?: string
+  readonly certData?: string
+  readonly certFile?: string
+  readonly keyData?: string
+  readonly keyFile?: string
+  readonly username?: string
+  readonly password?: string
+  readonly exec?: ExecEntry
+  readonly authProvider?: { readonly name?: string; readonly config?: { readonly tokenFile?: string } }
+  readonly impersonateUser?: string
+  readonly impersonateUid?: string
+  readonly impersonateGroups?: readonly string[]
+  readonly impersonateExtra?: Readonly<Record<string, readonly string[]>>
+}
+
+/** The part of @kubernetes/client-node's `KubeConfig` that Reckon uses. */
+export interface KubeConfigLike {
+  getCurrentCluster(): ClusterEntry | null
+  getCurrentUser(): UserEntry | null
+  applyToHTTPSOptions(options: object): Promise<void>
+}
+
+export type Credentials =
+  | {
+      /** A path. By default: KUBECONFIG, then the Pod's service account, then ~/.kube/config. */
+      readonly kubeconfig?: string
+      readonly context?: string
+    }
+  | { readonly kubeConfig: KubeConfigLike }
+
+export type Access = {
+  /** What messages begin with, such as `Kubeconfig /etc/kubeconfig`. */
+  readonly source: string
+  readonly cluster: ClusterEntry
+  readonly user: UserEntry
+  /** Runs auth providers, and the authenticators that a host has added. */
+  readonly library?: KubeConfigLike
+}

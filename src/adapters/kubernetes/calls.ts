@@ -1,0 +1,118 @@
+/** Turns requests into HTTP calls. Whatever a user wrote is escaped, or refused if it could address something else. */
+import * as E from 'fp-ts/lib/Either.js'
+import type { ApiRequest, Patch, Scope, ServedResource } from '../../core/ports.js'
+import { formatSelector, selectorProblems } from '../../core/selectors.js'
+import { badRequest, type Outcome } from './failures.js'
+import type { Call } from './http.js'
+
+export type ObjectRequest = Exclude<ApiRequest, { readonly verb: 'discover' | 'list' }>
+
+type Query = Readonly<Record<string, string | number | boolean | undefined>>
+
+export function withQuery(path: string, query: Query): string {
+  let url = path
+  for (const [name, value] of Object.entries(query)) {
+    if (value !== undefined) url += `${url.includes('?') ? '&' : '?'}${name}=${encodeURIComponent(value)}`
+  }
+  return url
+}
+
+export const versionPath = (apiVersion: string): string =>
+  `${apiVersion.includes('/') ? '/apis' : '/api'}/${apiVersion}`
+
+/** The server decodes a path before it routes, so escaping cannot make these safe. It allows none of them in a name. */
+const UNSAFE_SEGMENT = /^\.{0,2}$|[/%\p{Surrogate}]/u
+
+function below(path: string, what: string, name: string): Outcome<string> {
+  if (!UNSAFE_SEGMENT.test(name)) return E.right(`${path}/${encodeURIComponent(name)}`)
+  return E.left(
+    badRequest(`${JSON.stringify(name)} is no ${what}: it may not be empty, "." or "..", or hold "/" or "%"`),
+  )
+}
+
+function collectionPath(resource: ServedResource, namespace: string | undefined): Outcome<string> {
+  const root = versionPath(resource.apiVersion)
+  const parent =
+    resource.namespaced && namespace !== undefined ? below(`${root}/namespaces`, 'namespace', namespace) : E.right(root)
+  return E.isLeft(parent) ? parent : below(parent.right, 'resource', resource.plural)
+}
+
+/** The path and selectors that a scope's list and watch share. */
+export function scopePath(resource: ServedResource, { namespace, labels = {}, fields = {} }: Scope): Outcome<string> {
+  const [problem] = selectorProblems(labels)
+  if (problem !== undefined) return E.left(badRequest(`The label selector is invalid: ${problem}`))
+  const terms = Object.entries(fields)
+  const odd = terms.find(([field, value]) => !/^[\w.-]+$/.test(field) || /\p{Surrogate}/u.test(value))
+  if (odd !== undefined) return E.left(badRequest(`The field selector is invalid at ${JSON.stringify(odd[0])}`))
+  const path = collectionPath(resource, namespace)
+  if (E.isLeft(path)) return path
+  const fieldSelector = terms.map(([field, value]) => `${field}=${value.replace(/[\\,=]/g, '\\$&')}`).join(',')
+  const labelSelector = formatSelector(labels)
+  return E.right(
+    withQuery(path.right, { labelSelector: labelSelector || undefined, fieldSelector: fieldSelector || undefined }),
+  )
+}
+
+function objectPath(resource: ServedResource, request: ObjectRequest): Outcome<string> {
+  const { namespace, name } = request.verb === 'create' ? request.object.metadata : request.target
+  if (resource.namespaced && !namespace) {
+    return E.left(badRequest(`${resource.kind} ${JSON.stringify(name)} needs a namespace`))
+  }
+  const collection = collectionPath(resource, namespace)
+  if (E.isLeft(collection) || request.verb === 'create') return collection
+  const path = below(collection.right, 'name', name)
+  if (E.isLeft(path) || request.verb === 'delete' || request.subresource === undefined) return path
+  return below(path.right, 'subresource', request.subresource)
+}
+
+const json = (value: unknown, type = 'application/json'): NonNullable<Call['body']> => ({
+  type,
+  text: JSON.stringify(value),
+})
+
+/** The server reads an apply as YAML, which refuses these characters or takes them for line breaks. */
+const escapeForYaml = (text: string): string =>
+  text.replace(
+    /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  )
+
+function patchBody(patch: Patch): Call['body'] {
+  switch (patch.type) {
+    case 'json':
+      return json(patch.operations, 'application/json-patch+json')
+    case 'merge':
+      return json(patch.body, 'application/merge-patch+json')
+    case 'apply':
+      return { type: 'application/apply-patch+yaml', text: escapeForYaml(JSON.stringify(patch.body)) }
+  }
+}
+
+function writeCall(path: string, request: Exclude<ObjectRequest, { readonly verb: 'get' }>): Call {
+  if (request.verb === 'delete') {
+    const { propagation: propagationPolicy, preconditions } = request
+    // With a body, the server ignores options in the query.
+    const dryRun = request.dryRun ? ['All'] : undefined
+    const body = json({ apiVersion: 'v1', kind: 'DeleteOptions', propagationPolicy, preconditions, dryRun })
+    return { method: 'DELETE', path, body }
+  }
+  const query = { fieldManager: request.fieldManager, dryRun: request.dryRun ? 'All' : undefined }
+  switch (request.verb) {
+    case 'create':
+      return { method: 'POST', path: withQuery(path, query), body: json(request.object) }
+    case 'update':
+      return { method: 'PUT', path: withQuery(path, query), body: json(request.body) }
+    case 'patch': {
+      const force = request.patch.type === 'apply' ? request.patch.force : undefined
+      return { method: 'PATCH', path: withQuery(path, { ...query, force }), body: patchBody(request.patch) }
+    }
+  }
+}
+
+export function objectCall(resource: ServedResource, request: ObjectRequest, mayWrite?: () => boolean): Outcome<Call> {
+  const path = objectPath(resource, request)
+  if (E.isLeft(path)) return path
+  if (request.verb === 'get') return E.right({ method: 'GET', path: path.right })
+  const writesSecret = resource.kind === 'Secret' && resource.apiVersion === 'v1'
+  return E.right({ ...writeCall(path.right, request), writesSecret, mayWrite })
+}

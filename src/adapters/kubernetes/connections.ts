@@ -1,0 +1,118 @@
+import * as E from 'fp-ts/lib/Either.js'
+import type { ApiReply, ApiRequest, Scope, WatchEvent } from '../../core/ports.js'
+import { type Connection, connectionId, type SecretConnection } from '../../effects/reference.js'
+import type { Credentials } from './access.js'
+import { type ClusterClient, connect, type RequestOptions } from './client.js'
+import { CLOSED, type Failure, unreachable } from './failures.js'
+import { blaming } from './locate.js'
+import { type ClientOptions, type Settings, settingsOf } from './options.js'
+import { failWatch, SecretClient } from './secret-client.js'
+
+/** One client for each connection, where `undefined` is the home cluster. */
+export interface Connections {
+  request(connection: Connection | undefined, request: ApiRequest, options?: RequestOptions): Promise<ApiReply>
+  watch(connection: Connection | undefined, scope: Scope, listener: (event: WatchEvent) => void): () => void
+  close(): Promise<void>
+}
+
+export type ConnectionsOptions = ClientOptions & {
+  readonly home: Credentials
+  readonly clusters?: Readonly<Record<string, Credentials>>
+  /** Lets a kubeconfig in a Secret run plugins and read files here. Whoever can write that Secret then can too. */
+  readonly trustSecretKubeconfigs?: boolean
+}
+
+const failingClient = (failure: Failure): ClusterClient => ({
+  request: async () => E.left(failure),
+  watch: (_scope, listener) => failWatch(failure, listener),
+  close: async () => {},
+})
+
+type Shared = { readonly client: ClusterClient; users: number; idle?: NodeJS.Timeout }
+
+/** The clients of kubeconfig Secrets, each opened on first use and closed a while after its last. */
+function secretClients(home: ClusterClient, settings: Settings, trusted: boolean) {
+  const open = new Map<string, Shared>()
+
+  function create(connection: SecretConnection): Shared {
+    const { namespace, name } = connection.secret
+    const scope = { apiVersion: 'v1', kind: 'Secret', namespace: namespace ?? '', fields: { 'metadata.name': name } }
+    const watchSecret = (listener: (event: WatchEvent) => void) => home.watch(scope, listener)
+    return { client: new SecretClient({ connection, watchSecret, settings, trusted }), users: 0 }
+  }
+
+  function borrow(connection: SecretConnection): Loan {
+    const id = connectionId(connection)
+    const shared = open.get(id) ?? create(connection)
+    open.set(id, shared)
+    clearTimeout(shared.idle)
+    shared.users++
+    let released = false
+    const release = () => {
+      if (released) return
+      released = true
+      if (--shared.users > 0 || !open.has(id)) return
+      shared.idle = setTimeout(() => {
+        open.delete(id)
+        void shared.client.close()
+      }, settings.idleConnection)
+    }
+    return { client: shared.client, release }
+  }
+
+  async function close(): Promise<void> {
+    const all = [...open.values()]
+    open.clear()
+    for (const { idle } of all) clearTimeout(idle)
+    await Promise.all(all.map(({ client }) => client.close()))
+  }
+
+  return { borrow, close }
+}
+
+type Loan = { readonly client: ClusterClient; readonly release?: () => void }
+
+/** Rejects with one message if the credentials of the home cluster or a named one cannot be read. */
+export async function openConnections(options: ConnectionsOptions): Promise<Connections> {
+  // A client holds nothing until it is used, so there is nothing to close if a later one is refused.
+  const home = await connect(options.home, options)
+  const named = new Map<string, ClusterClient>()
+  for (const [name, credentials] of Object.entries(options.clusters ?? {})) {
+    named.set(name, await blaming(`Cluster ${name}`, () => connect(credentials, options)))
+  }
+  const secrets = secretClients(home, settingsOf(options), options.trustSecretKubeconfigs ?? false)
+  let closed = false
+
+  function unknownCluster(name: string): ClusterClient {
+    const others = named.size > 0 ? `The configured ones are ${[...named.keys()].join(', ')}` : 'None is configured'
+    return failingClient(unreachable(`There is no cluster named "${name}". ${others}`))
+  }
+
+  function borrow(connection: Connection | undefined): Loan {
+    if (connection === undefined) return { client: home }
+    if (typeof connection === 'string') return { client: named.get(connection) ?? unknownCluster(connection) }
+    return closed ? { client: failingClient(CLOSED) } : secrets.borrow(connection)
+  }
+
+  return {
+    request(connection, request, requestOptions) {
+      const { client, release } = borrow(connection)
+      const reply = client.request(request, requestOptions)
+      return release === undefined ? reply : reply.finally(release)
+    },
+    watch(connection, scope, listener) {
+      const { client, release } = borrow(connection)
+      const stop = client.watch(scope, (event) => {
+        if (!closed) listener(event)
+      })
+      return () => {
+        stop()
+        release?.()
+      }
+    },
+    async close() {
+      closed = true
+      await Promise.all([secrets, home, ...named.values()].map((each) => each.close()))
+    },
+  }
+}

@@ -1,0 +1,106 @@
+import * as E from 'fp-ts/lib/Either.js'
+import type { ServedResource } from '../../core/ports.js'
+import { isDnsSubdomain } from '../../core/selectors.js'
+import { fieldOf, type JsonObject } from '../../effects/json.js'
+import { joinApiVersion, splitApiVersion, type TypeRef } from '../../effects/reference.js'
+import { versionPath } from './calls.js'
+import { itemsOf, notServed, type Outcome, textOf, unreachable } from './failures.js'
+import type { Http } from './http.js'
+import type { Send } from './retries.js'
+import { type Bounds, within } from './waits.js'
+
+type Kinds = ReadonlyMap<string, ServedResource>
+
+function kindsIn(apiVersion: string, document: JsonObject | undefined): Kinds {
+  const entries = itemsOf(document, 'resources')
+  const names = entries.flatMap((entry) => textOf(entry, 'name') ?? [])
+  const kinds = new Map<string, ServedResource>()
+  for (const entry of entries) {
+    const plural = textOf(entry, 'name')
+    const kind = textOf(entry, 'kind')
+    if (plural === undefined || kind === undefined || plural.includes('/') || kinds.has(kind)) continue
+    kinds.set(kind, {
+      apiVersion,
+      kind,
+      plural,
+      namespaced: fieldOf(entry, 'namespaced') === true,
+      shortNames: itemsOf(entry, 'shortNames').filter((name) => typeof name === 'string'),
+      subresources: names.filter((name) => name.startsWith(`${plural}/`)).map((name) => name.slice(plural.length + 1)),
+    })
+  }
+  return kinds
+}
+
+function couldBeServed(apiVersion: string): boolean {
+  const { group, version } = splitApiVersion(apiVersion)
+  return apiVersion === 'v1' || (isDnsSubdomain(group) && isDnsSubdomain(version))
+}
+
+/** Asks about one group and version at a time, so that a broken group affects no other. */
+export class Discovery {
+  readonly #http: Http
+  readonly #send: Send
+  readonly #known = new Map<string, Kinds>()
+  readonly #asking = new Map<string, Promise<Outcome<Kinds>>>()
+
+  constructor(http: Http, send: Send) {
+    this.#http = http
+    this.#send = send
+  }
+
+  /** Only what is served is remembered: a miss always asks the server. */
+  async resolve(type: TypeRef, bounds: Bounds): Promise<Outcome<ServedResource>> {
+    const known = this.#known.get(type.apiVersion)?.get(type.kind)
+    return known === undefined ? this.refresh(type, bounds) : E.right(known)
+  }
+
+  async refresh(type: TypeRef, bounds: Bounds): Promise<Outcome<ServedResource>> {
+    const kinds = await this.#kinds(type.apiVersion, bounds)
+    return E.isLeft(kinds) ? kinds : E.fromNullable(notServed(type))(kinds.right.get(type.kind))
+  }
+
+  /** Every kind of a group, its preferred version first. */
+  async group(group: string, bounds: Bounds): Promise<Outcome<readonly ServedResource[]>> {
+    const versions = await this.#versions(group, bounds)
+    if (E.isLeft(versions)) return versions
+    const asked = versions.right.map((version) => this.#kinds(joinApiVersion(group, version), bounds))
+    const answers = E.sequenceArray(await Promise.all(asked))
+    return E.isLeft(answers) ? answers : E.right(answers.right.flatMap((kinds) => [...kinds.values()]))
+  }
+
+  async #versions(group: string, bounds: Bounds): Promise<Outcome<readonly string[]>> {
+    if (group === '') return E.right(['v1'])
+    if (!isDnsSubdomain(group)) return E.right([])
+    const document = await this.#read(`/apis/${group}`, 'versions', bounds)
+    if (E.isLeft(document)) return document
+    const entries = [fieldOf(document.right, 'preferredVersion'), ...itemsOf(document.right, 'versions')]
+    return E.right([...new Set(entries.flatMap((entry) => textOf(entry, 'version') ?? []))])
+  }
+
+  async #kinds(apiVersion: string, bounds: Bounds): Promise<Outcome<Kinds>> {
+    if (!couldBeServed(apiVersion)) return E.right(new Map())
+    const asking = this.#asking.get(apiVersion) ?? this.#ask(apiVersion)
+    this.#asking.set(apiVersion, asking)
+    return this.#http.waits.join(this.#http.origin, bounds, asking)
+  }
+
+  async #ask(apiVersion: string): Promise<Outcome<Kinds>> {
+    const document = await this.#read(versionPath(apiVersion), 'resources', within(this.#http.settings.requestTimeout))
+    this.#asking.delete(apiVersion)
+    if (E.isLeft(document)) return document
+    const kinds = kindsIn(apiVersion, document.right)
+    if (kinds.size > 0) this.#known.set(apiVersion, kinds)
+    else this.#known.delete(apiVersion)
+    return E.right(kinds)
+  }
+
+  /** Gives nothing when the server says that the path is not served. */
+  async #read(path: string, field: string, bounds: Bounds): Promise<Outcome<JsonObject | undefined>> {
+    const answer = await this.#send({ method: 'GET', path }, bounds)
+    if (E.isRight(answer) && Object.hasOwn(answer.right.body, field)) return E.right(answer.right.body)
+    if (E.isLeft(answer) && answer.left.code !== 404) return answer
+    // Every API server has the core group.
+    if (E.isLeft(answer) && path !== versionPath('v1')) return E.right(undefined)
+    return E.left(unreachable(`${this.#http.origin} does not answer for ${path} as a Kubernetes API server does`))
+  }
+}

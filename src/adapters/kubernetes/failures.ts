@@ -1,0 +1,119 @@
+import { STATUS_CODES } from 'node:http'
+import type * as E from 'fp-ts/lib/Either.js'
+import type { ApiFailure, StatusCause } from '../../core/ports.js'
+import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject } from '../../effects/json.js'
+import type { TypeRef } from '../../effects/reference.js'
+
+export type Failure = ApiFailure & {
+  /** The milliseconds for which the server asked to be left alone. */
+  readonly retryAfter?: number
+}
+
+export type Outcome<Value> = E.Either<Failure, Value>
+
+export const unreachable = (message: string): Failure => ({ code: 0, reason: 'Unreachable', message })
+
+export const badRequest = (message: string): Failure => ({ code: 400, reason: 'BadRequest', message })
+
+export const notServed = ({ apiVersion, kind }: TypeRef): Failure => ({
+  code: 404,
+  reason: 'NotServed',
+  message: `The server does not serve ${kind} in ${apiVersion}`,
+})
+
+export const NOT_LEADER: Failure = {
+  code: 403,
+  reason: 'NotLeader',
+  message: 'The write was not sent, because this process no longer leads',
+}
+
+export const CLOSED = unreachable('The client is closed')
+
+export const CANCELLED = unreachable('The request was cancelled')
+
+export function messageOf(error: unknown): string {
+  // A host with several addresses fails with one error for each, and no message of its own.
+  if (error instanceof AggregateError) return error.errors.map(messageOf).join('; ')
+  return error instanceof Error ? error.message : String(error)
+}
+
+export function textOf(value: Json | undefined, field: string): string | undefined {
+  const text = fieldOf(value, field)
+  return typeof text === 'string' && text !== '' ? text : undefined
+}
+
+export function itemsOf(value: Json | undefined, field: string): readonly Json[] {
+  const items = fieldOf(value, field)
+  return isJsonArray(items) ? items : []
+}
+
+/** Drops the parser's message, which quotes the text. */
+export function parseObject(text: string): JsonObject | undefined {
+  try {
+    const value: unknown = JSON.parse(text)
+    return isJsonObject(value) ? value : undefined
+  } catch {
+    return undefined
+  }
+}
+
+const causeOf = (cause: Json): StatusCause => ({
+  reason: textOf(cause, 'reason'),
+  field: textOf(cause, 'field'),
+  message: textOf(cause, 'message'),
+})
+
+/** Reads a Status, or makes do with the code when a proxy answered in the server's place. */
+export function statusFailure(code: number, status: Json | undefined, retryAfterHeader?: string): Failure {
+  const phrase = STATUS_CODES[code] ?? 'Unknown'
+  const details = fieldOf(status, 'details')
+  const causes = itemsOf(details, 'causes').map(causeOf)
+  const retryAfter = delayOf(retryAfterHeader ?? String(fieldOf(details, 'retryAfterSeconds')))
+  return {
+    code,
+    reason: textOf(status, 'reason') ?? (code === 500 ? 'InternalError' : phrase.replaceAll(' ', '')),
+    message: textOf(status, 'message') ?? `The server answered ${code} ${phrase}`,
+    ...(causes.length > 0 && { causes }),
+    ...(retryAfter >= 0 && { retryAfter }),
+  }
+}
+
+/** Retry-After is a number of seconds or a date. Anything else gives NaN. */
+const delayOf = (text: string): number => (/^\d+$/.test(text) ? Number(text) * 1000 : Date.parse(text) - Date.now())
+
+/** Tells a missing object or namespace, which the server names, from a path that it does not serve. */
+export const isUnknownPath = ({ code, message }: Failure): boolean => code === 404 && !/" not found$/.test(message)
+
+export const isVersionLost = ({ code, message, causes }: Failure): boolean =>
+  code === 410 ||
+  message.includes('Too large resource version') ||
+  (causes?.some(({ reason }) => reason === 'ResourceVersionTooLarge') ?? false)
+
+/** The server's own sentences that are known to hold names alone. */
+const FREE_OF_DATA = [
+  /^Unauthorized$/,
+  /^The server answered \d+ [\w ]+$/,
+  /^the server could not find the requested resource$/,
+  /^(secrets|namespaces) "[^"]*" (not found|already exists)$/,
+  /^secrets( "[^"]*")? is forbidden: (User "[^"]*" cannot |unable to create new content in namespace |exceeded quota)/,
+  /^Operation cannot be fulfilled on (secrets|Secret) "/,
+  /^Apply failed with \d+ conflicts?: /,
+]
+
+/** Validation, decoding and admission messages may all quote the Secret that was written. */
+export function withoutSecretData(failure: Failure): Failure {
+  if (FREE_OF_DATA.some((sentence) => sentence.test(failure.message))) return failure
+  const causes = failure.causes?.map(({ reason, field }) => ({ reason, field }))
+  const fields = causes?.flatMap(({ field }) => field ?? []) ?? []
+  const where = fields.length > 0 ? ` at ${fields.join(', ')}` : ''
+  const message = `The write to a Secret failed as ${failure.reason}${where}. The server's message is withheld, as it may quote the data`
+  return { ...failure, message, ...(causes && { causes }) }
+}
+
+/** Leaves out the notes that the adapter keeps for its own retries. */
+export const publicFailure = ({ code, reason, message, causes }: Failure): ApiFailure => ({
+  code,
+  reason,
+  message,
+  ...(causes && { causes }),
+})

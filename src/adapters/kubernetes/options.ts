@@ -1,0 +1,77 @@
+export type RequestSample = {
+  readonly method: string
+  readonly host: string
+  /** The HTTP status, or 0 when no answer came. */
+  readonly code: number
+  /** For a watch, the time until its answer began. */
+  readonly seconds: number
+}
+
+export type RateLimit = { readonly qps: number; readonly burst: number }
+
+/** Times are in milliseconds. */
+export type Timing = {
+  /** The server is asked to end each watch after between one and two times this. */
+  readonly watchTimeout: number
+  /** How long a watch may outlive that before it counts as silent. */
+  readonly watchGrace: number
+  /** A watch that stays open this long has been accepted: the server refuses an old version inside a 200 answer. */
+  readonly watchSettle: number
+  readonly firstBackoff: number
+  readonly longestBackoff: number
+  /** How often a watch asks whether its kind has been installed. */
+  readonly unservedPoll: number
+  /** How often token, certificate and CA files are read again. */
+  readonly credentialRefresh: number
+  readonly pluginTimeout: number
+  /** How long the client of a kubeconfig Secret is kept after its last use. */
+  readonly idleConnection: number
+}
+
+export type Sizes = {
+  readonly pageItems: number
+  readonly responseBytes: number
+  readonly watchLineBytes: number
+}
+
+export type ClientOptions = {
+  /** Milliseconds for one request or one page of a list, waits and retries included. */
+  readonly requestTimeout?: number
+  /** Off by default. Leases, discovery and watches never queue behind it. */
+  readonly rateLimit?: RateLimit
+  readonly userAgent?: string
+  /** Called once for each attempt. */
+  readonly onRequest?: (sample: RequestSample) => void
+  readonly timing?: Partial<Timing>
+  readonly sizes?: Partial<Sizes>
+}
+
+export type Settings = Timing &
+  Sizes &
+  Pick<ClientOptions, 'rateLimit' | 'onRequest'> & { readonly requestTimeout: number; readonly userAgent: string }
+
+const MEBIBYTE = 2 ** 20
+
+const DEFAULTS: Timing & Sizes = {
+  watchTimeout: 60_000,
+  watchGrace: 15_000,
+  watchSettle: 1_000,
+  firstBackoff: 200,
+  longestBackoff: 10_000,
+  unservedPoll: 2_000,
+  credentialRefresh: 60_000,
+  pluginTimeout: 120_000,
+  idleConnection: 300_000,
+  pageItems: 500,
+  responseBytes: 128 * MEBIBYTE,
+  watchLineBytes: 32 * MEBIBYTE,
+}
+
+export function settingsOf(options: ClientOptions): Settings {
+  const { requestTimeout = 30_000, userAgent = 'kube-reckon', rateLimit, onRequest } = options
+  if (!(requestTimeout > 0)) throw new Error('requestTimeout must be a number of milliseconds above 0')
+  if (rateLimit !== undefined && !(rateLimit.qps > 0 && rateLimit.burst >= 1)) {
+    throw new Error('rateLimit needs a qps above 0 and a burst of at least 1')
+  }
+  return { ...DEFAULTS, ...options.timing, ...options.sizes, requestTimeout, userAgent, rateLimit, onRequest }
+}

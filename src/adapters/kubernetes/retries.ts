@@ -1,0 +1,46 @@
+import * as E from 'fp-ts/lib/Either.js'
+import type { ApiSuccess } from '../../core/ports.js'
+import type { Failure } from './failures.js'
+import type { Call, Http, HttpFailure } from './http.js'
+import { type Bounds, backoff, rateLimiter, timeLeft } from './waits.js'
+
+const MOST_RETRIES = 10
+const MOST_RETRIES_OF_A_BROKEN_READ = 2
+
+const RATE_LIMITED: Failure = {
+  code: 429,
+  reason: 'TooManyRequests',
+  message: "The request was not sent: the client's own rate limit would hold it past its deadline",
+}
+
+/** Sends a call, and again for as long as that is safe and the deadline allows. */
+export type Send = (call: Call, bounds: Bounds) => Promise<E.Either<HttpFailure, ApiSuccess>>
+
+/** A 429 is turned away before any work. After any other failure, a write may have landed. */
+function mayRetry(call: Call, failure: HttpFailure, retries: number): boolean {
+  if (failure.code === 429) return retries < MOST_RETRIES
+  if (call.method !== 'GET') return false
+  if (failure.trouble === 'broken') return retries < MOST_RETRIES_OF_A_BROKEN_READ
+  return failure.code >= 500 && failure.retryAfter !== undefined && retries < MOST_RETRIES
+}
+
+function sender(http: Http, takeTurn?: ReturnType<typeof rateLimiter>): Send {
+  return async (call, bounds) => {
+    for (let retries = 0; ; retries++) {
+      const wait = takeTurn === undefined ? 0 : takeTurn(timeLeft(bounds))
+      if (wait === undefined) return E.left(RATE_LIMITED)
+      if (wait > 0) await http.waits.sleep(wait, bounds.signal)
+      const answer = await http.send(call, bounds)
+      if (E.isRight(answer) || !mayRetry(call, answer.left, retries)) return answer
+      const { retryAfter } = answer.left
+      const pause = (retryAfter ?? 0) + backoff(retryAfter ? 0 : retries, http.settings)
+      if (pause >= timeLeft(bounds)) return answer
+      await http.waits.sleep(pause, bounds.signal)
+    }
+  }
+}
+
+export function senders(http: Http): { readonly limited: Send; readonly unlimited: Send } {
+  const { rateLimit } = http.settings
+  return { limited: sender(http, rateLimit && rateLimiter(rateLimit)), unlimited: sender(http) }
+}

@@ -1,0 +1,69 @@
+import { createSecureContext } from 'node:tls'
+import type { Dispatcher } from 'undici'
+import type { ClusterEntry } from './access.js'
+import { type Certificates, sameCertificates } from './credentials.js'
+
+/** The kept-alive connections to one server. */
+export interface Sockets {
+  readonly origin: string
+  readonly host: string
+  /** The path under which a gateway serves the cluster, if any. */
+  readonly prefix: string
+  /** A certificate is bound to its connection, so new ones get a new pool while the old pool drains. */
+  poolFor(certificates: Certificates): Dispatcher
+  close(): Promise<void>
+}
+
+/** The message leaves the text out, which may hold a password. */
+function parseUrl(field: string, text: string, schemes: readonly string[]): URL {
+  const full = text.includes('://') ? text : `https://${text}`
+  const url = URL.canParse(full) ? new URL(full) : undefined
+  if (url !== undefined && schemes.includes(url.protocol.slice(0, -1))) return url
+  throw new Error(`${field} is not a URL with the scheme ${schemes.join(' or ')}`)
+}
+
+export async function openSockets(cluster: ClusterEntry): Promise<Sockets> {
+  const { origin, host, pathname } = parseUrl('server', cluster.server, ['https', 'http'])
+  const proxy = cluster.proxyUrl ? parseUrl('proxy-url', cluster.proxyUrl, ['https', 'http']) : undefined
+  const { Pool, ProxyAgent } = await import('undici')
+  const pools = new Set<Dispatcher>()
+  let latest: { readonly certificates: Certificates; readonly pool: Dispatcher } | undefined
+
+  function createPool({ ca, cert, key }: Certificates): Dispatcher {
+    const connect = {
+      secureContext: createSecureContext({ ca, cert, key }),
+      ...(cluster.skipTLSVerify && { rejectUnauthorized: false }),
+      ...(cluster.tlsServerName && { servername: cluster.tlsServerName }),
+      // TCP probes find a peer that vanished long before a watch's own deadline does.
+      keepAlive: true,
+      keepAliveInitialDelay: 15_000,
+    }
+    // Every request has our own deadline. undici's would cut a watch that is merely quiet.
+    const options = { headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 30_000 }
+    return proxy === undefined
+      ? new Pool(origin, { ...options, connect })
+      : new ProxyAgent({ ...options, uri: proxy.href, requestTls: connect })
+  }
+
+  function retire(pool: Dispatcher): void {
+    const forget = () => pools.delete(pool)
+    pool.close().then(forget, forget)
+  }
+
+  return {
+    origin,
+    host,
+    prefix: pathname.replace(/\/+$/, ''),
+    poolFor(certificates) {
+      if (latest !== undefined && sameCertificates(latest.certificates, certificates)) return latest.pool
+      const pool = createPool(certificates)
+      if (latest !== undefined) retire(latest.pool)
+      latest = { certificates, pool }
+      pools.add(pool)
+      return pool
+    },
+    async close() {
+      await Promise.allSettled([...pools].map((pool) => pool.destroy()))
+    },
+  }
+}
