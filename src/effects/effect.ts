@@ -1,1 +1,85 @@
+import type { Change } from './change.js'
+import type { Json } from './json.js'
+import type { Connection, ObjectRef, RawObject, TypeRef } from './reference.js'
+
+/** The version of an object that a write was decided on. Empty for an object that the same run creates. */
+export type Guard = { readonly uid?: string; readonly resourceVersion?: string }
+
 export type Propagation = 'Background' | 'Foreground' | 'Orphan'
+
+type Guarded = { readonly target: ObjectRef; readonly guard: Guard }
+
+export type CreateEffect = { readonly type: 'create'; readonly target: ObjectRef; readonly object: RawObject }
+
+export type ApplyEffect = {
+  readonly type: 'apply'
+  readonly target: ObjectRef
+  readonly object: RawObject
+  readonly force: boolean
+  readonly fieldManager?: string
+  readonly subresource?: 'status'
+  readonly guard?: Guard | 'absent'
+}
+
+export type PatchEffect = Guarded & { readonly type: 'patch' | 'patchStatus'; readonly changes: readonly Change[] }
+
+export type FinalizerEffect = Guarded & {
+  readonly type: 'addFinalizer' | 'removeFinalizer'
+  readonly finalizer: string
+}
+
+export type ScaleEffect = Guarded & { readonly type: 'scale'; readonly replicas: number }
+
+export type DeleteEffect = Guarded & { readonly type: 'delete'; readonly propagation: Propagation }
+
+export type WriteEffect = CreateEffect | ApplyEffect | PatchEffect | FinalizerEffect | ScaleEffect | DeleteEffect
+
+export type EventEffect = {
+  readonly type: 'emitEvent'
+  readonly target: ObjectRef
+  readonly uid?: string
+  readonly eventType: 'Normal' | 'Warning'
+  readonly reason: string
+  readonly message: string
+  readonly action?: string
+}
+
+export type RequeueEffect = { readonly type: 'requeueAt'; readonly time: number }
+
+/** One object, or without a name every read of that kind, in whichever cluster. */
+export type ReadName = TypeRef & {
+  readonly namespace?: string
+  readonly name?: string
+  readonly connection?: Connection
+}
+
+export type ConfirmEffect = { readonly type: 'confirmReads'; readonly reads: readonly ReadName[] }
+
+export type FailEffect = { readonly type: 'fail'; readonly message: string; readonly terminal: boolean }
+
+export type BranchesEffect = { readonly type: 'independently'; readonly branches: readonly (readonly Effect[])[] }
+
+/** A loader's entry that an effect changes. With `fromReply`, the effect's reply is the entry's new value. */
+export type LoaderChange = { readonly loader: string; readonly key: Json; readonly fromReply: boolean }
+
+export type CustomEffect = {
+  readonly type: 'custom'
+  readonly name: string
+  readonly input: Json
+  readonly changes: readonly LoaderChange[]
+}
+
+/** Something for an adapter to do, as plain JSON. */
+export type Effect =
+  WriteEffect | EventEffect | RequeueEffect | ConfirmEffect | FailEffect | BranchesEffect | CustomEffect
+
+export const isWrite = (effect: Effect): effect is WriteEffect => 'target' in effect && effect.type !== 'emitEvent'
+
+export const isDraft = (effect: Effect): effect is PatchEffect =>
+  effect.type === 'patch' || effect.type === 'patchStatus'
+
+export type SingleEffect = Exclude<Effect, BranchesEffect>
+
+/** The effects in the order written, with branches opened up. */
+export const flattenEffects = (effects: readonly Effect[]): SingleEffect[] =>
+  effects.flatMap((effect) => (effect.type === 'independently' ? effect.branches.flatMap(flattenEffects) : effect))

@@ -1,7 +1,95 @@
-import type { Json } from './json.js'
+import { type Change, childOf, keyOfItem, type Path, valueAt } from './change.js'
+import { diff } from './diff.js'
+import { isJsonArray, isJsonObject, type Json, jsonEquals } from './json.js'
 
 /** One operation of RFC 6902. */
 export type PatchOperation =
   | { readonly op: 'add' | 'replace' | 'test'; readonly path: string; readonly value: Json }
   | { readonly op: 'remove'; readonly path: string }
   | { readonly op: 'move' | 'copy'; readonly from: string; readonly path: string }
+
+const pointer = (path: Path): string =>
+  path.map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('')
+
+/** The JSON Patch that makes these changes to `base`, less those that it already has, and what results. */
+export function toJsonPatch(
+  base: Json,
+  changes: readonly Change[],
+): { readonly operations: readonly PatchOperation[]; readonly result: Json } {
+  const operations: PatchOperation[] = []
+  let document = base
+
+  const listAt = (path: Path): readonly Json[] => {
+    const list = valueAt(document, path)
+    return isJsonArray(list) ? list : []
+  }
+
+  function store(path: Path, value: Json | undefined): void {
+    document = replaceAt(document, path, value) ?? null
+  }
+
+  function set(path: Path, value: Json): void {
+    if (jsonEquals(valueAt(document, path), value)) return
+    const [parentPath, step] = [path.slice(0, -1), path.at(-1)]
+    if (typeof step === 'string' && !isJsonObject(valueAt(document, parentPath))) {
+      set(parentPath, { [step]: value })
+      return
+    }
+    operations.push({ op: typeof step === 'number' ? 'replace' : 'add', path: pointer(path), value })
+    store(path, value)
+  }
+
+  function unset(path: Path): void {
+    if (valueAt(document, path) === undefined) return
+    operations.push({ op: 'remove', path: pointer(path) })
+    store(path, undefined)
+  }
+
+  function insert(list: Path, at: number, value: Json): void {
+    operations.push({ op: 'add', path: pointer([...list, at]), value })
+    store(list, listAt(list).toSpliced(at, 0, value))
+  }
+
+  function move(list: Path, from: number, to: number): void {
+    operations.push({ op: 'move', from: pointer([...list, from]), path: pointer([...list, to]) })
+    const items = listAt(list)
+    store(list, items.toSpliced(from, 1).toSpliced(to, 0, items[from] ?? null))
+  }
+
+  function put(list: Path, key: string, value: Json): void {
+    const items = listAt(list)
+    const at = items.findIndex((item) => keyOfItem(item) === key)
+    if (items.length === 0) set(list, [value])
+    else if (at < 0) insert(list, items.length, value)
+    else diff(items[at], value, items[at], [...list, at]).forEach(make)
+  }
+
+  function drop(list: Path, key: string): void {
+    // From the end, since a finalizer can be listed twice.
+    for (const [at, item] of [...listAt(list).entries()].reverse()) if (keyOfItem(item) === key) unset([...list, at])
+  }
+
+  function make(change: Change): void {
+    const { path } = change
+    if (change.op === 'set') set(path, change.value)
+    else if (change.op === 'unset') unset(path)
+    else if (change.op === 'put') put(path, change.key, change.value)
+    else if (change.op === 'drop') drop(path, change.key)
+    else if (change.op === 'move') move(path.slice(0, -1), change.from, Number(path.at(-1)))
+    else insert(path.slice(0, -1), Number(path.at(-1)), change.value)
+  }
+
+  changes.forEach(make)
+  return { operations, result: document }
+}
+
+/** A copy with `value` at `path`, whose parent exists. `undefined` removes what is there. */
+function replaceAt(node: Json | undefined, [step, ...rest]: Path, value: Json | undefined): Json | undefined {
+  if (step === undefined) return value
+  const child = replaceAt(childOf(node, step), rest, value)
+  if (isJsonArray(node)) return child === undefined ? node.toSpliced(Number(step), 1) : node.with(Number(step), child)
+  const fields = isJsonObject(node) ? node : {}
+  if (child !== undefined) return { ...fields, [step]: child }
+  const { [step]: _removed, ...others } = fields
+  return others
+}

@@ -1,0 +1,26 @@
+import * as t from 'io-ts'
+import { JsonCodec } from '../../effects/codecs.js'
+import type { Json } from '../../effects/json.js'
+import type { LabelSelector } from '../selectors.js'
+import { withSchema } from './schema.js'
+
+/** Any JSON, `null` included. The server keeps it as it is. */
+export const AnyJson: t.Type<Json> = withSchema(JsonCodec, {
+  nullable: true,
+  'x-kubernetes-preserve-unknown-fields': true,
+})
+
+/** As `t.Int`, but a plain number in code. */
+export const Integer: t.Type<number> = withSchema(t.refinement(t.number, Number.isInteger, 'a whole number'), {
+  type: 'integer',
+})
+
+export const LabelSelectorCodec: t.Type<LabelSelector> = withSchema(
+  t.partial({
+    matchLabels: t.record(t.string, t.string),
+    matchExpressions: t.readonlyArray(
+      t.intersection([t.type({ key: t.string, operator: t.string }), t.partial({ values: t.readonlyArray(t.string) })]),
+    ),
+  }),
+  { 'x-kubernetes-map-type': 'atomic' },
+)

@@ -1,0 +1,83 @@
+import * as E from 'fp-ts/lib/Either.js'
+import type * as t from 'io-ts'
+import { formatPath, type Path } from '../../effects/change.js'
+
+/** It never holds the rejected value, which may be a secret. */
+export type FieldError = { readonly path: string; readonly problem: string }
+
+/** io-ts tells its codecs apart by `_tag`, which unlike `instanceof` also works across two copies of it. */
+type Inspected = {
+  readonly name: string
+  readonly _tag?: string
+  readonly type?: Inspected
+  readonly types?: readonly Inspected[]
+  readonly keys?: object
+}
+
+const WRAPPERS = new Set(['SchemaType', 'ReadonlyType', 'ExactType', 'RecursiveType', 'RefinementType'])
+
+const unwrap = (codec: Inspected): Inspected =>
+  WRAPPERS.has(codec._tag ?? '') && codec.type ? unwrap(codec.type) : codec
+
+const EXPECTED: Readonly<Record<string, string>> = {
+  StringType: 'a string',
+  NumberType: 'a number',
+  BooleanType: 'true or false',
+  ArrayType: 'a list',
+  ReadonlyArrayType: 'a list',
+  InterfaceType: 'an object',
+  PartialType: 'an object',
+  DictionaryType: 'an object',
+}
+
+function expectedBy(codec: Inspected): string[] {
+  if (codec._tag === 'RefinementType') return [codec.name === 'Int' ? 'a whole number' : codec.name]
+  if (WRAPPERS.has(codec._tag ?? '') && codec.type) return expectedBy(codec.type)
+  if (codec.keys) return Object.keys(codec.keys).map((key) => JSON.stringify(key))
+  return codec.types?.flatMap(expectedBy) ?? [EXPECTED[codec._tag ?? ''] ?? codec.name]
+}
+
+function pathOf(context: t.Context): Path {
+  return context.flatMap<string | number>(({ key }, depth) => {
+    const parent = context[depth - 1]
+    // The key under a union or an intersection is a member's position, not a field.
+    if (parent === undefined || /^(Union|Intersection)Type$/.test(unwrap(parent.type)._tag ?? '')) return []
+    return Array.isArray(parent.actual) ? Number(key) : key
+  })
+}
+
+function fieldErrors(errors: t.Errors): FieldError[] {
+  const byPath = new Map<string, t.ValidationError[]>()
+  for (const error of errors) {
+    const path = formatPath(pathOf(error.context))
+    byPath.set(path, [...(byPath.get(path) ?? []), error])
+  }
+  const paths = [...byPath.keys()]
+  // When one member of a union got further, the others' complaints are beside the point.
+  const isDeepest = (path: string) =>
+    !paths.some((other) => other.startsWith(`${path}.`) || other.startsWith(`${path}[`))
+  return [...byPath]
+    .slice(0, 20)
+    .filter(([path]) => isDeepest(path))
+    .map(([path, found]) => {
+      if (found[0]?.value === undefined) return { path, problem: 'is missing' }
+      const expected = new Set(
+        found.flatMap(({ context }) => context.slice(-1).flatMap(({ type }) => expectedBy(type))),
+      )
+      return { path, problem: found[0].message ?? `is not ${[...expected].join(' or ')}` }
+    })
+}
+
+export const decodeWith = <Value>(
+  codec: t.Decoder<unknown, Value>,
+  value: unknown,
+): E.Either<readonly FieldError[], Value> => E.mapLeft(fieldErrors)(codec.decode(value))
+
+export const describeFieldErrors = (errors: readonly FieldError[]): string =>
+  errors.map(({ path, problem }) => `${path || 'the value'} ${problem}`).join('; ')
+
+export function decodeOrThrow<Value>(codec: t.Decoder<unknown, Value>, value: unknown, what: string): Value {
+  const decoded = decodeWith(codec, value)
+  if (E.isLeft(decoded)) throw new Error(`${what}: ${describeFieldErrors(decoded.left)}.`)
+  return decoded.right
+}

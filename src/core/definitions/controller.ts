@@ -1,0 +1,115 @@
+import type { Effect } from '../../effects/effect.js'
+import { refOf } from '../../effects/origin.js'
+import type { Connection, KubeObject, ObjectRef } from '../../effects/reference.js'
+import type { Kind } from '../kinds/kind.js'
+import {
+  anyKind,
+  asWatch,
+  type Derived,
+  type Read,
+  type Reads,
+  sortReads,
+  sortWrites,
+  type Watch,
+  type Write,
+  type Writes,
+} from './declarations.js'
+import type { Address, View } from './view.js'
+
+export type EffectFailure = {
+  readonly effect: Effect
+  /** The server's reason, such as `Invalid` or `Forbidden`, or the handler's. */
+  readonly reason: string
+  readonly message: string
+}
+
+export type KeyContext = {
+  /** What this run is about. The object may be gone, or may never have existed. */
+  readonly key: ObjectRef
+  /** Milliseconds since 1970. */
+  readonly now: number
+  readonly view: View
+  /** The effects of this key's last run that failed. Conflicts and the run's own `fail` are not among them. */
+  readonly failures: readonly EffectFailure[]
+}
+
+export type ReconcileKey = (context: KeyContext) => readonly Effect[]
+
+export type Reconcile<Decoded> = (context: KeyContext & { readonly object: Decoded }) => readonly Effect[]
+
+export type KeySource =
+  | { readonly watch: Watch; keys(object: KubeObject): readonly ObjectRef[] }
+  | { readonly derived: Derived; readonly connection?: Connection; kinds(value: unknown): readonly Kind[] }
+
+/** Each object of a kind yields keys: by default itself. The kind counts as declared in `reads`. */
+export const keysFrom = <Decoded extends KubeObject>(
+  kind: Kind<Decoded> | Watch<Decoded>,
+  keys: (object: Decoded) => readonly ObjectRef[] = (object) => [refOf(object)],
+): KeySource => ({ watch: asWatch(kind), keys })
+
+/** Each object of the kinds that a derived value names is a key. The value and `anyKind` count as declared. */
+export const keysOfKinds = <Value>(
+  derived: Derived<Value>,
+  kinds: (value: Value) => readonly Kind[],
+  options: { readonly connection?: Connection } = {},
+): KeySource => ({ derived, kinds, ...options })
+
+export type Controller = {
+  /** Also the field manager of its writes, and the source of its events. */
+  readonly name: string
+  readonly keys: readonly KeySource[]
+  readonly reads: Reads
+  readonly writes: Writes
+  readonly workers?: number
+  readonly reconcile: ReconcileKey
+}
+
+type Declared = {
+  readonly name: string
+  readonly reads?: readonly Read[]
+  readonly writes?: readonly Write[]
+  /** How many of its keys may be carrying out effects at once, per cluster. */
+  readonly workers?: number
+}
+
+export type ControllerDefinition<Decoded extends KubeObject> = Declared & {
+  /** The reconciler runs for each of these objects while it exists. */
+  readonly for: Kind<Decoded> | Watch<Decoded>
+  readonly reconcile: Reconcile<NoInfer<Decoded>>
+}
+
+export type KeyedControllerDefinition = Declared & {
+  readonly keys: readonly KeySource[]
+  readonly reconcile: ReconcileKey
+}
+
+const readsOf = (source: KeySource): Read[] =>
+  'watch' in source ? [source.watch] : [source.derived, { kind: anyKind, connection: source.connection }]
+
+export function defineKeyedController(definition: KeyedControllerDefinition): Controller {
+  const { name, keys, reads = [], writes = [], workers, reconcile } = definition
+  if (!/^[!-~]{1,128}$/.test(name)) {
+    throw new Error(`A controller's name is 1 to 128 ASCII characters with no spaces, not ${JSON.stringify(name)}.`)
+  }
+  if (workers !== undefined && !(workers >= 1)) throw new Error(`Controller ${name} needs at least one worker.`)
+  return {
+    name,
+    keys,
+    reads: sortReads(name, [...keys.flatMap(readsOf), ...reads]),
+    writes: sortWrites(writes),
+    workers,
+    reconcile,
+  }
+}
+
+export function defineController<Decoded extends KubeObject>(definition: ControllerDefinition<Decoded>): Controller {
+  const watch = asWatch(definition.for)
+  return defineKeyedController({
+    ...definition,
+    keys: [keysFrom(watch)],
+    reconcile(context) {
+      const object = context.view.on(watch.connection).get(watch.kind, context.key as Address<Decoded>)
+      return object === undefined ? [] : definition.reconcile({ ...context, object })
+    },
+  })
+}

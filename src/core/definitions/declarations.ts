@@ -1,0 +1,94 @@
+import type { Connection, KubeObject } from '../../effects/reference.js'
+import type { Kind } from '../kinds/kind.js'
+import { type LabelSelector, selectorProblems } from '../selectors.js'
+import type { EffectDeclaration } from './effect-type.js'
+import type { Loader } from './loader.js'
+import type { DerivedValue } from './view.js'
+
+/** In `reads` and `writes`: the kinds come from configuration, and their watches start on demand. */
+export const anyKind = '*'
+
+/** In `reads` and `writes`: whichever cluster a run names, the home cluster included. */
+export const anyConnection = '*'
+
+/** How wide a watch is. The view holds nothing beyond it: an object outside `selector` reads as absent. */
+export type Width = {
+  readonly connection?: Connection
+  readonly namespace?: string
+  readonly name?: string
+  readonly selector?: LabelSelector
+}
+
+export type Watch<Decoded extends KubeObject = KubeObject> = Width & { readonly kind: Kind<Decoded> }
+
+export type WatchDeclaration = Width & {
+  readonly kind: Kind | typeof anyKind
+  /** Watches each object that `get` asks for by itself, so that reading one Secret does not cache them all. */
+  readonly byName?: boolean
+}
+
+export interface Derived<Value = unknown> extends DerivedValue<Value> {
+  readonly declares: 'derived'
+  readonly reads: Reads
+}
+
+export type Read = Kind | typeof anyKind | WatchDeclaration | Derived | Loader
+
+export type Reads = {
+  readonly watches: readonly WatchDeclaration[]
+  readonly derived: readonly Derived[]
+  readonly loaders: readonly Loader[]
+}
+
+export type Verb = 'create' | 'apply' | 'patch' | 'status' | 'scale' | 'delete' | 'finalizer'
+
+type Written = { readonly kind: Kind | typeof anyKind; readonly connection?: Connection }
+
+export type Write = readonly [Kind | typeof anyKind | Written, Verb, ...Verb[]] | EffectDeclaration
+
+export type Writes = {
+  readonly kinds: readonly (Written & { readonly verbs: readonly Verb[] })[]
+  readonly effects: readonly EffectDeclaration[]
+}
+
+const isKind = (value: Kind | typeof anyKind | object): value is Kind | typeof anyKind =>
+  value === anyKind || 'apiVersion' in value
+
+export const asWatch = <Decoded extends KubeObject>(watch: Kind<Decoded> | Watch<Decoded>): Watch<Decoded> =>
+  'apiVersion' in watch ? { kind: watch } : watch
+
+export function sortReads(owner: string, reads: readonly Read[]): Reads {
+  const watches: WatchDeclaration[] = []
+  const derived: Derived[] = []
+  const loaders: Loader[] = []
+  for (const read of reads) {
+    if (isKind(read)) watches.push({ kind: read })
+    else if (!('declares' in read)) watches.push(read)
+    else if (read.declares === 'derived') derived.push(read)
+    else loaders.push(read)
+  }
+  const [problem] = watches.flatMap(({ selector = {} }) => selectorProblems(selector))
+  if (problem !== undefined) throw new Error(`${owner} declares a selector in which ${problem}.`)
+  return { watches, derived, loaders }
+}
+
+export const sortWrites = (writes: readonly Write[]): Writes => ({
+  kinds: writes.flatMap((write) => {
+    if ('declares' in write) return []
+    const [written, ...verbs] = write
+    return { ...(isKind(written) ? { kind: written } : written), verbs }
+  }),
+  effects: writes.filter((write) => 'declares' in write),
+})
+
+/** These reads, and those of the derived values among them at any depth. */
+export const withDerivedReads = (reads: Reads): Reads[] => [
+  reads,
+  ...reads.derived.flatMap((derived) => withDerivedReads(derived.reads)),
+]
+
+export function defineDerived<Value>(
+  definition: DerivedValue<Value> & { readonly reads: readonly Read[] },
+): Derived<Value> {
+  return { ...definition, declares: 'derived', reads: sortReads(definition.name, definition.reads) }
+}

@@ -1,0 +1,47 @@
+import * as t from 'io-ts'
+import type { Effect, LoaderChange } from '../../effects/effect.js'
+import { toJson } from '../../effects/json.js'
+import type { Codec } from '../codecs/schema.js'
+import type { Loader } from './loader.js'
+
+export type EffectDeclaration = { readonly declares: 'effect'; readonly name: string }
+
+/** Call it to build the effect. List it in a controller's `writes`, and give the operator a handler for it. */
+export interface EffectType<Input, Output> extends EffectDeclaration {
+  (input: Input): Effect
+  readonly input: Codec<Input>
+  readonly output: Codec<Output>
+}
+
+/** After the effect, this entry is loaded again before the key next runs. */
+export const reloads = <Key>(loader: Loader<Key>, key: NoInfer<Key>): LoaderChange => ({
+  loader: loader.name,
+  key: loader.cacheKey(key),
+  fromReply: false,
+})
+
+/** The effect's reply becomes this entry's value, which is how an outside id reaches status. */
+export const answers = <Key>(loader: Loader<Key>, key: NoInfer<Key>): LoaderChange => ({
+  ...reloads(loader, key),
+  fromReply: true,
+})
+
+export function defineEffect<Input, Output = unknown>(definition: {
+  readonly name: string
+  readonly input: Codec<Input>
+  readonly output?: Codec<Output>
+  readonly changes?: (input: Input) => readonly LoaderChange[]
+}): EffectType<Input, Output> {
+  const { name, input, output = t.unknown as Codec<Output>, changes } = definition
+  const build = (value: Input): Effect => ({
+    type: 'custom',
+    name,
+    input: toJson(input.encode(value)),
+    changes: changes?.(value) ?? [],
+  })
+  return Object.assign(Object.defineProperty(build, 'name', { value: name }), {
+    declares: 'effect' as const,
+    input,
+    output,
+  })
+}

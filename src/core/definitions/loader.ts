@@ -1,0 +1,96 @@
+import type { Either } from 'fp-ts/lib/Either.js'
+import * as t from 'io-ts'
+import { type Json, toJson } from '../../effects/json.js'
+import { refOf } from '../../effects/origin.js'
+import type { Connection, KubeObject } from '../../effects/reference.js'
+import { MINUTE } from '../codecs/duration.js'
+import { decodeWith, type FieldError } from '../codecs/field-errors.js'
+import { type Codec, withDefault } from '../codecs/schema.js'
+import type { ApiRequest, ServedResource } from '../ports.js'
+
+/** A named way to read what cannot be watched. It is a pure declaration; a handler does the fetching. */
+export interface Loader<Key = unknown, Value = unknown> {
+  readonly declares: 'loader'
+  readonly name: string
+  /** Milliseconds between reloads of an entry that has readers. An effect that changes an entry reloads it too. */
+  readonly refresh: number | 'never'
+  /** Its values are treated as Secret data. */
+  readonly secret: boolean
+  cacheKey(key: Key): Json
+  decode(value: Json): Either<readonly FieldError[], Value>
+  /** Set on the loaders that the API server itself answers, which need no handler. */
+  request?(key: Key): { readonly connection?: Connection; readonly request: ApiRequest }
+}
+
+export interface HandledLoader<Key, Value> extends Loader<Key, Value> {
+  readonly input: Codec<Key>
+  readonly output: Codec<Value>
+}
+
+export function defineLoader<Key, Value>(definition: {
+  readonly name: string
+  readonly key: Codec<Key>
+  readonly value: Codec<Value>
+  readonly refresh: number | 'never'
+  readonly secret?: boolean
+}): HandledLoader<Key, Value> {
+  const { name, key: input, value: output, refresh, secret = false } = definition
+  if (refresh !== 'never' && !(refresh > 0)) {
+    throw new Error(`Loader ${name}: refresh must be a positive number of milliseconds, or 'never'.`)
+  }
+  return {
+    declares: 'loader',
+    name,
+    refresh,
+    secret,
+    input,
+    output,
+    cacheKey: (key) => toJson(input.encode(key)),
+    decode: (value) => decodeWith(output, value),
+  }
+}
+
+// The server leaves out a count of 0.
+const ScaleCodec = t.type({ spec: t.type({ replicas: withDefault(t.number, 0) }) })
+
+/** An observed object's scale subresource. Each version of the object is an entry of its own, so none goes stale. */
+export const scaleOf: Loader<KubeObject, { readonly spec: { readonly replicas: number } }> = {
+  declares: 'loader',
+  name: 'kubernetes/scale',
+  refresh: 'never',
+  secret: false,
+  cacheKey: (object) => ({ ...refOf(object), resourceVersion: object.metadata.resourceVersion }),
+  decode: (value) => decodeWith(t.exact(ScaleCodec), value),
+  request(object) {
+    const target = refOf(object)
+    return { connection: target.connection, request: { verb: 'get', target, subresource: 'scale' } }
+  },
+}
+
+const names = t.readonlyArray(t.string)
+const GroupCodec = t.type({
+  resources: t.readonlyArray(
+    t.type({
+      apiVersion: t.string,
+      kind: t.string,
+      plural: t.string,
+      namespaced: t.boolean,
+      shortNames: names,
+      subresources: names,
+    }),
+  ),
+})
+
+/** The resources of an API group, its preferred version first. It turns a plural into a kind. */
+export const apiGroup: Loader<
+  { readonly group: string; readonly connection?: Connection },
+  { readonly resources: readonly ServedResource[] }
+> = {
+  declares: 'loader',
+  name: 'kubernetes/api-group',
+  refresh: MINUTE,
+  secret: false,
+  cacheKey: ({ group, connection }) => ({ group, connection }),
+  decode: (value) => decodeWith(GroupCodec, value),
+  request: ({ group, connection }) => ({ connection, request: { verb: 'discover', group } }),
+}

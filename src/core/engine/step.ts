@@ -1,0 +1,72 @@
+import type { Effect, SingleEffect } from '../../effects/effect.js'
+import type { Json } from '../../effects/json.js'
+import type { Connection, ObjectRef, TypeRef } from '../../effects/reference.js'
+import type { LabelSelector } from '../selectors.js'
+
+/** Why a key ran. */
+export type Cause =
+  | { readonly type: 'added' | 'changed' | 'deleted'; readonly ref: ObjectRef; readonly resourceVersion?: string }
+  /** A kind was installed or removed, or its watch failed or recovered. */
+  | { readonly type: 'kind'; readonly kind: TypeRef; readonly connection?: Connection }
+  | { readonly type: 'derived'; readonly name: string; readonly causes: readonly Cause[] }
+  | { readonly type: 'loaded'; readonly name: string }
+  | { readonly type: 'timer' | 'retry' | 'resync' | 'assigned' }
+
+/** One thing that a run asked of the view. */
+export type ReadSummary =
+  /** Without a `resourceVersion`, the read found nothing. */
+  | { readonly type: 'get'; readonly ref: ObjectRef; readonly resourceVersion?: string }
+  | {
+      readonly type: 'list'
+      readonly kind: TypeRef
+      readonly connection?: Connection
+      readonly namespace?: string
+      readonly selector?: LabelSelector
+      readonly index?: readonly [name: string, key: string]
+      readonly found: number
+    }
+  | { readonly type: 'served'; readonly kind: TypeRef; readonly connection?: Connection }
+  | { readonly type: 'derived'; readonly name: string }
+  | { readonly type: 'load'; readonly name: string; readonly key: Json }
+
+export type EffectOutcome =
+  /** `skipped`: known to change nothing, so nothing was sent. */
+  | { readonly type: 'done' | 'skipped' }
+  /** `conflict`: what the effect was decided on has changed. It is no error; the key observes again. */
+  | { readonly type: 'conflict' | 'failed'; readonly reason: string; readonly message: string }
+
+export type EffectResult = { readonly effect: SingleEffect; readonly outcome: EffectOutcome }
+
+export type StepOutcome =
+  | { readonly type: 'done' | 'conflict' }
+  /** An effect failed, or the reconciler returned `fail`. */
+  | { readonly type: 'failed'; readonly message: string; readonly terminal: boolean }
+  /** A read failed, so the run's result was discarded. */
+  | { readonly type: 'held'; readonly message: string }
+  /** The reconciler threw, or broke a rule such as an undeclared read or write. */
+  | { readonly type: 'threw'; readonly message: string; readonly stack?: string }
+
+/** One run of one key, reported when its effects have ended. Runs that only found something unloaded are not steps. */
+export type Step = {
+  /** The `now` that the reconciler was given. */
+  readonly at: number
+  /** When the key became due. */
+  readonly dueAt: number
+  readonly controller: string
+  readonly key: ObjectRef
+  /** The first few. */
+  readonly causes: readonly Cause[]
+  readonly reads: readonly ReadSummary[]
+  /** What the reconciler asked for, with drafts composed. */
+  readonly effects: readonly Effect[]
+  /** The effects that were reached, in the order in which they ended. */
+  readonly results: readonly EffectResult[]
+  readonly outcome: StepOutcome
+  /** When the key runs next unless something wakes it first: its requeue or its retry. */
+  readonly nextAt?: number
+  /**
+   * The run read Secret data, so any value in its effects, reads and messages may be secret. Show it through
+   * `redactStep`.
+   */
+  readonly sensitive: boolean
+}

@@ -1,0 +1,144 @@
+import * as E from 'fp-ts/lib/Either.js'
+import * as t from 'io-ts'
+import { ObjectMetaCodec } from '../../effects/codecs.js'
+import type { Frozen } from '../../effects/draft.js'
+import { deepFreeze, toJson } from '../../effects/json.js'
+import { refOf, withOrigin } from '../../effects/origin.js'
+import {
+  type Connection,
+  describeRef,
+  joinApiVersion,
+  type KubeObject,
+  type ObjectMeta,
+  type RawObject,
+  type TypeRef,
+} from '../../effects/reference.js'
+import { decodeOrThrow, decodeWith, type FieldError } from '../codecs/field-errors.js'
+import type { Codec } from '../codecs/schema.js'
+
+export type KindScope = 'Namespaced' | 'Cluster'
+
+export type PrinterColumn = {
+  readonly name: string
+  readonly type: 'string' | 'integer' | 'number' | 'boolean' | 'date'
+  readonly jsonPath: string
+  readonly description?: string
+  readonly priority?: number
+}
+
+export type KindDefinition<Scope extends KindScope = KindScope, Spec = unknown, Status = unknown, Fields = unknown> = {
+  /** `''` is the core group. */
+  readonly group: string
+  readonly version: string
+  readonly kind: string
+  readonly scope: Scope
+  /** An object without `spec` is decoded as if it had `spec: {}`. */
+  readonly spec?: Codec<Spec>
+  /** Gives the CRD a status subresource. */
+  readonly status?: Codec<Status>
+  /** Other top-level fields, such as a ConfigMap's `data`. */
+  readonly fields?: Codec<Fields>
+  /** The kind is built in or installed by someone else, so no CRD is made for it. */
+  readonly external?: boolean
+  /** By default the English plural of the kind, in lower case. */
+  readonly plural?: string
+  readonly shortNames?: readonly string[]
+  readonly categories?: readonly string[]
+  readonly description?: string
+  readonly printerColumns?: readonly PrinterColumn[]
+  /** Paths that field selectors may use, such as `.spec.color`. */
+  readonly selectableFields?: readonly string[]
+  readonly scale?: {
+    readonly specReplicasPath: string
+    readonly statusReplicasPath: string
+    readonly labelSelectorPath?: string
+  }
+  /** Labels of the CRD itself. */
+  readonly labels?: Readonly<Record<string, string>>
+}
+
+type NewMeta<Meta> = Omit<Meta, 'name'> & ({ readonly name: string } | { readonly generateName: string })
+
+/** What `make` needs: an object without its `apiVersion` and `kind`. */
+export type Fresh<Decoded extends KubeObject> = {
+  readonly [Field in keyof Decoded as Exclude<Field, 'apiVersion' | 'kind' | 'metadata'>]: Decoded[Field]
+} & { readonly metadata: NewMeta<Decoded['metadata']> }
+
+export interface Kind<Decoded extends KubeObject = KubeObject> extends TypeRef {
+  /** Absent when the kind is known only by name. */
+  readonly definition?: KindDefinition
+  readonly metadataOnly: boolean
+  /** The result is frozen, `raw` with it. */
+  readonly decode: (raw: RawObject, connection?: Connection) => E.Either<readonly FieldError[], Decoded>
+  /** A new object for `create`, `apply` or a test, from decoded values. */
+  make(fields: Fresh<Decoded>): Decoded
+}
+
+/** The type of a kind's objects: `ObjectOf<typeof Preview>`. */
+export type ObjectOf<Of> = Of extends Kind<infer Decoded> ? Decoded : never
+
+export type Resource<Scope extends KindScope, Spec, Status, Fields> = TypeRef & {
+  readonly metadata: Scope extends 'Namespaced' ? ObjectMeta & { readonly namespace: string } : ObjectMeta
+} & ([Spec] extends [never] ? unknown : { readonly spec: Frozen<Spec> }) &
+  ([Status] extends [never] ? unknown : { readonly status?: Frozen<Status> }) &
+  Frozen<Fields>
+
+type Coding = Pick<Kind, 'decode'> & { encode(object: KubeObject): RawObject }
+
+function codingOf({ spec, status, fields }: Pick<KindDefinition, 'spec' | 'status' | 'fields'>): Coding {
+  const members = [
+    t.type({ metadata: ObjectMetaCodec, ...(spec && { spec }) }),
+    ...(status ? [t.partial({ status })] : []),
+    ...(fields ? [fields] : []),
+  ]
+  // io-ts types an intersection only for a tuple, and the codec's result is typed by `defineKind`.
+  const codec = (members.length === 1 ? members[0] : t.intersection(members as [t.Mixed, t.Mixed])) as Codec<KubeObject>
+
+  function encode(object: KubeObject): RawObject {
+    // Encoding may trip over the very field that is wrong. Decoding names it, and forgives a missing default.
+    const raw = toJson(E.getOrElse((): unknown => object)(E.tryCatch(() => codec.encode(object), String))) as RawObject
+    if (!codec.is(object)) decodeOrThrow(codec, raw, `${describeRef(refOf(object))} would not fit its kind`)
+    return raw
+  }
+
+  function decode(raw: RawObject, connection?: Connection): E.Either<readonly FieldError[], KubeObject> {
+    const decoded = decodeWith(codec, spec && raw.spec === undefined ? { ...raw, spec: {} } : raw)
+    if (E.isLeft(decoded)) return decoded
+    return E.right(deepFreeze(withOrigin(decoded.right, { raw: deepFreeze(raw), connection, encode })))
+  }
+
+  return { decode, encode }
+}
+
+function kindOf<Decoded extends KubeObject>(
+  { apiVersion, kind }: TypeRef,
+  { decode, encode }: Coding,
+  more: Pick<Kind, 'definition' | 'metadataOnly'>,
+): Kind<Decoded> {
+  function make(fields: Fresh<Decoded>): Decoded {
+    const object = { apiVersion, kind, ...fields, metadata: { name: '', ...fields.metadata } }
+    return withOrigin(object, { raw: encode(object), encode }) as KubeObject as Decoded
+  }
+  return { apiVersion, kind, ...more, decode: decode as Kind<Decoded>['decode'], make }
+}
+
+/** One definition gives the type, the check of what the server sends, and the CRD. */
+export function defineKind<Scope extends KindScope, Spec = never, Status = never, Fields = unknown>(
+  definition: KindDefinition<Scope, Spec, Status, Fields>,
+): Kind<Resource<Scope, Spec, Status, Fields>> {
+  const type = { apiVersion: joinApiVersion(definition.group, definition.version), kind: definition.kind }
+  const untyped = definition as KindDefinition
+  return kindOf(type, codingOf(untyped), { definition: untyped, metadataOnly: false })
+}
+
+// Shared, so that an object is decoded once however many of these kinds are made.
+const metadataCoding = codingOf({})
+
+/** A kind that is known only by name, as from a configuration. Its objects are plain JSON. */
+export const untypedKind = (type: TypeRef): Kind<RawObject> => kindOf(type, metadataCoding, { metadataOnly: false })
+
+/** The same kind, of which only `metadata` is fetched and cached. */
+export const metadataOf = <Decoded extends KubeObject>(
+  kind: Kind<Decoded>,
+): Kind<TypeRef & { readonly metadata: Decoded['metadata'] }> =>
+  kindOf(kind, metadataCoding, { definition: kind.definition, metadataOnly: true })

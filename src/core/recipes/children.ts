@@ -1,0 +1,72 @@
+import { apply, confirmReads, fail, independently, remove } from '../../effects/constructors.js'
+import type { Effect } from '../../effects/effect.js'
+import { rawOf, refOf } from '../../effects/origin.js'
+import { describeRef, type KubeObject, kindId, objectId } from '../../effects/reference.js'
+import type { Index, View } from '../definitions/view.js'
+import type { Kind } from '../kinds/kind.js'
+import { controllerOf, isTerminating, ownerReferenceTo } from './metadata.js'
+
+const byController: Index<KubeObject> = {
+  name: 'controller',
+  keys: (object) => [controllerOf(object)?.uid ?? []].flat(),
+  // No selector finds owner references, so confirming lists the namespace.
+  selectorFor: () => ({}),
+}
+
+/** Matched by uid, so a namesake's children are not among them. */
+export function childrenOf<Child extends KubeObject>(
+  view: View,
+  owner: KubeObject,
+  kind: Kind<Child>,
+): readonly Child[] {
+  const { namespace, uid = '' } = owner.metadata
+  return view.on(refOf(owner).connection).list(kind, { namespace, index: [byController, uid] })
+}
+
+/**
+ * Applies the wanted children, controlled by the owner, then deletes its other children of these kinds. The
+ * controller declares each kind in `reads`, and with `apply` and `delete` in `writes`.
+ */
+export function ownChildren(
+  view: View,
+  owner: KubeObject,
+  kinds: readonly Kind[],
+  wanted: readonly KubeObject[],
+): readonly Effect[] {
+  // The garbage collector has them now, and a new child would hold up a foreground delete for ever.
+  if (isTerminating(owner)) return []
+  const { connection } = refOf(owner)
+  const wantedIds = new Set(wanted.map((child) => objectId(refOf(child, connection))))
+  if (wantedIds.size < wanted.length) throw new Error(`Two children of ${describeRef(refOf(owner))} have one name.`)
+
+  const applies = wanted.map((child) => applyChild(view.on(connection), owner, kinds, child))
+  const surplus = kinds
+    .flatMap((kind) => childrenOf(view, owner, kind))
+    .filter((child) => !isTerminating(child) && !wantedIds.has(objectId(refOf(child))))
+  // A child's own guard would pass even if a stale owner made it look unwanted.
+  const prunes = surplus.length > 0 ? [confirmReads(owner), independently(surplus.map((child) => [remove(child)]))] : []
+  return [independently(applies), ...prunes]
+}
+
+function applyChild(view: View, owner: KubeObject, kinds: readonly Kind[], child: KubeObject): Effect[] {
+  const ownerRef = refOf(owner)
+  const ref = refOf(child, ownerRef.connection)
+  const kind = kinds.find((candidate) => kindId(candidate) === kindId(child))
+  if (kind === undefined)
+    throw new Error(`${describeRef(ref)} could never be pruned. Add its kind to ownChildren's list.`)
+  if (ownerRef.namespace !== undefined && ownerRef.namespace !== ref.namespace) {
+    throw new Error(
+      `${describeRef(ownerRef)} cannot own ${describeRef(ref)}, which is outside its namespace. Use labels and a finalizer.`,
+    )
+  }
+
+  const existing = view.get(kind, ref)
+  if (existing && controllerOf(existing)?.uid !== owner.metadata.uid) {
+    return [fail(`${describeRef(ref)} exists, and does not belong to ${describeRef(ownerRef)}.`)]
+  }
+  if (existing && isTerminating(existing)) return []
+  const raw = rawOf(child)
+  const ownerReferences = [...(raw.metadata.ownerReferences ?? []), ownerReferenceTo(owner)]
+  const owned = { ...raw, metadata: { ...raw.metadata, ownerReferences } }
+  return [apply(owned, { connection: ownerRef.connection, onlyIf: existing ?? 'absent' })]
+}

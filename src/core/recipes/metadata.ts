@@ -1,0 +1,39 @@
+import { sha256 } from '@noble/hashes/sha2.js'
+import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js'
+import { canonicalJson, type Json } from '../../effects/json.js'
+import type { KubeObject, OwnerReference } from '../../effects/reference.js'
+
+/** Milliseconds since 1970. */
+export const createdAt = (object: KubeObject): number => Date.parse(object.metadata.creationTimestamp ?? '')
+
+export const isTerminating = (object: KubeObject): boolean => object.metadata.deletionTimestamp !== undefined
+
+export const hasFinalizer = (object: KubeObject, finalizer: string): boolean =>
+  object.metadata.finalizers?.includes(finalizer) ?? false
+
+/** By default a controller reference that holds up the owner's foreground deletion. */
+export function ownerReferenceTo(
+  owner: KubeObject,
+  { controller = true, blockOwnerDeletion = true }: Pick<OwnerReference, 'controller' | 'blockOwnerDeletion'> = {},
+): OwnerReference {
+  const { name, uid } = owner.metadata
+  if (uid === undefined) throw new Error(`${owner.kind} ${name} has no uid yet, so it cannot own anything.`)
+  return { apiVersion: owner.apiVersion, kind: owner.kind, name, uid, controller, blockOwnerDeletion }
+}
+
+export const controllerOf = (object: KubeObject): OwnerReference | undefined =>
+  object.metadata.ownerReferences?.find((reference) => reference.controller)
+
+/** SHA-256 in hex. Equal values give equal digests, whatever the order of their fields. */
+export const digestOf = (value: Json): string => bytesToHex(sha256(utf8ToBytes(canonicalJson(value))))
+
+/** A DNS label of at most 63 characters, made from the parts and a hash that keeps `a-b`, `c` apart from `a`, `b-c`. */
+export function childName(...parts: readonly string[]): string {
+  const readable = parts
+    .join('-')
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, '-')
+    .slice(0, 54)
+    .replace(/^-|-$/g, '')
+  return `${readable || 'x'}-${digestOf(parts).slice(0, 8)}`
+}

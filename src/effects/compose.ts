@@ -1,0 +1,70 @@
+import { type Change, describeChange, FINALIZERS, type Path, startsWith } from './change.js'
+import { describeEffect } from './describe.js'
+import { type Effect, type FinalizerEffect, flattenEffects, isDraft, type PatchEffect } from './effect.js'
+import { jsonEquals } from './json.js'
+import { objectId } from './reference.js'
+
+export function changesOf(effect: PatchEffect | FinalizerEffect): readonly Change[] {
+  if ('changes' in effect) return effect.changes
+  const key = effect.finalizer
+  return [
+    effect.type === 'addFinalizer'
+      ? { op: 'put', path: FINALIZERS, key, value: key }
+      : { op: 'drop', path: FINALIZERS, key },
+  ]
+}
+
+/** A change that shifts a list's items claims the whole list, since it spoils other drafts' positions. */
+const claimOf = ({ op, path }: Change): Path =>
+  op !== 'set' && typeof path.at(-1) === 'number' ? path.slice(0, -1) : path
+
+function overlap(first: Change, second: Change): boolean {
+  if ('key' in first && 'key' in second) return false
+  const [one, other] = [claimOf(first), claimOf(second)]
+  if (one === first.path && jsonEquals(first, second)) return false
+  return startsWith(one, other) || startsWith(other, one)
+}
+
+function refuseOverlaps(effects: readonly Effect[]): void {
+  const draftsByObject = new Map<string, PatchEffect[]>()
+  for (const draft of flattenEffects(effects).filter(isDraft)) {
+    const earlier = draftsByObject.get(objectId(draft.target)) ?? []
+    for (const other of earlier) {
+      const clash = draft.changes.find((change) => other.changes.some((made) => overlap(made, change)))
+      if (clash === undefined) continue
+      throw new Error(
+        `Two drafts both change ${describeChange(clash)}: "${describeEffect(other)}" and "${describeEffect(draft)}". ` +
+          'Make that change in one recipe.',
+      )
+    }
+    draftsByObject.set(objectId(draft.target), [...earlier, draft])
+  }
+}
+
+function joinNeighbours(effects: readonly Effect[]): Effect[] {
+  const joined: Effect[] = []
+  for (const effect of effects) {
+    const last = joined.at(-1)
+    if (effect.type === 'independently') {
+      const branches = effect.branches.map(joinNeighbours).filter((branch) => branch.length > 0)
+      if (branches.length > 0) joined.push({ ...effect, branches })
+    } else if (!isDraft(effect)) {
+      joined.push(effect)
+    } else if (
+      last?.type === effect.type &&
+      jsonEquals(last.target, effect.target) &&
+      jsonEquals(last.guard, effect.guard)
+    ) {
+      joined[joined.length - 1] = { ...effect, changes: [...last.changes, ...effect.changes] }
+    } else if (effect.changes.length > 0) {
+      joined.push(effect)
+    }
+  }
+  return joined
+}
+
+/** Drops empty drafts and makes one write of neighbouring drafts of one object. Throws if two drafts overlap. */
+export function composeEffects(effects: readonly Effect[]): Effect[] {
+  if (effects.length > 1 || effects[0]?.type === 'independently') refuseOverlaps(effects)
+  return joinNeighbours(effects)
+}

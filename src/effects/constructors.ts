@@ -1,0 +1,157 @@
+import { describeChange } from './change.js'
+import { changesBetween, cook, type Recipe } from './draft.js'
+import type { Effect, Guard, Propagation, ReadName } from './effect.js'
+import { rawOf, refOf } from './origin.js'
+import {
+  type Connection,
+  describeRef,
+  type KubeObject,
+  type ObjectRef,
+  type RawObject,
+  type TypeRef,
+} from './reference.js'
+
+function guardOf({ metadata: { uid, resourceVersion } }: KubeObject): Guard {
+  return { ...(uid ? { uid } : {}), ...(resourceVersion ? { resourceVersion } : {}) }
+}
+
+const guarded = (object: KubeObject): { target: ObjectRef; guard: Guard } => ({
+  target: refOf(object),
+  guard: guardOf(object),
+})
+
+/** Less what the server assigns, so that a copy of an observed object can be sent elsewhere. */
+function manifestOf(object: KubeObject): RawObject {
+  const raw = rawOf(object)
+  const {
+    uid,
+    resourceVersion,
+    generation,
+    creationTimestamp,
+    deletionTimestamp,
+    deletionGracePeriodSeconds,
+    managedFields,
+    ...metadata
+  } = raw.metadata
+  return { ...raw, metadata }
+}
+
+/** Creates an object from a kind's `make`, or plain JSON. If its name is taken, the key observes again. */
+export const create = <Wanted extends KubeObject>(
+  object: Wanted,
+  options: { readonly connection?: Connection } = {},
+): Effect => ({ type: 'create', target: refOf(object, options.connection), object: manifestOf(object) })
+
+export type ApplyOptions = {
+  readonly connection?: Connection
+  /** By default the controller's name. */
+  readonly fieldManager?: string
+  /** Takes over fields that others manage. True by default, as is usual for controllers. */
+  readonly force?: boolean
+  readonly subresource?: 'status'
+  /** Applies only while the object is this very version, or only while there is none. */
+  readonly onlyIf?: KubeObject | 'absent'
+}
+
+/** Server-side apply: the object should hold just the fields that this controller owns. */
+export function apply<Wanted extends KubeObject>(object: Wanted, options: ApplyOptions = {}): Effect {
+  const { connection, fieldManager, force = true, subresource, onlyIf } = options
+  return {
+    type: 'apply',
+    target: refOf(object, connection),
+    object: manifestOf(object),
+    force,
+    ...(fieldManager ? { fieldManager } : {}),
+    ...(subresource ? { subresource } : {}),
+    ...(onlyIf ? { guard: onlyIf === 'absent' ? onlyIf : guardOf(onlyIf) } : {}),
+  }
+}
+
+/** Writes what the recipe changes and nothing else. */
+export function patch<Observed extends KubeObject>(object: Observed, recipe: Recipe<Observed>): Effect {
+  const changes = changesBetween(object, cook(object, recipe))
+  const renaming = changes.map(describeChange).find((path) => /^(kind|apiVersion|metadata\.name(space)?)$/.test(path))
+  if (renaming !== undefined) throw new Error(`${describeRef(refOf(object))}: a patch cannot change ${renaming}.`)
+  return { type: 'patch', ...guarded(object), changes }
+}
+
+/** As `patch`, through the status subresource. The draft is `{}` while the object has no status. */
+export function patchStatus<Observed extends KubeObject & { readonly status?: unknown }>(
+  object: Observed,
+  recipe: Recipe<NonNullable<Observed['status']>>,
+): Effect {
+  const before = (object.status ?? {}) as NonNullable<Observed['status']>
+  const status = cook(before, recipe)
+  const changes = status === before ? [] : changesBetween(object, { ...object, status })
+  return { type: 'patchStatus', ...guarded(object), changes }
+}
+
+export const scale = (object: KubeObject, replicas: number): Effect => ({ type: 'scale', ...guarded(object), replicas })
+
+/** Deletes this version of the object. One that is already gone counts as deleted. */
+export const remove = (object: KubeObject, options: { readonly propagation?: Propagation } = {}): Effect => ({
+  type: 'delete',
+  ...guarded(object),
+  propagation: options.propagation ?? 'Background',
+})
+
+export const addFinalizer = (object: KubeObject, finalizer: string): Effect => ({
+  type: 'addFinalizer',
+  ...guarded(object),
+  finalizer,
+})
+
+export const removeFinalizer = (object: KubeObject, finalizer: string): Effect => ({
+  type: 'removeFinalizer',
+  ...guarded(object),
+  finalizer,
+})
+
+/** A repeat raises the count of the first. An event that cannot be written stops nothing. */
+export function emitEvent(
+  object: KubeObject,
+  eventType: 'Normal' | 'Warning',
+  reason: string,
+  message: string,
+  options: { readonly action?: string } = {},
+): Effect {
+  const { uid } = object.metadata
+  const { action } = options
+  return {
+    type: 'emitEvent',
+    target: refOf(object),
+    ...(uid ? { uid } : {}),
+    eventType,
+    reason,
+    message,
+    ...(action ? { action } : {}),
+  }
+}
+
+/** Runs the key again at `time`, in milliseconds since 1970. The earliest one counts, and a past time means now. */
+export function requeueAt(time: number): Effect {
+  if (!Number.isFinite(time)) throw new Error(`requeueAt needs a time in milliseconds, not ${time}.`)
+  return { type: 'requeueAt', time }
+}
+
+/**
+ * Asks the server again for what this run read, and stops if a part depended on has changed. Name objects,
+ * references or kinds to confirm only those. Put it before a step that cannot be undone.
+ */
+export const confirmReads = (...reads: readonly (KubeObject | ObjectRef | TypeRef)[]): Effect => ({
+  type: 'confirmReads',
+  reads: reads.map((read): ReadName => {
+    if ('metadata' in read) return refOf(read)
+    return 'name' in read ? read : { apiVersion: read.apiVersion, kind: read.kind }
+  }),
+})
+
+/** Ends the run as failed. It is retried with back-off or, if terminal, only when something that it read changes. */
+export const fail = (message: string, options: { readonly terminal?: boolean } = {}): Effect => ({
+  type: 'fail',
+  message,
+  terminal: options.terminal ?? false,
+})
+
+/** Runs the branches side by side, each to its own end. If any fails, the effects after this one do not run. */
+export const independently = (branches: readonly (readonly Effect[])[]): Effect => ({ type: 'independently', branches })

@@ -1,0 +1,113 @@
+import { type Change, isKeyedList, keyOfItem, type Path } from './change.js'
+import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from './json.js'
+
+type Maybe = Json | undefined
+
+/**
+ * The fewest changes that do to `stored` what turned `before` into `after`. `stored` is the server's spelling of
+ * `before`: it may lack a codec's defaults, and hold fields that the codec drops. Those stay untouched.
+ */
+export function diff(before: Maybe, after: Maybe, stored: Maybe, path: Path = []): Change[] {
+  if (jsonEquals(before, after)) return []
+  if (isKeyedList(path) && hasKeys(before ?? []) && hasKeys(after ?? [])) {
+    const changes = diffByKey(listOf(before), listOf(after), listOf(stored), path)
+    if (changes.length > 0) return changes
+  }
+  if (after === undefined) return stored === undefined ? [] : [{ op: 'unset', path }]
+  if (isJsonObject(after)) {
+    if (isJsonObject(stored)) return diffFields(isJsonObject(before) ? before : stored, after, stored, path)
+    // Field by field, so that two drafts can each add to a parent that is missing.
+    const fields = stored === undefined ? diffFields({}, after, {}, path) : []
+    if (fields.length > 0) return fields
+  }
+  if (isJsonArray(before) && isJsonArray(after) && isJsonArray(stored) && stored.length === before.length) {
+    return diffItems(before, after, stored, path)
+  }
+  return [{ op: 'set', path, value: after }]
+}
+
+const listOf = (value: Maybe): readonly Json[] => (isJsonArray(value) ? value : [])
+
+const diffFields = (before: JsonObject, after: JsonObject, stored: JsonObject, path: Path): Change[] =>
+  [...new Set([...Object.keys(before), ...Object.keys(after)])].flatMap((field) =>
+    diff(fieldOf(before, field), fieldOf(after, field), fieldOf(stored, field), [...path, field]),
+  )
+
+function hasKeys(list: Json): boolean {
+  if (!isJsonArray(list)) return false
+  const keys = new Set(list.map(keyOfItem))
+  return keys.size === list.length && !keys.has(undefined)
+}
+
+function diffByKey(before: readonly Json[], after: readonly Json[], stored: readonly Json[], path: Path): Change[] {
+  const byKey = (list: readonly Json[]) => new Map(list.map((item) => [keyOfItem(item) ?? '', item]))
+  const [was, is, kept] = [byKey(before), byKey(after), byKey(stored)]
+  const dropped = [...was.keys()].filter((key) => !is.has(key)).map((key): Change => ({ op: 'drop', path, key }))
+  const put = [...is]
+    .filter(([key, item]) => !jsonEquals(was.get(key), item))
+    .map(([key, item]): Change => ({ op: 'put', path, key, value: overlay(was.get(key), item, kept.get(key)) }))
+  return [...dropped, ...put]
+}
+
+/** `after`, with the stored spelling of each field that did not change. */
+function overlay(before: Maybe, after: Json, stored: Maybe): Json {
+  if (!isJsonObject(before) || !isJsonObject(after) || !isJsonObject(stored)) return after
+  const fields = Object.keys({ ...stored, ...after }).map((field) => {
+    const unchanged = jsonEquals(fieldOf(before, field), fieldOf(after, field))
+    return [field, fieldOf(unchanged ? stored : after, field)] as const
+  })
+  return Object.fromEntries(fields.filter(([, value]) => value !== undefined))
+}
+
+function diffItems(before: readonly Json[], after: readonly Json[], stored: readonly Json[], path: Path): Change[] {
+  const sources = matchItems(before, after)
+  const kept = new Set(sources)
+  const positions = before.map((_item, at) => at)
+  const changes = positions
+    .filter((at) => !kept.has(at))
+    .reverse()
+    .map((at): Change => ({ op: 'unset', path: [...path, at] }))
+  const order: (number | undefined)[] = positions.filter((at) => kept.has(at))
+  for (const [at, value] of after.entries()) {
+    const source = sources[at]
+    if (source === undefined) {
+      changes.push({ op: 'insert', path: [...path, at], value })
+      order.splice(at, 0, undefined)
+      continue
+    }
+    const from = order.indexOf(source, at)
+    if (from !== at) {
+      changes.push({ op: 'move', path: [...path, at], from })
+      order.splice(at, 0, ...order.splice(from, 1))
+    }
+    changes.push(...diff(before[source], value, stored[source], [...path, at]))
+  }
+  return changes
+}
+
+/** For each item of `after`, where it was in `before`: an equal item, or else the one that it is most like. */
+function matchItems(before: readonly Json[], after: readonly Json[]): (number | undefined)[] {
+  const free = new Set(before.keys())
+  const sources = after.map((item, at) => (jsonEquals(before[at], item) && free.delete(at) ? at : undefined))
+  const pair = (score: (was: Maybe, is: Json) => number, enough: number): void => {
+    for (const [at, item] of after.entries()) {
+      if (sources[at] !== undefined) continue
+      let best = 0
+      for (const candidate of free) {
+        const points = score(before[candidate], item)
+        if (points > best) [best, sources[at]] = [points, candidate]
+        if (best >= enough) break
+      }
+      free.delete(sources[at] ?? -1)
+    }
+  }
+  pair((was, is) => Number(jsonEquals(was, is)), 1)
+  pair(sharedFields, Number.POSITIVE_INFINITY)
+  // In a list that kept its length, what is left was edited in place.
+  return before.length === after.length
+    ? sources.map((source, at) => source ?? (free.has(at) ? at : undefined))
+    : sources
+}
+
+const sharedFields = (was: Maybe, is: Json): number =>
+  isJsonObject(is) ? Object.keys(is).filter((field) => jsonEquals(fieldOf(was, field), is[field])).length : 0

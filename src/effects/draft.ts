@@ -1,0 +1,37 @@
+import { Immer } from 'immer'
+import type { Change } from './change.js'
+import { diff } from './diff.js'
+import type { Json } from './json.js'
+import { originOf } from './origin.js'
+import type { KubeObject } from './reference.js'
+
+type Leaf = string | number | boolean | bigint | null | undefined | Date | Uint8Array
+
+/** Read-only at every depth, as the view's objects are at run time. */
+export type Frozen<Value> = Json extends Value
+  ? Value
+  : Value extends Leaf
+    ? Value
+    : { readonly [Field in keyof Value]: Frozen<Value[Field]> }
+
+export type Draft<Value> = Json extends Value
+  ? Value
+  : Value extends Leaf
+    ? Value
+    : { -readonly [Field in keyof Value]: Draft<Value[Field]> }
+
+/** Edits the draft in place, or returns a whole new value. */
+// biome-ignore lint/suspicious/noConfusingVoidType: a recipe that only edits has no return statement
+export type Recipe<Value> = (draft: Draft<Value>) => void | Value
+
+const { produce } = new Immer({ autoFreeze: false })
+
+// immer types its drafts by rules of its own, which do not end on a recursive type such as Json.
+export const cook = produce as <Value>(base: Value, recipe: Recipe<Value>) => Value
+
+/** What differs between the encoded forms, so a value that is merely spelt another way on the server stays as it is. */
+export function changesBetween(object: KubeObject, edited: KubeObject): Change[] {
+  if (edited === object) return []
+  const origin = originOf(object)
+  return diff(origin.encode(object), origin.encode(edited), origin.raw)
+}

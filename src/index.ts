@@ -1,0 +1,118 @@
+export { AnyJson, Integer, LabelSelectorCodec } from './core/codecs/common.js'
+export { Duration, formatDuration, HOUR, MINUTE, parseDuration, SECOND } from './core/codecs/duration.js'
+export { decodeWith, describeFieldErrors, type FieldError } from './core/codecs/field-errors.js'
+export { type Codec, withDefault, withSchema } from './core/codecs/schema.js'
+export { formatTime, parseTime, Timestamp } from './core/codecs/time.js'
+export {
+  type Controller,
+  type ControllerDefinition,
+  defineController,
+  defineKeyedController,
+  type EffectFailure,
+  type KeyContext,
+  type KeyedControllerDefinition,
+  type KeySource,
+  keysFrom,
+  keysOfKinds,
+  type Reconcile,
+  type ReconcileKey,
+} from './core/definitions/controller.js'
+export {
+  anyConnection,
+  anyKind,
+  type Derived,
+  defineDerived,
+  type Read,
+  type Verb,
+  type Watch,
+  type Write,
+} from './core/definitions/declarations.js'
+export { answers, defineEffect, type EffectType, reloads } from './core/definitions/effect-type.js'
+export { type Handler, handle, type Outside } from './core/definitions/handler.js'
+export { apiGroup, defineLoader, type Loader, scaleOf } from './core/definitions/loader.js'
+export { defineOperator, type Operator, type OperatorDefinition } from './core/definitions/operator.js'
+export {
+  type Address,
+  defineIndex,
+  type Index,
+  type Listing,
+  type Query,
+  type ReadFailure,
+  type View,
+} from './core/definitions/view.js'
+export {
+  defineKind,
+  type Kind,
+  type KindDefinition,
+  metadataOf,
+  type ObjectOf,
+  untypedKind,
+} from './core/kinds/kind.js'
+export type { ServedResource } from './core/ports.js'
+export { childrenOf, ownChildren } from './core/recipes/children.js'
+export {
+  type Condition,
+  Conditions,
+  findCondition,
+  isConditionTrue,
+  removeCondition,
+  setCondition,
+} from './core/recipes/conditions.js'
+export { withFinalizer } from './core/recipes/finalizer.js'
+export {
+  childName,
+  controllerOf,
+  createdAt,
+  digestOf,
+  hasFinalizer,
+  isTerminating,
+  ownerReferenceTo,
+} from './core/recipes/metadata.js'
+export {
+  formatSelector,
+  type LabelSelector,
+  matchesSelector,
+  parseSelector,
+  selectorProblems,
+} from './core/selectors.js'
+export { EffectCodec } from './effects/codecs.js'
+export {
+  addFinalizer,
+  apply,
+  confirmReads,
+  create,
+  emitEvent,
+  fail,
+  independently,
+  patch,
+  patchStatus,
+  remove,
+  removeFinalizer,
+  requeueAt,
+  scale,
+} from './effects/constructors.js'
+export { describeEffect } from './effects/describe.js'
+export type { Draft, Frozen } from './effects/draft.js'
+export type { Effect, Propagation } from './effects/effect.js'
+export {
+  canonicalJson,
+  compareText,
+  isJsonArray,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  jsonEquals,
+} from './effects/json.js'
+export { rawOf, refOf } from './effects/origin.js'
+export {
+  type Connection,
+  describeRef,
+  joinApiVersion,
+  type KubeObject,
+  type ObjectMeta,
+  type ObjectRef,
+  type OwnerReference,
+  type RawObject,
+  splitApiVersion,
+  type TypeRef,
+} from './effects/reference.js'
