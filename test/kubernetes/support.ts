@@ -58,3 +58,5 @@ export function recorder() {
     },
   }
 }
+
+export const base64 = (text: string) => Buffer.from(text).toString('base64')

@@ -4,10 +4,10 @@ import type { TypeRef } from '../../effects/reference.js'
 import type { Access, Credentials } from './access.js'
 import { objectCall } from './calls.js'
 import { Discovery } from './discovery.js'
-import { badRequest, isUnknownPath, messageOf, type Outcome, publicFailure } from './failures.js'
+import { blaming, isUnknownPath, type Outcome, publicFailure, unsendable } from './failures.js'
 import { Http } from './http.js'
 import { listAll } from './list.js'
-import { blaming, locateAccess } from './locate.js'
+import { locateAccess } from './locate.js'
 import { type ClientOptions, type Settings, settingsOf } from './options.js'
 import { senders } from './retries.js'
 import { type Bounds, within } from './waits.js'
@@ -87,9 +87,7 @@ export async function openClient(access: Access, settings: Settings): Promise<Cl
 
   return {
     request: (request, options = {}) =>
-      answer(request, options).then(E.mapLeft(publicFailure), (error) =>
-        E.left(badRequest(`The request cannot be sent: ${messageOf(error)}`)),
-      ),
+      answer(request, options).then(E.mapLeft(publicFailure), (error) => E.left(unsendable(error))),
     watch: (scope, listener) => startWatch({ http, discovery, send: unlimited }, scope, listener),
     close: () => http.close(),
   }

@@ -3,8 +3,7 @@ import type { ApiReply, ApiRequest, Scope, WatchEvent } from '../../core/ports.j
 import { type Connection, connectionId, type SecretConnection } from '../../effects/reference.js'
 import type { Credentials } from './access.js'
 import { type ClusterClient, connect, type RequestOptions } from './client.js'
-import { CLOSED, type Failure, unreachable } from './failures.js'
-import { blaming } from './locate.js'
+import { blaming, CLOSED, type Failure, unreachable } from './failures.js'
 import { type ClientOptions, type Settings, settingsOf } from './options.js'
 import { failWatch, SecretClient } from './secret-client.js'
 
@@ -36,7 +35,7 @@ function secretClients(home: ClusterClient, settings: Settings, trusted: boolean
 
   function create(connection: SecretConnection): Shared {
     const { namespace, name } = connection.secret
-    const scope = { apiVersion: 'v1', kind: 'Secret', namespace: namespace ?? '', fields: { 'metadata.name': name } }
+    const scope = { apiVersion: 'v1', kind: 'Secret', namespace, fields: { 'metadata.name': name } }
     const watchSecret = (listener: (event: WatchEvent) => void) => home.watch(scope, listener)
     return { client: new SecretClient({ connection, watchSecret, settings, trusted }), users: 0 }
   }

@@ -5,8 +5,7 @@ import { createSecureContext } from 'node:tls'
 import * as E from 'fp-ts/lib/Either.js'
 import type { Access, KubeConfigLike, UserEntry } from './access.js'
 import { runPlugin } from './exec-plugin.js'
-import { messageOf, type Outcome, unreachable } from './failures.js'
-import { blaming } from './locate.js'
+import { blaming, messageOf, type Outcome, unreachable } from './failures.js'
 import type { Settings } from './options.js'
 
 export type Certificates = { readonly ca?: string; readonly cert?: string; readonly key?: string }

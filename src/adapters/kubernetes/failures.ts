@@ -37,6 +37,18 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error)
 }
 
+/** Puts `source` before the message of whatever `step` throws. */
+export async function blaming<Value>(source: string, step: () => Promise<Value>): Promise<Value> {
+  try {
+    return await step()
+  } catch (error) {
+    throw new Error(`${source}: ${messageOf(error)}`)
+  }
+}
+
+/** For what untyped callers can bring about, such as a body with a BigInt in it. */
+export const unsendable = (error: unknown): Failure => badRequest(`The request cannot be sent: ${messageOf(error)}`)
+
 export function textOf(value: Json | undefined, field: string): string | undefined {
   const text = fieldOf(value, field)
   return typeof text === 'string' && text !== '' ? text : undefined

@@ -78,15 +78,13 @@ export class Http {
 
   /** A 401 means that nothing was done, so the call goes once more if renewing gives other credentials. */
   async send(call: Call, bounds: Bounds): Promise<Answer> {
-    const current = this.#authenticator.current()
-    const grant = current === undefined ? await this.#renew(bounds) : E.right(current)
+    const grant = await this.#grant(bounds)
     if (E.isLeft(grant)) return grant
     const answer = await this.#exchange(call, grant.right, bounds)
     if (E.isRight(answer) || answer.left.code !== 401) return answer
 
     this.#authenticator.refused(grant.right)
-    const successor = this.#authenticator.current()
-    const next = successor === undefined ? await this.#renew(bounds) : E.right(successor)
+    const next = await this.#grant(bounds)
     if (E.isLeft(next)) return next
     const same = next.right.authorization === grant.right.authorization && sameCertificates(next.right, grant.right)
     return same ? answer : this.#exchange(call, next.right, bounds)
@@ -98,7 +96,9 @@ export class Http {
     await this.#sockets.close()
   }
 
-  async #renew(bounds: Bounds): Promise<Outcome<Grant>> {
+  #grant(bounds: Bounds): Outcome<Grant> | Promise<Outcome<Grant>> {
+    const current = this.#authenticator.current()
+    if (current !== undefined) return E.right(current)
     return this.waits.run(`the source of credentials for ${this.origin}`, bounds, (settle) => {
       void this.#authenticator.renew().then(settle)
       return undefined

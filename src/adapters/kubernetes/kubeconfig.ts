@@ -2,8 +2,10 @@
 import { resolve, sep } from 'node:path'
 import * as E from 'fp-ts/lib/Either.js'
 import * as t from 'io-ts'
-import { loadAll, YAMLException } from 'js-yaml'
+import { CORE_SCHEMA, loadAll, mergeTag, YAMLException } from 'js-yaml'
 import type { Access } from './access.js'
+
+const MOST_ALIASES = 200
 
 const optional = <Codec extends t.Mixed>(codec: Codec) => t.union([codec, t.null, t.undefined])
 const text = optional(t.string)
@@ -69,10 +71,11 @@ function decode<Value>(codec: t.Decoder<unknown, Value>, value: unknown, where: 
 export function parseKubeconfig(content: string, folder: string): Kubeconfig {
   let documents: unknown[]
   try {
-    documents = loadAll(content)
+    documents = loadAll(content, { schema: CORE_SCHEMA.withTags(mergeTag), maxAliases: MOST_ALIASES })
   } catch (error) {
     const line = error instanceof YAMLException && error.mark ? ` at line ${error.mark.line + 1}` : ''
-    throw new Error(`it is not valid YAML${line}`)
+    const tooMany = error instanceof YAMLException && error.reason.includes('maxAliases')
+    throw new Error(tooMany ? `it has over ${MOST_ALIASES} YAML aliases` : `it is not valid YAML in UTF-8${line}`)
   }
   const [document = {}, ...others] = documents.filter((each) => each !== null && each !== undefined)
   if (others.length > 0) throw new Error('it holds several YAML documents; list separate files in KUBECONFIG instead')

@@ -4,7 +4,7 @@ import { isIPv6 } from 'node:net'
 import { homedir } from 'node:os'
 import { delimiter, dirname, join, resolve } from 'node:path'
 import type { Access, Credentials, KubeConfigLike } from './access.js'
-import { messageOf } from './failures.js'
+import { blaming } from './failures.js'
 import { parseKubeconfig, selectAccess } from './kubeconfig.js'
 
 export type Surroundings = {
@@ -17,15 +17,6 @@ const THIS_PROCESS: Surroundings = {
   env: process.env,
   homeFolder: homedir,
   serviceAccountFolder: '/var/run/secrets/kubernetes.io/serviceaccount',
-}
-
-/** Puts `source` before the message of whatever `step` throws. */
-export async function blaming<Value>(source: string, step: () => Promise<Value>): Promise<Value> {
-  try {
-    return await step()
-  } catch (error) {
-    throw new Error(`${source}: ${messageOf(error)}`)
-  }
 }
 
 async function fromFiles(paths: readonly string[], context: string | undefined): Promise<Access> {

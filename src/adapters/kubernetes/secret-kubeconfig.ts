@@ -1,9 +1,8 @@
 import { fieldOf } from '../../effects/json.js'
 import { qualifiedName, type RawObject, type SecretConnection } from '../../effects/reference.js'
 import type { Access } from './access.js'
-import { textOf } from './failures.js'
+import { blaming, textOf } from './failures.js'
 import { parseKubeconfig, selectAccess } from './kubeconfig.js'
-import { blaming } from './locate.js'
 
 export const describeSource = ({ secret }: SecretConnection): string =>
   `The kubeconfig in key "${secret.key}" of Secret ${qualifiedName(secret)}`

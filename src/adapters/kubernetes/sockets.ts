@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events'
 import { createSecureContext } from 'node:tls'
 import type { Dispatcher } from 'undici'
 import type { ClusterEntry } from './access.js'
@@ -27,6 +28,11 @@ export async function openSockets(cluster: ClusterEntry): Promise<Sockets> {
   const proxy = cluster.proxyUrl ? parseUrl('proxy-url', cluster.proxyUrl, ['https', 'http']) : undefined
   const { Pool, ProxyAgent } = await import('undici')
   const pools = new Set<Dispatcher>()
+  // Destroying a pool leaves alone the sockets that are still connecting.
+  const closing = new AbortController()
+  setMaxListeners(0, closing.signal)
+  // TCP probes find a peer that vanished long before a watch's own deadline does.
+  const socket = { keepAlive: true, keepAliveInitialDelay: 15_000, signal: closing.signal }
   let latest: { readonly certificates: Certificates; readonly pool: Dispatcher } | undefined
 
   function createPool({ ca, cert, key }: Certificates): Dispatcher {
@@ -34,15 +40,13 @@ export async function openSockets(cluster: ClusterEntry): Promise<Sockets> {
       secureContext: createSecureContext({ ca, cert, key }),
       ...(cluster.skipTLSVerify && { rejectUnauthorized: false }),
       ...(cluster.tlsServerName && { servername: cluster.tlsServerName }),
-      // TCP probes find a peer that vanished long before a watch's own deadline does.
-      keepAlive: true,
-      keepAliveInitialDelay: 15_000,
+      ...socket,
     }
     // Every request has our own deadline. undici's would cut a watch that is merely quiet.
     const options = { headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 30_000 }
     return proxy === undefined
       ? new Pool(origin, { ...options, connect })
-      : new ProxyAgent({ ...options, uri: proxy.href, requestTls: connect })
+      : new ProxyAgent({ ...options, uri: proxy.href, requestTls: connect, proxyTls: socket })
   }
 
   function retire(pool: Dispatcher): void {
@@ -64,6 +68,7 @@ export async function openSockets(cluster: ClusterEntry): Promise<Sockets> {
     },
     async close() {
       await Promise.allSettled([...pools].map((pool) => pool.destroy()))
+      closing.abort()
     },
   }
 }

@@ -3,7 +3,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import type { Scope, WatchEvent } from '../../core/ports.js'
 import { scopePath } from './calls.js'
 import type { Discovery } from './discovery.js'
-import { type Failure, publicFailure, unreachable } from './failures.js'
+import { type Failure, publicFailure, unreachable, unsendable } from './failures.js'
 import type { Http } from './http.js'
 import { listAll } from './list.js'
 import type { Send } from './retries.js'
@@ -46,7 +46,8 @@ class Watch {
 
   async run(): Promise<void> {
     while (this.#running()) {
-      const pause = this.#position === undefined ? await this.#list() : await this.#follow(this.#position)
+      const step = this.#position === undefined ? this.#list() : this.#follow(this.#position)
+      const pause = await step.catch((error) => this.#failed(unsendable(error)))
       if (pause > 0) await this.#cluster.http.waits.sleep(pause, this.#signal)
     }
   }
