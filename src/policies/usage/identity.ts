@@ -1,0 +1,45 @@
+import { shake128 } from '@noble/hashes/sha3.js'
+import { utf8ToBytes } from '@noble/hashes/utils.js'
+import { base32nopad } from '@scure/base'
+import { defineIndex, formatTime, joinApiVersion, type ObjectRef, splitApiVersion } from '../../index.js'
+import { type Identity, ResourceUsage } from './kinds.js'
+
+export const identityOf = ({ apiVersion, kind, namespace = '', name }: ObjectRef): Identity => ({
+  ...splitApiVersion(apiVersion),
+  kind,
+  namespace,
+  name,
+})
+
+export const refOfIdentity = ({ group, version, kind, namespace, name }: Identity): ObjectRef => ({
+  apiVersion: joinApiVersion(group, version),
+  kind,
+  ...(namespace === '' ? {} : { namespace }),
+  name,
+})
+
+const FIELDS = ['group', 'version', 'kind', 'namespace', 'name'] as const
+
+const partsOf = (identity: Identity): string[] => FIELDS.map((field) => identity[field])
+
+export const identityKey = (identity: Identity): string => JSON.stringify(partsOf(identity))
+
+export const byIdentity = defineIndex(ResourceUsage, {
+  name: 'usage/identity',
+  keys: (record) => [identityKey(record.spec.resource)],
+  selectorFor(key) {
+    const parts: string[] = JSON.parse(key)
+    return { fields: Object.fromEntries(FIELDS.map((field, at) => [`spec.resource.${field}`, parts[at] ?? ''])) }
+  },
+})
+
+const shortHash = (text: string): string => base32nopad.encode(shake128(utf8ToBytes(text), { dkLen: 5 })).toLowerCase()
+
+function namePrefix(identity: Identity): string {
+  const prefix = `${identity.kind.toLowerCase()}-${shortHash(partsOf(identity).join('/'))}-`
+  return prefix.length <= 53 ? prefix : `${prefix.slice(0, 43).replace(/[-.]+$/, '')}--${shortHash(prefix)}`
+}
+
+/** Such as `configmap-qc7hd2r4-202703010905`. It follows from the start, so creating a record twice is a conflict. */
+export const recordName = (identity: Identity, start: number): string =>
+  namePrefix(identity) + formatTime(start).replace(/\D/g, '').slice(0, 12)

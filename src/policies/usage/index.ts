@@ -1,0 +1,13 @@
+export { type Identity, ResourceUsage, UsageServiceConfig } from './kinds.js'
+export {
+  dominantValue,
+  type ReportWindow,
+  type ResourceReport,
+  traitValueTotals,
+  type UsageBreakdown,
+  type UsageTotals,
+  usageBreakdown,
+  usageReport,
+  usageTotals,
+  type ValueMinutes,
+} from './report.js'

@@ -1,0 +1,166 @@
+import * as E from 'fp-ts/lib/Either.js'
+import * as t from 'io-ts'
+import {
+  AnyJson,
+  type Codec,
+  Duration,
+  defineKind,
+  HOUR,
+  Integer,
+  type Json,
+  LabelSelectorCodec,
+  type ObjectOf,
+  Timestamp,
+  withDefault,
+  withSchema,
+} from '../../index.js'
+
+const API = { group: 'usage.open-control-plane.io', version: 'v1alpha1', scope: 'Cluster' } as const
+
+const described = <Value, Encoded>(description: string, codec: t.Type<Value, Encoded>): t.Type<Value, Encoded> =>
+  withSchema(codec, { description })
+
+/** As `t.record`, which would lose a trait named `__proto__`. */
+function byTraitName<Value>(codec: Codec<Value>): Codec<Record<string, Value>> {
+  const validate: t.Validate<unknown, Record<string, Value>> = (input, context) => {
+    if (!t.UnknownRecord.is(input)) return t.failure(input, context)
+    const entries = E.traverseArray(([name, value]: [string, unknown]) =>
+      E.map((decoded: Value) => [name, decoded] as const)(
+        codec.validate(value, t.appendContext(context, name, codec, value)),
+      ),
+    )(Object.entries(input))
+    return E.map(Object.fromEntries<Value>)(entries)
+  }
+  const encode = (map: Record<string, Value>): unknown =>
+    Object.fromEntries(Object.entries(map).map(([name, value]) => [name, codec.encode(value)]))
+  const { name, is } = t.record(t.string, codec)
+  return new t.DictionaryType(name, is, validate, encode, t.string, codec)
+}
+
+const GarbageCollection = t.intersection([
+  t.type({
+    interval: described('The longest that a record may stay once it is due.', withDefault(Duration, 24 * HOUR)),
+  }),
+  t.partial({
+    keepDuration: described('A record is too old this long after its period ends.', Duration),
+    keepCount: described('How many completed records each object keeps. 0 sets no limit.', Integer),
+    andConditions: described('With both limits set, delete only the records that exceed both.', t.boolean),
+  }),
+])
+
+const Selector = t.partial({
+  resource: described("Tested on the object's labels.", LabelSelectorCodec),
+  namespace: t.partial({
+    names: described('The namespaces that count. An empty list means none.', t.union([t.array(t.string), t.null])),
+    selector: described("Tested on the namespace's labels, unless names is a list.", LabelSelectorCodec),
+  }),
+})
+
+const Trait = t.type({
+  path: withSchema(t.string, {
+    description: 'A JSONPath as kubectl reads it, without braces, that begins with .resource or .namespace.',
+    minLength: 1,
+  }),
+})
+
+const ResourceToTrack = t.intersection([
+  t.type({
+    group: described('Empty for the core group.', t.string),
+    version: t.string,
+    kind: t.string,
+    resourceUsagePeriod: described('How much time one record covers.', withDefault(Duration, 720 * HOUR)),
+  }),
+  t.partial({
+    trackUntil: described(
+      'Deletion, the default, counts a terminating object. DeletionTimestamp does not.',
+      t.keyof({ Deletion: null, DeletionTimestamp: null }),
+    ),
+    selector: described('Narrows which objects of the kind are metered.', Selector),
+    traits: described('The fields whose values are recorded, under names of your choice.', byTraitName(Trait)),
+  }),
+])
+
+export const UsageServiceConfig = defineKind({
+  ...API,
+  kind: 'UsageServiceConfig',
+  description: 'Says which objects are metered, and how long their records are kept.',
+  shortNames: ['usc', 'uscfg'],
+  labels: { 'openmcp.cloud/cluster': 'platform' },
+  spec: t.partial({
+    garbageCollection: described('Without it, records are kept for ever.', GarbageCollection),
+    resourcesToTrack: described('One entry for each kind to meter.', t.array(ResourceToTrack)),
+  }),
+})
+
+const SpanCodec = t.partial({
+  start: described('The first instant that counts.', Timestamp),
+  end: described('The first instant that no longer counts. A span without it is still running.', Timestamp),
+})
+
+const Spans = t.array(SpanCodec)
+
+/** A merge patch strips `value: null`, and older CRDs let it. */
+const TraitValue = withSchema(
+  new t.Type<Json>(AnyJson.name, AnyJson.is, (value, context) => AnyJson.validate(value ?? null, context), t.identity),
+  { nullable: true, 'x-kubernetes-preserve-unknown-fields': true },
+)
+
+const TraitEntryCodec = t.intersection([
+  t.type({ value: TraitValue }),
+  t.partial({ usage: described('When the trait had this value, newest first.', Spans) }),
+])
+
+export const ResourceUsage = defineKind({
+  ...API,
+  kind: 'ResourceUsage',
+  description: 'When one object existed during one period, and what its traits were meanwhile.',
+  shortNames: ['usage', 'ru'],
+  labels: { 'openmcp.cloud/cluster': 'onboarding' },
+  spec: t.intersection([
+    t.type({
+      resource: described(
+        'The metered object. The group and the namespace may be empty.',
+        t.type({ group: t.string, version: t.string, kind: t.string, namespace: t.string, name: t.string }),
+      ),
+    }),
+    t.partial({
+      trackingPeriod: described('The time that this record covers.', SpanCodec),
+      usage: described('When the object was tracked, newest first.', Spans),
+      traits: described('For each trait, one entry per value that it has had.', byTraitName(t.array(TraitEntryCodec))),
+    }),
+  ]),
+  status: t.partial({
+    phase: described('A Completed record no longer changes.', t.keyof({ Ongoing: null, Completed: null })),
+    totalTrackedDuration: described('The sum of the usage spans, set on completion.', Duration),
+  }),
+  selectableFields: [
+    '.spec.resource.kind',
+    '.spec.resource.version',
+    '.spec.resource.group',
+    '.spec.resource.name',
+    '.spec.resource.namespace',
+    '.status.phase',
+  ],
+  printerColumns: [
+    { name: 'kind', type: 'string', jsonPath: '.spec.resource.kind' },
+    { name: 'version', type: 'string', jsonPath: '.spec.resource.version', priority: 10 },
+    { name: 'group', type: 'string', jsonPath: '.spec.resource.group', priority: 10 },
+    { name: 'name', type: 'string', jsonPath: '.spec.resource.name' },
+    { name: 'namespace', type: 'string', jsonPath: '.spec.resource.namespace' },
+    { name: 'start', type: 'date', jsonPath: '.spec.trackingPeriod.start' },
+    { name: 'end', type: 'date', jsonPath: '.spec.trackingPeriod.end' },
+    { name: 'phase', type: 'string', jsonPath: '.status.phase' },
+  ],
+})
+
+export type UsageServiceConfig = ObjectOf<typeof UsageServiceConfig>
+
+/** A "record". */
+export type ResourceUsage = ObjectOf<typeof ResourceUsage>
+
+/** What a record is about. It has no uid, so an object that is created again goes on in the same record. */
+export type Identity = ResourceUsage['spec']['resource']
+
+export type Span = NonNullable<ResourceUsage['spec']['trackingPeriod']>
+
+export type TraitEntry = NonNullable<ResourceUsage['spec']['traits']>[string][number]
