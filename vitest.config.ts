@@ -1,9 +1,19 @@
+import { fileURLToPath } from 'node:url'
 import { defineConfig } from 'vitest/config'
+import manifest from './package.json' with { type: 'json' }
+
+/** The examples import the package by name, as users do. In tests that leads to the source. */
+const alias = Object.entries(manifest.exports).map(([subpath, built]) => ({
+  find: new RegExp(`^${manifest.name}${subpath.slice(1)}$`),
+  replacement: fileURLToPath(new URL(built.replace(/^\.\/dist\/(.*)\.js$/, './src/$1.ts'), import.meta.url)),
+}))
 
 export default defineConfig({
   test: {
+    globalSetup: ['test/support/build.ts'],
     projects: [
       {
+        resolve: { alias },
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
@@ -13,6 +23,7 @@ export default defineConfig({
         },
       },
       {
+        resolve: { alias },
         test: {
           name: 'cluster',
           include: ['test/cluster/**/*.test.ts'],

@@ -1,0 +1,56 @@
+import { type Command, InvalidArgumentError, Option } from 'commander'
+import type { Operator } from '../core/definitions/operator.js'
+import type { RawObject } from '../effects/reference.js'
+import { collect } from './flags.js'
+
+export type PolicyFlags = {
+  readonly policy?: readonly string[]
+  readonly operator?: readonly string[]
+  readonly providerName: string
+}
+
+/** What a command knows of the clusters that the operator will work on. */
+export type Surroundings = {
+  /** The names of the clusters besides the home one. */
+  readonly clusters?: readonly string[]
+  /** In a plan, the objects given. */
+  readonly objects?: readonly RawObject[]
+}
+
+type LoadPolicy = (flags: PolicyFlags, surroundings: Required<Surroundings>) => Promise<Operator>
+
+const POLICIES: Readonly<Record<string, LoadPolicy>> = {}
+
+const policyNames = Object.keys(POLICIES).join(', ')
+
+function collectPolicy(name: string, earlier?: readonly string[]): string[] {
+  if (!Object.hasOwn(POLICIES, name)) throw new InvalidArgumentError(`The policies are: ${policyNames}.`)
+  return collect(name, earlier)
+}
+
+/** Adds the flags that `loadOperator` reads. */
+export const withPolicyFlags = (command: Command): Command =>
+  command
+    .addOption(new Option('--policy <name>', `a ready policy: ${policyNames} (repeatable)`).argParser(collectPolicy))
+    .option('--operator <file>', 'a TypeScript or JavaScript module that exports an operator (repeatable)', collect)
+    .option('--provider-name <name>', 'the name of the config that the usage policy reads', 'usage')
+
+/** One operator from all the policies and files named. A single one keeps its name; several are called `reckon`. */
+export async function loadOperator(
+  flags: PolicyFlags,
+  { clusters = [], objects = [] }: Surroundings = {},
+): Promise<Operator> {
+  const parts: Operator[] = []
+  for (const [name, load] of Object.entries(POLICIES)) {
+    if (flags.policy?.includes(name)) parts.push(await load(flags, { clusters, objects }))
+  }
+  if (flags.operator) {
+    const { importOperators } = await import('./operator-file.js')
+    parts.push(...(await importOperators(flags.operator)))
+  }
+  const [first, second] = parts
+  if (!first) throw new Error(`No operator was named. Add --operator FILE, or --policy with one of: ${policyNames}.`)
+  if (!second) return first
+  const { defineOperator } = await import('../core/definitions/operator.js')
+  return defineOperator({ name: 'reckon', include: parts })
+}

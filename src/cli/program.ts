@@ -1,0 +1,10 @@
+import { Command } from 'commander'
+import { manifest } from './package.js'
+
+/** A command's file holds its flags, and imports what does the work only when it runs, to keep start-up short. */
+export function createProgram(): Command {
+  const program = new Command('reckon')
+    .description('Kubernetes operators as pure functions: plan them from files, or run them on a cluster.')
+    .version(manifest.version)
+  return program
+}
