@@ -206,8 +206,9 @@ describe('the rate limit', () => {
   test('is waited for before leadership is checked', async () => {
     const server = await mockServer()
     const client = await server.client({ rateLimit: { qps: 5, burst: 1 } })
-    const mayWrite = () => server.calls.length === 0
-    const [, second] = [client.request(create('a'), { mayWrite }), client.request(create('b'), { mayWrite })]
+    const leadsUntil = performance.now() + 150
+    await bodyOf(client.request(create('a')))
+    const second = client.request(create('b'), { mayWrite: () => performance.now() < leadsUntil })
     expect((await failureOf(second)).reason).toBe('NotLeader')
   })
 
