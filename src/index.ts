@@ -40,6 +40,7 @@ export {
   type ReadFailure,
   type View,
 } from './core/definitions/view.js'
+export { crdOf } from './core/kinds/crd.js'
 export {
   defineKind,
   type Kind,
