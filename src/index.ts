@@ -40,6 +40,23 @@ export {
   type ReadFailure,
   type View,
 } from './core/definitions/view.js'
+export { DaemonSet, Deployment, isRolledOut, ReplicaSet, StatefulSet } from './core/kinds/builtin/apps.js'
+export { CronJob, Job } from './core/kinds/builtin/batch.js'
+export {
+  ConfigMap,
+  CustomResourceDefinition,
+  Event,
+  Lease,
+  Namespace,
+  Node,
+  PersistentVolumeClaim,
+  Secret,
+  ServiceAccount,
+  secretText,
+} from './core/kinds/builtin/core.js'
+export { EndpointSlice, Endpoints, Ingress, Service } from './core/kinds/builtin/network.js'
+export { type Container, Pod, type PodSpec, type PodTemplate } from './core/kinds/builtin/pod.js'
+export { ClusterRole, ClusterRoleBinding, Role, RoleBinding } from './core/kinds/builtin/rbac.js'
 export { crdOf } from './core/kinds/crd.js'
 export {
   defineKind,
