@@ -58,16 +58,16 @@ export interface View {
     kind: Kind<Decoded>,
     address: Address<Decoded>,
     part?: Part<Decoded, Piece>,
-  ): Piece | undefined
+  ): NoInfer<Piece> | undefined
   /** Sorted by namespace and name. */
   list<Decoded extends KubeObject, Piece = Decoded>(
     kind: Kind<Decoded>,
     query?: Query<NoInfer<Decoded>>,
     part?: Part<Decoded, Piece>,
-  ): readonly Piece[]
+  ): readonly NoInfer<Piece>[]
   /** Undefined while the server does not have the kind, in which case `get` and `list` find nothing. */
   served(kind: Kind): ServedResource | undefined
-  derived<Value, Piece = Value>(value: DerivedValue<Value>, part?: Part<Value, Piece>): Piece
+  derived<Value, Piece = Value>(value: DerivedValue<Value>, part?: Part<Value, Piece>): NoInfer<Piece>
   load<Key, Value>(loader: Loader<Key, Value>, key: NoInfer<Key>): Value
   /** Starts all the loads at once, where one `load` after another would take a round each. */
   loadAll<Key, Value>(loader: Loader<Key, Value>, keys: readonly NoInfer<Key>[]): readonly Value[]
@@ -76,14 +76,17 @@ export interface View {
     kind: Kind<Decoded>,
     address: Address<Decoded>,
     part?: Part<Decoded, Piece>,
-  ): Either<ReadFailure, Piece | undefined>
+  ): Either<ReadFailure, NoInfer<Piece> | undefined>
   tryList<Decoded extends KubeObject, Piece = Decoded>(
     kind: Kind<Decoded>,
     query?: Query<NoInfer<Decoded>>,
     part?: Part<Decoded, Piece>,
-  ): Either<ReadFailure, Listing<Piece>>
+  ): Either<ReadFailure, Listing<NoInfer<Piece>>>
   tryServed(kind: Kind): Either<ReadFailure, ServedResource | undefined>
-  tryDerived<Value, Piece = Value>(value: DerivedValue<Value>, part?: Part<Value, Piece>): Either<ReadFailure, Piece>
+  tryDerived<Value, Piece = Value>(
+    value: DerivedValue<Value>,
+    part?: Part<Value, Piece>,
+  ): Either<ReadFailure, NoInfer<Piece>>
   tryLoad<Key, Value>(loader: Loader<Key, Value>, key: NoInfer<Key>): Either<ReadFailure, Value>
   tryLoadAll<Key, Value>(
     loader: Loader<Key, Value>,
