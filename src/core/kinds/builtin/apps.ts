@@ -16,6 +16,8 @@ type Strategy<Type> = Open<{
   rollingUpdate?: Open<{ maxSurge?: IntOrString; maxUnavailable?: IntOrString; partition?: number }>
 }>
 
+const scale = { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' }
+
 type DeploymentSpec = WorkloadSpec<{
   replicas?: number
   paused?: boolean
@@ -28,6 +30,7 @@ export const Deployment = defineKind({
   ...namespaced,
   group: 'apps',
   kind: 'Deployment',
+  scale,
   spec: trusted<DeploymentSpec>(),
   status: trusted<WorkloadStatus<ReplicaCounts & { updatedReplicas?: number; unavailableReplicas?: number }>>(),
 })
@@ -46,6 +49,7 @@ export const StatefulSet = defineKind({
   ...namespaced,
   group: 'apps',
   kind: 'StatefulSet',
+  scale,
   spec: trusted<StatefulSetSpec>(),
   status: trusted<WorkloadStatus<ReplicaCounts & Revisions>>(),
 })
@@ -70,6 +74,7 @@ export const ReplicaSet = defineKind({
   ...namespaced,
   group: 'apps',
   kind: 'ReplicaSet',
+  scale,
   spec: trusted<WorkloadSpec<{ replicas?: number }>>(),
   status: trusted<WorkloadStatus<ReplicaCounts>>(),
 })

@@ -1,0 +1,72 @@
+import { splitApiVersion } from '../../effects/reference.js'
+import type { ApiRequest, ServedResource } from '../ports.js'
+
+export type ApiVerb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete'
+
+/** One verb on one resource, in RBAC's terms. It describes both what is granted and what a request needs. */
+export type Permission = {
+  readonly verb: ApiVerb
+  /** `*` is every group. */
+  readonly group: string
+  /** A plural, or `*` for every resource. */
+  readonly resource: string
+  readonly subresource?: string
+  /** Left out, the whole cluster. */
+  readonly namespace?: string
+  /** Left out, every object. */
+  readonly name?: string
+}
+
+export const resourcePath = ({ resource, subresource }: Permission): string =>
+  subresource ? `${resource}/${subresource}` : resource
+
+/** As the server's RBAC authorizer decides, to which a bare `*` means every subresource too. */
+export const covers = (granted: Permission, needed: Permission): boolean =>
+  granted.verb === needed.verb &&
+  (granted.group === '*' || granted.group === needed.group) &&
+  (granted.resource === '*' || granted.resource === needed.resource) &&
+  (granted.subresource === needed.subresource || resourcePath(granted) === '*') &&
+  (granted.namespace === undefined || granted.namespace === needed.namespace) &&
+  (granted.name === undefined || granted.name === needed.name)
+
+type ResourceRequest = Exclude<ApiRequest, { verb: 'discover' }>
+
+function addressOf(request: ResourceRequest): Pick<Permission, 'namespace' | 'name'> {
+  if (request.verb === 'list') {
+    return { namespace: request.scope.namespace, name: request.scope.fields?.['metadata.name'] }
+  }
+  // The name of a new object is in the body, which the authorizer does not see.
+  return request.verb === 'create' ? { namespace: request.object.metadata.namespace } : request.target
+}
+
+function neededBy(request: ResourceRequest, { apiVersion, kind, plural, namespaced }: ServedResource): Permission {
+  const { namespace, name } = addressOf(request)
+  // To the authorizer, a Namespace lies inside itself.
+  const itself = apiVersion === 'v1' && kind === 'Namespace' && 'target' in request ? name : undefined
+  return {
+    verb: request.verb,
+    group: splitApiVersion(apiVersion).group,
+    resource: plural,
+    subresource: 'subresource' in request ? request.subresource : undefined,
+    namespace: namespaced ? namespace : itself,
+    name,
+  }
+}
+
+/** Whether the server would authorize the request. Ask about a watch as about its list: the two are granted together. */
+export function allows(permissions: readonly Permission[], request: ApiRequest, resource: ServedResource): boolean {
+  if (request.verb === 'discover') return true
+  const needed = neededBy(request, resource)
+  return permissions.some((granted) => covers(granted, needed))
+}
+
+/** The message of the server's 403, word for word. */
+export function forbiddenMessage(user: string, request: ApiRequest, resource: ServedResource): string {
+  if (request.verb === 'discover') return `forbidden: User "${user}" cannot get path "/apis/${request.group}"`
+  const needed = neededBy(request, resource)
+  const { verb, group, namespace, name } = needed
+  const subject = `${resource.plural}${group && `.${group}`}${name ? ` "${name}"` : ''}`
+  const place = namespace ? `in the namespace "${namespace}"` : 'at the cluster scope'
+  const action = `${verb} resource "${resourcePath(needed)}" in API group "${group}"`
+  return `${subject} is forbidden: User "${user}" cannot ${action} ${place}`
+}
