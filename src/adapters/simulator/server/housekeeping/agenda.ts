@@ -1,0 +1,104 @@
+import type { RawObject } from '../../../../effects/reference.js'
+import type { State, StoreChange } from '../state.js'
+
+/** One object that one chore should look at. It is plain data, so a fork can take it over. */
+export type Task = { readonly chore: string; readonly kind: string; readonly namespace: string; readonly name: string }
+
+export type Chore = {
+  readonly name: string
+  /** Adds the tasks that a change calls for, and changes nothing. */
+  notice(state: State, agenda: Agenda, kind: string, change: StoreChange): void
+  /** Makes at most one change. False if it was refused. */
+  perform(state: State, agenda: Agenda, kind: string, object: RawObject): boolean
+}
+
+type Timer = { readonly due: number; readonly task: Task }
+
+const keyOf = ({ chore, kind, namespace, name }: Task): string => `${chore}${kind}|${namespace}/${name}`
+
+const taskOf = (chore: string, kind: string, { metadata: { namespace = '', name } }: RawObject): Task => ({
+  chore,
+  kind,
+  namespace,
+  name,
+})
+
+/** Tasks in the order of their arrival, each at most once. */
+export class Agenda {
+  private queue: Task[]
+  private next = 0
+  private readonly queued: Set<string>
+  /** Latest first, so that the next one is taken from the end. */
+  private timers: Timer[]
+  private timersSorted = false
+  /** Refused tasks wait for some other change, since only that can alter an admission handler's mind. */
+  private refused: Map<string, Task>
+  private worthRetrying = true
+
+  constructor(origin?: Agenda) {
+    this.queue = origin?.queue.slice(origin.next) ?? []
+    this.queued = new Set(origin?.queued)
+    this.timers = origin?.timers.slice() ?? []
+    this.refused = new Map(origin?.refused)
+  }
+
+  add(chore: string, kind: string, object: RawObject): void {
+    this.enqueue(taskOf(chore, kind, object))
+  }
+
+  addAt(due: number, chore: string, kind: string, object: RawObject): void {
+    this.timers.push({ due, task: taskOf(chore, kind, object) })
+    this.timersSorted = false
+  }
+
+  reconsider(): void {
+    this.worthRetrying = true
+  }
+
+  nextDeadline(): number | undefined {
+    if (!this.timersSorted) this.timers.sort((left, right) => right.due - left.due)
+    this.timersSorted = true
+    return this.timers.at(-1)?.due
+  }
+
+  hasDue(now: number): boolean {
+    const retries = this.worthRetrying && this.refused.size > 0
+    return this.next < this.queue.length || retries || (this.nextDeadline() ?? Number.POSITIVE_INFINITY) <= now
+  }
+
+  runNext(now: number, perform: (task: Task) => boolean): boolean {
+    if (this.next === this.queue.length) this.refill(now)
+    const task = this.queue[this.next]
+    if (task === undefined) return false
+    this.next++
+    this.queued.delete(keyOf(task))
+    const { worthRetrying } = this
+    if (perform(task)) return true
+    // What a handler writes while refusing is no reason to ask it again.
+    this.worthRetrying = worthRetrying && this.refused.size > 0
+    if (this.queued.delete(keyOf(task)))
+      this.queue.splice(
+        this.queue.findLastIndex((each) => keyOf(each) === keyOf(task)),
+        1,
+      )
+    this.refused.set(keyOf(task), task)
+    return true
+  }
+
+  private enqueue(task: Task): void {
+    const key = keyOf(task)
+    if (this.queued.has(key)) return
+    this.queued.add(key)
+    this.queue.push(task)
+  }
+
+  private refill(now: number): void {
+    this.queue = []
+    this.next = 0
+    while ((this.nextDeadline() ?? Number.POSITIVE_INFINITY) <= now) this.enqueue((this.timers.pop() as Timer).task)
+    if (!this.worthRetrying) return
+    for (const task of this.refused.values()) this.enqueue(task)
+    this.refused = new Map()
+    this.worthRetrying = false
+  }
+}

@@ -1,0 +1,86 @@
+/**
+ * Sets of field paths, kept in the form that `managedFields` stores (FieldsV1), so that nothing is parsed or printed.
+ * A node is in the set when it is empty or has the key `.`; `undefined` is the empty set.
+ */
+import { isEmpty, NOTHING } from '../values.js'
+
+export type FieldSet = { readonly [element: string]: FieldSet } | undefined
+
+export type Children = Record<string, FieldSet>
+
+export const MEMBER = NOTHING as NonNullable<FieldSet>
+
+export const isMember = (set: FieldSet): boolean => set !== undefined && (set['.'] !== undefined || isEmpty(set))
+
+export function node(member: boolean, children: Children | undefined): FieldSet {
+  if (children === undefined) return member ? MEMBER : undefined
+  if (member) children['.'] = MEMBER
+  return children
+}
+
+export function withChild(children: Children | undefined, element: string, child: FieldSet): Children | undefined {
+  if (child === undefined) return children
+  const grown = children ?? {}
+  grown[element] = child
+  return grown
+}
+
+/** Gives `set` itself when nothing changes, so that an untouched manager's entry is shared between versions. */
+function rebuild(set: NonNullable<FieldSet>, member: boolean, change: (element: string) => FieldSet): FieldSet {
+  let children: Children | undefined
+  let same = member === isMember(set)
+  for (const element in set) {
+    if (element === '.') continue
+    const child = change(element)
+    same &&= child === set[element]
+    children = withChild(children, element, child)
+  }
+  return same ? set : node(member, children)
+}
+
+export function difference(left: FieldSet, right: FieldSet): FieldSet {
+  if (left === undefined || right === undefined) return left
+  return rebuild(left, isMember(left) && !isMember(right), (element) => difference(left[element], right[element]))
+}
+
+export function intersection(left: FieldSet, right: FieldSet): FieldSet {
+  if (left === undefined || right === undefined) return undefined
+  return rebuild(left, isMember(left) && isMember(right), (element) => intersection(left[element], right[element]))
+}
+
+export function union(left: FieldSet, right: FieldSet): FieldSet {
+  if (left === undefined || right === undefined || left === right) return left ?? right
+  let children: Children | undefined
+  for (const element in left) {
+    if (element !== '.') children = withChild(children, element, union(left[element], right[element]))
+  }
+  for (const element in right) {
+    if (element !== '.' && left[element] === undefined) children = withChild(children, element, right[element])
+  }
+  return node(isMember(left) || isMember(right), children)
+}
+
+/** The set of one path of plain fields. */
+export const setOfPath = (path: readonly string[]): FieldSet =>
+  path.reduceRight<FieldSet>((inner, field) => ({ [`f:${field}`]: inner }), MEMBER)
+
+/** Leaves out whole top-level fields, with all that lies under them. */
+export const withoutFields = (set: FieldSet, fields: readonly string[]): FieldSet =>
+  set && rebuild(set, false, (element) => (fields.includes(element.slice(2)) ? undefined : set[element]))
+
+function describeElement(element: string): string {
+  const rest = element.slice(2)
+  if (element.startsWith('f:')) return `.${rest}`
+  if (element.startsWith('v:')) return `[=${rest}]`
+  const keys = Object.entries(JSON.parse(rest)).map(([key, value]) => `${key}=${JSON.stringify(value)}`)
+  return `[${keys.join(',')}]`
+}
+
+/** Paths as conflicts name them, such as `.spec.containers[name="web"].image`. */
+export const describePaths = (set: FieldSet, prefix = ''): string[] => [
+  ...(isMember(set) ? [prefix] : []),
+  ...Object.keys(set ?? {})
+    .filter((element) => element !== '.')
+    .sort()
+    .flatMap((element) => describePaths(set?.[element], prefix + describeElement(element))),
+]

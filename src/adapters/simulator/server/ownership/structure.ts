@@ -1,0 +1,193 @@
+/** Values seen through their shape: which fields they hold, how two differ, and how they merge. */
+import { canonicalJson, fieldOf, isJsonArray, isJsonObject, type Json, jsonEquals } from '../../../../effects/json.js'
+import { ANY, type Shape, shapeOfField } from '../shape.js'
+import { type Fields, isEmpty, setField, type Value } from '../values.js'
+import { type Children, type FieldSet, isMember, MEMBER, node, withChild } from './field-set.js'
+
+const isMap = (shape: Shape, value: Value): value is Fields => isJsonObject(value) && !shape.atomic
+
+const isKeyedList = (shape: Shape, value: Value): value is readonly Json[] =>
+  shape.keys !== undefined && isJsonArray(value)
+
+/** How a set of fields names an item of a keyed list. */
+export function elementOf({ keys = [], items }: Shape, item: Json): string {
+  if (keys.length === 0) return `v:${typeof item === 'object' ? canonicalJson(item) : JSON.stringify(item)}`
+  let pairs = ''
+  for (const key of keys) {
+    const value = fieldOf(item, key) ?? (items?.fields?.get(key)?.absent || undefined)
+    if (value !== undefined) pairs += `${pairs && ','}"${key}":${JSON.stringify(value)}`
+  }
+  return `k:{${pairs}}`
+}
+
+export const itemsByElement = (shape: Shape, list: Value): Map<string, Json> =>
+  new Map(isJsonArray(list) ? list.map((item) => [elementOf(shape, item), item]) : [])
+
+const isHollow = (value: Value): boolean =>
+  value === null || (isJsonArray(value) ? value.length === 0 : isJsonObject(value) && isEmpty(value))
+
+const isWhole = (shape: Shape, value: Value): boolean =>
+  value !== null && !isMap(shape, value) && !isKeyedList(shape, value)
+
+/** The fields of `to` that `from` lacks, and with `modified` also those whose value differs. */
+export function newFields(shape: Shape, from: Value, to: Value, modified: boolean): FieldSet {
+  if (to === undefined || from === to) return undefined
+  let children: Children | undefined
+  if (isMap(shape, to)) {
+    for (const field in to) {
+      const [before, after] = [fieldOf(from, field), to[field]]
+      if (before === after) continue
+      const child = newFields(shapeOfField(shape, field) ?? ANY, before, after, modified)
+      if (child !== undefined) children = withChild(children, `f:${field}`, child)
+    }
+  } else if (isKeyedList(shape, to)) {
+    const before = itemsByElement(shape, from)
+    for (const item of to) {
+      const element = elementOf(shape, item)
+      children = withChild(children, element, newFields(shape.items ?? ANY, before.get(element), item, modified))
+    }
+  }
+  if (from === undefined || !modified) return node(from === undefined, children)
+  const compared = isWhole(shape, from) || isWhole(shape, to) || (isHollow(from) && isHollow(to))
+  return node(compared && !jsonEquals(from, to), children)
+}
+
+const asMember = (set: FieldSet): FieldSet =>
+  set === undefined ? MEMBER : isMember(set) ? set : { ...set, '.': MEMBER }
+
+/** What an applied value lays claim to. */
+export function claimedFields(shape: Shape, value: Json): FieldSet {
+  let children: Children | undefined
+  if (isMap(shape, value)) {
+    for (const field in value) {
+      const inner = value[field]
+      if (inner === undefined) continue
+      const child = claimedFields(shapeOfField(shape, field) ?? ANY, inner)
+      const claimed = !shape.fields?.has(field) || (isHollow(inner) && !isJsonArray(inner))
+      children = withChild(children, `f:${field}`, claimed ? asMember(child) : child)
+    }
+    return children
+  }
+  if (!isKeyedList(shape, value)) return MEMBER
+  for (const item of value) {
+    children = withChild(children, elementOf(shape, item), asMember(claimedFields(shape.items ?? ANY, item)))
+  }
+  return children
+}
+
+/** Adds every declared field on the way to a member, so that a struct goes once nothing in it is owned. */
+export function withNamedParents(shape: Shape, set: FieldSet): FieldSet {
+  if (set === undefined) return undefined
+  const result: Children = {}
+  for (const element in set) {
+    const field = element.startsWith('f:') ? element.slice(2) : undefined
+    const child = withNamedParents(
+      (field === undefined ? shape.items : shapeOfField(shape, field)) ?? ANY,
+      set[element],
+    )
+    result[element] = field !== undefined && shape.fields?.has(field) ? asMember(child) : child
+  }
+  return result
+}
+
+/** A list or map that loses all its entries becomes null, as it does on the server. */
+export function withoutMembers(shape: Shape, value: Json, set: FieldSet): Json {
+  if (set === undefined) return value
+  if (isKeyedList(shape, value)) {
+    const kept = value.flatMap((item) => {
+      const inner = set[elementOf(shape, item)]
+      return isMember(inner) ? [] : [withoutMembers(shape.items ?? ANY, item, inner)]
+    })
+    return kept.length === 0 ? null : kept
+  }
+  if (!isMap(shape, value)) return value
+  const kept: Fields = {}
+  for (const field in value) {
+    const [inner, innerSet] = [value[field], set[`f:${field}`]]
+    if (inner === undefined || isMember(innerSet)) continue
+    setField(kept, field, withoutMembers(shapeOfField(shape, field) ?? ANY, inner, innerSet))
+  }
+  return isEmpty(kept) ? null : kept
+}
+
+/** Applied items keep their order. The others keep their place before the next item that both lists have. */
+function mergeLists(shape: Shape, live: readonly Json[], applied: readonly Json[]): Json[] {
+  const wanted = itemsByElement(shape, applied)
+  const liveElements = live.map((item) => elementOf(shape, item))
+  const places = new Map(liveElements.map((element, place) => [element, place]))
+  const shared = [...wanted.keys()].flatMap((element) => places.get(element) ?? [])
+  const merged: Json[] = []
+  let [cursor, sharedSeen] = [0, 0]
+  const keepOthersUpTo = (end: number) => {
+    for (; cursor < end; cursor++) if (!wanted.has(liveElements[cursor] ?? '')) merged.push(live[cursor] ?? null)
+  }
+  for (const [element, item] of wanted) {
+    const next = shared[sharedSeen] ?? live.length
+    keepOthersUpTo(next < cursor ? live.length : next)
+    const place = places.get(element)
+    if (place !== undefined) sharedSeen++
+    merged.push(merge(shape.items ?? ANY, place === undefined ? undefined : live[place], item))
+  }
+  keepOthersUpTo(live.length)
+  return merged
+}
+
+/** Shares with `live` all that `applied` leaves as it is. */
+export function merge(shape: Shape, live: Value, applied: Json): Json {
+  if (live === undefined || live === null) return applied
+  if (applied === null) return isWhole(shape, live) || isHollow(live) ? null : live
+  if (isKeyedList(shape, live) && isJsonArray(applied)) {
+    const merged = mergeLists(shape, live, applied)
+    return merged.length === live.length && merged.every((item, place) => item === live[place]) ? live : merged
+  }
+  if (!isMap(shape, live) || !isJsonObject(applied)) return jsonEquals(live, applied) ? live : applied
+  let merged: Fields | undefined
+  for (const field in applied) {
+    const [before, wanted] = [fieldOf(live, field), applied[field]]
+    const after = wanted === undefined ? before : merge(shapeOfField(shape, field) ?? ANY, before, wanted)
+    if (after === before) continue
+    merged ??= { ...live }
+    setField(merged, field, after)
+  }
+  return merged ?? live
+}
+
+const SCALARS: Readonly<Record<string, string>> = {
+  string: 'string',
+  bytes: 'string',
+  boolean: 'boolean',
+  int32: 'number',
+  integer: 'number',
+  number: 'number',
+}
+
+function listMisfit(shape: Shape, list: readonly Json[]): string | undefined {
+  const seen = new Set<string>()
+  for (const [index, item] of list.entries()) {
+    const element = shape.keys && elementOf(shape, item)
+    if (element === 'k:{}') return `: element ${index}: associative list with keys has an element that omits its keys`
+    if (element !== undefined && seen.has(element)) return `: duplicate entries for key ${element.slice(2)}`
+    if (element !== undefined) seen.add(element)
+    const problem = misfit(shape.items ?? ANY, item)
+    if (problem !== undefined) return `[${index}]${problem}`
+  }
+  return undefined
+}
+
+/** Why a value cannot be applied: unlike other writes, an apply prunes nothing. */
+export function misfit(shape: Shape, value: Value): string | undefined {
+  if (value === null || value === undefined) return undefined
+  if (shape.type === 'array') return isJsonArray(value) ? listMisfit(shape, value) : ': expected list'
+  if (shape.type !== 'object') {
+    const expected = SCALARS[shape.type]
+    return expected === undefined || typeof value === expected ? undefined : `: expected ${expected}`
+  }
+  if (!isJsonObject(value)) return ': expected map'
+  for (const field in value) {
+    const inner = shapeOfField(shape, field) ?? (shape.fields?.size ? undefined : ANY)
+    if (inner === undefined && value[field] !== undefined) return `.${field}: field not declared in schema`
+    const problem = inner && misfit(inner, value[field])
+    if (problem !== undefined) return `.${field}${problem}`
+  }
+  return undefined
+}
