@@ -5,6 +5,8 @@ export const printable = (text: string): string => text.replace(/[\t\r\n]+ */g, 
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
 
+export const toJsonText = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`
+
 /** Writes a result to stdout, and resolves once it has been taken. */
 export const print = (text: string): Promise<void> =>
   new Promise((resolve) => process.stdout.write(text, () => resolve()))

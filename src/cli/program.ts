@@ -1,4 +1,5 @@
 import { Command } from 'commander'
+import { usageCommand } from './commands/usage.js'
 import { manifest } from './package.js'
 
 /** A command's file holds its flags, and imports what does the work only when it runs, to keep start-up short. */
@@ -6,5 +7,6 @@ export function createProgram(): Command {
   const program = new Command('reckon')
     .description('Kubernetes operators as pure functions: plan them from files, or run them on a cluster.')
     .version(manifest.version)
+  program.addCommand(usageCommand())
   return program
 }

@@ -1,0 +1,77 @@
+import * as E from 'fp-ts/lib/Either.js'
+import { decodeWith, describeFieldErrors } from '../../core/codecs/field-errors.js'
+import { RawObjectCodec } from '../../effects/codecs.js'
+import { fieldOf, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../effects/json.js'
+import { describeRef, type ObjectRef, objectId, qualifiedName, type RawObject } from '../../effects/reference.js'
+import { annotationOf, CLUSTER, REDACTED, withAnnotation } from './annotations.js'
+
+/** An object as it was written, and where: `shop.yaml:12`. */
+export type Written = { readonly object: JsonObject; readonly place: string }
+
+/** An object whose metadata has been checked. Its cluster is in `ref`, and no longer in an annotation. */
+export type Given = { readonly object: RawObject; readonly ref: ObjectRef; readonly place: string }
+
+export const refIn = (connection: string | undefined, { apiVersion, kind, metadata }: RawObject): ObjectRef => ({
+  apiVersion,
+  kind,
+  ...(metadata.namespace ? { namespace: metadata.namespace } : {}),
+  name: metadata.name,
+  ...(connection === undefined ? {} : { connection }),
+})
+
+export const errorIn = ({ place, ref }: Given, problem: string): Error =>
+  new Error(`${place}: ${describeRef(ref)}: ${problem}`)
+
+/** The server reads a null field as absent, and a null label or annotation as empty. */
+function withoutNulls(metadata: Json | undefined): JsonObject {
+  const emptied = (map: JsonObject) => Object.fromEntries(Object.entries(map).map(([key, text]) => [key, text ?? '']))
+  const fields = Object.entries(isJsonObject(metadata) ? metadata : {})
+    .filter(([, value]) => value !== null)
+    .map(([field, value]) => [field, isJsonObject(value) ? emptied(value) : value])
+  return { ...(fieldOf(metadata, 'generateName') ? { name: '' } : {}), ...Object.fromEntries(fields) }
+}
+
+export function check({ object, place }: Written): Given {
+  const metadata = withoutNulls(object.metadata)
+  const fail = (problem: string): Error => {
+    const { name, namespace } = metadata
+    const label = typeof name === 'string' ? qualifiedName({ name, namespace: String(namespace ?? '') }) : ''
+    return new Error(`${place}: ${`${object.kind ?? 'an object'} ${label}`.trim()}: ${problem}`)
+  }
+  if (annotationOf(object, REDACTED)) {
+    throw fail('its values were redacted by the plan that printed it. Run that plan again with --show-secrets.')
+  }
+  const decoded = decodeWith(RawObjectCodec, { ...object, metadata })
+  if (E.isLeft(decoded)) {
+    const isUnquoted = decoded.left.some(({ problem }) => problem === 'is not a string')
+    const hint = isUnquoted ? ' Put quotes around text such as "1", "yes" or "on".' : ''
+    throw fail(`${describeFieldErrors(decoded.left)}.${hint}`)
+  }
+  const checked = { ...object, metadata } as RawObject
+  const ref = refIn(annotationOf(checked, CLUSTER), checked)
+  return { object: withAnnotation(checked, CLUSTER, undefined), ref, place }
+}
+
+/** As `kubectl replace` would: the object stays the same one, with its age, finalizers and status. */
+function replaced({ metadata, status }: RawObject, later: RawObject): RawObject {
+  const { uid, creationTimestamp, deletionTimestamp, finalizers, generation } = metadata
+  if (later.metadata.uid !== undefined && later.metadata.uid !== uid) return later
+  const kept = { uid, creationTimestamp, deletionTimestamp, finalizers, generation }
+  return toPresent({ ...later, metadata: toPresent({ ...kept, ...later.metadata }), status: later.status ?? status })
+}
+
+const toPresent = <Fields extends object>(fields: Fields): Fields =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Fields
+
+/** Of an object that is given twice, the later one counts. */
+export function withoutRepeats(all: readonly Given[], warn: (message: string) => void): Given[] {
+  const byId = new Map<string, Given>()
+  for (const [at, given] of all.entries()) {
+    const id = given.ref.name === '' ? `generated ${at}` : objectId(given.ref)
+    const earlier = byId.get(id)
+    if (earlier && jsonEquals(earlier.object, given.object)) continue
+    if (earlier) warn(`${given.place}: ${describeRef(given.ref)} replaces the one at ${earlier.place}.`)
+    byId.set(id, earlier ? { ...given, object: replaced(earlier.object, given.object) } : given)
+  }
+  return [...byId.values()]
+}

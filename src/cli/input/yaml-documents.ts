@@ -1,0 +1,57 @@
+import { type Event, parseEvents, YAMLException } from 'js-yaml'
+import { MAX_DEPTH, MEBIBYTE, TOO_DEEP } from './limits.js'
+import { type Document, Source } from './source.js'
+import { YamlValues } from './yaml-values.js'
+
+const SHALLOW_LINE = 'deficient indentation'
+const EXTRA_INDENT = ' '.repeat(64)
+
+/** How much of one document may be parsed again for the sake of its shallow lines. */
+const MAX_REPARSED = 16 * MEBIBYTE
+
+function explain(reason: string): string {
+  if (reason.startsWith('nesting exceeded')) return TOO_DEEP
+  if (reason === SHALLOW_LINE)
+    return 'malformed YAML: a quote or bracket above is still open. Close it, or indent this line.'
+  // These two go on to quote the text, which may be a password that starts with an exclamation mark.
+  return `malformed YAML: ${reason.replace(/^(tag name cannot contain such characters|undeclared tag handle).*/s, '$1')}.`
+}
+
+/**
+ * Inside brackets or quotes kubectl takes any indentation, such as that of a `]` under its key. js-yaml keeps to the
+ * standard, so each line that it finds too shallow is moved right, which changes no value.
+ */
+function parseLeniently(original: Source): { readonly source: Source; readonly events: Event[] } {
+  let [source, reparsed, movedLine] = [original, 0, -1]
+  // A quote that is never closed swallows the lines below it, so the first of them is the one to point at.
+  let stillOpen: Error | undefined
+  for (;;) {
+    try {
+      return { source, events: parseEvents(source.text, { maxDepth: MAX_DEPTH + 2 }) }
+    } catch (error) {
+      if (!(error instanceof YAMLException)) throw error
+      const { text } = source
+      const end = text.trimEnd().length
+      const position = Math.min(error.mark?.position ?? 0, end)
+      const lineStart = text.lastIndexOf('\n', position) + 1
+      const found = source.errorAt(position, explain(error.reason))
+      reparsed += position
+      if (position === end || reparsed > MAX_REPARSED) throw stillOpen ?? found
+      if (error.reason !== SHALLOW_LINE) throw (lineStart === movedLine && stillOpen) || found
+      stillOpen = /[\]}]/.test(text.charAt(position)) ? undefined : (stillOpen ?? found)
+      movedLine = lineStart
+      const indented = text.slice(0, lineStart) + EXTRA_INDENT + text.slice(lineStart)
+      source = new Source(source.file, indented, source.warn, source.firstLine)
+    }
+  }
+}
+
+/** Parses one document at a time, so that only one's events are in memory. */
+export function* yamlDocuments(file: Source): Generator<Document> {
+  const budget = { spent: 0 }
+  const starts = [0, ...Array.from(file.text.matchAll(/\n---(?=\s)/g), ({ index }) => index + 1)]
+  for (const [at, start] of starts.entries()) {
+    const { source, events } = parseLeniently(file.slice(start, starts[at + 1]))
+    yield* new YamlValues(source, events, budget).documents()
+  }
+}
