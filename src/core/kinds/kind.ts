@@ -70,8 +70,8 @@ export interface Kind<Decoded extends KubeObject = KubeObject> extends TypeRef {
   readonly metadataOnly: boolean
   /** The result is frozen, `raw` with it. */
   readonly decode: (raw: RawObject, connection?: Connection) => E.Either<readonly FieldError[], Decoded>
-  /** A new object for `create`, `apply` or a test, from decoded values. */
-  make(fields: Fresh<Decoded>): Decoded
+  /** A new object for `create`, `apply` or a test, from decoded values. Effects on it go to `connection`. */
+  make(fields: Fresh<Decoded>, options?: { readonly connection?: Connection }): Decoded
 }
 
 /** The type of a kind's objects: `ObjectOf<typeof Preview>`. */
@@ -115,9 +115,9 @@ function kindOf<Decoded extends KubeObject>(
   { decode, encode }: Coding,
   more: Pick<Kind, 'definition' | 'metadataOnly'>,
 ): Kind<Decoded> {
-  function make(fields: Fresh<Decoded>): Decoded {
+  function make(fields: Fresh<Decoded>, { connection }: { readonly connection?: Connection } = {}): Decoded {
     const object = { apiVersion, kind, ...fields, metadata: { name: '', ...fields.metadata } }
-    return withOrigin(object, { raw: encode(object), encode }) as KubeObject as Decoded
+    return withOrigin(object, { raw: encode(object), connection, encode }) as KubeObject as Decoded
   }
   return { apiVersion, kind, ...more, decode: decode as Kind<Decoded>['decode'], make }
 }
