@@ -1,4 +1,5 @@
 export { type Identity, ResourceUsage, UsageServiceConfig } from './kinds.js'
+export { type UsageOptions, usagePolicy } from './policy.js'
 export {
   dominantValue,
   type ReportWindow,

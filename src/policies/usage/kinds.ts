@@ -164,3 +164,6 @@ export type Identity = ResourceUsage['spec']['resource']
 export type Span = NonNullable<ResourceUsage['spec']['trackingPeriod']>
 
 export type TraitEntry = NonNullable<ResourceUsage['spec']['traits']>[string][number]
+
+/** A record without a phase, as a crash can leave it, counts as Ongoing. */
+export const isCompleted = (record: ResourceUsage): boolean => record.status?.phase === 'Completed'

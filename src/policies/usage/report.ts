@@ -3,7 +3,7 @@ import { pipe } from 'fp-ts/lib/function.js'
 import { canonicalJson, compareText, formatTime, type Json, jsonEquals, MINUTE } from '../../index.js'
 import { identityKey } from './identity.js'
 import type { Identity, ResourceUsage, Span } from './kinds.js'
-import { type Interval, NO_PERIOD, periodOf, toMinute } from './time.js'
+import { type Dated, type Interval, NO_PERIOD, periodOf, toMinute } from './time.js'
 
 /** Times in milliseconds since 1970, each rounded down to the minute. Spans that are still open run until `now`. */
 export type ReportWindow = { readonly from: number; readonly to: number; readonly now: number }
@@ -19,8 +19,6 @@ export type ValueMinutes = { readonly value: Json; readonly minutes: number }
 export type UsageBreakdown = UsageTotals & { readonly traits: Readonly<Record<string, readonly ValueMinutes[]>> }
 
 export type ResourceReport = UsageBreakdown & { readonly resource: Identity }
-
-type Dated = { readonly record: ResourceUsage; readonly period: Interval }
 
 /** The length of the union of the intervals, within the window. */
 function minutesIn(intervals: readonly Interval[], window: Interval): number {

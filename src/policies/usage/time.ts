@@ -4,7 +4,12 @@ import type { ResourceUsage } from './kinds.js'
 /** A span with both its ends. It includes `start` and not `end`. */
 export type Interval = { readonly start: number; readonly end: number }
 
+export type Dated = { readonly record: ResourceUsage; readonly period: Interval }
+
 export const toMinute = (time: number): number => Math.floor(time / MINUTE) * MINUTE
+
+/** A whole minute stays as it is. Only records that were written by hand have other times. */
+export const toNextMinute = (time: number): number => Math.ceil(time / MINUTE) * MINUTE
 
 /** Undefined unless the record's period has a start and a later end. */
 export function periodOf({ spec }: ResourceUsage): Interval | undefined {

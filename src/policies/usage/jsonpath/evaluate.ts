@@ -1,0 +1,145 @@
+import type { Either } from 'fp-ts/lib/Either.js'
+import { compareText, isJsonArray, isJsonObject, type Json } from '../../../index.js'
+import { attempt, PathProblem } from './problem.js'
+import type { Comparison, JsonPath, Operand, Slice, Step } from './syntax.js'
+
+const MOST_VISITS = 1_000_000
+const LARGEST_RESULT = 65_536
+
+type Spend = (amount: number) => void
+
+function budget(limit: number, problem: string): Spend {
+  let left = limit
+  return (amount) => {
+    left -= amount
+    if (left < 0) throw new PathProblem(problem)
+  }
+}
+
+const fieldOf = (value: Json, name: string): Json[] => {
+  const found = isJsonObject(value) && Object.hasOwn(value, name) ? value[name] : undefined
+  return found === undefined ? [] : [found]
+}
+
+/** In the order of their keys, so that the same object always gives the same result. */
+function childrenOf(value: Json): readonly Json[] {
+  if (!isJsonObject(value)) return isJsonArray(value) ? value : []
+  const names = Object.keys(value).sort(compareText)
+  return names.flatMap((name) => fieldOf(value, name))
+}
+
+/** Parents first. It keeps a stack of its own, so no nesting is too deep. */
+function* selfAndDescendants(root: Json): Generator<Json> {
+  const stack = [root]
+  for (let value = stack.pop(); value !== undefined; value = stack.pop()) {
+    yield value
+    for (const child of childrenOf(value).toReversed()) stack.push(child)
+  }
+}
+
+function asList(value: Json): readonly Json[] {
+  if (!isJsonArray(value)) throw new PathProblem('indexes or filters something that is not a list')
+  return value
+}
+
+const outOfRange = (): PathProblem => new PathProblem('has an index that is out of range')
+
+function itemAt(list: readonly Json[], at: number): Json {
+  const item = list.at(at)
+  if (item === undefined) throw outOfRange()
+  return item
+}
+
+function sliceOf(list: readonly Json[], { from, to = list.length, stride }: Slice): Json[] {
+  const [start, end] = [from < 0 ? from + list.length : from, to < 0 ? to + list.length : to]
+  if (start !== end && (start < 0 || start > end || end > list.length)) throw outOfRange()
+  return list.slice(start, end).filter((_item, at) => at % stride === 0)
+}
+
+function* slices(values: readonly Json[], slice: Slice, spend: Spend): Generator<Json> {
+  for (const value of values) {
+    if (value === null) continue
+    spend(asList(value).length)
+    const items = sliceOf(asList(value), slice)
+    // kubectl gives up at the first empty slice. Doing the same keeps the values that existing records hold.
+    if (items.length === 0) return
+    yield* items
+  }
+}
+
+const valuesOf = (operand: Operand, item: Json, spend: Spend): readonly Json[] =>
+  'literal' in operand ? [operand.literal] : follow(operand.path, [item], spend)
+
+function sideOf(operand: Operand, item: Json, spend: Spend): Json | undefined {
+  const values = valuesOf(operand, item, spend)
+  if (values.length > 1) throw new PathProblem('has a filter that compares several values at once')
+  return values[0]
+}
+
+function holds(comparison: Comparison, item: Json, spend: Spend): boolean {
+  const left = sideOf(comparison.left, item, spend)
+  const right = left === undefined ? undefined : sideOf(comparison.right, item, spend)
+  if (left === undefined || right === undefined) return false
+  const { operator } = comparison
+  const unordered = typeof left === 'boolean' && operator !== '==' && operator !== '!='
+  if (typeof left === 'object' || typeof right === 'object' || typeof left !== typeof right || unordered) {
+    throw new PathProblem(`has a filter whose sides cannot be compared with ${operator}`)
+  }
+  const [equal, less] = [left === right, left < right]
+  return { '==': equal, '!=': !equal, '<': less, '<=': less || equal, '>': !less && !equal, '>=': !less }[operator]
+}
+
+function* take(step: Step, values: readonly Json[], spend: Spend): Generator<Json> {
+  if (step.type === 'slice') return yield* slices(values, step, spend)
+  if (step.type === 'union') {
+    for (const branch of step.branches) yield* follow(branch, values, spend)
+    return
+  }
+  for (const value of values) {
+    if (step.type === 'field') yield* fieldOf(value, step.name)
+    else if (step.type === 'wildcard') yield* childrenOf(value)
+    else if (step.type === 'index') yield* value === null ? [] : [itemAt(asList(value), step.at)]
+    else if (step.type === 'descent') yield* descend(value, spend)
+    else yield* filter(asList(value), step, spend)
+  }
+}
+
+function* descend(root: Json, spend: Spend): Generator<Json> {
+  for (const value of selfAndDescendants(root)) {
+    spend(1)
+    // To kubectl a string has contents too.
+    if (typeof value === 'string' ? value !== '' : childrenOf(value).length > 0) yield value
+  }
+}
+
+function filter(list: readonly Json[], step: Step & { type: 'having' | 'comparison' }, spend: Spend): Json[] {
+  spend(list.length)
+  return list.filter((item) =>
+    step.type === 'having' ? valuesOf(step.operand, item, spend).length > 0 : holds(step, item, spend),
+  )
+}
+
+const follow = (path: JsonPath, start: readonly Json[], spend: Spend): readonly Json[] =>
+  path.reduce((values, step) => {
+    spend(values.length + 1)
+    return Array.from(take(step, values, spend), (value) => {
+      spend(1)
+      return value
+    })
+  }, start)
+
+function refuseLarge(matches: readonly Json[]): void {
+  const spend = budget(LARGEST_RESULT, `gives more than ${LARGEST_RESULT} characters`)
+  for (const value of selfAndDescendants(matches)) {
+    const text = isJsonObject(value) ? Object.keys(value).join() : typeof value === 'string' ? value : ''
+    spend(text.length + 1)
+  }
+}
+
+/** Everything that the path matches. A missing key matches nothing. A problem reads on from "the path". */
+export const evaluateJsonPath = (path: JsonPath, document: Json): Either<string, readonly Json[]> =>
+  attempt(() => {
+    const matches = follow(path, [document], budget(MOST_VISITS, `takes more than ${MOST_VISITS} steps`))
+    refuseLarge(matches)
+    return matches
+  })
