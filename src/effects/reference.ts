@@ -78,3 +78,5 @@ export const inCluster = (connection: Connection | undefined): string =>
   connection === undefined ? '' : ` in cluster ${describeConnection(connection)}`
 
 export const describeRef = (ref: ObjectRef): string => `${ref.kind} ${qualifiedName(ref)}${inCluster(ref.connection)}`
+
+export const isSecret = (type: TypeRef): boolean => type.kind === 'Secret' && type.apiVersion === 'v1'

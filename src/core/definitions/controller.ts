@@ -2,6 +2,7 @@ import type { Effect } from '../../effects/effect.js'
 import { refOf } from '../../effects/origin.js'
 import type { Connection, KubeObject, ObjectRef } from '../../effects/reference.js'
 import type { Kind } from '../kinds/kind.js'
+import { matchesSelector } from '../selectors.js'
 import {
   anyKind,
   asWatch,
@@ -109,7 +110,10 @@ export function defineController<Decoded extends KubeObject>(definition: Control
     keys: [keysFrom(watch)],
     reconcile(context) {
       const object = context.view.on(watch.connection).get(watch.kind, context.key as Address<Decoded>)
-      return object === undefined ? [] : definition.reconcile({ ...context, object })
+      // A wider read of the same kind can find an object that has just left the selector.
+      const isOurs =
+        object !== undefined && (!watch.selector || matchesSelector(watch.selector, object.metadata.labels))
+      return isOurs ? definition.reconcile({ ...context, object }) : []
     },
   })
 }

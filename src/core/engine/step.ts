@@ -29,22 +29,25 @@ export type ReadSummary =
   | { readonly type: 'derived'; readonly name: string }
   | { readonly type: 'load'; readonly name: string; readonly key: Json }
 
+/** `message` may quote values that the run handled. `safeMessage` holds only references, reasons and field paths. */
+export type Explained = { readonly message: string; readonly safeMessage: string }
+
 export type EffectOutcome =
   /** `skipped`: known to change nothing, so nothing was sent. */
   | { readonly type: 'done' | 'skipped' }
   /** `conflict`: what the effect was decided on has changed. It is no error; the key observes again. */
-  | { readonly type: 'conflict' | 'failed'; readonly reason: string; readonly message: string }
+  | ({ readonly type: 'conflict' | 'failed'; readonly reason: string } & Explained)
 
 export type EffectResult = { readonly effect: SingleEffect; readonly outcome: EffectOutcome }
 
 export type StepOutcome =
   | { readonly type: 'done' | 'conflict' }
   /** An effect failed, or the reconciler returned `fail`. */
-  | { readonly type: 'failed'; readonly message: string; readonly terminal: boolean }
+  | ({ readonly type: 'failed'; readonly terminal: boolean } & Explained)
   /** A read failed, so the run's result was discarded. */
-  | { readonly type: 'held'; readonly message: string }
+  | ({ readonly type: 'held' } & Explained)
   /** The reconciler threw, or broke a rule such as an undeclared read or write. */
-  | { readonly type: 'threw'; readonly message: string; readonly stack?: string }
+  | ({ readonly type: 'threw'; readonly stack?: string } & Explained)
 
 /** One run of one key, reported when its effects have ended. Runs that only found something unloaded are not steps. */
 export type Step = {

@@ -1,0 +1,174 @@
+import { once, setMaxListeners } from 'node:events'
+import * as E from 'fp-ts/lib/Either.js'
+import * as TE from 'fp-ts/lib/TaskEither.js'
+import { findHandler, type Operator } from '../../core/definitions/operator.js'
+import { Engine } from '../../core/engine/engine.js'
+import {
+  type CallCommand,
+  type CallResult,
+  type Command,
+  type EngineSettings,
+  failureOf,
+  type Input,
+  type Notice,
+  type RequestCommand,
+  type Sender,
+} from '../../core/engine/protocol.js'
+import type { Step } from '../../core/engine/step.js'
+import type { Connections } from './connections.js'
+
+export type DriverOptions = {
+  readonly settings?: Partial<EngineSettings>
+  /** Milliseconds that a handler of an effect or loader may take. By default five minutes. */
+  readonly handlerTimeout?: number
+  /** Asked just before each write and each call of an effect's handler. */
+  mayAct?(sender: Sender): boolean
+  onStep(step: Step): void
+  onNotice(notice: Notice): void
+}
+
+/** Keys started between two turns of the event loop, so that a backlog holds up no probe, renewal or watch. */
+const RUNS_PER_TURN = 64
+
+/**
+ * A timer past 2^31 ms fires at once. Waking far sooner than that also notices a wall clock that has jumped, as after
+ * a suspend.
+ */
+const LONGEST_SLEEP = 60_000
+
+/** Runs an engine against real clusters, on the real clock. */
+export class Driver {
+  readonly engine: Engine
+  private readonly watches = new Map<number, () => void>()
+  private readonly unanswered = new Set<Promise<void>>()
+  private readonly stopping = new AbortController()
+  private lastNow = Date.now()
+  private turn?: NodeJS.Immediate
+  private sleep?: NodeJS.Timeout
+
+  constructor(
+    private readonly operator: Operator,
+    private readonly connections: Connections,
+    private readonly options: DriverOptions,
+  ) {
+    setMaxListeners(0, this.stopping.signal)
+    this.engine = new Engine(operator, { now: this.now(), random: Math.random, settings: options.settings })
+    this.poke()
+  }
+
+  /** Has the engine advance soon. Call it after using `engine` directly. */
+  poke(): void {
+    if (!this.stopping.signal.aborted) this.turn ??= setImmediate(() => this.advance())
+  }
+
+  /** Starts no more keys, and resolves when the runs under way have ended. The caches stay warm. */
+  async drain(): Promise<void> {
+    this.engine.assign(() => false)
+    this.advance()
+    while (this.unanswered.size > 0) {
+      await Promise.race(this.unanswered)
+      this.advance()
+    }
+  }
+
+  /** Abandons whatever is under way. The connections are the caller's to close. */
+  stop(): void {
+    this.stopping.abort()
+    clearImmediate(this.turn)
+    clearTimeout(this.sleep)
+    for (const stopWatch of this.watches.values()) stopWatch()
+    this.watches.clear()
+  }
+
+  /** The engine's time never goes back, even if the wall clock does. */
+  private now(): number {
+    this.lastNow = Math.max(this.lastNow, Date.now())
+    return this.lastNow
+  }
+
+  private advance(): void {
+    clearImmediate(this.turn)
+    clearTimeout(this.sleep)
+    this.turn = undefined
+    if (this.stopping.signal.aborted) return
+    for (const command of this.engine.advance(this.now(), RUNS_PER_TURN)) this.obey(command)
+    const wait = (this.engine.nextDeadline ?? Number.POSITIVE_INFINITY) - this.now()
+    if (wait <= 0) this.poke()
+    else if (!this.stopping.signal.aborted) this.sleep = setTimeout(() => this.advance(), Math.min(wait, LONGEST_SLEEP))
+  }
+
+  private tell(input: Input): void {
+    this.engine.receive(input, this.now())
+    this.poke()
+  }
+
+  private obey(command: Command): void {
+    switch (command.type) {
+      case 'watch': {
+        const { id, connection, scope } = command
+        this.watches.set(
+          id,
+          this.connections.watch(connection, scope, (event) => this.tell({ type: 'event', id, event })),
+        )
+        break
+      }
+      case 'unwatch':
+        this.watches.get(command.id)?.()
+        this.watches.delete(command.id)
+        break
+      case 'request':
+        this.await(this.send(command))
+        break
+      case 'call':
+        this.await(this.call(command).then((result) => ({ type: 'result', id: command.id, result })))
+        break
+      case 'step':
+        this.options.onStep(command.step)
+        break
+      case 'notice':
+        this.options.onNotice(command)
+    }
+  }
+
+  private await(answer: Promise<Input>): void {
+    const answered: Promise<void> = answer.then((input) => {
+      this.unanswered.delete(answered)
+      this.tell(input)
+    })
+    this.unanswered.add(answered)
+  }
+
+  private mayAct(sender: Sender | undefined): boolean {
+    return !this.stopping.signal.aborted && (sender === undefined || (this.options.mayAct?.(sender) ?? true))
+  }
+
+  private async send({ id, connection, request, sender }: RequestCommand): Promise<Input> {
+    const reply = await this.connections.request(connection, request, { mayWrite: () => this.mayAct(sender) })
+    return { type: 'reply', id, reply }
+  }
+
+  private async call({ handles, name, input, sender }: CallCommand): Promise<CallResult> {
+    const real = findHandler(this.operator, handles, name)?.real
+    if (real === undefined)
+      return E.left({ reason: 'NoHandler', message: `${name} has no real handler. Give it one with handle().` })
+    if (!this.mayAct(sender))
+      return E.left({ reason: 'NotLeader', message: 'This process no longer acts for the key.' })
+
+    const { handlerTimeout = 300_000 } = this.options
+    const giveUp = new AbortController()
+    const abandon = (): void => giveUp.abort()
+    const deadline = setTimeout(abandon, handlerTimeout)
+    this.stopping.signal.addEventListener('abort', abandon)
+    // A handler that ignores its signal must not keep its key for ever.
+    const abandoned = once(giveUp.signal, 'abort').then(() =>
+      E.left({ reason: 'Timeout', message: `${name} did not finish in time.` }),
+    )
+    const result = await Promise.race([
+      abandoned,
+      TE.tryCatch(() => real(input, { signal: giveUp.signal }), failureOf)(),
+    ])
+    clearTimeout(deadline)
+    this.stopping.signal.removeEventListener('abort', abandon)
+    return result
+  }
+}

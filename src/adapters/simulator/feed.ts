@@ -1,0 +1,63 @@
+import * as E from 'fp-ts/lib/Either.js'
+import type { WatchCommand } from '../../core/engine/protocol.js'
+import type { ServedResource, WatchEvent } from '../../core/ports.js'
+import { fieldOf, jsonEquals } from '../../effects/json.js'
+import type { RawObject } from '../../effects/reference.js'
+import { requestAsOperator } from './gateway.js'
+import type { Universe } from './universe.js'
+
+/** One simulated watch. Its events wait in a backlog, so whoever drives the process decides how far the cache lags. */
+export class Feed {
+  backlog: WatchEvent[] = []
+  private following?: ServedResource | 'unserved' | 'failed'
+  private unwatch?: () => void
+
+  constructor(
+    private readonly universe: Universe,
+    readonly watch: WatchCommand,
+    private readonly process: { tell(event: WatchEvent): void; noteBacklog(): void },
+  ) {}
+
+  /** Drops the backlog and lists again, as after a 410. The list may come from an older copy of the universe. */
+  relist(from: Universe = this.universe): void {
+    const { connection, scope } = this.watch
+    this.stop()
+    this.process.tell({ type: 'listing' })
+    const reply = requestAsOperator(from, connection, { verb: 'list', scope })
+    const resource = from.reach(connection)?.resourceOf(scope)
+    if (E.isRight(reply) && resource) {
+      const { items, metadata } = reply.right.body
+      this.following = resource
+      this.push({
+        type: 'listed',
+        resource,
+        items: items as RawObject[],
+        resourceVersion: String(fieldOf(metadata, 'resourceVersion')),
+      })
+      if (from === this.universe) this.unwatch = from.reach(connection)?.watch(scope, (event) => this.push(event))
+    } else if (E.isLeft(reply) && reply.left.reason !== 'NotServed') {
+      this.following = 'failed'
+      this.push({ type: 'failed', failure: reply.left })
+    } else {
+      this.following = 'unserved'
+      this.push({ type: 'unserved' })
+    }
+  }
+
+  /** Whether its cluster or its kind has come or gone since it last listed. */
+  get isOutdated(): boolean {
+    const server = this.universe.reach(this.watch.connection)
+    return !jsonEquals(this.following, server ? (server.resourceOf(this.watch.scope) ?? 'unserved') : 'failed')
+  }
+
+  stop(): void {
+    this.unwatch?.()
+    this.unwatch = undefined
+    this.backlog = []
+  }
+
+  private push(event: WatchEvent): void {
+    this.backlog.push(event)
+    this.process.noteBacklog()
+  }
+}

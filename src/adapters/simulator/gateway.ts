@@ -1,0 +1,41 @@
+import * as E from 'fp-ts/lib/Either.js'
+import type { Operator } from '../../core/definitions/operator.js'
+import { allows, forbiddenMessage, type Permission } from '../../core/permissions/access.js'
+import { permissionsOf } from '../../core/permissions/permissions.js'
+import type { ApiReply, ApiRequest } from '../../core/ports.js'
+import { type Connection, connectionId, inCluster, type TypeRef } from '../../effects/reference.js'
+import type { Universe } from './universe.js'
+
+const permissionCache = new WeakMap<Operator, Map<string, readonly Permission[]>>()
+
+function permissionsIn(operator: Operator, connection: Connection | undefined): readonly Permission[] {
+  const byConnection = permissionCache.get(operator) ?? new Map<string, readonly Permission[]>()
+  const permissions = byConnection.get(connectionId(connection)) ?? permissionsOf(operator, { connection })
+  permissionCache.set(operator, byConnection.set(connectionId(connection), permissions))
+  return permissions
+}
+
+function typeOf(request: ApiRequest): TypeRef | undefined {
+  if (request.verb === 'discover') return undefined
+  return request.verb === 'list' ? request.scope : request.verb === 'create' ? request.object : request.target
+}
+
+/** Sends a request as the operator, which may do just what its printed RBAC allows. */
+export function requestAsOperator(
+  universe: Universe,
+  connection: Connection | undefined,
+  request: ApiRequest,
+): ApiReply {
+  const server = universe.reach(connection)
+  if (server === undefined) {
+    return E.left({ code: 0, reason: 'Unreachable', message: `No API server answers${inCluster(connection)}` })
+  }
+  const { operator } = universe
+  const user = `system:serviceaccount:${operator.name}:${operator.name}`
+  const type = typeOf(request)
+  const resource = type && server.resourceOf(type)
+  if (resource && !allows(permissionsIn(operator, connection), request, resource)) {
+    return E.left({ code: 403, reason: 'Forbidden', message: forbiddenMessage(user, request, resource) })
+  }
+  return server.request(request, { user })
+}

@@ -1,0 +1,174 @@
+import * as E from 'fp-ts/lib/Either.js'
+import { findHandler } from '../../core/definitions/operator.js'
+import { Engine } from '../../core/engine/engine.js'
+import {
+  type CallCommand,
+  type CallResult,
+  type EngineSettings,
+  failureOf,
+  type Notice,
+  type RequestCommand,
+  type Sender,
+  type WatchCommand,
+} from '../../core/engine/protocol.js'
+import { keyId } from '../../core/engine/schedule/keys.js'
+import type { Step } from '../../core/engine/step.js'
+import type { ApiReply } from '../../core/ports.js'
+import { Feed } from './feed.js'
+import { requestAsOperator } from './gateway.js'
+import { type Change, clusterNameOf, type Universe } from './universe.js'
+
+/** A step, with what it changed in the clusters. Its Events are not among the changes. */
+export type SimulatedStep = Step & { readonly changes: readonly Change[] }
+
+export type Pending = RequestCommand | CallCommand
+
+export type ProcessOptions = {
+  readonly settings?: Partial<EngineSettings>
+  onStep(step: SimulatedStep): void
+  onNotice?(notice: Notice): void
+}
+
+export const runId = ({ controller, key }: Sender): string => `${controller} ${keyId(key)}`
+
+/** Evenly spread and the same every time, which is all that jitter needs here. */
+function goldenSequence(): () => number {
+  let value = 0
+  return () => {
+    value = (value + 0.618_033_988_75) % 1
+    return value
+  }
+}
+
+/**
+ * One run of the operator, from start to crash. It does nothing by itself: its driver chooses when the engine
+ * advances, when each request is served and answered, and when each watch delivers.
+ */
+export class OperatorProcess {
+  readonly engine: Engine
+  /** Sent by the engine and not yet answered, oldest first. */
+  readonly pending = new Set<Pending>()
+  readonly feeds = new Map<number, Feed>()
+  /** The feeds that have something to deliver. */
+  readonly behind = new Set<Feed>()
+  /** While a request is being served, whose it is. */
+  serving?: Sender
+  private readonly changes = new Map<string, Change[]>()
+  private readonly changedClusters = new Set<string | undefined>()
+  private readonly listening: readonly (() => void)[]
+
+  constructor(
+    private readonly universe: Universe,
+    private readonly options: ProcessOptions,
+  ) {
+    this.engine = new Engine(universe.operator, {
+      now: universe.now,
+      random: goldenSequence(),
+      settings: options.settings,
+    })
+    this.listening = [
+      universe.onClusterChange((cluster) => this.changedClusters.add(cluster)),
+      universe.onChange((change) => {
+        if (this.serving === undefined || this.serving.effect?.type === 'emitEvent') return
+        const changes = this.changes.get(runId(this.serving)) ?? []
+        changes.push(change)
+        this.changes.set(runId(this.serving), changes)
+      }),
+    ]
+  }
+
+  get isDue(): boolean {
+    return (this.engine.nextDeadline ?? Number.POSITIVE_INFINITY) <= this.universe.now
+  }
+
+  /** Fires due timers, starts at most `maxRuns` keys, and takes the engine's commands. */
+  advance(maxRuns: number): void {
+    for (const command of this.engine.advance(this.universe.now, maxRuns)) {
+      if (command.type === 'watch') this.watch(command)
+      else if (command.type === 'unwatch') this.unwatch(command.id)
+      else if (command.type === 'notice') this.options.onNotice?.(command)
+      else if (command.type === 'step') this.report(command.step)
+      else this.pending.add(command)
+    }
+  }
+
+  /** Carries a request out on the server. The engine hears nothing until `reply`. */
+  perform({ connection, request, sender }: RequestCommand): ApiReply {
+    this.serving = sender
+    try {
+      return requestAsOperator(this.universe, connection, request)
+    } finally {
+      this.serving = undefined
+    }
+  }
+
+  /** Runs a call's simulated handler. The engine hears nothing until `result`. */
+  simulate({ handles, name, input }: CallCommand): CallResult {
+    const { operator, outside, now } = this.universe
+    const simulated = findHandler(operator, handles, name)?.simulated
+    if (simulated) return E.tryCatch(() => simulated(input, { outside, now }), failureOf)
+    return E.left({ reason: 'NotSimulated', message: `${name} has no simulated handler. Give it one with handle().` })
+  }
+
+  reply(request: RequestCommand, reply: ApiReply): void {
+    this.pending.delete(request)
+    this.engine.receive({ type: 'reply', id: request.id, reply }, this.universe.now)
+  }
+
+  result(call: CallCommand, result: CallResult): void {
+    this.pending.delete(call)
+    this.engine.receive({ type: 'result', id: call.id, result }, this.universe.now)
+  }
+
+  /** Carries it out and answers it, with no fault. */
+  serve(pending: Pending): void {
+    if (pending.type === 'request') this.reply(pending, this.perform(pending))
+    else this.result(pending, this.simulate(pending))
+  }
+
+  /** Hands the engine the oldest events of a feed, by default all. */
+  deliver(feed: Feed, count: number = feed.backlog.length): void {
+    const events = feed.backlog.splice(0, count)
+    if (feed.backlog.length === 0) this.behind.delete(feed)
+    for (const event of events) this.engine.receive({ type: 'event', id: feed.watch.id, event }, this.universe.now)
+  }
+
+  /** Has the watches notice clusters and kinds that came or went. */
+  rediscover(): void {
+    if (this.changedClusters.size === 0) return
+    for (const feed of this.feeds.values()) {
+      if (this.changedClusters.has(clusterNameOf(feed.watch.connection)) && feed.isOutdated) feed.relist()
+    }
+    this.changedClusters.clear()
+  }
+
+  /** As `kill -9`: what is pending is never sent. */
+  stop(): void {
+    for (const id of this.feeds.keys()) this.unwatch(id)
+    for (const stopListening of this.listening) stopListening()
+    this.pending.clear()
+  }
+
+  private watch(watch: WatchCommand): void {
+    const feed: Feed = new Feed(this.universe, watch, {
+      tell: (event) => this.engine.receive({ type: 'event', id: watch.id, event }, this.universe.now),
+      noteBacklog: () => this.behind.add(feed),
+    })
+    this.feeds.set(watch.id, feed)
+    feed.relist()
+  }
+
+  private unwatch(id: number): void {
+    const feed = this.feeds.get(id)
+    if (feed === undefined) return
+    feed.stop()
+    this.behind.delete(feed)
+    this.feeds.delete(id)
+  }
+
+  private report(step: Step): void {
+    const changes = this.changes.get(runId(step)) ?? []
+    this.changes.delete(runId(step))
+    this.options.onStep({ ...step, changes })
+  }
+}

@@ -1,0 +1,58 @@
+import type { ObjectRef } from '../../effects/reference.js'
+import { runId, type SimulatedStep } from './process.js'
+
+export type RestlessKey = { readonly controller: string; readonly key: ObjectRef; readonly runs: number }
+
+/** Runs of one key at one instant that are nothing out of the ordinary. */
+const ORDINARY_RUNS = 10
+
+const isActive = ({ changes, results, nextAt, at }: SimulatedStep): boolean =>
+  changes.length > 0 || results.some(({ effect }) => effect.type === 'custom') || (nextAt !== undefined && nextAt <= at)
+
+/**
+ * Tells an operator that will never settle from one that has much to do. The allowance grows with the number of
+ * objects, since one key may rightly write once for each of them.
+ */
+export class Restlessness {
+  private instant?: number
+  private allowance = 0
+  private steps = 0
+  private stepsNow = 0
+  private excessRuns = 0
+  private readonly runsNow = new Map<string, RestlessKey>()
+  private last?: SimulatedStep
+
+  constructor(
+    private readonly population: () => number,
+    private readonly maxSteps: number,
+  ) {}
+
+  count(step: SimulatedStep): void {
+    if (step.at !== this.instant) {
+      this.instant = step.at
+      this.allowance = 200 + 3 * this.population()
+      this.stepsNow = 0
+      this.excessRuns = 0
+      this.runsNow.clear()
+    }
+    this.steps++
+    this.stepsNow++
+    this.last = step
+    if (!isActive(step)) return
+    const runs = (this.runsNow.get(runId(step))?.runs ?? 0) + 1
+    this.runsNow.set(runId(step), { controller: step.controller, key: step.key, runs })
+    if (runs > ORDINARY_RUNS) this.excessRuns++
+  }
+
+  /** The keys to blame, busiest first, once the limit is passed. */
+  get verdict(): RestlessKey[] | undefined {
+    const { allowance, last } = this
+    // The second limit is for an operator that makes ever new keys, none of which runs often.
+    const isOver = this.excessRuns > allowance || this.stepsNow > 20_000 + 10 * allowance || this.steps > this.maxSteps
+    if (!isOver || last === undefined) return undefined
+    const busy = [...this.runsNow.values()].filter(({ runs }) => runs > ORDINARY_RUNS)
+    return busy.length > 0
+      ? busy.sort((one, other) => other.runs - one.runs)
+      : [{ controller: last.controller, key: last.key, runs: 1 }]
+  }
+}

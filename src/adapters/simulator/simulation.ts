@@ -1,0 +1,246 @@
+import * as TE from 'fp-ts/lib/TaskEither.js'
+import { Duration } from '../../core/codecs/duration.js'
+import { decodeOrThrow } from '../../core/codecs/field-errors.js'
+import { Timestamp } from '../../core/codecs/time.js'
+import type { Controller } from '../../core/definitions/controller.js'
+import { anyConnection } from '../../core/definitions/declarations.js'
+import type { Outside } from '../../core/definitions/handler.js'
+import { asOperator, findHandler, type Operator } from '../../core/definitions/operator.js'
+import { type CallCommand, type CallResult, type EngineSettings, failureOf } from '../../core/engine/protocol.js'
+import { redactStep } from '../../core/engine/redact.js'
+import type { Step } from '../../core/engine/step.js'
+import { declarationsOf } from '../../core/permissions/permissions.js'
+import { describeRef, type KubeObject } from '../../effects/reference.js'
+import { SimulatedCluster } from './cluster.js'
+import { OperatorProcess, type SimulatedStep } from './process.js'
+import { type RestlessKey, Restlessness } from './restlessness.js'
+import { type Change, clusterNameOf, Universe } from './universe.js'
+
+export type SimulationOptions = {
+  /** RFC 3339 or milliseconds. By default 2027-01-01T00:00:00Z, so that a test does not depend on the day. */
+  readonly now?: number | string
+  /** Decides uids and generated names. */
+  readonly seed?: number
+  /** Brings Deployments and StatefulSets to ready, and fills EndpointSlices, `delay` milliseconds after a change. */
+  readonly standIns?: { readonly delay: number }
+  /** Clusters beyond the home cluster and those that the operator declares. */
+  readonly clusters?: readonly string[]
+  /** Throws when a reconciler throws or the operator never settles. True by default. */
+  readonly strict?: boolean
+  /** The most steps that one `settle` or `advance` may take. By default a million. */
+  readonly maxSteps?: number
+  readonly settings?: Partial<EngineSettings>
+}
+
+export type Settlement = {
+  /** No key keeps running, and none is failing. */
+  readonly settled: boolean
+  /** If there are any, the simulation stopped early. */
+  readonly restless: readonly RestlessKey[]
+  /** The last step of each key that is failing, held back, or in conflict again and again. */
+  readonly failing: readonly Step[]
+}
+
+export type TimelineEntry =
+  | { readonly type: 'step'; readonly step: SimulatedStep }
+  /** By a person, or one of the cluster's own controllers. */
+  | { readonly type: 'change'; readonly at: number; readonly change: Change }
+  | { readonly type: 'notice'; readonly at: number; readonly level: 'info' | 'warn'; readonly message: string }
+
+/** Yields the loads that only a real handler can answer. */
+type Running = Generator<CallCommand, Settlement, CallResult | undefined>
+
+const LOAD_DEADLINE = 300_000
+
+const timeOf = (time: number | string): number =>
+  typeof time === 'number' ? time : decodeOrThrow(Timestamp, time, time)
+
+export function newUniverse(operator: Operator, options: SimulationOptions): Universe {
+  const universe = new Universe(operator, { ...options, now: timeOf(options.now ?? '2027-01-01T00:00:00Z') })
+  const declared = operator.controllers.flatMap(declarationsOf).map(({ connection }) => clusterNameOf(connection))
+  for (const name of [undefined, ...declared, ...(options.clusters ?? [])])
+    if (name !== anyConnection) universe.server(name)
+  return universe
+}
+
+/** An operator and its clusters on a virtual clock. The simulation itself is the home cluster. */
+export class Simulation extends SimulatedCluster {
+  /** All that has happened since the operator first ran. */
+  readonly timeline: TimelineEntry[] = []
+  private process?: OperatorProcess
+  private isStopped = false
+  private hasBegun = false
+  private restlessness?: Restlessness
+
+  /** Use `simulate`. `universe` is for `fork`. */
+  constructor(
+    private readonly operator: Operator,
+    private readonly options: SimulationOptions = {},
+    universe: Universe = newUniverse(operator, options),
+  ) {
+    super(universe, undefined)
+    universe.onChange((change) => {
+      if (this.hasBegun && !this.process?.serving) this.timeline.push({ type: 'change', at: this.now, change })
+    })
+  }
+
+  get now(): number {
+    return this.universe.now
+  }
+
+  /** What the simulated handlers have made of the world beyond the clusters. */
+  get outside(): Outside {
+    return this.universe.outside
+  }
+
+  get steps(): SimulatedStep[] {
+    return this.timeline.flatMap((entry) => (entry.type === 'step' ? entry.step : []))
+  }
+
+  /** Another cluster, which is made if it does not exist. */
+  on(cluster: string | undefined): SimulatedCluster {
+    return new SimulatedCluster(this.universe, cluster)
+  }
+
+  /** Runs until no key is due, with the clock standing still. */
+  settle(): Settlement {
+    return this.advanceTo(this.now)
+  }
+
+  /** Settles, then moves the clock from timer to timer. It takes a Go duration or milliseconds. */
+  advance(duration: number | string): Settlement {
+    return this.advanceTo(this.after(duration))
+  }
+
+  advanceTo(time: number | string): Settlement {
+    const running = this.runUntil(timeOf(time))
+    for (;;) {
+      const next = running.next()
+      if (next.done) return next.value
+    }
+  }
+
+  /** As `settle`, but a loader with no simulated handler uses its real one. Virtual time stands still meanwhile. */
+  settleAsync(): Promise<Settlement> {
+    return this.advanceAsync(0)
+  }
+
+  async advanceAsync(duration: number | string): Promise<Settlement> {
+    const running = this.runUntil(this.after(duration))
+    let next = running.next()
+    while (!next.done) {
+      const { name, input } = next.value
+      const real = findHandler(this.operator, 'loader', name)?.real
+      next = running.next(
+        real && (await TE.tryCatch(() => real(input, { signal: AbortSignal.timeout(LOAD_DEADLINE) }), failureOf)()),
+      )
+    }
+    return next.value
+  }
+
+  /** Kills the operator. The clusters and the clock go on without it. */
+  stop(): void {
+    this.process?.stop()
+    this.process = undefined
+    this.isStopped = true
+  }
+
+  /** Starts the operator again, with nothing in memory. It runs at the next `settle` or `advance`. */
+  start(): void {
+    this.isStopped = false
+  }
+
+  restart(): void {
+    this.stop()
+    this.start()
+  }
+
+  /** A cheap copy of the clusters, the clock and the outside world, in which the operator starts afresh. */
+  fork(): Simulation {
+    return new Simulation(this.operator, this.options, this.universe.fork())
+  }
+
+  private after(duration: number | string): number {
+    return this.now + (typeof duration === 'number' ? duration : decodeOrThrow(Duration, duration, duration))
+  }
+
+  private *runUntil(end: number): Running {
+    const { universe } = this
+    if (!(end >= universe.now)) throw new Error('The simulated clock cannot go back.')
+    this.hasBegun = true
+    this.process ??= this.isStopped ? undefined : this.launch()
+    const { process } = this
+    const restlessness = new Restlessness(() => universe.population, this.options.maxSteps ?? 1_000_000)
+    this.restlessness = restlessness
+    for (;;) {
+      if (process) yield* this.catchUp(process)
+      const restless = restlessness.verdict
+      if (restless) return this.conclude(restless)
+      if (universe.housekeep()) continue
+      if (process?.isDue) {
+        process.advance(1)
+        continue
+      }
+      const next = Math.min(process?.engine.nextDeadline ?? Number.POSITIVE_INFINITY, universe.nextDeadline)
+      universe.now = Math.min(next, end)
+      if (next > end) return this.conclude([])
+    }
+  }
+
+  /** Finishes the run under way and brings every cache up to date, so that steps never interleave. */
+  private *catchUp(process: OperatorProcess): Generator<CallCommand, void, CallResult | undefined> {
+    do {
+      for (const pending of process.pending) {
+        const needsReal =
+          pending.type === 'call' &&
+          pending.handles === 'loader' &&
+          !findHandler(this.operator, 'loader', pending.name)?.simulated
+        if (needsReal) process.result(pending, (yield pending) ?? process.simulate(pending))
+        else process.serve(pending)
+      }
+      process.rediscover()
+      for (const feed of process.behind) process.deliver(feed)
+      process.advance(0)
+    } while (process.pending.size > 0 || process.behind.size > 0)
+  }
+
+  private launch(): OperatorProcess {
+    return new OperatorProcess(this.universe, {
+      settings: this.options.settings,
+      onNotice: ({ level, message }) => this.timeline.push({ type: 'notice', at: this.now, level, message }),
+      onStep: (step) => {
+        this.timeline.push({ type: 'step', step })
+        this.restlessness?.count(step)
+      },
+    })
+  }
+
+  private conclude(restless: readonly RestlessKey[]): Settlement {
+    const failing = this.process?.engine.failing ?? []
+    if (this.options.strict ?? true) refuseBugs(restless, failing)
+    return { settled: restless.length === 0 && failing.length === 0, restless, failing }
+  }
+}
+
+function refuseBugs(restless: readonly RestlessKey[], failing: readonly Step[]): void {
+  for (const { key, outcome } of failing.map(redactStep)) {
+    if (outcome.type !== 'threw') continue
+    const cause =
+      outcome.stack === undefined ? undefined : Object.assign(new Error(outcome.message), { stack: outcome.stack })
+    throw new Error(`${describeRef(key)}: ${outcome.message}`, cause && { cause })
+  }
+  if (restless.length === 0) return
+  const keys = restless.slice(0, 5).map(({ controller, key }) => `${controller} for ${describeRef(key)}`)
+  throw new Error(`The operator does not settle. These keep running: ${keys.join(', ')}.`)
+}
+
+/** Loads the objects into a new simulation. Nothing runs until `settle` or `advance`. */
+export function simulate(
+  subject: Operator | Controller,
+  objects: readonly KubeObject[] = [],
+  options: SimulationOptions = {},
+): Simulation {
+  const simulation = new Simulation(asOperator(subject), options)
+  simulation.load(objects)
+  return simulation
+}

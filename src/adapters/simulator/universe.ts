@@ -1,0 +1,112 @@
+import type { Outside } from '../../core/definitions/handler.js'
+import type { Operator } from '../../core/definitions/operator.js'
+import { crdsOf } from '../../core/kinds/crd.js'
+import { type Connection, qualifiedName, type RawObject } from '../../effects/reference.js'
+import { bodyOf } from './refusal.js'
+import { ApiServer, type ApiServerOptions } from './server/api-server.js'
+
+/** One stored change. `cluster` is left out for the home cluster. */
+export type Change = {
+  readonly cluster?: string
+  /** A field manager, or one of the cluster's own controllers. */
+  readonly actor: string
+  readonly before: RawObject | undefined
+  readonly after: RawObject | undefined
+}
+
+export type UniverseOptions = Pick<ApiServerOptions, 'seed' | 'standIns'> & { readonly now: number }
+
+/** A kubeconfig Secret stands for the simulated cluster that is named `namespace/name` after it. */
+export const clusterNameOf = (connection: Connection | undefined): string | undefined =>
+  typeof connection === 'object' ? qualifiedName(connection.secret) : connection
+
+/** All that outlives the operator's process: the clock, the clusters and the outside world. */
+export class Universe {
+  now: number
+  /** How many objects the clusters hold, roughly. */
+  population = 0
+  readonly outside: Outside
+  readonly servers = new Map<string | undefined, ApiServer>()
+  private readonly unreachable: Set<string | undefined>
+  private readonly changeListeners = new Set<(change: Change) => void>()
+  private readonly clusterListeners = new Set<(cluster: string | undefined) => void>()
+
+  /** `origin` is for `fork`. */
+  constructor(
+    readonly operator: Operator,
+    private readonly options: UniverseOptions,
+    origin?: Universe,
+  ) {
+    this.now = origin?.now ?? options.now
+    this.population = origin?.population ?? 0
+    this.outside = new Map(origin?.outside)
+    this.unreachable = new Set(origin?.unreachable)
+    for (const [name, server] of origin?.servers ?? [])
+      this.adopt(
+        name,
+        server.fork(() => this.now),
+      )
+  }
+
+  fork(): Universe {
+    return new Universe(this.operator, this.options, this)
+  }
+
+  /** The cluster's server. A new one starts with the operator's CRDs. */
+  server(cluster: string | undefined): ApiServer {
+    const known = this.servers.get(cluster)
+    if (known) return known
+    const { seed = 0, standIns } = this.options
+    const server = new ApiServer({ now: () => this.now, seed: seed + this.servers.size, standIns })
+    for (const crd of crdsOf(this.operator.kinds)) bodyOf(server.load(crd))
+    this.adopt(cluster, server)
+    this.announce(cluster)
+    return server
+  }
+
+  /** The server as the operator finds it: none if there is no such cluster, or it is cut off. */
+  reach(connection: Connection | undefined): ApiServer | undefined {
+    const cluster = clusterNameOf(connection)
+    return this.unreachable.has(cluster) ? undefined : this.servers.get(cluster)
+  }
+
+  setReachable(cluster: string | undefined, reachable: boolean): void {
+    if (reachable) this.unreachable.delete(cluster)
+    else this.unreachable.add(cluster)
+    this.announce(cluster)
+  }
+
+  onChange(listener: (change: Change) => void): () => void {
+    this.changeListeners.add(listener)
+    return () => this.changeListeners.delete(listener)
+  }
+
+  /** Tells when a cluster appears, is cut off or comes back, or when its CRDs change. */
+  onClusterChange(listener: (cluster: string | undefined) => void): () => void {
+    this.clusterListeners.add(listener)
+    return () => this.clusterListeners.delete(listener)
+  }
+
+  /** One step of any cluster's own controllers. */
+  housekeep(): boolean {
+    for (const server of this.servers.values()) if (server.housekeep()) return true
+    return false
+  }
+
+  get nextDeadline(): number {
+    return Math.min(...[...this.servers.values()].map((server) => server.nextDeadline() ?? Number.POSITIVE_INFINITY))
+  }
+
+  private adopt(cluster: string | undefined, server: ApiServer): void {
+    this.servers.set(cluster, server)
+    server.onChange(({ actor, before, after }) => {
+      this.population += Number(after !== undefined) - Number(before !== undefined)
+      for (const listener of this.changeListeners) listener({ cluster, actor, before, after })
+      if ((after ?? before)?.kind === 'CustomResourceDefinition') this.announce(cluster)
+    })
+  }
+
+  private announce(cluster: string | undefined): void {
+    for (const listener of this.clusterListeners) listener(cluster)
+  }
+}

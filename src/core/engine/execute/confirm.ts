@@ -1,0 +1,145 @@
+import { deepEqual } from 'fast-equals'
+import * as E from 'fp-ts/lib/Either.js'
+import type { ConfirmEffect, ReadName } from '../../../effects/effect.js'
+import { refOf } from '../../../effects/origin.js'
+import {
+  describeRef,
+  kindId,
+  type ObjectRef,
+  objectId,
+  qualifiedName,
+  type RawObject,
+} from '../../../effects/reference.js'
+import type { Scope } from '../../ports.js'
+import type { LabelSelector } from '../../selectors.js'
+import { Entry, readsDiffer } from '../observe/entry.js'
+import { loadId } from '../observe/loads.js'
+import type { GetRecord, ListRecord, LoadRecord, ReadRecord } from '../observe/reads.js'
+import { matchesQuery } from '../observe/store.js'
+import { RuleError } from '../rules.js'
+import { all, type Task } from '../runtime/task.js'
+import type { EffectOutcome } from '../step.js'
+import { DONE, refused, stopped } from './outcomes.js'
+import type { RunContext } from './run-context.js'
+import type { Writer } from './writer.js'
+
+type Confirmable = GetRecord | ListRecord | LoadRecord
+
+/** A loader that the API answers follows from an object's version or from discovery, so it needs no second look. */
+const confirmable = (reads: readonly ReadRecord[]): Confirmable[] =>
+  reads.flatMap((read) => {
+    if (read.type === 'derived') return confirmable(read.reads)
+    return read.type === 'served' || (read.type === 'load' && read.load.loader.request) ? [] : read
+  })
+
+function readsNamed(reads: readonly Confirmable[], { name, ...named }: ReadName): Confirmable[] {
+  const ofKind = reads.filter((read) => read.type !== 'load').filter(({ kind }) => kindId(kind) === kindId(named))
+  if (name === undefined) return ofKind
+  const ref = { ...named, name }
+  const found = ofKind.flatMap((read): GetRecord[] => {
+    const entries = read.entries.filter((entry) => objectId(entry.ref) === objectId(ref))
+    const wasAsked = read.type === 'get' && objectId(read.ref) === objectId(ref)
+    return wasAsked || entries.length > 0 ? [{ ...read, type: 'get', ref, entries }] : []
+  })
+  if (found.length === 0) throw new RuleError(`confirmReads names ${describeRef(ref)}, which this run did not read.`)
+  return found
+}
+
+/** The reads that an effect is to confirm. Throws if it cannot, which is best known before any effect has run. */
+export function readsToConfirm(effect: ConfirmEffect, reads: readonly ReadRecord[]): Confirmable[] {
+  const candidates = [...new Set(confirmable(reads))]
+  const chosen = effect.reads.length === 0 ? candidates : effect.reads.flatMap((name) => readsNamed(candidates, name))
+  for (const read of chosen) {
+    const index = read.type === 'list' ? read.query.index?.[0] : undefined
+    if (index === undefined || index.selectorFor) continue
+    throw new RuleError(`Index ${index.name} cannot be confirmed. Give it a selectorFor, or name the reads to confirm.`)
+  }
+  return chosen
+}
+
+const allOf = (...selectors: readonly (LabelSelector | undefined)[]): LabelSelector => ({
+  matchExpressions: selectors.flatMap(({ matchLabels = {}, matchExpressions = [] } = {}) => [
+    ...Object.entries(matchLabels).map(([key, value]) => ({ key, operator: 'In', values: [value] })),
+    ...matchExpressions,
+  ]),
+})
+
+function scopesOf({ sources, query: { namespace, selector, index } }: ListRecord): Scope[] {
+  const narrowed = index?.[0].selectorFor?.(index[1])
+  return sources.map(({ scope }) => ({
+    ...scope,
+    namespace: scope.namespace ?? namespace,
+    labels: allOf(scope.labels, selector, narrowed?.labels),
+    fields: { ...scope.fields, ...narrowed?.fields },
+  }))
+}
+
+/** Whether the read would have found this object. */
+function wouldFind(read: GetRecord | ListRecord, entry: Entry): boolean {
+  const isWatched = read.sources.some(({ scope }) => matchesQuery({ selector: scope.labels }, entry.raw))
+  if (read.type === 'get') return isWatched || read.sources.length === 0
+  const { index } = read.query
+  const isIndexed = !index || entry.keys(read.kind.decode, index[0].keys, [index[1]], () => {}).includes(index[1])
+  return isWatched && isIndexed && matchesQuery(read.query, entry.raw)
+}
+
+/** Asks the server again for what a run read. The run's own writes do not count as changes. */
+export class Confirmation {
+  constructor(
+    private readonly context: RunContext,
+    private readonly effect: ConfirmEffect,
+    private readonly writer: Writer,
+    private readonly changedLoads: ReadonlySet<string>,
+  ) {}
+
+  *run(reads: readonly Confirmable[]): Task<EffectOutcome> {
+    const outcomes = yield* all(reads.map((read) => (read.type === 'load' ? this.load(read) : this.objects(read))))
+    return outcomes.find(({ type }) => type === 'failed') ?? outcomes.find(({ type }) => type === 'conflict') ?? DONE
+  }
+
+  private *load({ load, value }: LoadRecord): Task<EffectOutcome> {
+    if (this.changedLoads.has(loadId(load.loader.name, load.key))) return DONE
+    const state = yield* load.fetch()
+    if (state.type === 'failed') return { type: 'failed', ...state.failure }
+    return state.type === 'ready' && deepEqual(state.value, value) ? DONE : stale(`What ${load.loader.name} loads`)
+  }
+
+  private *objects(read: GetRecord | ListRecord): Task<EffectOutcome> {
+    const { context, effect } = this
+    const fresh: RawObject[] = []
+    const answers =
+      read.type === 'get'
+        ? [read.ref.name ? yield* context.get(read.ref, effect) : E.right(undefined)]
+        : yield* all(scopesOf(read).map((scope) => context.list(read.connection, scope, effect)))
+    for (const answer of answers) {
+      if (E.isLeft(answer)) return refused('failed', answer.left)
+      for (const object of [answer.right ?? []].flat()) fresh.push(object)
+    }
+
+    const moved = this.firstDifference(read, fresh)
+    if (moved === undefined) return DONE
+    // A list does not tell a deleted object from one that left the selector.
+    yield* context.lookAgain(moved)
+    return stale(describeRef(moved))
+  }
+
+  private firstDifference(read: GetRecord | ListRecord, fresh: readonly RawObject[]): ObjectRef | undefined {
+    const found = (raw: RawObject | undefined): Entry | undefined => {
+      const entry = raw && new Entry(raw, read.connection)
+      return entry && wouldFind(read, entry) ? entry : undefined
+    }
+    const seen = new Map(read.entries.map((entry) => [qualifiedName(entry.raw.metadata), entry]))
+    const now = new Map(fresh.map((raw) => [qualifiedName(raw.metadata), raw]))
+    for (const [name, raw] of new Map([...[...seen].map(([name, { raw }]) => [name, raw] as const), ...now])) {
+      const ref = refOf(raw, read.connection)
+      const own = this.writer.ownVersion(ref)
+      const [before, after] = [own ? found(own.object) : seen.get(name), found(now.get(name))]
+      if (!before && !after) continue
+      if (!before || !after || before.raw.metadata.uid !== after.raw.metadata.uid) return ref
+      if (readsDiffer(before, after, read.kind.decode, read.part)) return ref
+    }
+    return undefined
+  }
+}
+
+const stale = (what: string): EffectOutcome => stopped('conflict', 'StaleRead', `${what} has changed since it was read`)

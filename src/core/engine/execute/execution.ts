@@ -1,0 +1,103 @@
+import * as E from 'fp-ts/lib/Either.js'
+import { describeEffect } from '../../../effects/describe.js'
+import { type CustomEffect, type Effect, flattenEffects, isWrite, type SingleEffect } from '../../../effects/effect.js'
+import { loadId } from '../observe/loads.js'
+import type { ReadRecord } from '../observe/reads.js'
+import { all, type Task } from '../runtime/task.js'
+import type { EffectOutcome, EffectResult, StepOutcome } from '../step.js'
+import { Confirmation, readsToConfirm } from './confirm.js'
+import type { EventRecorder } from './events.js'
+import { DONE, refused } from './outcomes.js'
+import type { RunContext } from './run-context.js'
+import { Writer } from './writer.js'
+
+/** A lost event stops nothing. */
+export const isFailure = ({ effect, outcome }: EffectResult): boolean =>
+  outcome.type === 'failed' && effect.type !== 'emitEvent'
+
+/** Carries out one run's effects in order, until the first that fails. */
+export class Execution {
+  readonly results: EffectResult[] = []
+  private readonly writer: Writer
+  private readonly changedLoads = new Set<string>()
+
+  constructor(
+    private readonly context: RunContext,
+    private readonly events: EventRecorder,
+    private readonly effects: readonly Effect[],
+    private readonly reads: readonly ReadRecord[],
+  ) {
+    this.writer = new Writer(context, flattenEffects(effects).filter(isWrite))
+  }
+
+  *run(): Task<StepOutcome> {
+    if (yield* this.sequence(this.effects)) return { type: 'done' }
+    const failures = this.results.filter(isFailure)
+    const terminal = failures.every(({ effect }) => effect.type === 'fail' && effect.terminal)
+    const conflicted = this.results.some(({ outcome }) => outcome.type === 'conflict')
+    if (failures.length === 0) return { type: 'conflict' }
+
+    const explain = (form: 'message' | 'safeMessage'): string =>
+      failures
+        .flatMap(({ effect, outcome }) => {
+          if (outcome.type !== 'failed') return []
+          return effect.type === 'fail' ? outcome[form] : `Could not ${describeEffect(effect)}: ${outcome[form]}`
+        })
+        .join('; ')
+    return {
+      type: 'failed',
+      terminal: terminal && !conflicted,
+      message: explain('message'),
+      safeMessage: explain('safeMessage'),
+    }
+  }
+
+  private *sequence(effects: readonly Effect[]): Task<boolean> {
+    for (const effect of effects) {
+      if (effect.type === 'independently') {
+        const branches = yield* all(effect.branches.map((branch) => this.sequence(branch)))
+        if (branches.includes(false)) return false
+        continue
+      }
+      const result = { effect, outcome: yield* this.carryOut(effect) }
+      this.results.push(result)
+      if (isFailure(result) || result.outcome.type === 'conflict') return false
+    }
+    return true
+  }
+
+  private *carryOut(effect: SingleEffect): Task<EffectOutcome> {
+    switch (effect.type) {
+      case 'requeueAt':
+        return DONE
+      case 'fail':
+        return {
+          type: 'failed',
+          reason: 'Failed',
+          message: effect.message,
+          safeMessage: 'The reconciler returned fail',
+        }
+      case 'emitEvent':
+        return yield* this.events.record(this.context, effect)
+      case 'confirmReads':
+        return yield* new Confirmation(this.context, effect, this.writer, this.changedLoads).run(
+          readsToConfirm(effect, this.reads),
+        )
+      case 'custom':
+        return yield* this.callHandler(effect)
+      default:
+        return yield* this.writer.write(effect)
+    }
+  }
+
+  private *callHandler(effect: CustomEffect): Task<EffectOutcome> {
+    const { world, actor } = this.context
+    const sender = { controller: actor.controllerName, key: actor.ref, effect }
+    const result = yield* world.runtime.call('effect', effect.name, effect.input, sender)
+    for (const change of effect.changes) {
+      this.changedLoads.add(loadId(change.loader, change.key))
+      world.loads.change(change, E.isRight(result) ? result.right : undefined)
+    }
+    return E.isRight(result) ? DONE : refused('failed', result.left)
+  }
+}

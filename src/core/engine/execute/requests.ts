@@ -1,0 +1,65 @@
+import { changesOf } from '../../../effects/compose.js'
+import type { Guard, WriteEffect } from '../../../effects/effect.js'
+import { fieldOf } from '../../../effects/json.js'
+import { type PatchOperation, toJsonPatch } from '../../../effects/json-patch.js'
+import type { ObjectRef, RawObject } from '../../../effects/reference.js'
+import type { ApiRequest } from '../../ports.js'
+
+/** An apply with a version creates a missing object but conflicts with any that exists, since none has version 1. */
+export const ONLY_IF_ABSENT: Guard = { resourceVersion: '1' }
+
+export type Aim = {
+  readonly target: ObjectRef
+  readonly guard: Guard
+  /** The object at the guarded version, if it is known. */
+  readonly base?: RawObject
+}
+
+/** `replace` rather than `test`, to which the server answers a stale version with 422 and not 409. */
+const guardOperations = (guard: Guard): PatchOperation[] =>
+  Object.entries(guard).flatMap(([field, value]) => (value ? { op: 'replace', path: `/metadata/${field}`, value } : []))
+
+/** The request that carries out a write, or none when it is known to change nothing. */
+export function requestFor(
+  effect: WriteEffect,
+  { target, guard, base }: Aim,
+  fieldManager: string,
+): ApiRequest | undefined {
+  switch (effect.type) {
+    case 'create':
+      return { verb: 'create', object: effect.object, fieldManager }
+    case 'apply': {
+      const body = { ...effect.object, metadata: { ...effect.object.metadata, ...guard } }
+      const { subresource, force } = effect
+      return {
+        verb: 'patch',
+        target,
+        subresource,
+        patch: { type: 'apply', body, force },
+        fieldManager: effect.fieldManager ?? fieldManager,
+      }
+    }
+    case 'delete':
+      if (base?.metadata.deletionTimestamp && effect.propagation === 'Background') return undefined
+      return { verb: 'delete', target, propagation: effect.propagation, preconditions: guard }
+    case 'scale': {
+      const { replicas } = effect
+      // Only for the built-in workloads is it known where the size is kept.
+      if (target.apiVersion === 'apps/v1' && fieldOf(base?.spec, 'replicas') === replicas) return undefined
+      const body = { metadata: guard, spec: { replicas } }
+      return { verb: 'patch', target, subresource: 'scale', patch: { type: 'merge', body }, fieldManager }
+    }
+    default: {
+      const { operations } = toJsonPatch(base ?? {}, changesOf(effect))
+      if (operations.length === 0) return undefined
+      const subresource = effect.type === 'patchStatus' ? 'status' : undefined
+      return {
+        verb: 'patch',
+        target,
+        subresource,
+        patch: { type: 'json', operations: [...guardOperations(guard), ...operations] },
+        fieldManager,
+      }
+    }
+  }
+}

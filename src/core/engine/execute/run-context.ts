@@ -1,0 +1,89 @@
+import * as E from 'fp-ts/lib/Either.js'
+import type { SingleEffect } from '../../../effects/effect.js'
+import { isJsonArray } from '../../../effects/json.js'
+import { refOf } from '../../../effects/origin.js'
+import type { Connection, ObjectRef, RawObject } from '../../../effects/reference.js'
+import type { ApiFailure, ApiReply, ApiRequest, Scope } from '../../ports.js'
+import { expectationOf } from '../observe/cache.js'
+import type { World } from '../observe/observation.js'
+import type { Waiter } from '../observe/source.js'
+import type { Task } from '../runtime/task.js'
+
+/** A write that may or may not have landed. A create with a generated name has no name to look up. */
+export type Doubt = { readonly ref: ObjectRef; readonly generateName?: string }
+
+/** An apply, and the version of the object that it left. */
+export type Applied = { readonly digest: string; readonly uid?: string; readonly resourceVersion?: string }
+
+/** What carrying out effects needs of the key that asked for them. */
+export interface Actor extends Waiter {
+  readonly ref: ObjectRef
+  readonly controllerName: string
+  /** By object id. */
+  readonly doubts: Map<string, Doubt>
+  /** By object and field manager, from the last run that applied anything. */
+  applied?: Map<string, Applied>
+  /** Told before each request, so that a slow cluster holds up no worker of another. */
+  waitsFor(connection: Connection | undefined): void
+}
+
+/** The API, as one key uses it. */
+export class RunContext {
+  constructor(
+    readonly world: World,
+    readonly actor: Actor,
+  ) {}
+
+  send(connection: Connection | undefined, request: ApiRequest, effect?: SingleEffect): Task<ApiReply> {
+    const { actor } = this
+    actor.waitsFor(connection)
+    return this.world.runtime.request(connection, request, { controller: actor.controllerName, key: actor.ref, effect })
+  }
+
+  *get(ref: ObjectRef, effect?: SingleEffect): Task<E.Either<ApiFailure, RawObject | undefined>> {
+    const reply = yield* this.send(ref.connection, { verb: 'get', target: ref }, effect)
+    if (E.isRight(reply)) return E.right(reply.right.body as RawObject)
+    return reply.left.code === 404 ? E.right(undefined) : reply
+  }
+
+  *list(
+    connection: Connection | undefined,
+    scope: Scope,
+    effect?: SingleEffect,
+  ): Task<E.Either<ApiFailure, readonly RawObject[]>> {
+    const reply = yield* this.send(connection, { verb: 'list', scope }, effect)
+    if (E.isLeft(reply)) return reply.left.code === 404 ? E.right([]) : reply
+    const { items } = reply.right.body
+    return E.right(isJsonArray(items) ? (items as readonly RawObject[]) : [])
+  }
+
+  /** The key does not run again until its view has caught up with this. */
+  awaitInView(ref: ObjectRef, object: RawObject | undefined, goneUid?: string): void {
+    this.world.cache.expect(ref, object ? expectationOf(object) : { type: 'gone', uid: goneUid }, this.actor)
+  }
+
+  /** Reads what the server really holds, and has the key wait for its view to show that. */
+  *lookAgain(ref: ObjectRef): Task<E.Either<ApiFailure, RawObject | undefined>> {
+    // Taken first: a namesake that reaches the view while we ask is not the one that is gone.
+    const held = this.world.cache.copiesOf(ref).map(({ metadata }) => metadata.uid)
+    const found = yield* this.get(ref)
+    if (E.isLeft(found)) return found
+    if (found.right) this.awaitInView(ref, found.right)
+    else for (const uid of new Set(held)) this.awaitInView(ref, undefined, uid)
+    return found
+  }
+
+  /** Gives the failure if the doubt remains. */
+  *resolve({ ref, generateName }: Doubt): Task<ApiFailure | undefined> {
+    if (ref.name !== '') {
+      const found = yield* this.lookAgain(ref)
+      return E.isLeft(found) ? found.left : undefined
+    }
+    const { apiVersion, kind, namespace, connection } = ref
+    const listed = yield* this.list(connection, { apiVersion, kind, namespace, metadataOnly: true })
+    if (E.isLeft(listed)) return listed.left
+    const candidates = listed.right.filter(({ metadata }) => metadata.generateName === generateName)
+    for (const object of candidates) this.awaitInView(refOf(object, connection), object)
+    return undefined
+  }
+}

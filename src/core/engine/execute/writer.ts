@@ -1,0 +1,177 @@
+import * as E from 'fp-ts/lib/Either.js'
+import type { ApplyEffect, Guard, WriteEffect } from '../../../effects/effect.js'
+import { fieldOf, isJsonArray, type JsonObject, jsonEquals } from '../../../effects/json.js'
+import { describeRef, type ObjectRef, objectId, type RawObject } from '../../../effects/reference.js'
+import type { ApiFailure } from '../../ports.js'
+import { digestOf } from '../../recipes/metadata.js'
+import { isAtLeast } from '../observe/versions.js'
+import { Limiter, type Task } from '../runtime/task.js'
+import type { EffectOutcome } from '../step.js'
+import { DONE, refused, SKIPPED, stopped } from './outcomes.js'
+import { type Aim, ONLY_IF_ABSENT, requestFor } from './requests.js'
+import type { Applied, RunContext } from './run-context.js'
+
+/** One object, as this run's writes move it from version to version. */
+type Thread = Aim & { readonly decidedOn: Guard; readonly written: boolean; readonly gone?: boolean }
+
+const guardOf = ({ metadata: { uid, resourceVersion } }: RawObject): Guard => ({ uid, resourceVersion })
+
+const isAt = (object: RawObject | undefined, guard: Guard): boolean =>
+  object !== undefined && jsonEquals(guardOf(object), guard)
+
+function ownGuard(effect: WriteEffect): Guard | undefined {
+  if (effect.type === 'create') return undefined
+  if (effect.guard === 'absent') return ONLY_IF_ABSENT
+  return effect.guard?.resourceVersion ? effect.guard : undefined
+}
+
+/** Whether something still keeps an object whose deletion has begun. */
+function lingers({ metadata, spec, kind }: RawObject): boolean {
+  const namespaceFinalizers = kind === 'Namespace' ? fieldOf(spec, 'finalizers') : undefined
+  return Boolean(
+    metadata.finalizers?.length ||
+      metadata.deletionGracePeriodSeconds ||
+      (isJsonArray(namespaceFinalizers) && namespaceFinalizers.length),
+  )
+}
+
+/** The object that a write's reply leaves, which is none when the write removed it. */
+function survivorOf(effect: WriteEffect, body: JsonObject, base: RawObject | undefined): RawObject | undefined {
+  const object = body as RawObject
+  if (effect.type === 'scale') {
+    return { ...effect.target, ...base, metadata: { ...(base ?? object).metadata, ...guardOf(object) } }
+  }
+  if (effect.type === 'delete' && (body.kind === 'Status' || !object.metadata.deletionTimestamp)) return undefined
+  return object.metadata.deletionTimestamp && !lingers(object) ? undefined : object
+}
+
+/** Carries out one run's writes: guards them, threads versions through them, and makes sense of refusals. */
+export class Writer {
+  private readonly threads = new Map<string, Thread>()
+  /** Branches take turns at an object, since each write needs the version that the last one left. */
+  private readonly turns = new Limiter(1)
+  private readonly appliedBefore?: ReadonlyMap<string, Applied>
+
+  constructor(
+    private readonly context: RunContext,
+    writes: readonly WriteEffect[],
+  ) {
+    const { actor, world } = context
+    this.appliedBefore = actor.applied
+    if (writes.some(({ type }) => type === 'apply')) actor.applied = new Map()
+    // Now, while the cache still holds what the run saw. An unguarded apply takes a later write's guard, or the
+    // version that it left would let that write past a change which the run never saw.
+    for (const effect of writes) {
+      const [{ target }, guard] = [effect, ownGuard(effect)]
+      if (guard === undefined || this.threads.has(objectId(target))) continue
+      const base = world.cache.copiesOf(target).find((copy) => isAt(copy, guard))
+      this.threads.set(objectId(target), { target, guard, base, decidedOn: guard, written: false })
+    }
+  }
+
+  /** What this run has made of an object, if it wrote to it. */
+  ownVersion(ref: ObjectRef): { readonly object: RawObject | undefined } | undefined {
+    const thread = this.threads.get(objectId(ref))
+    return thread?.written ? { object: thread.base } : undefined
+  }
+
+  write(effect: WriteEffect): Task<EffectOutcome> {
+    return this.turns.run(objectId(effect.target), this.attempt(effect))
+  }
+
+  private *attempt(effect: WriteEffect): Task<EffectOutcome> {
+    let thread = this.threadOf(effect)
+    if (thread.gone && isRemoval(effect)) return SKIPPED
+    if (thread.base === undefined && ('changes' in effect || 'finalizer' in effect)) {
+      // A JSON Patch is made against the object, and this version of it is not in the cache.
+      const found = yield* this.context.lookAgain(thread.target)
+      if (E.isLeft(found)) return refused('failed', found.left)
+      if (found.right === undefined && isRemoval(effect)) return SKIPPED
+      if (!found.right || (thread.guard.resourceVersion && !isAt(found.right, thread.guard)))
+        return changed(thread.target)
+      thread = { ...thread, base: found.right, guard: guardOf(found.right) }
+    }
+    const request = requestFor(effect, thread, this.context.actor.controllerName)
+    if (request === undefined || (effect.type === 'apply' && this.isRepeat(effect, thread))) return SKIPPED
+
+    const reply = yield* this.context.send(thread.target.connection, request, effect)
+    if (E.isLeft(reply)) return yield* this.explain(effect, thread, reply.left)
+    this.record(
+      effect,
+      thread,
+      survivorOf(effect, reply.right.body, thread.base),
+      fieldOf(reply.right.body.details, 'uid'),
+    )
+    return DONE
+  }
+
+  private threadOf(effect: WriteEffect): Thread {
+    const [known, guard] = [this.threads.get(objectId(effect.target)), ownGuard(effect)]
+    const startsAfresh = effect.type === 'create' || (effect.type === 'apply' && known?.gone)
+    if (known && !startsAfresh && (guard === undefined || jsonEquals(guard, known.decidedOn))) return known
+    const decidedOn = guard ?? {}
+    return { target: effect.target, guard: decidedOn, decidedOn, written: false }
+  }
+
+  private record(effect: WriteEffect, thread: Thread, object: RawObject | undefined, deletedUid?: unknown): void {
+    const target = object ? { ...thread.target, name: object.metadata.name } : thread.target
+    const guard = object ? guardOf(object) : thread.guard
+    this.threads.set(objectId(effect.target), { ...thread, target, guard, base: object, written: true, gone: !object })
+    this.context.awaitInView(target, object, typeof deletedUid === 'string' ? deletedUid : thread.guard.uid)
+    if (effect.type === 'apply')
+      this.context.actor.applied?.set(applyId(effect), { digest: applyDigest(effect), ...guard })
+  }
+
+  /** The same apply as last time, to an object that has not changed since. */
+  private isRepeat(effect: ApplyEffect, thread: Thread): boolean {
+    const last = this.appliedBefore?.get(applyId(effect))
+    if (last === undefined || thread.written) return false
+    const { digest, ...left } = last
+    const [cached] = this.context.world.cache.copiesOf(effect.target)
+    if (!isAt(cached, left) || digest !== applyDigest(effect)) return false
+    this.context.actor.applied?.set(applyId(effect), last)
+    return true
+  }
+
+  private *explain(effect: WriteEffect, thread: Thread, failure: ApiFailure): Task<EffectOutcome> {
+    const { context } = this
+    const { target, guard } = thread
+    if (failure.code === 0 || failure.code >= 500) {
+      const generateName = 'object' in effect ? effect.object.metadata.generateName : undefined
+      context.actor.doubts.set(objectId({ ...target, name: target.name || `${generateName}*` }), {
+        ref: target,
+        generateName,
+      })
+      return refused('failed', failure)
+    }
+    if (failure.code === 404 && isRemoval(effect)) {
+      this.record(effect, thread, undefined)
+      return DONE
+    }
+    if (failure.reason === 'AlreadyExists') {
+      if (target.name) yield* context.lookAgain(target)
+      return refused('conflict', failure)
+    }
+    const { resourceVersion } = guard
+    if (resourceVersion === undefined || ![404, 409, 422].includes(failure.code)) return refused('failed', failure)
+
+    // A stale write gets any of these three, and so does one that is really refused. The object tells which it was.
+    const isOvertaken = ({ metadata }: RawObject): boolean =>
+      metadata.resourceVersion !== resourceVersion && isAtLeast(metadata.resourceVersion, resourceVersion)
+    if (context.world.cache.copiesOf(target).some(isOvertaken)) return changed(target)
+    const found = yield* context.lookAgain(target)
+    if (E.isLeft(found)) return refused(failure.reason === 'Conflict' ? 'conflict' : 'failed', failure)
+    const isAsExpected = guard === ONLY_IF_ABSENT ? found.right === undefined : isAt(found.right, guard)
+    return isAsExpected ? refused('failed', failure) : changed(target)
+  }
+}
+
+const isRemoval = ({ type }: WriteEffect): boolean => type === 'delete' || type === 'removeFinalizer'
+
+const changed = (target: ObjectRef): EffectOutcome =>
+  stopped('conflict', 'Conflict', `${describeRef(target)} has changed since it was read`)
+
+const applyId = ({ target, fieldManager, subresource }: ApplyEffect): string =>
+  `${objectId(target)}|${fieldManager}|${subresource}`
+
+const applyDigest = ({ object, force }: ApplyEffect): string => digestOf([object, force])

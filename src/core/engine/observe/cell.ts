@@ -1,0 +1,47 @@
+import { deepEqual } from 'fast-equals'
+import type { Cause, Explained } from '../step.js'
+import { Dependents, type Interest, partDiffers, type Unsubscribe } from './dependents.js'
+
+export type Failure = { readonly reason: string } & Explained
+
+export type CellState =
+  | { readonly type: 'loading' }
+  | { readonly type: 'ready'; readonly value: unknown }
+  | { readonly type: 'failed'; readonly failure: Failure }
+
+/** One value that is read like an object: a derived value, or an entry of a loader. */
+export class Cell {
+  state: CellState = { type: 'loading' }
+  /** The last value, which outlasts a reload or a failure. */
+  value: unknown
+  private readonly dependents = new Dependents()
+
+  get isLoading(): boolean {
+    return this.state.type === 'loading'
+  }
+
+  get hasReaders(): boolean {
+    return !this.dependents.isEmpty
+  }
+
+  follow({ reader, part }: Interest): Unsubscribe {
+    const { type } = this.state
+    return this.dependents.add(type, { reader, part: type === 'ready' ? part : undefined })
+  }
+
+  set(state: CellState, cause: Cause): void {
+    this.state = state
+    // Those who have read it keep what they have until it is known what follows.
+    if (state.type === 'loading') return
+    this.dependents.wake('loading', cause)
+    if (state.type === 'failed') {
+      this.dependents.wake('ready', cause)
+      return
+    }
+    this.dependents.wake('failed', cause)
+    const before = this.value
+    if (deepEqual(before, state.value)) return
+    this.value = state.value
+    this.dependents.wake('ready', cause, (part) => partDiffers(part, before, state.value))
+  }
+}

@@ -1,0 +1,92 @@
+import { deepFreeze } from '../../../effects/json.js'
+import type { Derived } from '../../definitions/declarations.js'
+import type { Cause } from '../step.js'
+import { Cell } from './cell.js'
+import type { Reader } from './dependents.js'
+import type { DerivedState, World } from './observation.js'
+import { Observer } from './observer.js'
+import type { ReadRecord } from './reads.js'
+
+/** Enough to explain a wake-up, however many changes came at once. */
+export const MAX_CAUSES = 8
+
+const depthOf = ({ reads }: Derived): number => Math.max(0, ...reads.derived.map((inner) => depthOf(inner) + 1))
+
+class Derivation implements Reader, DerivedState {
+  readonly cell = new Cell()
+  readonly depth: number
+  reads: readonly ReadRecord[] = []
+  sensitive = false
+  private readonly observer: Observer
+  private causes: Cause[] = []
+
+  constructor(
+    private readonly world: World,
+    private readonly definition: Derived,
+    private readonly stale: Set<Derivation>,
+  ) {
+    this.depth = depthOf(definition)
+    this.observer = new Observer(world, definition, this)
+  }
+
+  wake(cause: Cause): void {
+    if (this.causes.length < MAX_CAUSES) this.causes.push(cause)
+    if (!this.observer.stillLoading) this.stale.add(this)
+  }
+
+  compute(): void {
+    const { cell, definition } = this
+    const [observed, observation] = this.observer.run((view) =>
+      deepFreeze(definition.derive({ view, previous: cell.value })),
+    )
+    this.reads = observation.reads
+    // For good, since `previous` carries values forward.
+    this.sensitive ||= observation.sensitive
+    if (observed.type === 'missed') {
+      cell.state = { type: 'loading' }
+      return
+    }
+    const cause: Cause = { type: 'derived', name: definition.name, causes: this.causes.splice(0) }
+    if (observed.type === 'value') {
+      cell.set({ type: 'ready', value: observed.value }, cause)
+      return
+    }
+    const { message, safeMessage } = observed
+    this.world.runtime.notice('warn', `${definition.name} cannot be derived: ${this.sensitive ? safeMessage : message}`)
+    cell.set(
+      {
+        type: 'failed',
+        failure: { reason: observed.type === 'held' ? observed.reason : 'Threw', message, safeMessage },
+      },
+      cause,
+    )
+  }
+}
+
+/** The derived values. Each is kept from its first read on, so that its previous value is never lost. */
+export class Derivations {
+  private readonly all = new Map<Derived, Derivation>()
+  private readonly stale = new Set<Derivation>()
+
+  get hasStale(): boolean {
+    return this.stale.size > 0
+  }
+
+  open(world: World, definition: Derived): DerivedState {
+    const known = this.all.get(definition)
+    if (known) return known
+    const derivation = new Derivation(world, definition, this.stale)
+    this.all.set(definition, derivation)
+    derivation.compute()
+    return derivation
+  }
+
+  /** Inner values first, so that each is computed once and none sees a mix of old and new. */
+  refresh(): void {
+    while (this.stale.size > 0) {
+      const innermost = [...this.stale].reduce((one, other) => (other.depth < one.depth ? other : one))
+      this.stale.delete(innermost)
+      innermost.compute()
+    }
+  }
+}

@@ -1,0 +1,81 @@
+import * as E from 'fp-ts/lib/Either.js'
+import { deepFreeze } from '../../../effects/json.js'
+import { refOf, withOrigin } from '../../../effects/origin.js'
+import {
+  type Connection,
+  describeRef,
+  type KubeObject,
+  type ObjectRef,
+  type RawObject,
+} from '../../../effects/reference.js'
+import { describeFieldErrors } from '../../codecs/field-errors.js'
+import type { Kind } from '../../kinds/kind.js'
+import { type AnyPart, partDiffers } from './dependents.js'
+
+export type Decode = Kind['decode']
+
+type Decoding = { readonly by: Decode; readonly result: ReturnType<Decode>; readonly other?: Decoding }
+
+/** One version of one object. It is decoded when first needed, once for each kind that reads it. */
+export class Entry {
+  private decodings?: Decoding
+
+  constructor(
+    readonly raw: RawObject,
+    readonly connection: Connection | undefined,
+  ) {}
+
+  get ref(): ObjectRef {
+    return refOf(this.raw, this.connection)
+  }
+
+  decode(by: Decode): ReturnType<Decode> {
+    for (let known = this.decodings; known; known = known.other) if (known.by === by) return known.result
+    let result: ReturnType<Decode>
+    try {
+      result = by(this.raw, this.connection)
+    } catch {
+      result = E.left([{ path: '', problem: 'made its codec throw' }])
+    }
+    this.decodings = { by, result, other: this.decodings }
+    return result
+  }
+
+  /** Why it does not decode, if it does not. */
+  problem(by: Decode): string | undefined {
+    const decoded = this.decode(by)
+    return E.isLeft(decoded) ? `${describeRef(this.ref)}: ${describeFieldErrors(decoded.left)}` : undefined
+  }
+
+  /**
+   * What `keysOf` says of this object. One that does not decode keeps its earlier keys, and gets any that its raw
+   * form gives, because it must never look deleted.
+   */
+  keys<Key>(
+    by: Decode,
+    keysOf: (object: KubeObject) => readonly Key[],
+    earlier: readonly Key[],
+    report: (problem: string) => void,
+  ): readonly Key[] {
+    const decoded = this.decode(by)
+    try {
+      if (E.isRight(decoded)) return [...keysOf(decoded.right)]
+      const raw = deepFreeze(this.raw)
+      return [...earlier, ...keysOf(withOrigin(raw, { raw, connection: this.connection, encode: () => raw }))]
+    } catch {
+      report(this.problem(by) ?? `${describeRef(this.ref)}: the function that gives its keys threw`)
+      return earlier
+    }
+  }
+}
+
+export const sameVersion = (one: RawObject, other: RawObject): boolean =>
+  one.metadata.uid === other.metadata.uid && one.metadata.resourceVersion === other.metadata.resourceVersion
+
+/** Whether a reader of `part` could tell two versions of an object apart. */
+export function readsDiffer(before: Entry, after: Entry, by: Decode, part: AnyPart | undefined): boolean {
+  if (sameVersion(before.raw, after.raw)) return false
+  if (part === undefined) return true
+  const [was, is] = [before.decode(by), after.decode(by)]
+  return E.isLeft(was) || E.isLeft(is) || partDiffers(part, was.right, is.right)
+}

@@ -1,0 +1,140 @@
+import * as E from 'fp-ts/lib/Either.js'
+import type { LoaderChange } from '../../../effects/effect.js'
+import { canonicalJson, deepFreeze, type Json } from '../../../effects/json.js'
+import { describeFieldErrors } from '../../codecs/field-errors.js'
+import type { Loader } from '../../definitions/loader.js'
+import type { CallResult } from '../protocol.js'
+import type { Runtime } from '../runtime/runtime.js'
+import { spawn, type Task } from '../runtime/task.js'
+import { newTimer, type Timer } from '../runtime/timers.js'
+import { Cell, type CellState } from './cell.js'
+import type { Interest, Unsubscribe } from './dependents.js'
+
+export const loadId = (loader: string, key: Json): string => `${loader}|${canonicalJson(key)}`
+
+/** One entry of one loader. */
+export class Load {
+  readonly cell = new Cell()
+  private failures = 0
+  /** Counts fetches and replies, so that an answer to an older question is dropped. */
+  private epoch = 0
+  private readonly reloading: Timer = newTimer(() => this.reload())
+  private readonly idle: Timer = newTimer(() => this.drop())
+
+  constructor(
+    private readonly runtime: Runtime,
+    readonly loader: Loader,
+    readonly key: Json,
+    private readonly viaApi: ReturnType<NonNullable<Loader['request']>> | undefined,
+    private readonly onDrop: () => void,
+  ) {
+    this.linger()
+  }
+
+  follow(interest: Interest): Unsubscribe {
+    this.runtime.timers.set(this.idle, undefined)
+    const unsubscribe = this.cell.follow(interest)
+    return () => {
+      unsubscribe()
+      if (!this.cell.hasReaders) this.linger()
+    }
+  }
+
+  /** Asks again. Readers keep the present value meanwhile. */
+  *fetch(): Task<CellState> {
+    const epoch = ++this.epoch
+    const { runtime, loader, viaApi } = this
+    const result: CallResult = viaApi
+      ? E.map(({ body }: { body: Json }) => body)(yield* runtime.request(viaApi.connection, viaApi.request))
+      : yield* runtime.call('loader', loader.name, this.key)
+    const state = this.stateOf(result)
+    if (epoch === this.epoch) this.settle(state)
+    return state
+  }
+
+  /** An effect has changed it: its reply is the new value, or else nobody may read it until it is loaded again. */
+  change(reply: Json | undefined): void {
+    this.epoch++
+    const state = reply === undefined ? undefined : this.stateOf(E.right(reply))
+    if (state?.type === 'ready') {
+      this.settle(state)
+      return
+    }
+    this.cell.state = { type: 'loading' }
+    this.reload()
+  }
+
+  private reload(): void {
+    if (this.cell.hasReaders) spawn(this.fetch())
+    else this.drop()
+  }
+
+  private stateOf(result: CallResult): CellState {
+    const { name } = this.loader
+    if (E.isLeft(result)) {
+      const { reason, message } = result.left
+      const safeMessage = `${name} cannot be loaded (${reason})`
+      return { type: 'failed', failure: { reason, message: `${safeMessage}: ${message}`, safeMessage } }
+    }
+    const decoded = this.loader.decode(result.right)
+    if (E.isRight(decoded)) return { type: 'ready', value: deepFreeze(decoded.right) }
+    const message = `What ${name} loaded does not decode: ${describeFieldErrors(decoded.left)}`
+    return { type: 'failed', failure: { reason: 'Undecodable', message, safeMessage: message } }
+  }
+
+  private settle(state: CellState): void {
+    const { runtime, loader } = this
+    this.failures = state.type === 'failed' ? this.failures + 1 : 0
+    const refreshAt = loader.refresh === 'never' ? undefined : runtime.now + loader.refresh
+    const retryAt = () => Math.min(runtime.retryTime(this.failures), refreshAt ?? Number.POSITIVE_INFINITY)
+    runtime.timers.set(this.reloading, this.failures > 0 ? retryAt() : refreshAt)
+    this.cell.set(state, { type: 'loaded', name: loader.name })
+  }
+
+  private linger(): void {
+    this.runtime.timers.set(this.idle, this.runtime.now + this.runtime.settings.linger)
+  }
+
+  private drop(): void {
+    this.epoch++
+    this.runtime.timers.set(this.idle, undefined)
+    this.runtime.timers.set(this.reloading, undefined)
+    this.onDrop()
+  }
+}
+
+/** The loaders' cache, shared by all keys. */
+export class Loads {
+  private readonly entries = new Map<string, Load>()
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly declared: readonly Loader[],
+  ) {}
+
+  /** The entry if there is one, or if `mayStart` lets it be started. */
+  open(loader: Loader, key: unknown, mayStart: boolean): Load | undefined {
+    const cacheKey = loader.cacheKey(key)
+    const known = this.entries.get(loadId(loader.name, cacheKey))
+    if (known || !mayStart) return known
+    const load = this.add(loader, cacheKey, loader.request?.(key))
+    spawn(load.fetch())
+    return load
+  }
+
+  /** `reply` is undefined when the effect failed, which it may have done half way. */
+  change({ loader: name, key, fromReply }: LoaderChange, reply: Json | undefined): void {
+    const loader = this.declared.find((other) => other.name === name)
+    const load = this.entries.get(loadId(name, key)) ?? (loader && this.add(loader, key, undefined))
+    load?.change(fromReply ? reply : undefined)
+  }
+
+  private add(loader: Loader, key: Json, viaApi: ReturnType<NonNullable<Loader['request']>> | undefined): Load {
+    const id = loadId(loader.name, key)
+    const load = new Load(this.runtime, loader, key, viaApi, () => {
+      if (this.entries.get(id) === load) this.entries.delete(id)
+    })
+    this.entries.set(id, load)
+    return load
+  }
+}

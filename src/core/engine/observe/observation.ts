@@ -1,0 +1,53 @@
+import type { Derived } from '../../definitions/declarations.js'
+import type { Declarer } from '../rules.js'
+import type { Runtime } from '../runtime/runtime.js'
+import type { Cache } from './cache.js'
+import type { Cell, Failure } from './cell.js'
+import type { Reader, Unsubscribe } from './dependents.js'
+import type { Loads } from './loads.js'
+import type { ReadRecord } from './reads.js'
+
+export type DerivedState = { readonly cell: Cell; readonly reads: readonly ReadRecord[]; readonly sensitive: boolean }
+
+/** Everything that can be read. */
+export type World = {
+  readonly runtime: Runtime
+  readonly cache: Cache
+  readonly loads: Loads
+  derived(value: Derived): DerivedState
+  /** Ids of the objects that runs wrote after reading Secret data. Reading one is like reading a Secret. */
+  readonly tainted: Set<string>
+}
+
+/** What one run read, missed and failed to read. */
+export class Observation {
+  reads: ReadRecord[] = []
+  readonly subscriptions: Unsubscribe[] = []
+  readonly misses: { readonly isLoading: boolean }[] = []
+  missed = false
+  /** The first plain read that failed. It stands even if the function caught the exception. */
+  held?: Failure
+  sensitive = false
+
+  constructor(
+    readonly declarer: Declarer,
+    readonly reader: Reader,
+    /** Kinds, by id, that must not be trusted in this run because a write to one has an unknown outcome. */
+    readonly distrusted?: ReadonlyMap<string, Failure>,
+  ) {}
+
+  /** Running again is pointless until all that was missed has arrived. */
+  get stillLoading(): boolean {
+    while (this.misses.at(-1)?.isLoading === false) this.misses.pop()
+    return this.misses.length > 0
+  }
+
+  miss(loading?: { readonly isLoading: boolean }): void {
+    this.missed = true
+    if (loading) this.misses.push(loading)
+  }
+
+  release(): void {
+    for (const unsubscribe of this.subscriptions.splice(0)) unsubscribe()
+  }
+}

@@ -1,0 +1,55 @@
+import { refOf } from '../../../effects/origin.js'
+import type { Connection, KubeObject, ObjectRef } from '../../../effects/reference.js'
+import type { Query } from '../../definitions/view.js'
+import type { Kind } from '../../kinds/kind.js'
+import type { ReadSummary } from '../step.js'
+import type { AnyPart } from './dependents.js'
+import type { Entry } from './entry.js'
+import type { Load } from './loads.js'
+import type { Source } from './source.js'
+
+type OfKind = { readonly kind: Kind; readonly connection: Connection | undefined }
+
+type OfObjects = OfKind & {
+  readonly sources: readonly Source[]
+  readonly entries: readonly Entry[]
+  readonly part?: AnyPart
+}
+
+export type GetRecord = OfObjects & { readonly type: 'get'; readonly ref: ObjectRef }
+
+export type ListRecord = OfObjects & { readonly type: 'list'; readonly query: Query<KubeObject> }
+
+export type LoadRecord = { readonly type: 'load'; readonly load: Load; readonly value: unknown }
+
+/** A read and what it found, kept while the run's effects last so that it can be confirmed. */
+export type ReadRecord =
+  | GetRecord
+  | ListRecord
+  | LoadRecord
+  | (OfKind & { readonly type: 'served' })
+  | { readonly type: 'derived'; readonly name: string; readonly reads: readonly ReadRecord[] }
+
+export function summarise(read: ReadRecord): ReadSummary {
+  if (read.type === 'derived') return { type: 'derived', name: read.name }
+  if (read.type === 'load') return { type: 'load', name: read.load.loader.name, key: read.load.key }
+  if (read.type === 'get') {
+    const raw = read.entries[0]?.raw
+    return {
+      type: 'get',
+      ref: raw ? refOf(raw, read.connection) : read.ref,
+      resourceVersion: raw?.metadata.resourceVersion,
+    }
+  }
+  const ofKind = { kind: { apiVersion: read.kind.apiVersion, kind: read.kind.kind }, connection: read.connection }
+  if (read.type === 'served') return { type: 'served', ...ofKind }
+  const { namespace, selector, index } = read.query
+  return {
+    type: 'list',
+    ...ofKind,
+    namespace,
+    selector,
+    index: index && [index[0].name, index[1]],
+    found: read.entries.length,
+  }
+}

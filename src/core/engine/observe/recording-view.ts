@@ -1,0 +1,249 @@
+import * as E from 'fp-ts/lib/Either.js'
+import { compareText } from '../../../effects/json.js'
+import {
+  type Connection,
+  isSecret,
+  type KubeObject,
+  kindId,
+  type ObjectRef,
+  objectId,
+  qualifiedName,
+} from '../../../effects/reference.js'
+import { anyKind } from '../../definitions/declarations.js'
+import type { Loader } from '../../definitions/loader.js'
+import type { Address, DerivedValue, Listing, Part, Query, View } from '../../definitions/view.js'
+import type { Kind } from '../../kinds/kind.js'
+import type { ServedResource } from '../../ports.js'
+import { selectorProblems } from '../../selectors.js'
+import { declarationsFor, RuleError, requireDeclared } from '../rules.js'
+import type { Cell, Failure } from './cell.js'
+import type { Entry } from './entry.js'
+import type { Observation, World } from './observation.js'
+import type { Source } from './source.js'
+
+type Result<Value> = E.Either<Failure, Value>
+
+const plainFailure = (reason: string, message: string): Failure => ({ reason, message, safeMessage: message })
+
+/** What a `try` read gives in a run that is going to be discarded. */
+const NOT_LOADED = plainFailure('NotLoaded', 'It is not loaded yet')
+
+/** Ends a run that has no value to go on with. One instance will do, since nobody sees its stack. */
+const INTERRUPTION = new Error('A read ended this run. Do not catch this; use the try form of the read.')
+
+const byPlace = ({ raw: one }: Entry, { raw: other }: Entry): number =>
+  compareText(one.metadata.namespace ?? '', other.metadata.namespace ?? '') ||
+  compareText(one.metadata.name, other.metadata.name)
+
+const pieceOf = <Whole, Piece>(whole: unknown, part: Part<Whole, Piece> | undefined): Piece =>
+  part ? part(whole as Whole) : (whole as Piece)
+
+/** Answers from the cache, and notes each question in the observation. */
+export class RecordingView implements View {
+  constructor(
+    private readonly world: World,
+    private readonly observation: Observation,
+    private readonly connection?: Connection,
+  ) {}
+
+  on(connection: Connection | undefined): View {
+    return connection === this.connection ? this : new RecordingView(this.world, this.observation, connection)
+  }
+
+  get<Decoded extends KubeObject, Piece>(
+    kind: Kind<Decoded>,
+    address: Address<Decoded>,
+    part?: Part<Decoded, Piece>,
+  ): Piece | undefined {
+    return this.orHold(this.tryGet(kind, address, part, false))
+  }
+
+  list<Decoded extends KubeObject, Piece>(
+    kind: Kind<Decoded>,
+    query?: Query<Decoded>,
+    part?: Part<Decoded, Piece>,
+  ): readonly Piece[] {
+    const { items, undecodable } = this.orHold(this.tryList(kind, query, part, false))
+    const [bad] = undecodable
+    return bad ? this.orHold(E.left(plainFailure('Undecodable', bad.message))) : items
+  }
+
+  served(kind: Kind): ServedResource | undefined {
+    return this.orHold(this.tryServed(kind))
+  }
+
+  derived<Value, Piece>(value: DerivedValue<Value>, part?: Part<Value, Piece>): Piece {
+    return this.orHold(this.tryDerived(value, part))
+  }
+
+  load<Key, Value>(loader: Loader<Key, Value>, key: Key): Value {
+    return this.orHold(this.tryLoad(loader, key))
+  }
+
+  loadAll<Key, Value>(loader: Loader<Key, Value>, keys: readonly Key[]): readonly Value[] {
+    return this.tryLoadAll(loader, keys).map((result) => this.orHold(result))
+  }
+
+  tryGet<Decoded extends KubeObject, Piece>(
+    kind: Kind<Decoded>,
+    address: Address<Decoded>,
+    part?: Part<Decoded, Piece>,
+    wakeOnFailure = true,
+  ): Result<Piece | undefined> {
+    const ref = this.refAt(kind, address)
+    const opened = this.open(kind, ref, wakeOnFailure)
+    if (E.isLeft(opened)) return opened
+    const sources = opened.right
+    if (!ref.namespace && sources[0]?.resource?.namespaced) {
+      throw new RuleError(`${kind.kind} is namespaced. Read ${ref.name} as { namespace, name }.`)
+    }
+    const { reader, subscriptions, reads } = this.observation
+    const entries = sources.flatMap((source) => {
+      const [entry, unsubscribe] = source.store.get(source.nameOf(ref), { reader, part, decode: kind.decode })
+      subscriptions.push(unsubscribe)
+      return entry ?? []
+    })
+    const [entry] = entries
+    reads.push({ type: 'get', kind, connection: this.connection, ref, sources, entries: entries.slice(0, 1), part })
+    return entry ? this.decoded(entry, kind, part) : E.right(undefined)
+  }
+
+  tryList<Decoded extends KubeObject, Piece>(
+    kind: Kind<Decoded>,
+    typedQuery: Query<Decoded> = {},
+    part?: Part<Decoded, Piece>,
+    wakeOnFailure = true,
+  ): Result<Listing<Piece>> {
+    const query = typedQuery as Query<KubeObject>
+    const [problem] = query.selector ? selectorProblems(query.selector) : []
+    if (problem)
+      return E.left(plainFailure('InvalidSelector', `${kind.kind} cannot be listed by a selector in which ${problem}`))
+    const opened = this.open(kind, { namespace: query.namespace }, wakeOnFailure)
+    if (E.isLeft(opened)) return opened
+    const { reader, subscriptions, reads } = this.observation
+    const found = new Map<string, Entry>()
+    for (const source of opened.right) {
+      const scoped = source.resource?.namespaced ? query : { ...query, namespace: undefined }
+      const [entries, unsubscribe] = source.store.list(scoped, { reader, part, decode: kind.decode })
+      subscriptions.push(unsubscribe)
+      for (const entry of entries) found.set(qualifiedName(entry.raw.metadata), entry)
+    }
+    const entries = [...found.values()].sort(byPlace)
+    reads.push({ type: 'list', kind, connection: this.connection, query, sources: opened.right, entries, part })
+
+    const items: Piece[] = []
+    const undecodable: Listing<Piece>['undecodable'][number][] = []
+    for (const entry of entries) {
+      const item = this.decoded(entry, kind, part)
+      if (E.isRight(item)) items.push(item.right)
+      else undecodable.push({ ref: entry.ref, message: item.left.message })
+    }
+    return E.right({ items: Object.freeze(items), undecodable })
+  }
+
+  tryServed(kind: Kind): Result<ServedResource | undefined> {
+    this.observation.reads.push({ type: 'served', kind, connection: this.connection })
+    return E.map((sources: readonly Source[]) => sources[0]?.resource)(this.open(kind, {}, true))
+  }
+
+  tryDerived<Value, Piece>(value: DerivedValue<Value>, part?: Part<Value, Piece>): Result<Piece> {
+    const { observation } = this
+    const { name, reads: declared } = observation.declarer
+    const derived = declared.derived.find((other) => other === value)
+    if (derived === undefined)
+      throw new RuleError(`${name} reads ${value.name}, which it does not declare. Add that to its reads.`)
+    const { cell, reads, sensitive } = this.world.derived(derived)
+    observation.subscriptions.push(cell.follow({ reader: observation.reader, part }))
+    observation.reads.push({ type: 'derived', name: value.name, reads })
+    observation.sensitive ||= sensitive
+    return E.map((whole) => pieceOf(whole, part))(this.valueOf(cell))
+  }
+
+  tryLoad<Key, Value>(loader: Loader<Key, Value>, key: Key): Result<Value> {
+    return this.tryLoadAll(loader, [key])[0] ?? E.left(NOT_LOADED)
+  }
+
+  tryLoadAll<Key, Value>(loader: Loader<Key, Value>, keys: readonly Key[]): readonly Result<Value>[] {
+    const { observation } = this
+    requireDeclared(observation.declarer.name, observation.declarer.reads.loaders, loader.name)
+    observation.sensitive ||= loader.secret
+    // After a miss, a key may have been worked out from something that only looked absent.
+    const mayStart = !observation.missed
+    return keys.map((key) => {
+      const load = this.world.loads.open(loader, key, mayStart)
+      if (load === undefined) return E.left(NOT_LOADED)
+      observation.subscriptions.push(load.follow({ reader: observation.reader }))
+      const result = this.valueOf(load.cell) as Result<Value>
+      if (E.isRight(result)) observation.reads.push({ type: 'load', load, value: result.right })
+      return result
+    })
+  }
+
+  private orHold<Value>(result: Result<Value>): Value {
+    if (E.isRight(result)) return result.right
+    this.observation.held ??= result.left
+    throw INTERRUPTION
+  }
+
+  private valueOf(cell: Cell): Result<unknown> {
+    if (cell.state.type === 'ready') return E.right(cell.value)
+    if (cell.state.type === 'failed') return E.left(cell.state.failure)
+    this.observation.miss(cell)
+    return E.left(NOT_LOADED)
+  }
+
+  private refAt(kind: Kind, address: string | { readonly namespace?: string; readonly name: string }): ObjectRef {
+    const { namespace, name } = typeof address === 'string' ? { namespace: undefined, name: address } : (address ?? {})
+    if (typeof name !== 'string') throw new RuleError(`${kind.kind} was read with no name.`)
+    const isNamespaced = namespace && kind.definition?.scope !== 'Cluster'
+    return {
+      apiVersion: kind.apiVersion,
+      kind: kind.kind,
+      namespace: isNamespaced ? namespace : undefined,
+      name,
+      connection: this.connection,
+    }
+  }
+
+  /** The ready watches that answer a read. One that is loading is noted as a miss, and answers nothing. */
+  private open(
+    kind: Kind,
+    place: { readonly namespace?: string; readonly name?: string },
+    wakeOnFailure: boolean,
+  ): Result<Source[]> {
+    const { observation, connection } = this
+    const sources = declarationsFor(observation.declarer, kind, connection, place).flatMap((declared) => {
+      // No object has an empty name, and a watch by that name would be one of the whole kind.
+      if (declared.byName && !place.name) return []
+      const width = declared.byName ? { ...declared, namespace: place.namespace, name: place.name } : declared
+      return this.world.cache.open(declared.kind === anyKind ? kind : declared.kind, connection, width)
+    })
+    let failure = observation.distrusted?.get(kindId(kind, connection))
+    for (const source of sources) {
+      const { state } = source
+      observation.subscriptions.push(source.hold())
+      if (wakeOnFailure || state.type !== 'ready')
+        observation.subscriptions.push(source.followState(observation.reader))
+      if (state.type === 'loading') observation.miss(source)
+      if (state.type === 'failed') {
+        failure = plainFailure(state.failure.reason, `${source.description} cannot be read: ${state.failure.message}`)
+      }
+    }
+    return failure ? E.left(failure) : E.right(sources.filter(({ state }) => state.type === 'ready'))
+  }
+
+  private decoded<Decoded extends KubeObject, Piece>(
+    entry: Entry,
+    kind: Kind<Decoded>,
+    part?: Part<Decoded, Piece>,
+  ): Result<Piece> {
+    const { tainted } = this.world
+    if (!kind.metadataOnly && (isSecret(kind) || (tainted.size > 0 && tainted.has(objectId(entry.ref))))) {
+      this.observation.sensitive = true
+    }
+    const decoded = entry.decode(kind.decode)
+    return E.isRight(decoded)
+      ? E.right(pieceOf(decoded.right, part))
+      : E.left(plainFailure('Undecodable', entry.problem(kind.decode) ?? ''))
+  }
+}

@@ -1,0 +1,120 @@
+/** Holds each run to what its controller declared, since the cache and the RBAC are made from that. */
+import { type Effect, flattenEffects, isWrite, type WriteEffect } from '../../effects/effect.js'
+import { type Connection, connectionId, describeRef, inCluster, kindId } from '../../effects/reference.js'
+import type { Controller } from '../definitions/controller.js'
+import { anyConnection, anyKind, type Reads, type Verb, type WatchDeclaration } from '../definitions/declarations.js'
+import type { Kind } from '../kinds/kind.js'
+
+/** A mistake in a controller. Its message names the fix, and holds no values. */
+export class RuleError extends Error {}
+
+/** A controller, derived value or webhook, and what it declared. */
+export type Declarer = { readonly name: string; readonly reads: Reads }
+
+const reaches = (declared: Connection | undefined, connection: Connection | undefined): boolean =>
+  declared === connection || declared === anyConnection || connectionId(declared) === connectionId(connection)
+
+function spell(kind: string, connection: Connection | undefined): string {
+  if (connection === undefined) return kind
+  return `{ kind: ${kind}, connection: ${typeof connection === 'string' ? `'${connection}'` : 'anyConnection'} }`
+}
+
+const isOfKind = ({ kind: declared }: WatchDeclaration, kind: Kind): boolean =>
+  declared !== anyKind &&
+  declared.kind === kind.kind &&
+  declared.apiVersion === kind.apiVersion &&
+  (kind.metadataOnly || !declared.metadataOnly)
+
+/** The one declaration that covers a whole read, or else all those that cover some of it. */
+export function declarationsFor(
+  { name: reader, reads }: Declarer,
+  kind: Kind,
+  connection: Connection | undefined,
+  { namespace, name }: { readonly namespace?: string; readonly name?: string },
+): readonly WatchDeclaration[] {
+  const ofKind = [
+    ...reads.watches.filter((watch) => isOfKind(watch, kind)),
+    ...reads.watches.filter((watch) => watch.kind === anyKind),
+  ].filter((watch) => reaches(watch.connection, connection))
+  const touching = ofKind.filter(
+    (watch) =>
+      (!watch.namespace || !namespace || watch.namespace === namespace) &&
+      (name === undefined ? !watch.byName : !watch.name || watch.name === name),
+  )
+  const whole = touching.find(
+    (watch) =>
+      !watch.selector && (!watch.namespace || watch.namespace === namespace) && (!watch.name || watch.name === name),
+  )
+  if (touching.length > 0) return whole ? [whole] : touching
+
+  const read =
+    name === undefined
+      ? `lists ${kind.kind}${namespace ? ` in namespace ${namespace}` : ''}${inCluster(connection)}`
+      : `reads ${describeRef({ ...kind, namespace, name, connection })}`
+  throw new RuleError(
+    ofKind.length > 0
+      ? `${reader} ${read}, which lies outside what it watches. Widen ${kind.kind} in its reads.`
+      : `${reader} ${read}, which it does not declare. Add ${spell(kind.kind, connection)} to its reads.`,
+  )
+}
+
+export function requireDeclared(reader: string, declared: readonly { readonly name: string }[], name: string): void {
+  if (declared.some((other) => other.name === name)) return
+  throw new RuleError(`${reader} reads ${name}, which it does not declare. Add that to its reads.`)
+}
+
+const VERBS: Readonly<Record<WriteEffect['type'], Verb>> = {
+  create: 'create',
+  apply: 'apply',
+  patch: 'patch',
+  patchStatus: 'status',
+  scale: 'scale',
+  delete: 'delete',
+  addFinalizer: 'finalizer',
+  removeFinalizer: 'finalizer',
+}
+
+function requireWrite({ name, writes }: Controller, effect: WriteEffect): void {
+  const { target } = effect
+  const verb = effect.type === 'apply' && effect.subresource ? effect.subresource : VERBS[effect.type]
+  const allowed = writes.kinds.some(
+    ({ kind, connection, verbs }) =>
+      verbs.includes(verb) &&
+      (kind === anyKind || kindId(kind) === kindId(target)) &&
+      reaches(connection, target.connection),
+  )
+  if (allowed) return
+  throw new RuleError(
+    `${name} writes ${describeRef(target)} in a way that it does not declare. ` +
+      `Add [${spell(target.kind, target.connection)}, '${verb}'] to its writes.`,
+  )
+}
+
+const OTHER_TYPES = new Set(['emitEvent', 'requeueAt', 'confirmReads', 'fail', 'independently', 'custom'])
+
+const isEffectList = (value: unknown): value is readonly Effect[] =>
+  Array.isArray(value) &&
+  value.every((effect?: Effect) =>
+    effect?.type === 'independently'
+      ? effect.branches.every(isEffectList)
+      : effect?.type !== undefined && (Object.hasOwn(VERBS, effect.type) || OTHER_TYPES.has(effect.type)),
+  )
+
+/** Checks all of a run's effects before the first is carried out. */
+export function requireAllowed(controller: Controller, returned: unknown): readonly Effect[] {
+  if (returned instanceof Promise) {
+    // Left alone, its rejection would end the process.
+    returned.catch(() => {})
+    throw new RuleError(`${controller.name} is async. A reconciler returns its effects; use a loader to wait for I/O.`)
+  }
+  if (!isEffectList(returned)) throw new RuleError(`${controller.name} must return a flat list of effects.`)
+  for (const effect of flattenEffects(returned)) {
+    if (isWrite(effect)) requireWrite(controller, effect)
+    if (effect.type === 'custom' && !controller.writes.effects.some(({ name }) => name === effect.name)) {
+      throw new RuleError(
+        `${controller.name} returns ${effect.name}, which it does not declare. Add that to its writes.`,
+      )
+    }
+  }
+  return returned
+}

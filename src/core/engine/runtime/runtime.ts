@@ -1,0 +1,74 @@
+import type { Json } from '../../../effects/json.js'
+import { type Connection, connectionId } from '../../../effects/reference.js'
+import type { ApiReply, ApiRequest } from '../../ports.js'
+import type { CallCommand, CallResult, Command, EngineSettings, Notice, RequestCommand, Sender } from '../protocol.js'
+import { Limiter, suspend, type Task } from './task.js'
+import { Timers } from './timers.js'
+
+/** What every part of the engine shares: the time it was last told, its timers, and its way to the outside. */
+export class Runtime {
+  now = 0
+  readonly timers = new Timers()
+  private outbox: Command[] = []
+  private lastId = 0
+  private readonly unanswered = new Map<number, (answer: never) => void>()
+  private readonly inFlight: Limiter
+
+  constructor(
+    readonly settings: EngineSettings,
+    readonly random: () => number,
+  ) {
+    this.inFlight = new Limiter(settings.maxInFlight)
+  }
+
+  get hasCommands(): boolean {
+    return this.outbox.length > 0
+  }
+
+  newId(): number {
+    return ++this.lastId
+  }
+
+  emit(command: Command): void {
+    this.outbox.push(command)
+  }
+
+  notice(level: Notice['level'], message: string): void {
+    this.emit({ type: 'notice', level, message })
+  }
+
+  takeCommands(): Command[] {
+    const commands = this.outbox
+    this.outbox = []
+    return commands
+  }
+
+  request(connection: Connection | undefined, request: ApiRequest, sender?: Sender): Task<ApiReply> {
+    const command: RequestCommand = { type: 'request', id: this.newId(), connection, request, sender }
+    return this.inFlight.run(`cluster ${connectionId(connection)}`, this.send<ApiReply>(command))
+  }
+
+  call(handles: CallCommand['handles'], name: string, input: Json, sender?: Sender): Task<CallResult> {
+    const command: CallCommand = { type: 'call', id: this.newId(), handles, name, input, sender }
+    return this.inFlight.run(`${handles} ${name}`, this.send<CallResult>(command))
+  }
+
+  answer(id: number, answer: ApiReply | CallResult): void {
+    const resume = this.unanswered.get(id)
+    this.unanswered.delete(id)
+    resume?.(answer as never)
+  }
+
+  /** When to try again after the n-th failure in a row. */
+  retryTime(failures: number): number {
+    const { base, cap } = this.settings.backoff
+    return this.now + Math.ceil((Math.min(cap, base * 2 ** (failures - 1)) * (1 + this.random())) / 2)
+  }
+
+  private send<Answer>(command: RequestCommand | CallCommand): Task<Answer> {
+    return suspend((resume) => {
+      this.unanswered.set(command.id, resume)
+      this.emit(command)
+    })
+  }
+}

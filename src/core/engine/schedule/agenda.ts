@@ -1,0 +1,85 @@
+import type { Reader } from '../observe/dependents.js'
+import type { Runtime } from '../runtime/runtime.js'
+import { newTimer, type Timer } from '../runtime/timers.js'
+import type { StepOutcome } from '../step.js'
+
+const earliest = (...times: readonly (number | undefined)[]): number | undefined =>
+  times.reduce((one, other) => (one === undefined || (other !== undefined && other < one) ? other : one))
+
+/** When one key runs next if nothing wakes it: its requeue, its retry, or the resync. */
+export class Agenda {
+  /** Runs in a row that did not succeed, less those that a wake-up brought forward. */
+  private setbacks = 0
+  private requeueAt?: number
+  private retryAt?: number
+  private resyncAt?: number
+  /** Whether the key has had its one immediate run to report a failed effect. */
+  private wasTold = false
+  private readonly timer: Timer
+
+  constructor(
+    private readonly runtime: Runtime,
+    key: Reader,
+  ) {
+    this.timer = newTimer(() => {
+      const isDue = (time: number | undefined): boolean => time !== undefined && time <= runtime.now
+      key.wake({ type: isDue(this.retryAt) ? 'retry' : isDue(this.requeueAt) ? 'timer' : 'resync' })
+    })
+  }
+
+  /** The requeue or retry. A resync alone does not keep a key alive. */
+  get nextAt(): number | undefined {
+    return earliest(this.requeueAt, this.retryAt)
+  }
+
+  /** Times that have come are used up by the run that starts now. */
+  begin(): void {
+    const { now } = this.runtime
+    if (this.requeueAt !== undefined && this.requeueAt <= now) this.requeueAt = undefined
+    if (this.retryAt !== undefined && this.retryAt <= now) this.retryAt = undefined
+    this.resyncAt = undefined
+    this.runtime.timers.set(this.timer, this.nextAt)
+  }
+
+  plan(
+    outcome: StepOutcome,
+    run: {
+      readonly at: number
+      readonly requeueAt?: number
+      readonly effectFailed: boolean
+      readonly inDoubt: boolean
+    },
+  ): void {
+    const { runtime } = this
+    // A discarded run asked for nothing, so the earlier requeue stands.
+    if (outcome.type !== 'held' && outcome.type !== 'threw') {
+      // After a failure, a time that was already past would defeat the back-off.
+      const isUsable = outcome.type === 'done' || (run.requeueAt ?? 0) > run.at
+      this.requeueAt = isUsable ? run.requeueAt : undefined
+    }
+    // A held run needs no retry: it is woken when what it could not read recovers.
+    const needsRetry =
+      outcome.type === 'failed' ? !outcome.terminal : outcome.type === 'conflict' || outcome.type === 'threw'
+    if (needsRetry || run.inDoubt) this.retry(outcome, run.effectFailed)
+    else if (outcome.type !== 'held') [this.setbacks, this.retryAt, this.wasTold] = [0, undefined, false]
+
+    const { resync } = runtime.settings
+    if (resync > 0) this.resyncAt = runtime.now + Math.ceil(resync * (1 + runtime.random() / 10))
+    runtime.timers.set(this.timer, earliest(this.nextAt, this.resyncAt))
+  }
+
+  cancel(): void {
+    this.requeueAt = undefined
+    this.retryAt = undefined
+    this.resyncAt = undefined
+    this.runtime.timers.set(this.timer, undefined)
+  }
+
+  private retry(outcome: StepOutcome, effectFailed: boolean): void {
+    // While a retry is pending, this run was brought forward by a wake-up, and does not raise the delay.
+    if (this.retryAt === undefined) this.retryAt = this.runtime.retryTime(++this.setbacks)
+    const atOnce = effectFailed ? !this.wasTold : outcome.type === 'conflict' && this.setbacks === 1
+    if (atOnce) this.retryAt = this.runtime.now
+    this.wasTold ||= effectFailed
+  }
+}
