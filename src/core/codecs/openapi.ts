@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type * as t from 'io-ts'
 import { type Json, type JsonObject, toJson } from '../../effects/json.js'
-import { both, either, INT_OR_STRING, orNull, overlay, PRESERVE, type Schema } from './schema-algebra.js'
+import { both, either, INT_OR_STRING, overlay, PRESERVE, type Schema, withNullableEnums } from './schema-algebra.js'
 
 /** io-ts's codecs, told apart by `_tag`, which unlike `instanceof` also works across two copies of it. */
 type Inspected = t.Mixed &
@@ -77,7 +77,7 @@ function unionOf(members: readonly Inspected[], place: Place): Schema {
   const present = members.filter(({ _tag }) => !['NullType', 'UndefinedType', 'VoidType'].includes(_tag))
   const schemas = present.map((member) => derive(member, place))
   const schema = eitherAt(place, schemas)
-  return members.some(({ _tag }) => _tag === 'NullType') ? orNull(schema) : schema
+  return members.some(({ _tag }) => _tag === 'NullType') ? { ...schema, nullable: true } : schema
 }
 
 function tupleOf(members: readonly Inspected[], place: Place): Schema {
@@ -138,4 +138,4 @@ function derive(codec: Inspected, place: Place): Schema {
 
 /** The structural OpenAPI schema of what a codec reads. If it has none, this throws and names the field. */
 export const schemaOf = <Value, Encoded>(codec: t.Type<Value, Encoded, unknown>, path = ''): JsonObject =>
-  toJson(derive(codec as t.Mixed as Inspected, { path, within: [], described: false })) as JsonObject
+  toJson(withNullableEnums(derive(codec as t.Mixed as Inspected, { path, within: [], described: false }))) as JsonObject

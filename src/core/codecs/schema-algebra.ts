@@ -2,7 +2,7 @@
  * A structural schema gives each place one type and one set of fields, so the members of a union or an intersection
  * have to be folded into a single schema.
  */
-import { canonicalJson, fieldOf, type Json, type JsonObject, jsonEquals } from '../../effects/json.js'
+import { canonicalJson, fieldOf, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../effects/json.js'
 
 export type Schema = JsonObject & {
   readonly type?: string
@@ -66,13 +66,6 @@ export function both(left: Schema, right: Schema): Schema {
   return left.anyOf && right.anyOf ? overlay(merged, { allOf: [{ anyOf: left.anyOf }] }) : merged
 }
 
-export const orNull = (schema: Schema): Schema => ({
-  ...schema,
-  nullable: true,
-  // The server checks null against an enum too.
-  enum: schema.enum && distinct([...schema.enum, null]),
-})
-
 const sharedKeywords = ([first = {}, ...others]: readonly Schema[]): Schema =>
   Object.fromEntries(
     Object.entries(first).filter(([keyword, value]) => others.every((other) => jsonEquals(other[keyword], value))),
@@ -80,7 +73,9 @@ const sharedKeywords = ([first = {}, ...others]: readonly Schema[]): Schema =>
 
 /** What tells one object of a union from the others: its required fields, and its tags among them. */
 function variantOf({ required, properties = {} }: Schema): Schema {
-  const tags = Object.entries(properties).filter(([field, schema]) => schema.enum && required?.includes(field))
+  const tags = Object.entries(properties).filter(
+    ([field, schema]) => schema.enum && !schema.nullable && required?.includes(field),
+  )
   return {
     required,
     properties: nonEmpty(tags) && Object.fromEntries(tags.map(([field, schema]) => [field, { enum: schema.enum }])),
@@ -129,5 +124,25 @@ export function either(alternatives: readonly Schema[], onClash: OnClash): Schem
   const schemas = distinct(alternatives)
   if (schemas.length <= 1) return schemas[0] ?? onClash('')
   const merged = { ...sharedKeywords(schemas), ...eitherShape(schemas, onClash) }
-  return schemas.some(({ nullable }) => nullable) ? orNull(merged) : merged
+  return schemas.some(({ nullable }) => nullable) ? { ...merged, nullable: true } : merged
+}
+
+/**
+ * The server checks null against an enum, and kubectl may refuse an enum that lists null. The server does not check
+ * null against `allOf`, so the enum of a nullable place goes there.
+ */
+export function withNullableEnums(schema: Schema): Schema {
+  const { properties, additionalProperties, items } = schema
+  const inner = {
+    ...schema,
+    properties:
+      properties &&
+      Object.fromEntries(Object.entries(properties).map(([field, each]) => [field, withNullableEnums(each)])),
+    // `withSchema` may have set it to true.
+    additionalProperties: isJsonObject(additionalProperties)
+      ? withNullableEnums(additionalProperties)
+      : additionalProperties,
+    items: items && withNullableEnums(items),
+  }
+  return schema.nullable && schema.enum ? overlay(inner, { enum: undefined, allOf: [{ enum: schema.enum }] }) : inner
 }

@@ -11,9 +11,9 @@ type WorkloadStatus<More> = Open<More & WithConditions & { observedGeneration?: 
 /** The server leaves out most counts of 0. */
 type ReplicaCounts = { replicas?: number; readyReplicas?: number; availableReplicas?: number }
 
-type Strategy<Type> = Open<{
+type Strategy<Type, Pace = { maxSurge?: IntOrString }> = Open<{
   type?: Type | 'RollingUpdate'
-  rollingUpdate?: Open<{ maxSurge?: IntOrString; maxUnavailable?: IntOrString; partition?: number }>
+  rollingUpdate?: Open<Pace & { maxUnavailable?: IntOrString }>
 }>
 
 const scale = { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' }
@@ -39,7 +39,7 @@ type StatefulSetSpec = WorkloadSpec<{
   replicas?: number
   serviceName?: string
   podManagementPolicy?: 'OrderedReady' | 'Parallel'
-  updateStrategy?: Strategy<'OnDelete'>
+  updateStrategy?: Strategy<'OnDelete', { partition?: number }>
   volumeClaimTemplates?: Open<{ metadata: TemplateMeta; spec: ClaimSpec }>[]
 }>
 
