@@ -1,4 +1,5 @@
 import { Command } from 'commander'
+import { manifestsCommand } from './commands/manifests.js'
 import { usageCommand } from './commands/usage.js'
 import { manifest } from './package.js'
 
@@ -7,6 +8,7 @@ export function createProgram(): Command {
   const program = new Command('reckon')
     .description('Kubernetes operators as pure functions: plan them from files, or run them on a cluster.')
     .version(manifest.version)
+  program.addCommand(manifestsCommand())
   program.addCommand(usageCommand())
   return program
 }

@@ -66,7 +66,7 @@ function reachOfWrite(write: Written, reads: readonly Reach[], options: Permissi
   const observed = reads
     .filter((read) => mayBeSameKind(read, write))
     .flatMap((read) => confined(write.kind === anyKind ? read : { ...read, kind: write.kind }, options))
-  if (observed.length > 0 && !makesObjects(write)) return observed
+  if (observed.some(({ kind }) => kind === write.kind) && !makesObjects(write)) return observed
   // RBAC cannot limit a create by name.
   return [...confined(write, options), ...observed.map((reach) => ({ ...reach, name: undefined }))]
 }

@@ -1,0 +1,85 @@
+import { anyConnection } from '../../core/definitions/declarations.js'
+import type { Operator } from '../../core/definitions/operator.js'
+import type { Permission } from '../../core/permissions/access.js'
+import { declarationsOf, permissionsOf } from '../../core/permissions/permissions.js'
+
+export type InstallOptions = {
+  /** An image whose entry point is the `reckon` command. */
+  readonly image: string
+  /** Of the ServiceAccount and the Deployment. By default the operator's. */
+  readonly name?: string
+  /** By default the name followed by `-system`. */
+  readonly namespace?: string
+  readonly replicas?: number
+  /** Confines the operator, and its permissions, to these namespaces. */
+  readonly watchNamespaces?: readonly string[]
+  /** The flags that tell `reckon run` which operator to load. */
+  readonly policyFlags?: readonly string[]
+  /** Other clusters to configure, besides those that a declaration names. */
+  readonly clusters?: readonly string[]
+  /** Gives what this other cluster needs, in place of the home cluster's manifests. */
+  readonly forCluster?: string
+}
+
+/** The options, checked and with their defaults filled in. */
+export type Installation = Required<Omit<InstallOptions, 'forCluster'>> & {
+  readonly operator: Operator
+  readonly forCluster?: string
+  readonly labels: Readonly<Record<string, string>>
+  readonly permissions: readonly Permission[]
+}
+
+/** Leaves room for what is appended to the name, within the 63 characters of a label. */
+const LONGEST_NAME = 52
+
+export const isLabel = (text: string, longest = 63): boolean =>
+  text.length <= longest && /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/.test(text)
+
+function checkLabel(what: string, text: string, longest: number): void {
+  if (isLabel(text, longest)) return
+  throw new Error(
+    `${JSON.stringify(text)} cannot be ${what}. Use up to ${longest} lower-case letters, digits and inner hyphens.`,
+  )
+}
+
+const asName = (text: string): string =>
+  text
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, '-')
+    .slice(0, LONGEST_NAME)
+    .replace(/^-|-$/g, '')
+
+const declaredClusters = ({ controllers }: Operator): string[] =>
+  controllers
+    .flatMap(declarationsOf)
+    .flatMap(({ connection }) => (typeof connection === 'string' && connection !== anyConnection ? connection : []))
+
+export function installationOf(operator: Operator, options: InstallOptions): Installation {
+  const { image, name = asName(operator.name), namespace = `${name}-system`, replicas = 1 } = options
+  const { watchNamespaces = [], policyFlags = [], forCluster } = options
+  const clusters = [...new Set([...declaredClusters(operator), ...(options.clusters ?? [])])]
+
+  checkLabel("the installation's name", name, LONGEST_NAME)
+  for (const each of [namespace, ...watchNamespaces]) checkLabel('a namespace', each, 63)
+  if (!/^\S+$/.test(image)) throw new Error(`${JSON.stringify(image)} cannot be the name of an image.`)
+  if (!Number.isInteger(replicas) || replicas < 0 || replicas >= 2 ** 31) {
+    throw new Error(`The number of replicas is a whole number from 0 to ${2 ** 31 - 1}, not ${replicas}.`)
+  }
+
+  const leaseNamespace = forCluster === undefined ? namespace : undefined
+  const permissions = permissionsOf(operator, { connection: forCluster, watchNamespaces, leaseNamespace })
+  const labels = { 'app.kubernetes.io/name': name }
+  return {
+    operator,
+    image,
+    name,
+    namespace,
+    replicas,
+    watchNamespaces,
+    policyFlags,
+    clusters,
+    forCluster,
+    labels,
+    permissions,
+  }
+}

@@ -1,0 +1,76 @@
+import { anyConnection, anyKind, type WatchDeclaration } from '../../core/definitions/declarations.js'
+import type { Operator } from '../../core/definitions/operator.js'
+import { Namespace } from '../../core/kinds/builtin/core.js'
+import { crdsOf } from '../../core/kinds/crd.js'
+import { declarationsOf } from '../../core/permissions/permissions.js'
+import { rawOf } from '../../effects/origin.js'
+import type { KubeObject, RawObject } from '../../effects/reference.js'
+import { deploymentOf, kubeconfigSecret } from './deployment.js'
+import { type Installation, type InstallOptions, installationOf } from './installation.js'
+import { MANIFEST_PARTS, type ManifestPart } from './parts.js'
+import { rbacOf } from './rbac.js'
+
+export type ManifestOptions = InstallOptions & { readonly only?: readonly ManifestPart[] }
+
+type Part = {
+  objects(installation: Installation): readonly KubeObject[]
+  /** What whoever applies the objects should know. */
+  notes?(installation: Installation): readonly string[]
+  /** Left out of the manifests for another cluster. */
+  readonly homeOnly?: boolean
+}
+
+function namespaceOf({ name, namespace }: Installation): KubeObject {
+  // A namespace with another name may be shared, with Pods that the level would keep out.
+  const labels = namespace === `${name}-system` ? { 'pod-security.kubernetes.io/enforce': 'restricted' } : undefined
+  return Namespace.make({ metadata: { name: namespace, labels } })
+}
+
+function rbacNotes({ operator, permissions, forCluster }: Installation): string[] {
+  const declaring = (matches: (declaration: WatchDeclaration) => boolean) =>
+    operator.controllers.filter((controller) => declarationsOf(controller).some(matches)).map(({ name }) => name)
+  const hasWildcards = permissions.some(({ resource }) => resource === '*')
+  const readsSecrets = permissions.some(({ verb, resource }) => verb === 'watch' && ['*', 'secrets'].includes(resource))
+  const configured = hasWildcards ? declaring(({ kind }) => kind === anyKind) : []
+  const roaming = readsSecrets || forCluster ? [] : declaring(({ connection }) => connection === anyConnection)
+  const wildcardNotes = [
+    `The "*" rules are there because configuration names the kinds of: ${configured.join(', ')}.`,
+    'They cover Secrets and subresources too. Replace them with the kinds that you configure.',
+  ]
+  return [
+    ...(configured.length > 0 ? wildcardNotes : []),
+    ...roaming.map(
+      (name) => `If ${name} reaches a cluster through a kubeconfig Secret, let it list and watch that Secret.`,
+    ),
+  ]
+}
+
+const deploymentNotes = ({ clusters, namespace }: Installation): string[] =>
+  clusters.map(
+    (cluster) =>
+      `Put a kubeconfig for ${cluster} in Secret ${namespace}/${kubeconfigSecret(cluster)}, under the key kubeconfig.`,
+  )
+
+const PARTS: Readonly<Record<ManifestPart, Part>> = {
+  namespace: { objects: (installation) => [namespaceOf(installation)] },
+  crds: { objects: ({ operator }) => crdsOf(operator.kinds) },
+  rbac: { objects: rbacOf, notes: rbacNotes },
+  deployment: { objects: (installation) => [deploymentOf(installation)], notes: deploymentNotes, homeOnly: true },
+}
+
+const partsFor = ({ only = MANIFEST_PARTS, forCluster }: ManifestOptions): Part[] =>
+  MANIFEST_PARTS.filter((name) => only.includes(name))
+    .map((name) => PARTS[name])
+    .filter(({ homeOnly }) => forCluster === undefined || !homeOnly)
+
+/** What installs the operator, in an order in which it can be applied. */
+export function manifestsOf(operator: Operator, options: ManifestOptions): RawObject[] {
+  const installation = installationOf(operator, options)
+  return partsFor(options).flatMap((part) => part.objects(installation).map(rawOf))
+}
+
+/** Lines to print as comments above those manifests. */
+export function manifestNotes(operator: Operator, options: ManifestOptions): string[] {
+  const installation = installationOf(operator, options)
+  return partsFor(options).flatMap((part) => part.notes?.(installation) ?? [])
+}

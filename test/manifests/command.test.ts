@@ -1,0 +1,80 @@
+import { loadAll } from 'js-yaml'
+import { expect, test } from 'vitest'
+import { manifestNotes, manifestsOf } from '../../src/adapters/manifests/manifests.js'
+import { anyConnection, defineController, defineOperator, Pod } from '../../src/index.js'
+import { reckon } from '../support/reckon.js'
+import shop, { sweeper } from './shop.js'
+
+const file = `${import.meta.dirname}/shop.ts`
+const manifests = (...flags) => reckon(['manifests', '--operator', file, ...flags])
+const kindsIn = (text) => [...new Set(loadAll(text).map(({ kind }) => kind))]
+const podOf = (objects) => objects.at(-1).spec.template.spec
+
+test('the whole output is in an order that applies, and hands its flags on to run', async () => {
+  const flags = ['-n', 'ops', '--image', 'shop:2', '--replicas', '3', '--provider-name', 'mine', '--cluster', 'far']
+  const { code, stdout, stderr } = await manifests(...flags, '--watch-namespace', 'a')
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' })
+  expect(stdout).toMatch(/^# Put a kubeconfig for far in Secret ops\/far-kubeconfig/)
+  expect(kindsIn(stdout).join(' ')).toBe(
+    'Namespace CustomResourceDefinition ServiceAccount ClusterRole ClusterRoleBinding Role RoleBinding Deployment',
+  )
+  const objects = loadAll(stdout)
+  expect(objects[0].metadata).toEqual({ name: 'ops' })
+  expect(objects.at(-1)).toMatchObject({ metadata: { namespace: 'ops', name: 'shop' }, spec: { replicas: 3 } })
+  expect(podOf(objects).containers[0]).toMatchObject({
+    image: 'shop:2',
+    args: [
+      'run',
+      '--operator=test/manifests/shop.ts',
+      '--provider-name=mine',
+      '--cluster=far=/etc/reckon/far-kubeconfig/kubeconfig',
+      '--watch-namespace=a',
+      '--leader-elect',
+    ],
+  })
+})
+
+test('--only picks parts', async () => {
+  const { stdout } = await manifests('--only', 'deployment,crds')
+  expect(kindsIn(stdout)).toEqual(['CustomResourceDefinition', 'Deployment'])
+})
+
+test.each([
+  [['--only', 'roles'], 'The parts are: namespace, crds, rbac, deployment'],
+  [['--replicas', 'two'], 'Give a whole number.'],
+  [['--namespace', 'My Team'], '"My Team" cannot be a namespace.'],
+])('%j is refused', async (flags, message) => {
+  expect(await manifests(...flags)).toEqual({ code: 1, stdout: '', stderr: expect.stringContaining(message) })
+})
+
+test('wildcards and unnamed clusters are explained', () => {
+  const roamer = defineController({
+    name: 'roamer',
+    for: { kind: Pod, connection: anyConnection },
+    reconcile: () => [],
+  })
+  const notesOn = (controller, only) =>
+    manifestNotes(defineOperator({ name: 'a', controllers: [controller] }), { image: 'a', only })
+  expect(notesOn(sweeper)[0]).toMatch(/"\*" rules .* sweeper/)
+  expect(notesOn(sweeper, ['crds'])).toEqual([])
+  expect(notesOn(roamer)).toEqual([expect.stringMatching(/roamer .* kubeconfig Secret/)])
+})
+
+test('another cluster gets its own rules, and no Lease or Deployment', () => {
+  const far = defineController({ name: 'far', for: { kind: Pod, connection: 'far' }, reconcile: () => [] })
+  const operator = defineOperator({ name: 'both', include: [shop], controllers: [far] })
+  const objects = manifestsOf(operator, { image: 'a', forCluster: 'far' })
+  expect(objects.flatMap(({ rules = [] }) => rules.flatMap(({ resources }) => resources))).toEqual(['events', 'pods'])
+  expect(objects.at(-1).kind).toBe('ClusterRoleBinding')
+})
+
+test('awkward names become valid ones, and arguments stay literal', () => {
+  const options = { image: 'a', clusters: ['EU_west'], policyFlags: ['--operator=$(HOME).ts'] }
+  const objects = manifestsOf({ ...shop, name: 'example.dev/My Shop' }, options)
+  expect(objects.at(-1).metadata).toMatchObject({
+    name: 'example-dev-my-shop',
+    namespace: 'example-dev-my-shop-system',
+  })
+  expect(podOf(objects).volumes[1].secret.secretName).toMatch(/^eu-west-\w+-kubeconfig$/)
+  expect(podOf(objects).containers[0].args).toContain('--operator=$$(HOME).ts')
+})
