@@ -1,0 +1,21 @@
+FROM node:22-slim AS build
+WORKDIR /opt/reckon
+COPY package.json package-lock.json ./
+RUN npm ci --ignore-scripts
+COPY tsconfig.json ./
+COPY scripts/build.mjs scripts/
+COPY src src
+RUN npm run build && npm prune --omit=dev --ignore-scripts
+
+FROM node:22-slim
+ENV NODE_ENV=production
+COPY --from=build /opt/reckon/package.json /opt/reckon/
+COPY --from=build /opt/reckon/node_modules /opt/reckon/node_modules
+COPY --from=build /opt/reckon/dist /opt/reckon/dist
+# An image built on this one copies its own operator's files here.
+WORKDIR /operator
+# A number, so that the kubelet can tell that it is not root.
+USER 65532:65532
+EXPOSE 8080 8081
+ENTRYPOINT ["node", "/opt/reckon/dist/cli/main.js"]
+CMD ["--help"]
