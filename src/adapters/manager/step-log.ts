@@ -1,0 +1,36 @@
+import { redactStep } from '../../core/engine/redact.js'
+import type { Step } from '../../core/engine/step.js'
+import { describeEffect } from '../../effects/describe.js'
+import { describeRef, objectId } from '../../effects/reference.js'
+import type { Logger } from './logger.js'
+
+/** Keys that are deleted or handed over while failing never report success, so the memory of them has a limit. */
+const MOST_REMEMBERED = 50_000
+
+const SUMMARY = { failed: 'Reconcile failed', threw: 'Reconciler threw', held: 'Reconcile held back' } as const
+
+/** Logs what each step changed. A key in trouble is logged once per change of message, not once per retry. */
+export function stepLogger(logger: Logger): (step: Step) => void {
+  const troubles = new Map<string, string>()
+
+  function isNews(id: string, message: string): boolean {
+    if (troubles.get(id) === message) return false
+    if (troubles.size >= MOST_REMEMBERED) troubles.clear()
+    troubles.set(id, message)
+    return true
+  }
+
+  return (step) => {
+    const { controller, key, results, outcome } = redactStep(step)
+    const id = `${controller} ${objectId(key)}`
+    const effects = results.flatMap((result) => (result.outcome.type === 'done' ? describeEffect(result.effect) : []))
+    const fields = { controller, key: describeRef(key), effects }
+
+    if ('message' in outcome && isNews(id, outcome.message)) {
+      const { type, safeMessage, message, ...details } = outcome
+      logger[type === 'held' ? 'warn' : 'error']({ ...fields, error: message, ...details }, SUMMARY[type])
+    } else if (outcome.type !== 'done') logger.debug({ ...fields, outcome: outcome.type }, 'Reconcile to be retried')
+    else if (troubles.delete(id)) logger.info(fields, 'Recovered')
+    else logger[effects.length > 0 ? 'info' : 'debug'](fields, 'Reconciled')
+  }
+}
