@@ -106,7 +106,7 @@ const TraitValue = withSchema(
 )
 
 const TraitEntryCodec = t.intersection([
-  t.type({ value: TraitValue }),
+  withSchema(t.type({ value: TraitValue }), { required: ['value'] }),
   t.partial({ usage: described('When the trait had this value, newest first.', Spans) }),
 ])
 
