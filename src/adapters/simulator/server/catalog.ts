@@ -6,7 +6,7 @@ import { kindsDefinedBy } from './custom/kinds.js'
 import { decode } from './decode.js'
 import type { Kind } from './kind.js'
 import { Refusal } from './refusals.js'
-import { builtInShape } from './shape.js'
+import { builtInShape, zeroOf } from './shape.js'
 import { getOrAdd } from './values.js'
 
 type Row = { readonly resource: ServedResource; readonly type: string }
@@ -31,7 +31,8 @@ function builtInKind({ resource, type }: Row): Kind {
     id: kindId(resource),
     resource,
     shape,
-    blank: decode(shape, { apiVersion, kind }) as RawObject,
+    blank: { ...zeroOf(shape), apiVersion, kind } as RawObject,
+    firstStatus: (decode(shape, {}) as RawObject).status,
     rules: BUILT_IN_RULES[type] ?? {},
     hasStatus: resource.subresources.includes('status'),
   }

@@ -95,26 +95,32 @@ const isZero = (shape: Shape, value: Json): boolean =>
       ? shape.fields === undefined && shape.type === 'object' && isEmpty(value)
       : shape.dropsZero === true && !value
 
-function decodeField(parent: Shape, shape: Shape, value: Json, previous: Value): Value {
+/** What becomes of a null that a CRD neither allows nor has a default for. An apply keeps it, and is then invalid. */
+type StrayNulls = 'drop' | 'keep'
+
+function decodeField(parent: Shape, shape: Shape, value: Json, previous: Value, nulls: StrayNulls): Value {
   if (value === null) {
-    if (shape.schema !== undefined) return shape.schema.nullable ? null : defaultOf(shape)
+    if (shape.schema !== undefined)
+      return shape.schema.nullable
+        ? null
+        : (defaultOf(shape) ?? (nulls === 'keep' && shape.schema.type !== undefined ? null : undefined))
     if (shape === parent.others) return decode(shape, ZEROS[shape.type] ?? null)
     return undefined
   }
-  const decoded = decode(shape, value, previous)
+  const decoded = decode(shape, value, previous, nulls)
   return shape.schema === undefined && shape !== parent.others && isZero(shape, decoded) ? undefined : decoded
 }
 
 const defaultOf = (shape: Shape): Value => shape.absent && decode(shape, shape.absent)
 
-function decodeObject(shape: Shape, value: JsonObject, previous: Value): JsonObject {
+function decodeObject(shape: Shape, value: JsonObject, previous: Value, nulls: StrayNulls): JsonObject {
   const result: Fields = {}
   let field = ''
   try {
     for (field in value) {
       const [inner, innerShape] = [value[field], shapeOfField(shape, field)]
       if (inner === undefined || innerShape === undefined) continue
-      const decoded = decodeField(shape, innerShape, inner, fieldOf(previous, field))
+      const decoded = decodeField(shape, innerShape, inner, fieldOf(previous, field), nulls)
       if (decoded !== undefined) setField(result, field, decoded)
     }
   } catch (error) {
@@ -127,19 +133,21 @@ function decodeObject(shape: Shape, value: JsonObject, previous: Value): JsonObj
   return shape.complete?.(result) ?? result
 }
 
-function decodeItem(shape: Shape, item: Value, previous: Value): Json {
-  if (item !== null && item !== undefined) return decode(shape, item, previous)
+function decodeItem(shape: Shape, item: Value, previous: Value, nulls: StrayNulls): Json {
+  if (item !== null && item !== undefined) return decode(shape, item, previous, nulls)
   if (shape.schema === undefined) return decode(shape, ZEROS[shape.type] ?? null)
   return shape.schema.nullable ? null : (defaultOf(shape) ?? null)
 }
 
-export function decode(shape: Shape, value: Json, previous?: Value): Json {
+export function decode(shape: Shape, value: Json, previous?: Value, nulls: StrayNulls = 'drop'): Json {
   if (value === previous || value === null) return value
   const { items, type } = shape
   if (items !== undefined && isJsonArray(value)) {
-    return value.map((item, index) => decodeItem(items, item, isJsonArray(previous) ? previous[index] : undefined))
+    return value.map((item, index) =>
+      decodeItem(items, item, isJsonArray(previous) ? previous[index] : undefined, nulls),
+    )
   }
-  if (type === 'object' && isJsonObject(value)) return decodeObject(shape, value, previous)
+  if (type === 'object' && isJsonObject(value)) return decodeObject(shape, value, previous, nulls)
   // In a custom resource a wrong type is left for validation to report.
   if (type === 'any' || shape.schema !== undefined) return detached(value)
   const scalar = decodeScalar(type, value)

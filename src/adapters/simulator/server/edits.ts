@@ -1,12 +1,14 @@
 /** From the body of a create, update or patch to the object that the client wants. */
 import type { ApiSuccess, Patch } from '../../../core/ports.js'
-import { isJsonObject, type Json, type JsonObject } from '../../../effects/json.js'
+import { isJsonObject, type Json, type JsonObject, jsonEquals } from '../../../effects/json.js'
 import type { ObjectRef, RawObject } from '../../../effects/reference.js'
-import { Mistyped } from './decode.js'
+import { decode, Mistyped } from './decode.js'
 import { decodeAs, inVersion, type Kind } from './kind.js'
+import { type FieldSet, setOfPath, union } from './ownership/field-set.js'
 import { apply, trackUpdate, type Writer } from './ownership/managers.js'
+import { merge } from './ownership/structure.js'
 import { jsonPatch, mergePatch } from './patches.js'
-import { badRequest, conflict, fieldIs, invalid, notFound, Refusal } from './refusals.js'
+import { badRequest, conflict, fieldIs, invalid, notFound, Refusal, unexplained } from './refusals.js'
 import { fromScale, scaleKind, scaleOf } from './scale.js'
 import { NOTHING, withDefaults, withMetadata } from './values.js'
 import { admitted, create, finishUpdate, prepareUpdate, update, type Write } from './write.js'
@@ -24,9 +26,14 @@ function refuseOversized(body: Json): void {
   }
 }
 
-function writerOf({ kind, manager, subresource, state }: Write, form: Kind): Writer {
-  const ignored =
-    subresource === 'status' ? (kind.custom ? ['metadata', 'spec'] : ['spec']) : form.hasStatus ? ['status'] : []
+const SPEC = setOfPath(['spec'])
+const STATUS = setOfPath(['status'])
+
+const fixedByStatus = ({ rules: { metadataFixedByStatus = [] } }: Kind): FieldSet =>
+  metadataFixedByStatus.reduce((set, field) => union(set, setOfPath(['metadata', field])), SPEC)
+
+function writerOf({ manager, subresource, state }: Write, form: Kind): Writer {
+  const ignored = subresource === 'status' ? fixedByStatus(form) : form.hasStatus ? STATUS : undefined
   return { shape: form.shape, manager, subresource, time: state.time, ignored }
 }
 
@@ -73,7 +80,8 @@ function edited(write: Write, form: Kind, live: RawObject, target: Place, edit: 
     const { managedFields } = applied.metadata
     // The managers are the server's own work, and need no decoding.
     const trusted = withMetadata(live, { managedFields })
-    return placed(write.kind, decodeAs(form, applied, live === form.blank ? undefined : trusted), target)
+    const decoded = decode(form.shape, applied, live === form.blank ? undefined : trusted, 'keep') as RawObject
+    return placed(write.kind, decoded, target)
   }
   const object =
     edit.type === 'replace'
@@ -108,14 +116,22 @@ function editMissing(write: Write, target: Place, edit: Edit): ApiSuccess {
   if (!whole || !creates) throw notFound(kind.resource, target.name)
   const object = edited(write, kind, kind.blank, target, edit)
   refuseOtherUid(write, object, undefined)
-  return create(write, withMetadata(object, { resourceVersion: undefined }))
+  return create(write, write.dryRun ? object : withMetadata(object, { resourceVersion: undefined }))
 }
+
+/** The server cannot apply a change to a custom resource's Scale, as it takes that for a version of the resource. */
+const unappliable = (): Refusal => unexplained('request to convert CR to an invalid group/version: autoscaling/v1')
 
 function editScale(write: Write, stored: RawObject, edit: Edit): ApiSuccess {
   const { kind } = write
   const [form, old] = [scaleKind(), inVersion(kind, stored)]
   const live = scaleOf(kind, old, edit.type === 'replace' ? 'replaced' : 'patched')
-  const scale = admitted(write, 'mutating', edited(write, form, live, old.metadata, edit), live, form)
+  const appliesToCustom = edit.type === 'apply' && kind.custom !== undefined
+  if (appliesToCustom && live.metadata.managedFields === undefined) throw unappliable()
+  const wanted = edited(write, form, live, old.metadata, edit)
+  if (appliesToCustom && (!jsonEquals(wanted.spec, live.spec) || merge(form.shape, live, edit.body) !== live))
+    throw unappliable()
+  const scale = admitted(write, 'mutating', wanted, live, form)
   if (edit.type === 'replace' || !kind.custom) refuseOtherUid(write, scale, stored)
   const object = prepareUpdate(write, fromScale(kind, scale, old), old)
   admitted(write, 'validating', scaleOf(kind, object), scaleOf(kind, old))

@@ -1,6 +1,6 @@
 import type { ServedResource, StatusCause } from '../../../core/ports.js'
-import type { JsonObject } from '../../../effects/json.js'
-import type { RawObject } from '../../../effects/reference.js'
+import type { Json, JsonObject } from '../../../effects/json.js'
+import type { ObjectMeta, RawObject } from '../../../effects/reference.js'
 import { decode } from './decode.js'
 import { notModelled } from './refusals.js'
 import type { Shape } from './shape.js'
@@ -18,11 +18,12 @@ export type Rules = {
   readonly nameProblem?: (name: string) => string | undefined
   /** Whether an update moves `metadata.generation`. Left out, the kind has none. */
   readonly changesGeneration?: (object: RawObject, old: RawObject) => boolean
-  /** What the built-in admission plugins do to a new object. */
-  readonly admit?: (object: RawObject) => RawObject
+  /** What the built-in admission plugins do to a write to the object itself. */
+  readonly admit?: (object: RawObject, old: RawObject | undefined) => RawObject
   /** What the server sets by itself on a write to the object, after admission. */
   readonly prepare?: (object: RawObject, old: RawObject | undefined, serial: () => number, now: string) => RawObject
-  /** What a write to `status` keeps, given the object as sent with its old spec. */
+  /** What a write to `status` cannot change besides `spec`. For a custom kind that is everything. */
+  readonly metadataFixedByStatus?: readonly (keyof ObjectMeta)[]
   readonly prepareStatus?: (object: RawObject, old: RawObject) => RawObject
   readonly validate?: (object: RawObject, old: RawObject | undefined) => readonly StatusCause[]
   readonly validateStatus?: (object: RawObject, old: RawObject) => readonly StatusCause[]
@@ -51,6 +52,8 @@ export type Kind = {
   readonly blank: RawObject
   readonly rules: Rules
   readonly hasStatus: boolean
+  /** The status of a new object. */
+  readonly firstStatus?: Json | undefined
   /** For a custom kind: its CRD's name, and the version in which objects are kept. */
   readonly custom?: { readonly definition: string; readonly storage: () => Kind; readonly webhook: boolean }
 }

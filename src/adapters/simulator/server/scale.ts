@@ -2,12 +2,12 @@
 import { formatSelector, type LabelSelector } from '../../../core/selectors.js'
 import { isJsonObject } from '../../../effects/json.js'
 import { kindId, type RawObject } from '../../../effects/reference.js'
-import type { Kind, ScalePaths } from './kind.js'
+import { decodeAs, type Kind, type ScalePaths } from './kind.js'
 import { intersection, setOfPath } from './ownership/field-set.js'
 import { entriesOf, sameManager, withEntries, without } from './ownership/managers.js'
 import { badRequest, fieldIs, noSuchPath, Refusal } from './refusals.js'
 import { builtInShape, objectShape } from './shape.js'
-import { at, numberAt, withMetadata, withoutUndefined, withValueAt } from './values.js'
+import { at, numberAt, withFields, withMetadata, withoutUndefined, withValueAt } from './values.js'
 import { refuseInvalid } from './write.js'
 
 const SCALE = { apiVersion: 'autoscaling/v1', kind: 'Scale' }
@@ -74,18 +74,20 @@ export function scaleOf(kind: Kind, object: RawObject, purpose?: 'read' | 'repla
 /** What a write sees of a custom resource that has no replicas yet. */
 const UNSET = -(2 ** 31)
 
+/** The server does not recognise an updater in the Scale's version: its replicas move to a second entry, without a time. */
 function withScaleOwners(parent: RawObject, scale: RawObject, path: readonly string[]): RawObject {
   const fieldsV1 = setOfPath(path)
-  const owners = entriesOf(scale)
-    .filter((entry) => intersection(entry.fieldsV1, REPLICAS))
-    .map((entry) => ({ ...entry, apiVersion: parent.apiVersion, fieldsV1 }))
-  const before = entriesOf(parent)
-  const kept = before.map((entry) => {
-    const owner = owners.find((each) => sameManager(each, entry))
-    if (owner === undefined) return without(entry, fieldsV1)
-    return entry.subresource === 'scale' ? owner : entry
-  })
-  return withEntries(parent, [...kept, ...owners.filter((owner) => !before.some((entry) => sameManager(entry, owner)))])
+  const [owners, before] = [
+    entriesOf(scale).filter((entry) => intersection(entry.fieldsV1, REPLICAS)),
+    entriesOf(parent),
+  ]
+  const kept = before.map((entry) =>
+    owners.some((owner) => sameManager(owner, entry)) ? entry : without(entry, fieldsV1),
+  )
+  const added = owners
+    .filter((owner) => !before.some((entry) => sameManager(entry, owner)))
+    .map((owner) => withFields(owner, { apiVersion: parent.apiVersion, fieldsV1, time: undefined }))
+  return withEntries(parent, [...kept, ...added])
 }
 
 /** The parent, as a write to its Scale asks for it. */
@@ -99,5 +101,9 @@ export function fromScale(kind: Kind, scale: RawObject, old: RawObject): RawObje
     ])
   }
   const resourceVersion = scale.metadata.resourceVersion ?? old.metadata.resourceVersion
-  return withScaleOwners(withMetadata(withValueAt(old, wanted, replicas), { resourceVersion }), scale, wanted)
+  return withScaleOwners(
+    withMetadata(decodeAs(kind, withValueAt(old, wanted, replicas), old), { resourceVersion }),
+    scale,
+    wanted,
+  )
 }

@@ -43,6 +43,14 @@ export const objectShape = (fields: ReadonlyMap<string, Shape>): Shape => ({
   defaulted: [...fields].filter(([, field]) => field.absent !== undefined),
 })
 
+/** What Go writes for a struct in which nothing is set, not even a default. */
+export const zeroOf = ({ defaulted = [] }: Shape): JsonObject =>
+  Object.fromEntries(
+    defaulted
+      .filter(([, field]) => field.fields || !field.absent)
+      .map(([name, field]) => [name, field.absent && zeroOf(field)]),
+  )
+
 type TableField = Pick<Shape, 'type' | 'keys' | 'atomic' | 'absent' | 'dropsZero'>
 type TableType = { readonly atomic?: boolean; readonly fields: Readonly<Record<string, TableField>> }
 

@@ -96,10 +96,10 @@ export function create(write: Write, sent: RawObject): ApiSuccess {
   const { state, kind } = write
   const { rules } = kind
   refuseHomeless(write, sent)
-  const accepted = withDistinctOwners(admitted(write, 'mutating', rules.admit?.(sent) ?? sent, null))
+  const accepted = withDistinctOwners(admitted(write, 'mutating', rules.admit?.(sent, undefined) ?? sent, null))
   const name = nameFor(state, kind, accepted)
   const identified = withMetadata(
-    kind.hasStatus && !rules.keepsFirstStatus ? withFields(accepted, { status: kind.blank.status }) : accepted,
+    kind.hasStatus && !rules.keepsFirstStatus ? withFields(accepted, { status: kind.firstStatus }) : accepted,
     {
       name,
       uid: state.newUid(name),
@@ -145,7 +145,8 @@ function refuseStale(
 function statusUpdate({ custom, rules }: Kind, sent: RawObject, old: RawObject): RawObject {
   if (custom)
     return withMetadata(withFields(old, { status: sent.status }), { managedFields: sent.metadata.managedFields })
-  const object = withFields(sent, { spec: old.spec })
+  const fixed = Object.fromEntries(rules.metadataFixedByStatus?.map((field) => [field, old.metadata[field]]) ?? [])
+  const object = withMetadata(withFields(sent, { spec: old.spec }), fixed)
   return rules.prepareStatus?.(object, old) ?? object
 }
 
@@ -193,7 +194,8 @@ export function finishUpdate(write: Write, object: RawObject, old: RawObject, st
 }
 
 export function update(write: Write, sent: RawObject, old: RawObject, stored: RawObject): ApiSuccess {
-  const object = prepareUpdate(write, admitted(write, 'mutating', sent, old), old)
+  const plugged = (write.subresource === undefined && write.kind.rules.admit?.(sent, old)) || sent
+  const object = prepareUpdate(write, admitted(write, 'mutating', plugged, old), old)
   admitted(write, 'validating', object, old)
   return { code: 200, body: finishUpdate(write, object, old, stored) }
 }

@@ -112,8 +112,10 @@ function claimChanges(claim: RawObject, old: RawObject | undefined): StatusCause
 const claimSize: Check = (claim) => (atPath(claim, STORAGE) ? [] : [fieldIs.required('spec.resources[storage]')])
 
 export const CLAIM: Rules = {
-  admit: (claim) =>
-    withMetadata(claim, { finalizers: [...new Set([...(claim.metadata.finalizers ?? []), CLAIM_PROTECTION])] }),
+  admit: (claim, old) =>
+    old
+      ? claim
+      : withMetadata(claim, { finalizers: [...new Set([...(claim.metadata.finalizers ?? []), CLAIM_PROTECTION])] }),
   validate: all(required('spec.accessModes'), claimSize, claimChanges),
 }
 

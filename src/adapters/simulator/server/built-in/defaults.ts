@@ -99,11 +99,14 @@ function definitionSpec(spec: JsonObject): JsonObject {
   return withDefaults(defaultsAt(spec, ['names'], names), { conversion: { strategy: 'None' } })
 }
 
+export const TEMPLATE_GENERATION = 'deprecated.daemonset.template.generation'
+
 const RBAC = 'rbac.authorization.k8s.io'
 const fileMode = fixed({ defaultMode: 0o644 })
 
 export const TYPE_DEFAULTS: Readonly<Record<string, Complete>> = {
   'apiextensions.v1.CustomResourceDefinitionSpec': definitionSpec,
+  'apps.v1.DaemonSet': (value) => defaultsAt(value, ['metadata', 'annotations'], { [TEMPLATE_GENERATION]: '0' }),
   'apps.v1.DaemonSetSpec': fixed({ revisionHistoryLimit: 10 }),
   'apps.v1.DaemonSetUpdateStrategy': (value) => rollingUpdate(value, { maxSurge: 0, maxUnavailable: 1 }),
   'apps.v1.DeploymentSpec': fixed({ replicas: 1, revisionHistoryLimit: 10, progressDeadlineSeconds: 600 }),

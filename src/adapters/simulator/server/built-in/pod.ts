@@ -4,10 +4,13 @@ import type { RawObject } from '../../../../effects/reference.js'
 import type { Rules } from '../kind.js'
 import { dnsLabelProblem, unlessValid } from '../metadata.js'
 import { fieldIs } from '../refusals.js'
-import { at, listAt, objectAt, textAt, withDefaults, withFields, withMetadata, withValueAt } from '../values.js'
+import { at, listAt, objectAt, textAt, type Value, withDefaults, withFields, withValueAt } from '../values.js'
 import { portProblems, selectable, specChanges } from './checks.js'
 
 const CONTAINER_LISTS = ['containers', 'initContainers']
+
+const PROBES = ['livenessProbe', 'readinessProbe', 'startupProbe']
+const PROBE_HANDLERS = ['exec', 'httpGet', 'tcpSocket', 'grpc']
 
 const containersOf = (spec: JsonObject): Json[] => CONTAINER_LISTS.flatMap((list) => listAt(spec, list))
 
@@ -18,9 +21,21 @@ function nameProblems(field: string, name: string, taken: Set<string>): StatusCa
   return causes
 }
 
+function probeProblems(field: string, probe: Value): StatusCause[] {
+  if (probe === undefined) return []
+  const [first, ...more] = PROBE_HANDLERS.filter((handler) => at(probe, handler) !== undefined)
+  if (first === undefined) return [fieldIs.required(field, 'must specify a handler type')]
+  const port = first === 'exec' ? 1 : at(probe, first, 'port')
+  return [
+    ...portProblems(`${field}.${first}.port`, port || 0),
+    ...more.map((handler) => fieldIs.forbidden(`${field}.${handler}`, 'may not specify more than 1 handler type')),
+  ]
+}
+
 function containerProblems(field: string, container: Json, volumes: ReadonlySet<string>): StatusCause[] {
   return [
     ...(at(container, 'image') ? [] : [fieldIs.required(`${field}.image`)]),
+    ...PROBES.flatMap((probe) => probeProblems(`${field}.${probe}`, at(container, probe))),
     ...listAt(container, 'ports').flatMap((port, index) => {
       const [path, number] = [`${field}.ports[${index}].containerPort`, at(port, 'containerPort')]
       return number ? portProblems(path, number) : [fieldIs.required(path)]
@@ -93,7 +108,7 @@ function validate(pod: RawObject, old: RawObject | undefined): StatusCause[] {
 }
 
 /** The DefaultTolerationSeconds and Priority plugins. */
-function admit(pod: RawObject): RawObject {
+function admit(pod: RawObject, old: RawObject | undefined): RawObject {
   const spec = objectAt(pod, 'spec')
   const given = listAt(spec, 'tolerations')
   const tolerates = (key: string) => (each: Json) =>
@@ -101,8 +116,12 @@ function admit(pod: RawObject): RawObject {
   const added = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable']
     .filter((key) => !given.some(tolerates(key)))
     .map((key) => ({ key, operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 300 }))
-  const priority = { priority: 0, preemptionPolicy: 'PreemptLowerPriority' }
-  return withFields(pod, { spec: withDefaults({ ...spec, tolerations: [...given, ...added] }, priority) })
+  const { priority, preemptionPolicy } = old
+    ? objectAt(old, 'spec')
+    : { priority: 0, preemptionPolicy: 'PreemptLowerPriority' }
+  return withFields(pod, {
+    spec: withDefaults({ ...spec, tolerations: [...given, ...added] }, { priority, preemptionPolicy }),
+  })
 }
 
 function qosClass(spec: JsonObject): string {
@@ -123,12 +142,9 @@ export const POD: Rules = {
   changesGeneration: specChanges,
   admit,
   prepare,
+  metadataFixedByStatus: ['ownerReferences'],
   prepareStatus: (pod, old) =>
-    withValueAt(
-      withMetadata(pod, { ownerReferences: old.metadata.ownerReferences }),
-      ['status', 'qosClass'],
-      at(pod, 'status', 'qosClass') ?? at(old, 'status', 'qosClass'),
-    ),
+    withValueAt(pod, ['status', 'qosClass'], at(pod, 'status', 'qosClass') ?? at(old, 'status', 'qosClass')),
   validate,
   selectable: selectable(
     ...['nodeName', 'restartPolicy', 'schedulerName', 'serviceAccountName', 'hostNetwork'].map(

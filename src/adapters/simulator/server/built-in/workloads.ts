@@ -19,6 +19,7 @@ import {
   withValueAt,
 } from '../values.js'
 import { all, atLeast, atPath, type Check, immutable, oneOf, required, specChanges } from './checks.js'
+import { TEMPLATE_GENERATION } from './defaults.js'
 import { podSpecProblems } from './pod.js'
 
 const LABELS = ['spec', 'template', 'metadata', 'labels']
@@ -69,10 +70,12 @@ const replicaCounts = all(
   atMost('readyReplicas', 'availableReplicas'),
 )
 
-const strategy: Check = (object) =>
-  at(object, 'spec', 'strategy', 'type') === 'Recreate' && at(object, 'spec', 'strategy', 'rollingUpdate')
-    ? [fieldIs.forbidden('spec.strategy.rollingUpdate', "may not be specified when strategy `type` is 'Recreate'")]
-    : []
+const strategy = (field: string, other: string): Check =>
+  all(oneOf(`${field}.type`, 'RollingUpdate', other), (object) =>
+    atPath(object, `${field}.type`) === other && atPath(object, `${field}.rollingUpdate`)
+      ? [fieldIs.forbidden(`${field}.rollingUpdate`, `may not be specified when strategy \`type\` is '${other}'`)]
+      : [],
+  )
 
 export const REPLICA_SET: Rules = {
   changesGeneration: specChanges,
@@ -86,8 +89,8 @@ export const DEPLOYMENT: Rules = {
   // Annotations are copied to ReplicaSets, so they count too.
   changesGeneration: (object, old) =>
     specChanges(object, old) || !jsonEquals(object.metadata.annotations, old.metadata.annotations),
-  prepareStatus: (object, old) => withMetadata(object, { labels: old.metadata.labels }),
-  validate: all(longRunning, immutable('spec.selector'), strategy),
+  metadataFixedByStatus: ['labels'],
+  validate: all(longRunning, immutable('spec.selector'), strategy('spec.strategy', 'Recreate')),
 }
 
 const STATEFUL_SET_MUTABLE = [
@@ -115,13 +118,11 @@ function statefulSetChanges(object: RawObject, old: RawObject | undefined): Stat
 export const STATEFUL_SET: Rules = {
   ...REPLICA_SET,
   nameProblem: dnsLabelProblem,
-  validate: all(longRunning, statefulSetChanges),
+  validate: all(longRunning, statefulSetChanges, strategy('spec.updateStrategy', 'OnDelete')),
 }
 
-const TEMPLATE_GENERATION = 'deprecated.daemonset.template.generation'
-
 function withTemplateGeneration(object: RawObject, old: RawObject | undefined): RawObject {
-  const last = Number((old ?? object).metadata.annotations?.[TEMPLATE_GENERATION] ?? 1)
+  const last = Number((old ?? object).metadata.annotations?.[TEMPLATE_GENERATION]) || 1
   const changed = old !== undefined && !jsonEquals(at(object, 'spec', 'template'), at(old, 'spec', 'template'))
   return withValueAt(object, ['metadata', 'annotations', TEMPLATE_GENERATION], String(changed ? last + 1 : last))
 }
@@ -129,6 +130,7 @@ function withTemplateGeneration(object: RawObject, old: RawObject | undefined): 
 export const DAEMON_SET: Rules = {
   changesGeneration: specChanges,
   prepare: withTemplateGeneration,
+  prepareStatus: withTemplateGeneration,
   validate: all(longRunning, immutable('spec.selector')),
 }
 

@@ -85,3 +85,5 @@ export function oldItemFinder(schema: Schema, oldList: Value): (item: Json) => V
   const items = itemsByElement(shape, oldList)
   return (item) => items.get(elementOf(shape, item))
 }
+
+export const childPath = (path: string, field: string): string => (path === '' ? field : `${path}.${field}`)

@@ -8,8 +8,9 @@ import type { ScalePaths } from '../kind.js'
 import { elementOf } from '../ownership/structure.js'
 import { fieldIs } from '../refusals.js'
 import { at, type Value } from '../values.js'
+import { hasRules, ruleProblems } from './cel-rules.js'
 import { patternOf } from './pattern.js'
-import { listKeysOf, oldItemFinder, type Schema, schemaOfField } from './schema.js'
+import { childPath, listKeysOf, oldItemFinder, type Schema, schemaOfField } from './schema.js'
 
 const FORMATS = new Map<string, (text: string) => boolean>([
   ['date-time', (text) => isDateTime(text.toUpperCase())],
@@ -26,8 +27,6 @@ function typeOf(value: Json): string {
   if (typeof value === 'number') return Number.isInteger(value) ? 'integer' : 'number'
   return isJsonArray(value) ? 'array' : typeof value
 }
-
-const child = (path: string, field: string): string => (path === '' ? field : `${path}.${field}`)
 
 const broken = (path: string, value: Value, rule: string): StatusCause =>
   fieldIs.invalid(path, value, `${path} in body ${rule}`)
@@ -80,10 +79,10 @@ function checkObject(schema: Schema, object: JsonObject, old: Value, path: strin
   if (fields.length > maxProperties) causes.push(fieldIs.tooMany(path, fields.length, maxProperties))
   for (const field of fields) {
     const inner = schemaOfField(schema, field)
-    if (inner !== undefined) check(inner, object[field] ?? null, fieldOf(old, field), child(path, field), causes)
+    if (inner !== undefined) check(inner, object[field] ?? null, fieldOf(old, field), childPath(path, field), causes)
   }
   for (const field of schema['x-kubernetes-embedded-resource'] ? ['apiVersion', 'kind', ...required] : required) {
-    if (!Object.hasOwn(object, field)) causes.push(fieldIs.required(child(path, field)))
+    if (!Object.hasOwn(object, field)) causes.push(fieldIs.required(childPath(path, field)))
   }
 }
 
@@ -123,9 +122,9 @@ function check(schema: Schema, value: Json, old: Value, path: string, causes: St
   if (causes.length > known && jsonEquals(value, old)) causes.length = known
 }
 
-export function schemaProblems(schema: Schema, value: Json, old?: Value, path = ''): StatusCause[] {
+function schemaProblems(schema: Schema, value: Json, old?: Value): StatusCause[] {
   const causes: StatusCause[] = []
-  check(schema, value, old, path, causes)
+  check(schema, value, old, '', causes)
   return causes
 }
 
@@ -134,6 +133,11 @@ function replicaProblems(object: RawObject, path: readonly string[]): StatusCaus
   const valid = typeof count === 'number' && count >= 0 && (count | 0) === count
   return valid ? [] : [fieldIs.invalid(`.${path.join('.')}`, count, 'should be a non-negative integer')]
 }
+
+/** After one of these, a rule could not rely on the types and sizes that the schema promises. */
+const BLOCKING = /(NotSupported|Required|TooLong|TooMany|TypeInvalid)$/
+const UNCHECKED =
+  'some validation rules were not checked because the object was invalid; correct the existing errors to complete validation'
 
 export function customProblems(
   schema: Schema,
@@ -144,5 +148,7 @@ export function customProblems(
   const causes = schemaProblems(schema, object, old)
   if (scale !== undefined)
     causes.push(...replicaProblems(object, scale.wanted), ...replicaProblems(object, scale.actual))
-  return causes
+  if (!hasRules(schema)) return causes
+  const blocked = causes.some(({ reason = '' }) => BLOCKING.test(reason))
+  return [...causes, ...(blocked ? [fieldIs.invalid('', null, UNCHECKED)] : ruleProblems(schema, object, old))]
 }

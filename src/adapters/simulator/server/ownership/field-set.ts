@@ -64,9 +64,13 @@ export function union(left: FieldSet, right: FieldSet): FieldSet {
 export const setOfPath = (path: readonly string[]): FieldSet =>
   path.reduceRight<FieldSet>((inner, field) => ({ [`f:${field}`]: inner }), MEMBER)
 
-/** Leaves out whole top-level fields, with all that lies under them. */
-export const withoutFields = (set: FieldSet, fields: readonly string[]): FieldSet =>
-  set && rebuild(set, false, (element) => (fields.includes(element.slice(2)) ? undefined : set[element]))
+/** Leaves out the leaves of `roots`, with all that lies under them. */
+export function withoutBranches(set: FieldSet, roots: FieldSet): FieldSet {
+  if (set === undefined || roots === undefined) return set
+  return isEmpty(roots)
+    ? undefined
+    : rebuild(set, isMember(set), (element) => withoutBranches(set[element], roots[element]))
+}
 
 function describeElement(element: string): string {
   const rest = element.slice(2)

@@ -5,7 +5,7 @@ import type { RawObject } from '../../../../effects/reference.js'
 import { badRequest, Refusal, unexplained } from '../refusals.js'
 import type { Shape } from '../shape.js'
 import { at, isEmpty, textAt, unlessEmpty, withFields, withMetadata, withoutUndefined } from '../values.js'
-import { describePaths, difference, type FieldSet, intersection, MEMBER, union, withoutFields } from './field-set.js'
+import { describePaths, difference, type FieldSet, intersection, MEMBER, union, withoutBranches } from './field-set.js'
 import { claimedFields, merge, misfit, newFields, withNamedParents, withoutMembers } from './structure.js'
 
 export type Entry = {
@@ -23,8 +23,8 @@ export type Writer = {
   readonly manager: string
   readonly subresource: Subresource | undefined
   readonly time: string
-  /** The top-level fields that this write cannot change, and so cannot own. */
-  readonly ignored: readonly string[]
+  /** The branches that this write cannot change, and so cannot own. */
+  readonly ignored: FieldSet
 }
 
 const MOST_UPDATERS = 10
@@ -47,14 +47,15 @@ const UNOWNED: FieldSet = {
   ]),
 }
 
-const ownable = (set: FieldSet, { ignored }: Writer): FieldSet => withoutFields(difference(set, UNOWNED), ignored)
-
 const isEntry = (entry: JsonObject): boolean =>
   (entry.operation === 'Apply' || entry.operation === 'Update') && !!entry.apiVersion && entry.fieldsType === 'FieldsV1'
 
-export function entriesOf({ metadata: { managedFields = [] } }: RawObject): readonly Entry[] {
-  return managedFields.every(isEntry) ? (managedFields as readonly Entry[]) : []
-}
+const listedEntries = ({ metadata: { managedFields = [] } }: RawObject): readonly Entry[] =>
+  managedFields.every(isEntry) ? (managedFields as readonly Entry[]) : []
+
+/** A write to the scale subresource can list a manager twice, and then the later entry counts. */
+export const entriesOf = (object: RawObject): readonly Entry[] =>
+  listedEntries(object).filter((entry, index, all) => all.findLastIndex((other) => sameManager(entry, other)) === index)
 
 export const sameManager = (left: Entry, right: Entry): boolean =>
   left.manager === right.manager &&
@@ -97,14 +98,22 @@ function capped(entries: readonly Entry[]): readonly Entry[] {
   return capped([ancient, ...entries.filter((entry) => entry !== oldest && entry !== next)])
 }
 
-function compare(writer: Writer, live: RawObject, next: RawObject) {
-  const changed = ownable(newFields(writer.shape, live, next, true), writer)
-  return { changed, touched: union(changed, ownable(newFields(writer.shape, next, live, false), writer)) }
+/** What a write changes or adds, and what it takes from an entry. The server spares `ignored` in one version only. */
+function compare({ shape, ignored }: Writer, live: RawObject, next: RawObject) {
+  const all = difference(newFields(shape, live, next, true), UNOWNED)
+  const touched = union(all, newFields(shape, next, live, false))
+  const seenBy = (entry: Entry, set: FieldSet) =>
+    entry.apiVersion === next.apiVersion ? withoutBranches(set, ignored) : set
+  return {
+    changed: withoutBranches(all, ignored),
+    contested: (entry: Entry) => intersection(entry.fieldsV1, seenBy(entry, all)),
+    remainder: (entry: Entry) => without(entry, seenBy(entry, touched)),
+  }
 }
 
 function afterUpdate(writer: Writer, live: RawObject, next: RawObject, entries: readonly Entry[]): readonly Entry[] {
-  const { changed, touched } = compare(writer, live, next)
-  const rest = entries.map((entry) => without(entry, touched))
+  const { changed, remainder } = compare(writer, live, next)
+  const rest = entries.map(remainder)
   if (changed === undefined) return rest
   const own = entryFor(writer, 'Update', next.apiVersion)
   const fieldsV1 = union(rest.find((entry) => sameManager(entry, own))?.fieldsV1, changed)
@@ -131,9 +140,9 @@ function describeManager({ manager, subresource, operation, apiVersion }: Entry)
   return `"${manager}"${through}${operation === 'Update' ? ` using ${apiVersion}` : ''}`
 }
 
-function refuseConflicts(others: readonly Entry[], changed: FieldSet): void {
+function refuseConflicts(others: readonly Entry[], contested: (entry: Entry) => FieldSet): void {
   const causes = others.flatMap((entry) =>
-    describePaths(intersection(entry.fieldsV1, changed)).map((field) => ({
+    describePaths(contested(entry)).map((field) => ({
       reason: 'FieldManagerConflict',
       message: `conflict with ${describeManager(entry)}`,
       field,
@@ -177,23 +186,23 @@ export function apply(writer: Writer, blank: RawObject, live: RawObject, body: J
   const own = entryFor(writer, 'Apply', live.apiVersion)
   const last = entries.find((entry) => sameManager(entry, own))
   const others = entries.filter((entry) => entry !== last)
-  const claimed = withoutFields(claimedFields(shape, body), writer.ignored)
+  const claimed = withoutBranches(claimedFields(shape, body), writer.ignored)
 
   let next = merge(shape, live, body) as RawObject
   if (difference(last?.fieldsV1, claimed) !== undefined) {
     const owned = others.reduce((all, { fieldsV1 }) => union(all, fieldsV1), claimed)
     next = dropAbandoned(shape, next, last?.fieldsV1, owned)
   }
-  const { changed, touched } = compare(writer, live, next)
-  if (!force) refuseConflicts(others, changed)
+  const { contested, remainder } = compare(writer, live, next)
+  if (!force) refuseConflicts(others, contested)
   const time = jsonEquals(live, next) ? last?.time : writer.time
   const entry = withoutUndefined({ ...own, time, fieldsV1: difference(claimed, UNOWNED) }) as Entry
-  return withEntries(next, [entry, ...others.map((other) => without(other, touched))])
+  return withEntries(next, [entry, ...others.map(remainder)])
 }
 
 /** Whether two versions differ in more than the times of their managers. */
 export function differs(before: RawObject, after: RawObject): boolean {
-  const [left, right] = [entriesOf(before), entriesOf(after)]
+  const [left, right] = [listedEntries(before), listedEntries(after)]
   const owns = (entry: Entry) => (other: Entry) =>
     sameManager(entry, other) && entry.apiVersion === other.apiVersion && jsonEquals(entry.fieldsV1, other.fieldsV1)
   const sameOwners = left.length === right.length && left.every((entry) => right.some(owns(entry)))

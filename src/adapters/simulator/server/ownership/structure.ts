@@ -1,7 +1,7 @@
 /** Values seen through their shape: which fields they hold, how two differ, and how they merge. */
 import { canonicalJson, fieldOf, isJsonArray, isJsonObject, type Json, jsonEquals } from '../../../../effects/json.js'
 import { ANY, type Shape, shapeOfField } from '../shape.js'
-import { type Fields, isEmpty, setField, type Value } from '../values.js'
+import { type Fields, getOrAdd, isEmpty, setField, type Value } from '../values.js'
 import { type Children, type FieldSet, isMember, MEMBER, node, withChild } from './field-set.js'
 
 const isMap = (shape: Shape, value: Value): value is Fields => isJsonObject(value) && !shape.atomic
@@ -29,6 +29,19 @@ const isHollow = (value: Value): boolean =>
 const isWhole = (shape: Shape, value: Value): boolean =>
   value !== null && !isMap(shape, value) && !isKeyedList(shape, value)
 
+function itemGroups(shape: Shape, list: Value): Map<string, Json[]> {
+  const groups = new Map<string, Json[]>()
+  for (const item of isJsonArray(list) ? list : [])
+    getOrAdd(groups, elementOf(shape, item), (): Json[] => []).push(item)
+  return groups
+}
+
+/** Only an apply refuses items that share a key. Otherwise they are owned together, as one. */
+function newItemFields(shape: Shape, from: readonly Json[], to: readonly Json[], modified: boolean): FieldSet {
+  if (to.length === 1) return newFields(shape, from.length === 1 ? from[0] : undefined, to[0], modified)
+  return from.length < 2 || (modified && !jsonEquals(from, to)) ? MEMBER : undefined
+}
+
 /** The fields of `to` that `from` lacks, and with `modified` also those whose value differs. */
 export function newFields(shape: Shape, from: Value, to: Value, modified: boolean): FieldSet {
   if (to === undefined || from === to) return undefined
@@ -41,10 +54,13 @@ export function newFields(shape: Shape, from: Value, to: Value, modified: boolea
       if (child !== undefined) children = withChild(children, `f:${field}`, child)
     }
   } else if (isKeyedList(shape, to)) {
-    const before = itemsByElement(shape, from)
-    for (const item of to) {
-      const element = elementOf(shape, item)
-      children = withChild(children, element, newFields(shape.items ?? ANY, before.get(element), item, modified))
+    const before = itemGroups(shape, from)
+    for (const [element, items] of itemGroups(shape, to)) {
+      children = withChild(
+        children,
+        element,
+        newItemFields(shape.items ?? ANY, before.get(element) ?? [], items, modified),
+      )
     }
   }
   if (from === undefined || !modified) return node(from === undefined, children)
