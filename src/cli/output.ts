@@ -11,6 +11,36 @@ export const toJsonText = (value: unknown): string => `${JSON.stringify(value, n
 export const print = (text: string): Promise<void> =>
   new Promise((resolve) => process.stdout.write(text, () => resolve()))
 
+const CHUNK_LENGTH = 65_536
+
+/** For a result that may be longer than one string can be. */
+export async function printAll(parts: Iterable<string>): Promise<void> {
+  let chunk = ''
+  for (const part of parts) {
+    chunk += part
+    if (chunk.length < CHUNK_LENGTH) continue
+    await print(chunk)
+    chunk = ''
+  }
+  await print(chunk)
+}
+
+/** A `console.log` in an operator's code must not end up in the middle of the YAML or JSON. */
+export function keepStdoutForResults(): void {
+  globalThis.console = new console.Console(process.stderr)
+}
+
+const MOST_MESSAGES = 20
+
+/** Passes on the first few messages, since ten thousand of them tell no more. */
+export function firstFew(tell: (message: string) => void, what: string): (message: string) => void {
+  let count = 0
+  return (message) => {
+    if (++count <= MOST_MESSAGES) tell(message)
+    else if (count === MOST_MESSAGES + 1) tell(`further ${what} are left out.`)
+  }
+}
+
 export function warn(message: string): void {
   process.stderr.write(`warning: ${printable(message)}\n`)
 }

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import type { Operator } from '../core/definitions/operator.js'
-import type { RawObject } from '../effects/reference.js'
+import type { JsonObject } from '../effects/json.js'
 import { collect } from './flags.js'
 
 export type PolicyFlags = {
@@ -14,12 +14,15 @@ export type Surroundings = {
   /** The names of the clusters besides the home one. */
   readonly clusters?: readonly string[]
   /** In a plan, the objects given. */
-  readonly objects?: readonly RawObject[]
+  readonly objects?: readonly JsonObject[]
 }
 
-type LoadPolicy = (flags: PolicyFlags, surroundings: Required<Surroundings>) => Promise<Operator>
+type LoadPolicy = (flags: PolicyFlags, surroundings: Surroundings) => Promise<Operator>
 
-const POLICIES: Readonly<Record<string, LoadPolicy>> = {}
+const POLICIES: Readonly<Record<string, LoadPolicy>> = {
+  usage: async (flags, surroundings) =>
+    (await import('./usage/policy.js')).loadUsagePolicy(flags.providerName, surroundings),
+}
 
 const policyNames = Object.keys(POLICIES).join(', ')
 
@@ -36,13 +39,10 @@ export const withPolicyFlags = (command: Command): Command =>
     .option('--provider-name <name>', 'the name of the config that the usage policy reads', 'usage')
 
 /** One operator from all the policies and files named. A single one keeps its name; several are called `reckon`. */
-export async function loadOperator(
-  flags: PolicyFlags,
-  { clusters = [], objects = [] }: Surroundings = {},
-): Promise<Operator> {
+export async function loadOperator(flags: PolicyFlags, surroundings: Surroundings = {}): Promise<Operator> {
   const parts: Operator[] = []
   for (const [name, load] of Object.entries(POLICIES)) {
-    if (flags.policy?.includes(name)) parts.push(await load(flags, { clusters, objects }))
+    if (flags.policy?.includes(name)) parts.push(await load(flags, surroundings))
   }
   if (flags.operator) {
     const { importOperators } = await import('./operator-file.js')

@@ -1,5 +1,6 @@
 import { Command } from 'commander'
 import { manifestsCommand } from './commands/manifests.js'
+import { planCommand } from './commands/plan.js'
 import { runCommand } from './commands/run.js'
 import { usageCommand } from './commands/usage.js'
 import { manifest } from './package.js'
@@ -9,6 +10,7 @@ export function createProgram(): Command {
   const program = new Command('reckon')
     .description('Kubernetes operators as pure functions: plan them from files, or run them on a cluster.')
     .version(manifest.version)
+  program.addCommand(planCommand())
   program.addCommand(manifestsCommand())
   program.addCommand(runCommand())
   program.addCommand(usageCommand())

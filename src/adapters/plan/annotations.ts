@@ -5,9 +5,6 @@ import type { RawObject } from '../../effects/reference.js'
 /** Places an object in the cluster of this name. */
 export const CLUSTER = 'kube-reckon/cluster'
 
-/** Marks an object whose values are hidden. */
-export const REDACTED = 'kube-reckon/redacted'
-
 export const annotationOf = (object: JsonObject, name: string): string | undefined => {
   const value = valueAt(object, ['metadata', 'annotations', name])
   return typeof value === 'string' && value !== '' ? value : undefined

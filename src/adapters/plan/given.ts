@@ -1,17 +1,21 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { decodeWith, describeFieldErrors } from '../../core/codecs/field-errors.js'
+import { REDACTED_MARK } from '../../core/engine/redact.js'
 import { RawObjectCodec } from '../../effects/codecs.js'
 import { fieldOf, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../effects/json.js'
 import { describeRef, type ObjectRef, objectId, qualifiedName, type RawObject } from '../../effects/reference.js'
-import { annotationOf, CLUSTER, REDACTED, withAnnotation } from './annotations.js'
+import { annotationOf, CLUSTER, withAnnotation } from './annotations.js'
 
 /** An object as it was written, and where: `shop.yaml:12`. */
 export type Written = { readonly object: JsonObject; readonly place: string }
 
-/** An object whose metadata has been checked. Its cluster is in `ref`, and no longer in an annotation. */
-export type Given = { readonly object: RawObject; readonly ref: ObjectRef; readonly place: string }
+/** In a plan every cluster has a name, but for the home one. */
+export type PlanRef = ObjectRef & { readonly connection?: string }
 
-export const refIn = (connection: string | undefined, { apiVersion, kind, metadata }: RawObject): ObjectRef => ({
+/** An object whose metadata has been checked. Its cluster is in `ref`, and no longer in an annotation. */
+export type Given = { readonly object: RawObject; readonly ref: PlanRef; readonly place: string }
+
+export const refIn = (connection: string | undefined, { apiVersion, kind, metadata }: RawObject): PlanRef => ({
   apiVersion,
   kind,
   ...(metadata.namespace ? { namespace: metadata.namespace } : {}),
@@ -38,7 +42,7 @@ export function check({ object, place }: Written): Given {
     const label = typeof name === 'string' ? qualifiedName({ name, namespace: String(namespace ?? '') }) : ''
     return new Error(`${place}: ${`${object.kind ?? 'an object'} ${label}`.trim()}: ${problem}`)
   }
-  if (annotationOf(object, REDACTED)) {
+  if (annotationOf(object, REDACTED_MARK)) {
     throw fail('its values were redacted by the plan that printed it. Run that plan again with --show-secrets.')
   }
   const decoded = decodeWith(RawObjectCodec, { ...object, metadata })

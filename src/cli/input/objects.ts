@@ -1,11 +1,10 @@
 import type { Written } from '../../adapters/plan/given.js'
 import { isJsonArray, isJsonObject, type JsonObject } from '../../effects/json.js'
+import { firstFew } from '../output.js'
 import { filesAt, readSource } from './files.js'
 import { jsonDocuments } from './json-documents.js'
 import type { Document, Source, Warn } from './source.js'
 import { yamlDocuments } from './yaml-documents.js'
-
-const MAX_WARNINGS = 20
 
 /** As in kubectl, what is left where a file stops being JSON is read as YAML. */
 function* documentsIn(source: Source): Generator<Document> {
@@ -46,19 +45,11 @@ function unwrapPlan(document: Document): Document {
   return isPlan ? { ...document, value: { kind: 'List', items: value.objects ?? null } } : document
 }
 
-function firstFew(warn: Warn): Warn {
-  let count = 0
-  return (message) => {
-    if (++count <= MAX_WARNINGS) warn(message)
-    else if (count === MAX_WARNINGS + 1) warn('further warnings about the files are left out.')
-  }
-}
-
 export type FileFlags = { readonly filename: readonly string[]; readonly recursive?: boolean }
 
 /** The objects in the files of `-f`, in order. Each has an `apiVersion` and a `kind`; the rest is not checked. */
 export async function readObjects({ filename, recursive = false }: FileFlags, warn: Warn): Promise<Written[]> {
-  const warnOfFiles = firstFew(warn)
+  const warnOfFiles = firstFew(warn, 'warnings about the files')
   const found: Written[][] = []
   for (const path of new Set(filename)) {
     for (const file of await filesAt(path, recursive)) {

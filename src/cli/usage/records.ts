@@ -6,7 +6,7 @@ import { splitApiVersion } from '../../effects/reference.js'
 import { ResourceUsage } from '../../policies/usage/kinds.js'
 import { NO_PERIOD, periodOf } from '../../policies/usage/time.js'
 import { type FileFlags, readObjects } from '../input/objects.js'
-import { warn } from '../output.js'
+import { firstFew, warn } from '../output.js'
 
 export type RecordFlags = Partial<FileFlags> & { readonly kubeconfig?: string; readonly context?: string }
 
@@ -39,7 +39,7 @@ function decode(given: Given): ResourceUsage {
 export async function readRecords(flags: RecordFlags): Promise<ResourceUsage[]> {
   const { filename, recursive } = flags
   const objects = await (filename ? readObjects({ filename, recursive }, warn) : listRecords(flags))
-  const records = withoutRepeats(objects.filter(isRecord).map(check), warn).map(decode)
+  const records = withoutRepeats(objects.filter(isRecord).map(check), firstFew(warn, 'repeated records')).map(decode)
   if (records.length === 0) warn(`there is no ${kind} record of ${apiVersion} to report on.`)
   return records
 }

@@ -1,0 +1,62 @@
+import * as E from 'fp-ts/lib/Either.js'
+import type { ServedResource } from '../../core/ports.js'
+import { describeRef, inCluster, kindId, splitApiVersion } from '../../effects/reference.js'
+import type { Simulation } from '../simulator/simulation.js'
+import { type PlanRef, refIn } from './given.js'
+import type { Deletion, RefusedDeletion } from './types.js'
+
+function isSpelled(text: string, { apiVersion, kind, plural, shortNames }: ServedResource): boolean {
+  const { group, version } = splitApiVersion(apiVersion)
+  const [name = '', ...rest] = text.toLowerCase().split('.')
+  const suffix = rest.join('.')
+  const inGroup = `${group}.`.startsWith(`${suffix}.`) || suffix === `${version}.${group}`
+  return [kind.toLowerCase(), plural, ...shortNames].includes(name) && (rest.length === 0 || inGroup)
+}
+
+/** Every object of that kind and name, in whichever namespace. */
+function namesakes(simulation: Simulation, cluster: string | undefined, { kind, name }: Deletion): PlanRef[] {
+  const { server } = simulation.on(cluster)
+  const spelled = server.resources().filter((resource) => isSpelled(kind, resource))
+  const kinds = new Set(spelled.map((resource) => kindId(resource)))
+  const objects = server.objects().filter((object) => object.metadata.name === name && kinds.has(kindId(object)))
+  return objects.map((object) => refIn(cluster, object))
+}
+
+function findTarget(simulation: Simulation, all: readonly (string | undefined)[], deletion: Deletion): PlanRef {
+  const { kind, name, namespace = 'default', cluster } = deletion
+  const fail = (problem: string) => new Error(`Cannot delete ${kind}/${name}: ${problem}`)
+  if (!all.includes(cluster)) throw fail(`the plan has no cluster named ${cluster}.`)
+  const clusters = cluster === undefined ? all : [cluster]
+  const resources = clusters.flatMap((each) => simulation.on(each).server.resources())
+  const resource = resources.find((each) => isSpelled(kind, each))
+  if (!resource) throw fail(`no kind is called "${kind}". Add its CustomResourceDefinition to the files.`)
+
+  const candidates = clusters.flatMap((each) => namesakes(simulation, each, deletion))
+  const found = candidates.filter((ref) => (ref.namespace ?? namespace) === namespace)
+  const atHome = found.filter(({ connection }) => connection === undefined)
+  const [target, rival] = atHome.length > 0 ? atHome : found
+  if (target && !rival) return target
+  if (target && rival) {
+    const both = [target, rival].map((ref) => `${describeRef(ref)} (${ref.apiVersion})`).join(' or ')
+    throw fail(`it could be ${both}. Name its cluster, or add the group to its kind.`)
+  }
+  const where = `${resource.namespaced ? ` in namespace ${namespace}` : ''}${inCluster(cluster)}`
+  const hint = candidates[0] ? ` There is one in namespace ${candidates[0].namespace}.` : ''
+  throw fail(`there is no such ${resource.kind}${where}.${hint}`)
+}
+
+/** Deletes as a person would, and gives the refusals. All targets are found first, so a typo changes nothing. */
+export function makeDeletions(
+  simulation: Simulation,
+  clusters: readonly (string | undefined)[],
+  deletions: readonly Deletion[],
+): RefusedDeletion[] {
+  const requests = deletions.map((deletion) => ({
+    target: findTarget(simulation, clusters, deletion),
+    propagation: deletion.propagation ?? 'Background',
+  }))
+  return requests.flatMap(({ target, propagation }) => {
+    const reply = simulation.on(target.connection).server.request({ verb: 'delete', target, propagation })
+    return E.isLeft(reply) ? { type: 'refusal', at: simulation.now, target, message: reply.left.message } : []
+  })
+}

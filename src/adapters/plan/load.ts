@@ -1,0 +1,85 @@
+import * as E from 'fp-ts/lib/Either.js'
+import type { ApiFailure } from '../../core/ports.js'
+import { childOf, formatPath, type Path } from '../../effects/change.js'
+import { isJsonArray, isJsonObject, type Json } from '../../effects/json.js'
+import { describeRef, isSecret, type RawObject } from '../../effects/reference.js'
+import type { ApiServer } from '../simulator/server/api-server.js'
+import type { Simulation } from '../simulator/simulation.js'
+import { errorIn, type Given, refIn, withoutRepeats } from './given.js'
+
+export type Loading = {
+  readonly simulation: Simulation
+  readonly showSecrets: boolean
+  warn(message: string): void
+}
+
+const NAMESPACE = { apiVersion: 'v1', kind: 'Namespace' }
+
+const isDefinition = ({ object }: Given): boolean =>
+  object.kind === 'CustomResourceDefinition' && object.apiVersion.startsWith('apiextensions.k8s.io/')
+
+const isNamespace = ({ object }: Given): boolean => object.kind === 'Namespace' && object.apiVersion === 'v1'
+
+function unknownKind(server: ApiServer, given: Given): Error {
+  const { apiVersion, kind } = given.object
+  const alike = server.resources().filter((resource) => resource.kind.toLowerCase() === kind.toLowerCase())
+  const hint = alike.map((resource) => `${resource.kind} in ${resource.apiVersion}`).join(' or ')
+  const fix = `Add its CustomResourceDefinition to the files${hint && `, or use ${hint}`}.`
+  return errorIn(given, `unknown kind ${kind} in ${apiVersion}. ${fix}`)
+}
+
+/** As with kubectl, a namespaced object is in `default` unless it says otherwise, and any other is in none. */
+function scoped({ simulation }: Loading, given: Given): Given {
+  const { server } = simulation.on(given.ref.connection)
+  const resource = server.resourceOf(given.object)
+  if (!resource) throw unknownKind(server, given)
+  const { namespace: written, ...metadata } = given.object.metadata
+  const namespace = resource.namespaced ? written || 'default' : undefined
+  if (namespace === written) return given
+  const object = { ...given.object, metadata: { ...metadata, ...(namespace && { namespace }) } }
+  return { ...given, object, ref: refIn(given.ref.connection, object) }
+}
+
+/** The server's words can quote a value. */
+function explain({ message, causes = [] }: ApiFailure, hideValues: boolean): string {
+  if (causes.length === 0) return message
+  return causes.map((cause) => `${cause.field}: ${hideValues ? cause.reason : cause.message}`).join('; ')
+}
+
+/** The fields that the server did not keep. It also leaves out those that are empty, which loses nothing. */
+function droppedFields(given: Json | undefined, stored: Json | undefined, path: Path): Path[] {
+  if (!given || given === stored) return []
+  const children = isJsonArray(given) ? [...given.entries()] : isJsonObject(given) ? Object.entries(given) : undefined
+  if (children?.length === 0) return []
+  if (stored === undefined) return [path]
+  return (children ?? []).flatMap(([step, child]) => droppedFields(child, childOf(stored, step), [...path, step]))
+}
+
+function store({ simulation, showSecrets, warn }: Loading, given: Given): Given {
+  const { object, ref, place } = given
+  const cluster = simulation.on(ref.connection)
+  const load = (loaded: RawObject): RawObject => {
+    const reply = cluster.server.load(loaded)
+    if (E.isLeft(reply)) throw errorIn(given, explain(reply.left, isSecret(loaded) && !showSecrets))
+    return reply.right.body as RawObject
+  }
+  const name = ref.namespace
+  if (name !== undefined && !cluster.has({ ...NAMESPACE, name })) load({ ...NAMESPACE, metadata: { name } })
+  const stored = load(object)
+  const dropped = droppedFields(isSecret(object) ? { ...object, stringData: null } : object, stored, [])
+  if (dropped.length > 0) {
+    warn(`${place}: ${describeRef(ref)}: unknown fields are left out: ${dropped.map(formatPath).join(', ')}.`)
+  }
+  return { object, ref: refIn(ref.connection, stored), place }
+}
+
+/** CRDs first, since they say what the other kinds are; then Namespaces, so that only missing ones are implied. */
+export function loadGiven(loading: Loading, all: readonly Given[]): Given[] {
+  const others = all.filter((given) => !isDefinition(given) && !isNamespace(given))
+  return [all.filter(isDefinition), all.filter(isNamespace), others].flatMap((batch) =>
+    withoutRepeats(
+      batch.map((given) => scoped(loading, given)),
+      loading.warn,
+    ).map((given) => store(loading, given)),
+  )
+}

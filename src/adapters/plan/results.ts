@@ -1,0 +1,55 @@
+import { objectId, type RawObject } from '../../effects/reference.js'
+import type { Simulation } from '../simulator/simulation.js'
+import { CLUSTER, withAnnotation } from './annotations.js'
+import { type Given, refIn } from './given.js'
+import type { Secrecy } from './secrecy.js'
+
+/**
+ * The simulator's versions mean nothing outside it. Its record of field managers matters only where something applies:
+ * without it, the next plan could not tell which fields an apply has dropped.
+ */
+function withoutBookkeeping({ apiVersion, kind, metadata, ...body }: RawObject, given: Given | undefined): RawObject {
+  const { name, namespace, resourceVersion, managedFields, ...rest } = metadata
+  const keepsManagers =
+    given?.object.metadata.managedFields || managedFields?.some(({ operation }) => operation === 'Apply')
+  return {
+    apiVersion,
+    kind,
+    metadata: {
+      name,
+      ...(namespace && { namespace }),
+      ...rest,
+      ...(keepsManagers && managedFields && { managedFields }),
+    },
+    ...body,
+  }
+}
+
+/** kubectl applies in order, and these must exist before what is in them. */
+const comesFirst = ({ kind }: RawObject): number => Number(kind === 'CustomResourceDefinition' || kind === 'Namespace')
+
+export type Listing = {
+  readonly clusters: readonly (string | undefined)[]
+  readonly given: ReadonlyMap<string, Given>
+  /** The ids of the objects given or touched. The rest is what any simulated cluster starts with, and Events. */
+  readonly listed: ReadonlySet<string>
+}
+
+export function resultingObjects(
+  simulation: Simulation,
+  { clusters, given, listed }: Listing,
+  secrecy: Secrecy,
+): RawObject[] {
+  const objects = clusters.flatMap((cluster) =>
+    simulation
+      .on(cluster)
+      .server.objects()
+      .flatMap((stored) => {
+        const ref = refIn(cluster, stored)
+        const id = objectId(ref)
+        if (!listed.has(id)) return []
+        return [withAnnotation(secrecy.object(ref, withoutBookkeeping(stored, given.get(id))), CLUSTER, cluster)]
+      }),
+  )
+  return objects.sort((left, right) => comesFirst(right) - comesFirst(left))
+}

@@ -1,0 +1,45 @@
+import { redactObject, redactStep } from '../../core/engine/redact.js'
+import type { Step } from '../../core/engine/step.js'
+import { flattenEffects, isWrite } from '../../effects/effect.js'
+import { isSecret, type ObjectRef, objectId, type RawObject } from '../../effects/reference.js'
+import type { SimulatedStep } from '../simulator/process.js'
+import { clusterNameOf } from '../simulator/universe.js'
+import { redactChange, refOfChange } from './changes.js'
+import type { ObjectChange } from './types.js'
+
+/** The same for an object whether its cluster is named by a connection or by an annotation. */
+export const idInPlan = (ref: ObjectRef): string => objectId({ ...ref, connection: clusterNameOf(ref.connection) })
+
+/** A write that changed nothing counts too: the object holds the value already. */
+const writtenBy = ({ effects, changes }: SimulatedStep): ObjectRef[] => [
+  ...flattenEffects(effects).flatMap((effect) => (isWrite(effect) ? effect.target : [])),
+  ...changes.map(refOfChange),
+]
+
+/** Hides the values of Secrets, and throughout the plan those of every object written by a run that read one. */
+export class Secrecy {
+  private readonly tainted: ReadonlySet<string>
+
+  constructor(
+    steps: readonly SimulatedStep[],
+    private readonly showSecrets: boolean,
+  ) {
+    this.tainted = new Set(steps.flatMap((step) => (step.sensitive ? writtenBy(step).map(idInPlan) : [])))
+  }
+
+  step<Shown extends Step>(step: Shown): Shown {
+    return this.showSecrets ? step : redactStep(step)
+  }
+
+  change(change: ObjectChange): ObjectChange {
+    return this.hides(change.ref) ? redactChange(change) : change
+  }
+
+  object(ref: ObjectRef, object: RawObject): RawObject {
+    return this.hides(ref) ? redactObject(object) : object
+  }
+
+  private hides(ref: ObjectRef): boolean {
+    return !this.showSecrets && (isSecret(ref) || this.tainted.has(idInPlan(ref)))
+  }
+}

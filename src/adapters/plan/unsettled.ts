@@ -1,0 +1,33 @@
+import type { Step } from '../../core/engine/step.js'
+import { describeEffect } from '../../effects/describe.js'
+import { runId, type SimulatedStep } from '../simulator/process.js'
+import type { RestlessKey } from '../simulator/restlessness.js'
+import type { Settlement } from '../simulator/simulation.js'
+import type { Secrecy } from './secrecy.js'
+import { failureOf } from './timeline.js'
+import type { UnsettledKey } from './types.js'
+
+const effectsOf = (step: Step | undefined): string => step?.effects.map(describeEffect).join(', ') || 'nothing'
+
+const whyRestless = ({ runs }: RestlessKey, last: Step | undefined): string =>
+  runs > 1
+    ? `it ran ${runs} times with the clock standing still, and last asked to ${effectsOf(last)}`
+    : `it was running when the plan reached its limit of steps, and last asked to ${effectsOf(last)}`
+
+export function unsettledKeys(
+  { restless, failing }: Settlement,
+  steps: readonly SimulatedStep[],
+  secrecy: Secrecy,
+): UnsettledKey[] {
+  const lastSteps = new Map(restless.length > 0 ? steps.map((step) => [runId(step), step]) : [])
+  return [
+    ...restless.map((busy): UnsettledKey => {
+      const reason = whyRestless(busy, lastSteps.get(runId(busy)))
+      return { controller: busy.controller, key: busy.key, state: 'restless', reason }
+    }),
+    ...failing.map((step): UnsettledKey => {
+      const reason = failureOf(secrecy.step(step)) ?? `it meets a conflict each time it tries to ${effectsOf(step)}`
+      return { controller: step.controller, key: step.key, state: 'failing', reason }
+    }),
+  ]
+}
