@@ -22,6 +22,7 @@ type LoadPolicy = (flags: PolicyFlags, surroundings: Surroundings) => Promise<Op
 const POLICIES: Readonly<Record<string, LoadPolicy>> = {
   usage: async (flags, surroundings) =>
     (await import('./usage/policy.js')).loadUsagePolicy(flags.providerName, surroundings),
+  idler: async () => (await import('../policies/idler/index.js')).idlerPolicy(),
 }
 
 const policyNames = Object.keys(POLICIES).join(', ')

@@ -1,0 +1,42 @@
+apiVersion: idling.openshift.io/v1alpha2
+kind: Idler
+metadata: { name: nights, namespace: staging }
+spec:
+  targetScalables:
+    - { group: apps, resource: deployments, name: web }
+    - { group: apps, resource: statefulsets, name: db }
+  triggerServiceNames: [web]
+  schedule:
+    timeZone: Europe/Berlin
+    windows:
+      - { sleep: "0 20 * * *", wake: "0 7 * * MON-FRI" }
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: { name: web, namespace: staging }
+spec:
+  replicas: 3
+  selector: { matchLabels: { app: web } }
+  template:
+    metadata: { labels: { app: web } }
+    spec:
+      containers: [{ name: web, image: nginx }]
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: { name: db, namespace: staging }
+spec:
+  replicas: 1
+  serviceName: db
+  selector: { matchLabels: { app: db } }
+  template:
+    metadata: { labels: { app: db } }
+    spec:
+      containers: [{ name: db, image: postgres }]
+---
+apiVersion: v1
+kind: Service
+metadata: { name: web, namespace: staging }
+spec:
+  selector: { app: web }
+  ports: [{ port: 80 }]

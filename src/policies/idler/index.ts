@@ -1,0 +1,9 @@
+import { defineOperator, type Operator } from '../../index.js'
+import { idleWorkloads } from './controller.js'
+import { followSchedule } from './schedule.js'
+
+export { Idler } from './kind.js'
+
+/** Scales the workloads that an Idler names to 0 and back, on request or on a schedule. */
+export const idlerPolicy = (): Operator =>
+  defineOperator({ name: 'idler', controllers: [followSchedule, idleWorkloads] })

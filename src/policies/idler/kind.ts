@@ -1,0 +1,77 @@
+import * as t from 'io-ts'
+import { Conditions, defineKind, Integer, isTerminating, type ObjectOf, withDefault, withSchema } from '../../index.js'
+
+// The reference's schema requires none of these, so an incomplete target is stored, and reported in a condition.
+const Target = t.partial({
+  group: withSchema(t.string, { description: 'Such as apps. Leave it out for the core group.' }),
+  resource: withSchema(t.string, { description: 'The plural in lower case, such as deployments.' }),
+  name: t.string,
+})
+
+const SizeRecord = t.intersection([Target, t.type({ previousScale: withDefault(Integer, 0) })])
+
+const cron = (description: string): t.Type<string> => withSchema(t.string, { description, maxLength: 256 })
+
+const Schedule = t.type({
+  timeZone: withSchema(t.string, { description: 'An IANA name, such as Europe/Berlin.' }),
+  windows: withSchema(
+    t.array(t.type({ sleep: cron('Cron times that open the window.'), wake: cron('Cron times that close it.') })),
+    { minItems: 1, maxItems: 32 },
+  ),
+})
+
+export const Idler = defineKind({
+  group: 'idling.openshift.io',
+  version: 'v1alpha2',
+  kind: 'Idler',
+  scope: 'Namespaced',
+  description: 'Puts workloads to sleep at size 0, and wakes them at the sizes that they had.',
+  spec: withSchema(
+    t.partial({
+      wantIdle: withSchema(t.boolean, { description: 'Set it to true to sleep, and to false to wake.' }),
+      targetScalables: withSchema(t.array(Target), {
+        description: 'The workloads, in this namespace. Any kind with a scale subresource will do.',
+      }),
+      triggerServiceNames: withSchema(t.array(t.string), {
+        description: 'Waking lasts until each of these Services has a ready address.',
+      }),
+      schedule: withSchema(Schedule, { description: 'Sets wantIdle whenever a window opens or closes.' }),
+    }),
+    // The reference accepts unknown fields, so its users' files may have some.
+    { 'x-kubernetes-preserve-unknown-fields': true },
+  ),
+  status: t.partial({
+    idled: withSchema(t.boolean, { description: 'True from before the first target sleeps until waking has ended.' }),
+    unidledScales: withSchema(t.array(SizeRecord), { description: 'The sizes that waking will restore.' }),
+    inactiveServiceNames: withSchema(t.array(t.string), { description: 'Trigger Services with no ready address.' }),
+    conditions: Conditions,
+  }),
+  printerColumns: [
+    { name: 'Want idle', type: 'boolean', jsonPath: '.spec.wantIdle' },
+    { name: 'State', type: 'string', jsonPath: '.status.conditions[?(@.type=="Idle")].reason' },
+    { name: 'Ready', type: 'string', jsonPath: '.status.conditions[?(@.type=="Ready")].status' },
+    { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
+  ],
+})
+
+export type Idler = ObjectOf<typeof Idler>
+export type Target = t.TypeOf<typeof Target>
+export type SizeRecord = t.TypeOf<typeof SizeRecord>
+export type Schedule = NonNullable<Idler['spec']['schedule']>
+
+export const targetId = ({ group, resource = '', name = '' }: Target): string =>
+  `${resource}${group ? `.${group}` : ''}/${name}`
+
+export const recordsOf = (idler: Idler): readonly SizeRecord[] => idler.status?.unidledScales ?? []
+
+/** An Idler that is being deleted lists nothing, so all that it holds is woken. */
+export const listedBy = (idler: Idler): readonly Target[] =>
+  isTerminating(idler) ? [] : (idler.spec.targetScalables ?? [])
+
+/** What it lists, then what it only holds a record of, each once. */
+export const targetsOf = (idler: Idler): Target[] => [
+  ...new Map([...listedBy(idler), ...recordsOf(idler)].map((target) => [targetId(target), target])).values(),
+]
+
+export const findTarget = <Item extends Target>(items: readonly Item[], target: Target): Item | undefined =>
+  items.find((item) => targetId(item) === targetId(target))

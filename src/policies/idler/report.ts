@@ -1,0 +1,86 @@
+/** Conditions and events. Nothing here decides a size. */
+import {
+  describeRef,
+  type Effect,
+  type EffectFailure,
+  emitEvent,
+  findCondition,
+  isTerminating,
+  setCondition,
+} from '../../index.js'
+import type { Decision, Problem } from './decide.js'
+import { type Idler, type SizeRecord, targetId } from './kind.js'
+import type { Trigger } from './services.js'
+
+/** What one pass found, and the status that it is about to store. */
+export type Pass = {
+  readonly idler: Idler
+  readonly now: number
+  readonly failures: readonly EffectFailure[]
+  readonly decisions: readonly Decision[]
+  readonly triggers: readonly Trigger[]
+  readonly records: readonly SizeRecord[]
+  readonly inactive: readonly string[]
+  readonly idled: boolean
+}
+
+const listOf = (records: readonly SizeRecord[]): string =>
+  records.map((record) => `${targetId(record)} (${record.previousScale})`).join(', ')
+
+function stateOf({ idler, decisions, records, inactive, idled }: Pass): { reason: string; message?: string } {
+  if (!idler.spec.wantIdle || isTerminating(idler)) {
+    if (records.length > 0) return { reason: 'Restoring', message: `Still to restore: ${listOf(records)}` }
+    if (idled) return { reason: 'WaitingForServices', message: `No ready address yet: ${inactive.join(', ')}` }
+    return { reason: 'Awake' }
+  }
+  const left = decisions.filter(({ move }) => move.type !== 'none' && move.type !== 'forget')
+  // Undoing a resize is part of sleeping, so that it is not announced a second time.
+  const staysAsleep = findCondition(idler, 'Idle')?.status === 'True' && left.every(({ recorded }) => recorded)
+  if (left.length > 0 && !staysAsleep) {
+    return { reason: 'FallingAsleep', message: `Not at 0: ${left.map(({ target }) => targetId(target)).join(', ')}` }
+  }
+  if (records.length > 0) return { reason: 'Asleep', message: `Targets scaled to 0: ${records.length}` }
+  return { reason: 'NothingToIdle', message: "No target in this Idler's charge has any replicas" }
+}
+
+/** It gives the server's reason alone: a message that differed each time would make the status write for ever. */
+const scaleProblem = ({ effect, reason }: EffectFailure): Problem[] =>
+  effect.type === 'scale'
+    ? [{ reason: 'UnableToUpdateScale', message: `${describeRef(effect.target)} cannot be scaled (${reason})` }]
+    : []
+
+/** The conditions, then an event for each piece of news. A refused status write therefore announces nothing. */
+export function report(pass: Pass): Effect[] {
+  const { idler, now, decisions, triggers, failures } = pass
+  const state = stateOf(pass)
+  const seen = [...decisions.flatMap(({ problems }) => problems), ...triggers.flatMap(({ problem }) => problem ?? [])]
+  const problems = [...seen, ...failures.flatMap(scaleProblem)]
+  const known = findCondition(idler, 'Ready')?.message ?? ''
+  const fellAsleep = state.reason === 'Asleep' && findCondition(idler, 'Idle')?.status !== 'True'
+  const asleep = `${state.message} (${pass.records.map(targetId).join(', ')})`
+  const woke = state.reason === 'Awake' && idler.status?.idled
+  return [
+    setCondition(idler, now, { type: 'Idle', status: state.reason === 'Asleep', ...state }),
+    setCondition(idler, now, {
+      type: 'Ready',
+      status: problems.length === 0,
+      reason: problems[0]?.reason ?? 'NoProblems',
+      message: problems.map(({ message }) => message).join('; '),
+    }),
+    ...seen
+      .filter(({ message }) => !known.includes(message))
+      .map(({ reason, message }) => emitEvent(idler, 'Warning', reason, message)),
+    // Spelt as the reference spells them, since alerts may match on them.
+    ...(fellAsleep ? [emitEvent(idler, 'Normal', 'SuccesfullyIdled', asleep)] : []),
+    ...(woke ? [emitEvent(idler, 'Normal', 'SuccesfullyUnidled', 'Waking is complete')] : []),
+  ]
+}
+
+/** Events for the writes that the last pass could not make. */
+export const reportFailures = ({ idler, failures }: Pass): Effect[] =>
+  failures.flatMap(({ effect, message }) => {
+    if (effect.type === 'confirmReads') return []
+    if (effect.type !== 'scale') return emitEvent(idler, 'Warning', 'UnableToUpdateIdler', message)
+    const wanted = `${describeRef(effect.target)} cannot be scaled to ${effect.replicas}`
+    return emitEvent(idler, 'Warning', 'UnableToUpdateScale', `${wanted}: ${message}`)
+  })

@@ -1,0 +1,35 @@
+/** Finds what a target names. Every read is a `try`, so that one bad target holds up no other. */
+import * as E from 'fp-ts/lib/Either.js'
+import { apiGroup, type KubeObject, metadataOf, type ObjectRef, untypedKind, type View } from '../../index.js'
+import type { Target } from './kind.js'
+
+export type Workload =
+  | { readonly state: 'found'; readonly object: KubeObject }
+  /** With `ref`, the kind exists and the object does not. */
+  | { readonly state: 'missing' | 'invalid'; readonly why: string; readonly ref?: ObjectRef }
+  | { readonly state: 'unreadable'; readonly why: string }
+
+export function findWorkload(view: View, namespace: string, target: Target, isRecorded: boolean): Workload {
+  const { group = '', resource, name } = target
+  if (!resource || !name) return { state: 'invalid', why: 'a target needs both a resource and a name' }
+
+  const discovered = view.tryLoad(apiGroup, { group })
+  if (E.isLeft(discovered)) return { state: 'unreadable', why: discovered.left.message }
+  const versions = discovered.right.resources.filter(({ plural }) => plural === resource)
+  const scalable = versions.find(({ subresources }) => subresources.includes('scale'))
+  const served = scalable ?? versions[0]
+  if (!served) return { state: 'missing', why: 'the server has no such resource (name a plural and its group)' }
+  // Otherwise the right to make an Idler in one namespace would reach the whole cluster.
+  if (!served.namespaced) return { state: 'invalid', why: `${served.kind} is not namespaced` }
+  // A recorded size is not given up because the subresource has gone for a while.
+  if (!scalable && !isRecorded) return { state: 'invalid', why: `${served.kind} has no scale subresource` }
+
+  const ref = { apiVersion: served.apiVersion, kind: served.kind, namespace, name }
+  const kind = metadataOf(untypedKind(ref))
+  const object = view.tryGet(kind, ref)
+  if (E.isLeft(object)) return { state: 'unreadable', why: object.left.message }
+  if (object.right) return { state: 'found', object: object.right }
+  // Discovery may be a minute old, and the object may live on under another version.
+  if (!view.served(kind)) return { state: 'unreadable', why: `${ref.apiVersion} no longer serves ${ref.kind}` }
+  return { state: 'missing', why: 'it does not exist', ref }
+}
