@@ -1,3 +1,19 @@
+export {
+  type Allowance,
+  allow,
+  type Denial,
+  deny,
+  type Mutation,
+  mutate,
+  type Verdict,
+} from './core/admission/verdict.js'
+export {
+  type AdmissionRequest,
+  defineMutatingWebhook,
+  defineValidatingWebhook,
+  type ReviewContext,
+  type Webhook,
+} from './core/admission/webhook.js'
 export { AnyJson, Integer, LabelSelectorCodec } from './core/codecs/common.js'
 export { Duration, formatDuration, HOUR, MINUTE, parseDuration, SECOND } from './core/codecs/duration.js'
 export { decodeWith, describeFieldErrors, type FieldError } from './core/codecs/field-errors.js'

@@ -1,6 +1,8 @@
 import { once, setMaxListeners } from 'node:events'
 import * as E from 'fp-ts/lib/Either.js'
 import * as TE from 'fp-ts/lib/TaskEither.js'
+import { type AdmissionResponse, errorResponse } from '../../core/admission/response.js'
+import type { Webhook } from '../../core/admission/webhook.js'
 import { findHandler, type Operator } from '../../core/definitions/operator.js'
 import { Engine } from '../../core/engine/engine.js'
 import {
@@ -21,7 +23,7 @@ export type DriverOptions = {
   readonly settings?: Partial<EngineSettings>
   /** Milliseconds that a handler of an effect or loader may take. By default five minutes. */
   readonly handlerTimeout?: number
-  /** Asked just before each write and each call of an effect's handler. */
+  /** Asked just before each write and each call of an effect's handler, other than a webhook's. */
   mayAct?(sender: Sender): boolean
   onStep(step: Step): void
   onNotice(notice: Notice): void
@@ -59,6 +61,21 @@ export class Driver {
   /** Has the engine advance soon. Call it after using `engine` directly. */
   poke(): void {
     if (!this.stopping.signal.aborted) this.turn ??= setImmediate(() => this.advance())
+  }
+
+  /** Has a webhook review the `request` of an AdmissionReview. It works on a standby, and after `drain`. */
+  admit(webhook: Webhook, request: unknown): Promise<AdmissionResponse> {
+    const { signal } = this.stopping
+    return new Promise((resolve) => {
+      const giveUp = (): void => resolve(errorResponse(500, 'The operator is stopping'))
+      if (signal.aborted) return giveUp()
+      signal.addEventListener('abort', giveUp)
+      this.engine.admit(webhook, request, this.now(), (response) => {
+        signal.removeEventListener('abort', giveUp)
+        resolve(response)
+      })
+      this.poke()
+    })
   }
 
   /** Starts no more keys, and resolves when the runs under way have ended. The caches stay warm. */
@@ -139,7 +156,8 @@ export class Driver {
   }
 
   private mayAct(sender: Sender | undefined): boolean {
-    return !this.stopping.signal.aborted && (sender === undefined || (this.options.mayAct?.(sender) ?? true))
+    if (this.stopping.signal.aborted) return false
+    return sender === undefined || sender.isWebhook || (this.options.mayAct?.(sender) ?? true)
   }
 
   private async send({ id, connection, request, sender }: RequestCommand): Promise<Input> {

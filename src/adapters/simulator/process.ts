@@ -1,5 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js'
-import { findHandler } from '../../core/definitions/operator.js'
+import { findHandler, type Operator } from '../../core/definitions/operator.js'
 import { Engine } from '../../core/engine/engine.js'
 import {
   type CallCommand,
@@ -14,9 +14,10 @@ import {
 import { keyId } from '../../core/engine/schedule/keys.js'
 import type { Step } from '../../core/engine/step.js'
 import type { ApiReply } from '../../core/ports.js'
+import { clusterNameOf } from './cluster-name.js'
 import { Feed } from './feed.js'
 import { requestAsOperator } from './gateway.js'
-import { type Change, clusterNameOf, type Universe } from './universe.js'
+import type { Change, Universe } from './universe.js'
 
 /** A step, with what it changed in the clusters. Its Events are not among the changes. */
 export type SimulatedStep = Step & { readonly changes: readonly Change[] }
@@ -24,6 +25,8 @@ export type SimulatedStep = Step & { readonly changes: readonly Change[] }
 export type Pending = RequestCommand | CallCommand
 
 export type ProcessOptions = {
+  /** What it runs. By default the universe's whole operator. */
+  readonly operator?: Operator
   readonly settings?: Partial<EngineSettings>
   onStep(step: SimulatedStep): void
   onNotice?(notice: Notice): void
@@ -61,7 +64,7 @@ export class OperatorProcess {
     private readonly universe: Universe,
     private readonly options: ProcessOptions,
   ) {
-    this.engine = new Engine(universe.operator, {
+    this.engine = new Engine(options.operator ?? universe.operator, {
       now: universe.now,
       random: goldenSequence(),
       settings: options.settings,

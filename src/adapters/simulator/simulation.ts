@@ -5,8 +5,14 @@ import { Timestamp } from '../../core/codecs/time.js'
 import type { Controller } from '../../core/definitions/controller.js'
 import { anyConnection } from '../../core/definitions/declarations.js'
 import type { Outside } from '../../core/definitions/handler.js'
-import { asOperator, findHandler, type Operator } from '../../core/definitions/operator.js'
-import { type CallCommand, type CallResult, type EngineSettings, failureOf } from '../../core/engine/protocol.js'
+import { agentsOf, asOperator, findHandler, type Operator } from '../../core/definitions/operator.js'
+import {
+  type CallCommand,
+  type CallResult,
+  type EngineSettings,
+  failureOf,
+  type Notice,
+} from '../../core/engine/protocol.js'
 import { redactStep } from '../../core/engine/redact.js'
 import type { Step } from '../../core/engine/step.js'
 import { declarationsOf } from '../../core/permissions/permissions.js'
@@ -57,7 +63,9 @@ const timeOf = (time: number | string): number =>
 
 export function newUniverse(operator: Operator, options: SimulationOptions): Universe {
   const universe = new Universe(operator, { ...options, now: timeOf(options.now ?? '2027-01-01T00:00:00Z') })
-  const declared = operator.controllers.flatMap(declarationsOf).map(({ connection }) => clusterNameOf(connection))
+  const declared = agentsOf(operator)
+    .flatMap(declarationsOf)
+    .map(({ connection }) => clusterNameOf(connection))
   for (const name of [undefined, ...declared, ...(options.clusters ?? [])])
     if (name !== anyConnection) universe.server(name)
   return universe
@@ -79,6 +87,7 @@ export class Simulation extends SimulatedCluster {
     universe: Universe = newUniverse(operator, options),
   ) {
     super(universe, undefined)
+    universe.webhooks.onNotice = (notice) => this.note(notice)
     universe.onChange((change) => {
       if (this.hasBegun && !this.process?.serving) this.timeline.push({ type: 'change', at: this.now, change })
     })
@@ -143,11 +152,13 @@ export class Simulation extends SimulatedCluster {
     this.process?.stop()
     this.process = undefined
     this.isStopped = true
+    this.universe.webhooks.install('down')
   }
 
   /** Starts the operator again, with nothing in memory. It runs at the next `settle` or `advance`. */
   start(): void {
     this.isStopped = false
+    this.universe.webhooks.install('up')
   }
 
   restart(): void {
@@ -207,12 +218,16 @@ export class Simulation extends SimulatedCluster {
   private launch(): OperatorProcess {
     return new OperatorProcess(this.universe, {
       settings: this.options.settings,
-      onNotice: ({ level, message }) => this.timeline.push({ type: 'notice', at: this.now, level, message }),
+      onNotice: (notice) => this.note(notice),
       onStep: (step) => {
         this.timeline.push({ type: 'step', step })
         this.restlessness?.count(step)
       },
     })
+  }
+
+  private note({ level, message }: Notice): void {
+    this.timeline.push({ type: 'notice', at: this.now, level, message })
   }
 
   private conclude(restless: readonly RestlessKey[]): Settlement {

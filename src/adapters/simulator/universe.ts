@@ -1,9 +1,11 @@
 import type { Outside } from '../../core/definitions/handler.js'
 import type { Operator } from '../../core/definitions/operator.js'
 import { crdsOf } from '../../core/kinds/crd.js'
-import { type Connection, qualifiedName, type RawObject } from '../../effects/reference.js'
+import type { Connection, RawObject } from '../../effects/reference.js'
+import { clusterNameOf } from './cluster-name.js'
 import { bodyOf } from './refusal.js'
 import { ApiServer, type ApiServerOptions } from './server/api-server.js'
+import { SimulatedWebhooks } from './webhooks.js'
 
 /** One stored change. `cluster` is left out for the home cluster. */
 export type Change = {
@@ -16,9 +18,7 @@ export type Change = {
 
 export type UniverseOptions = Pick<ApiServerOptions, 'seed' | 'standIns'> & { readonly now: number }
 
-/** A kubeconfig Secret stands for the simulated cluster that is named `namespace/name` after it. */
-export const clusterNameOf = (connection: Connection | undefined): string | undefined =>
-  typeof connection === 'object' ? qualifiedName(connection.secret) : connection
+export { clusterNameOf }
 
 /** All that outlives the operator's process: the clock, the clusters and the outside world. */
 export class Universe {
@@ -27,6 +27,7 @@ export class Universe {
   population = 0
   readonly outside: Outside
   readonly servers = new Map<string | undefined, ApiServer>()
+  readonly webhooks = new SimulatedWebhooks(this)
   private readonly unreachable: Set<string | undefined>
   private readonly changeListeners = new Set<(change: Change) => void>()
   private readonly clusterListeners = new Set<(cluster: string | undefined) => void>()
@@ -99,6 +100,7 @@ export class Universe {
 
   private adopt(cluster: string | undefined, server: ApiServer): void {
     this.servers.set(cluster, server)
+    if (cluster === undefined) this.webhooks.install('up')
     server.onChange(({ actor, before, after }) => {
       this.population += Number(after !== undefined) - Number(before !== undefined)
       for (const listener of this.changeListeners) listener({ cluster, actor, before, after })

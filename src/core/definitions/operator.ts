@@ -1,4 +1,5 @@
 import { kindId } from '../../effects/reference.js'
+import type { Webhook } from '../admission/webhook.js'
 import type { Kind } from '../kinds/kind.js'
 import type { Controller } from './controller.js'
 import { anyKind, withDerivedReads } from './declarations.js'
@@ -7,6 +8,7 @@ import type { Handler } from './handler.js'
 export type Operator = {
   readonly name: string
   readonly controllers: readonly Controller[]
+  readonly webhooks: readonly Webhook[]
   readonly handlers: readonly Handler[]
   /** The kinds whose CRDs it ships. */
   readonly kinds: readonly Kind[]
@@ -15,14 +17,25 @@ export type Operator = {
 export type OperatorDefinition = {
   readonly name: string
   readonly controllers?: readonly Controller[]
+  readonly webhooks?: readonly Webhook[]
   readonly handlers?: readonly Handler[]
-  /** Kinds to ship beyond those that the controllers declare. */
+  /** Kinds to ship beyond those that the controllers and webhooks declare. */
   readonly kinds?: readonly Kind[]
   /** Operators whose parts become this one's, such as the ready policies. */
   readonly include?: readonly Operator[]
 }
 
-const declaredKinds = ({ reads, writes }: Controller): Kind[] =>
+/** What reads and writes on an operator's behalf. */
+export type Agent = Controller | Webhook
+
+export const agentsOf = ({ controllers, webhooks }: Pick<Operator, 'controllers' | 'webhooks'>): Agent[] => [
+  ...controllers,
+  ...webhooks,
+]
+
+const repeated = (names: readonly string[]): string | undefined => names.find((name, at) => names.indexOf(name) < at)
+
+const declaredKinds = ({ reads, writes }: Agent): Kind[] =>
   [...withDerivedReads(reads).flatMap(({ watches }) => watches), ...writes.kinds].flatMap(({ kind }) =>
     kind === anyKind ? [] : kind,
   )
@@ -30,15 +43,25 @@ const declaredKinds = ({ reads, writes }: Controller): Kind[] =>
 export function defineOperator(definition: OperatorDefinition): Operator {
   const parts = [...(definition.include ?? []), definition]
   const controllers = [...new Set(parts.flatMap((part) => part.controllers ?? []))]
-  const twice = controllers.find(({ name }, at) => controllers.findIndex((other) => other.name === name) < at)
-  if (twice) throw new Error(`Operator ${definition.name} has two controllers named ${twice.name}. Rename one.`)
+  const webhooks = [...new Set(parts.flatMap((part) => part.webhooks ?? []))]
+  for (const [what, names] of [
+    ['controllers named', controllers.map(({ name }) => name)],
+    ['webhooks named', webhooks.map(({ name }) => name)],
+    ['webhooks at', webhooks.map(({ path }) => path)],
+  ] as const) {
+    const twice = repeated(names)
+    if (twice) throw new Error(`Operator ${definition.name} has two ${what} ${twice}. Rename one.`)
+  }
 
-  const kinds = [...controllers.flatMap(declaredKinds), ...parts.flatMap((part) => part.kinds ?? [])].filter(
-    (kind) => kind.definition && !kind.definition.external,
-  )
+  const kinds = [
+    ...webhooks.flatMap(({ kinds }) => kinds),
+    ...agentsOf({ controllers, webhooks }).flatMap(declaredKinds),
+    ...parts.flatMap((part) => part.kinds ?? []),
+  ].filter((kind) => kind.definition && !kind.definition.external)
   return {
     name: definition.name,
     controllers,
+    webhooks,
     handlers: parts.flatMap((part) => part.handlers ?? []),
     kinds: [...new Map(kinds.map((kind) => [`${kindId(kind)}|${kind.apiVersion}`, kind])).values()],
   }

@@ -1,18 +1,19 @@
+import * as E from 'fp-ts/lib/Either.js'
 import { type ObjectRef, objectId } from '../../effects/reference.js'
+import { decodeRequest } from '../admission/request.js'
+import { type AdmissionResponse, errorResponse } from '../admission/response.js'
+import type { Webhook } from '../admission/webhook.js'
 import { anyConnection, anyKind, type Reads, withDerivedReads } from '../definitions/declarations.js'
-import type { Operator } from '../definitions/operator.js'
-import type { View } from '../definitions/view.js'
+import { agentsOf, type Operator } from '../definitions/operator.js'
 import { EventRecorder } from './execute/events.js'
 import { Cache } from './observe/cache.js'
 import { Derivations } from './observe/derivations.js'
 import { Loads } from './observe/loads.js'
 import type { World } from './observe/observation.js'
-import { type Observed, Observer } from './observe/observer.js'
 import type { Source, SourceState } from './observe/source.js'
 import { type Command, defaultSettings, type EngineSettings, type Input, type WatchCommand } from './protocol.js'
-import type { Declarer } from './rules.js'
+import { Review } from './review.js'
 import { Runtime } from './runtime/runtime.js'
-import { newTimer } from './runtime/timers.js'
 import type { Scheduler } from './schedule/key.js'
 import { Keys } from './schedule/keys.js'
 import { Queue } from './schedule/queue.js'
@@ -40,8 +41,6 @@ export type ControllerStatus = {
   readonly workers: number
 }
 
-export type Answer<Value> = Exclude<Observed<Value>, { type: 'missed' }>
-
 /**
  * The queue, timers, dependency index and effect sequencing of one operator, as a synchronous state machine with no
  * I/O, clock or randomness of its own. See protocol.ts for what an adapter owes it.
@@ -56,7 +55,7 @@ export class Engine {
   constructor(operator: Operator, { now, random, settings }: EngineOptions) {
     const runtime = new Runtime({ ...defaultSettings, ...settings }, random)
     runtime.now = now
-    const reads = operator.controllers.flatMap((controller) => withDerivedReads(controller.reads))
+    const reads = agentsOf(operator).flatMap((agent) => withDerivedReads(agent.reads))
     this.world = {
       runtime,
       cache: new Cache(runtime),
@@ -130,18 +129,15 @@ export class Engine {
     for (const { all } of this.controllers) for (const key of all.values()) key.wake({ type: 'resync' })
   }
 
-  /** Runs a pure function on the view once, as soon as what it reads is loaded. The answer comes in `advance`. */
-  ask<Value>(asker: Declarer, question: (view: View) => Value, answer: (answer: Answer<Value>) => void): void {
-    const { runtime } = this.world
-    const asking = newTimer(() => {
-      if (observer.stillLoading) return
-      const [observed] = observer.run(question)
-      if (observed.type === 'missed') return
-      observer.release()
-      answer(observed)
-    })
-    const observer = new Observer(this.world, asker, { wake: () => runtime.timers.set(asking, runtime.now) })
-    runtime.timers.set(asking, runtime.now)
+  /**
+   * Has a webhook review the `request` of an AdmissionReview, whichever keys this process acts for. `answer` is called
+   * once, within the webhook's timeout, and must not call the engine.
+   */
+  admit(webhook: Webhook, request: unknown, now: number, answer: (response: AdmissionResponse) => void): void {
+    this.world.runtime.now = now
+    const decoded = decodeRequest(webhook, request)
+    if (E.isLeft(decoded)) answer(errorResponse(400, decoded.left))
+    else new Review(this.world, this.scheduler.events, webhook, decoded.right, answer).reconsider()
   }
 
   status(): { readonly watches: readonly WatchStatus[]; readonly controllers: readonly ControllerStatus[] } {

@@ -4,7 +4,7 @@
  * 1. Call `advance` after each batch of inputs and at `nextDeadline`, with a time that does not go back.
  * 2. Answer each `request` and `call` exactly once, within a deadline of the adapter's own.
  * 3. Report each watch's events in order, and keep retrying it until `unwatch`.
- * 4. Send writes and effect calls only while this process may act for their key.
+ * 4. Send writes and effect calls only while this process may act for their key. A webhook's are always sent.
  */
 import type { Either } from 'fp-ts/lib/Either.js'
 import type { SingleEffect } from '../../effects/effect.js'
@@ -15,7 +15,13 @@ import type { ApiReply, ApiRequest, Scope, WatchEvent } from '../ports.js'
 import type { Step } from './step.js'
 
 /** On whose behalf something is sent. Loads have none, since all keys share them. */
-export type Sender = { readonly controller: string; readonly key: ObjectRef; readonly effect?: SingleEffect }
+export type Sender = {
+  readonly controller: string
+  readonly key: ObjectRef
+  readonly effect?: SingleEffect
+  /** `controller` names a webhook, and `key` the object under review. */
+  readonly isWebhook?: boolean
+}
 
 export type WatchCommand = {
   readonly type: 'watch'

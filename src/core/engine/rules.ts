@@ -1,8 +1,8 @@
 /** Holds each run to what its controller declared, since the cache and the RBAC are made from that. */
 import { type Effect, flattenEffects, isWrite, type WriteEffect } from '../../effects/effect.js'
 import { type Connection, connectionId, describeRef, inCluster, kindId } from '../../effects/reference.js'
-import type { Controller } from '../definitions/controller.js'
 import { anyConnection, anyKind, type Reads, type Verb, type WatchDeclaration } from '../definitions/declarations.js'
+import type { Agent } from '../definitions/operator.js'
 import type { Kind } from '../kinds/kind.js'
 
 /** A mistake in a controller. Its message names the fix, and holds no values. */
@@ -74,7 +74,7 @@ const VERBS: Readonly<Record<WriteEffect['type'], Verb>> = {
   removeFinalizer: 'finalizer',
 }
 
-function requireWrite({ name, writes }: Controller, effect: WriteEffect): void {
+function requireWrite({ name, writes }: Agent, effect: WriteEffect): void {
   const { target } = effect
   const verb = effect.type === 'apply' && effect.subresource ? effect.subresource : VERBS[effect.type]
   const allowed = writes.kinds.some(
@@ -100,13 +100,16 @@ const isEffectList = (value: unknown): value is readonly Effect[] =>
       : effect?.type !== undefined && (Object.hasOwn(VERBS, effect.type) || OTHER_TYPES.has(effect.type)),
   )
 
+export function refuseAsync(name: string, returned: unknown): void {
+  if (!(returned instanceof Promise)) return
+  // Left alone, its rejection would end the process.
+  returned.catch(() => {})
+  throw new RuleError(`${name} is async. It must return its result at once; use a loader to wait for I/O.`)
+}
+
 /** Checks all of a run's effects before the first is carried out. */
-export function requireAllowed(controller: Controller, returned: unknown): readonly Effect[] {
-  if (returned instanceof Promise) {
-    // Left alone, its rejection would end the process.
-    returned.catch(() => {})
-    throw new RuleError(`${controller.name} is async. A reconciler returns its effects; use a loader to wait for I/O.`)
-  }
+export function requireAllowed(controller: Agent, returned: unknown): readonly Effect[] {
+  refuseAsync(controller.name, returned)
   if (!isEffectList(returned)) throw new RuleError(`${controller.name} must return a flat list of effects.`)
   for (const effect of flattenEffects(returned)) {
     if (isWrite(effect)) requireWrite(controller, effect)

@@ -1,5 +1,4 @@
 import { type Connection, connectionId, kindId, splitApiVersion } from '../../effects/reference.js'
-import type { Controller } from '../definitions/controller.js'
 import {
   anyConnection,
   anyKind,
@@ -9,7 +8,7 @@ import {
   withDerivedReads,
 } from '../definitions/declarations.js'
 import { scaleOf } from '../definitions/loader.js'
-import type { Operator } from '../definitions/operator.js'
+import { type Agent, agentsOf, type Operator } from '../definitions/operator.js'
 import { Event, Lease, Secret } from '../kinds/builtin/core.js'
 import { pluralOf } from '../kinds/crd.js'
 import type { ApiVerb, Permission } from './access.js'
@@ -82,39 +81,37 @@ const toReportOn = (reach: Reach): Permission[] =>
 
 const mayScale = ({ kind }: Reach): boolean => kind === anyKind || !kind.definition || Boolean(kind.definition.scale)
 
-const watchesOf = ({ reads }: Controller): WatchDeclaration[] =>
-  withDerivedReads(reads).flatMap(({ watches }) => watches)
+const watchesOf = ({ reads }: Agent): WatchDeclaration[] => withDerivedReads(reads).flatMap(({ watches }) => watches)
 
-const keyWatchesOf = ({ keys }: Controller): WatchDeclaration[] =>
-  keys.map((source) => ('watch' in source ? source.watch : { kind: anyKind, connection: source.connection }))
+const keyWatchesOf = (agent: Agent): WatchDeclaration[] =>
+  ('keys' in agent ? agent.keys : []).map((source) =>
+    'watch' in source ? source.watch : { kind: anyKind, connection: source.connection },
+  )
 
-const readsScale = ({ reads }: Controller): boolean =>
+const readsScale = ({ reads }: Agent): boolean =>
   withDerivedReads(reads).some(({ loaders }) => loaders.some(({ name }) => name === scaleOf.name))
 
-/** Everything that a controller declares about kinds, on any cluster. */
-export const declarationsOf = (controller: Controller): WatchDeclaration[] => [
-  ...watchesOf(controller),
-  ...controller.writes.kinds,
-]
+/** Everything that a controller or webhook declares about kinds, on any cluster. */
+export const declarationsOf = (agent: Agent): WatchDeclaration[] => [...watchesOf(agent), ...agent.writes.kinds]
 
-function neededBy(controller: Controller, options: PermissionOptions): Permission[] {
+function neededBy(agent: Agent, options: PermissionOptions): Permission[] {
   const isHere = ({ connection }: Pick<WatchDeclaration, 'connection'>) =>
     connection === anyConnection || connectionId(connection) === connectionId(options.connection)
   const reachOf = (watches: readonly WatchDeclaration[]) =>
     watches.filter(isHere).flatMap((watch) => confined(watch, options))
 
-  const reads = reachOf(watchesOf(controller))
-  const declared = controller.writes.kinds.filter(isHere)
+  const reads = reachOf(watchesOf(agent))
+  const declared = agent.writes.kinds.filter(isHere)
   const writes = declared.flatMap((write) =>
     reachOfWrite(write, reads, options).map((reach) => ({ ...reach, verbs: write.verbs })),
   )
   const scalable = [...reads.filter(mayScale), ...writes.filter(({ verbs }) => verbs.includes('scale'))]
   // Some clusters, OpenShift among them, ask for this before a child may block its owner's deletion.
-  const owners = declared.some(makesObjects) ? reachOf(keyWatchesOf(controller)) : []
+  const owners = declared.some(makesObjects) ? reachOf(keyWatchesOf(agent)) : []
   return [
     ...reads.flatMap((reach) => grant(reach, READ)),
     ...writes.flatMap((write) => toWrite(write, write.verbs)),
-    ...(readsScale(controller) ? scalable : []).flatMap((reach) => grant(reach, ['get'], 'scale')),
+    ...(readsScale(agent) ? scalable : []).flatMap((reach) => grant(reach, ['get'], 'scale')),
     ...owners.flatMap((reach) => grant(reach, ['update'], 'finalizers')),
     ...[...reads, ...writes].flatMap(toReportOn),
   ]
@@ -127,8 +124,8 @@ const toReadKubeconfig = ({ connection }: WatchDeclaration): Permission[] =>
 export function permissionsOf(operator: Operator, options: PermissionOptions = {}): readonly Permission[] {
   const { connection, leaseNamespace } = options
   return [
-    ...operator.controllers.flatMap((controller) => neededBy(controller, options)),
-    ...(connection === undefined ? operator.controllers.flatMap(declarationsOf).flatMap(toReadKubeconfig) : []),
+    ...agentsOf(operator).flatMap((agent) => neededBy(agent, options)),
+    ...(connection === undefined ? agentsOf(operator).flatMap(declarationsOf).flatMap(toReadKubeconfig) : []),
     ...(leaseNamespace ? grant({ kind: Lease, namespace: leaseNamespace }, ['get', 'create', 'update']) : []),
   ]
 }

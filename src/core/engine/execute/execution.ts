@@ -91,9 +91,8 @@ export class Execution {
   }
 
   private *callHandler(effect: CustomEffect): Task<EffectOutcome> {
-    const { world, actor } = this.context
-    const sender = { controller: actor.controllerName, key: actor.ref, effect }
-    const result = yield* world.runtime.call('effect', effect.name, effect.input, sender)
+    const { world } = this.context
+    const result = yield* world.runtime.call('effect', effect.name, effect.input, this.context.senderOf(effect))
     for (const change of effect.changes) {
       this.changedLoads.add(loadId(change.loader, change.key))
       world.loads.change(change, E.isRight(result) ? result.right : undefined)

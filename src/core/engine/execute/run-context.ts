@@ -7,6 +7,7 @@ import type { ApiFailure, ApiReply, ApiRequest, Scope } from '../../ports.js'
 import { expectationOf } from '../observe/cache.js'
 import type { World } from '../observe/observation.js'
 import type { Waiter } from '../observe/source.js'
+import type { Sender } from '../protocol.js'
 import type { Task } from '../runtime/task.js'
 
 /** A write that may or may not have landed. A create with a generated name has no name to look up. */
@@ -19,6 +20,7 @@ export type Applied = { readonly digest: string; readonly uid?: string; readonly
 export interface Actor extends Waiter {
   readonly ref: ObjectRef
   readonly controllerName: string
+  readonly isWebhook?: boolean
   /** By object id. */
   readonly doubts: Map<string, Doubt>
   /** By object and field manager, from the last run that applied anything. */
@@ -35,9 +37,13 @@ export class RunContext {
   ) {}
 
   send(connection: Connection | undefined, request: ApiRequest, effect?: SingleEffect): Task<ApiReply> {
-    const { actor } = this
-    actor.waitsFor(connection)
-    return this.world.runtime.request(connection, request, { controller: actor.controllerName, key: actor.ref, effect })
+    this.actor.waitsFor(connection)
+    return this.world.runtime.request(connection, request, this.senderOf(effect))
+  }
+
+  senderOf(effect?: SingleEffect): Sender {
+    const { controllerName, ref, isWebhook } = this.actor
+    return { controller: controllerName, key: ref, effect, isWebhook }
   }
 
   *get(ref: ObjectRef, effect?: SingleEffect): Task<E.Either<ApiFailure, RawObject | undefined>> {

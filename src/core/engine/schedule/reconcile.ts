@@ -2,6 +2,7 @@ import { composeEffects } from '../../../effects/compose.js'
 import { type Effect, flattenEffects, isWrite } from '../../../effects/effect.js'
 import { describeRef, kindId, objectId } from '../../../effects/reference.js'
 import type { Controller, EffectFailure, KeyContext } from '../../definitions/controller.js'
+import type { Agent } from '../../definitions/operator.js'
 import { readsToConfirm } from '../execute/confirm.js'
 import { isFailure } from '../execute/execution.js'
 import type { RunContext } from '../execute/run-context.js'
@@ -12,9 +13,12 @@ import { RuleError, requireAllowed } from '../rules.js'
 import type { Task } from '../runtime/task.js'
 import type { EffectResult } from '../step.js'
 
+export const decide = (controller: Controller, context: KeyContext, reads: readonly ReadRecord[]): readonly Effect[] =>
+  checked(controller, controller.reconcile(context), reads)
+
 /** The effects to carry out, checked as a whole so that a mistake in the last does not follow a write by the first. */
-export function decide(controller: Controller, context: KeyContext, reads: readonly ReadRecord[]): readonly Effect[] {
-  const returned = requireAllowed(controller, controller.reconcile(context))
+export function checked(agent: Agent, effects: unknown, reads: readonly ReadRecord[]): readonly Effect[] {
+  const returned = requireAllowed(agent, effects)
   for (const effect of flattenEffects(returned)) if (effect.type === 'confirmReads') readsToConfirm(effect, reads)
   try {
     return composeEffects(returned)

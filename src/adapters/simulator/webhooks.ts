@@ -1,0 +1,131 @@
+import * as E from 'fp-ts/lib/Either.js'
+import type { AdmissionResponse } from '../../core/admission/response.js'
+import type { ResourceRule, Webhook } from '../../core/admission/webhook.js'
+import type { Notice } from '../../core/engine/protocol.js'
+import { matchesSelector } from '../../core/selectors.js'
+import { joinApiVersion, type RawObject } from '../../effects/reference.js'
+import { requestAsOperator } from './gateway.js'
+import { OperatorProcess } from './process.js'
+import type { AdmissionRequest, ApiServer } from './server/api-server.js'
+import type { Universe } from './universe.js'
+
+/** On a cluster, webhooks whose writes call each other without end run into their timeout. */
+const MAX_NESTING = 8
+
+const names = (listed: readonly string[], name: string): boolean => listed.includes('*') || listed.includes(name)
+
+const isNamespaced = ({ namespace, resource }: AdmissionRequest): boolean =>
+  namespace !== undefined && resource.resource !== 'namespaces'
+
+/** The version is left aside, as under the default `matchPolicy: Equivalent`. */
+function covers({ apiGroups, resources, scope = '*' }: ResourceRule, request: AdmissionRequest): boolean {
+  const { resource, subResource = '' } = request
+  const isNamed = resources.some((path) => {
+    const [plural = '', subresource = ''] = path.split('/')
+    return names([plural], resource.resource) && names([subresource], subResource)
+  })
+  return isNamed && names(apiGroups, resource.group) && names([scope], isNamespaced(request) ? 'Namespaced' : 'Cluster')
+}
+
+function namespaceOf(server: ApiServer, request: AdmissionRequest): RawObject | null {
+  if (request.namespace === undefined) return null
+  if (!isNamespaced(request)) return request.object ?? request.oldObject
+  const reply = server.request({
+    verb: 'get',
+    target: { apiVersion: 'v1', kind: 'Namespace', name: request.namespace },
+  })
+  return E.isRight(reply) ? (reply.right.body as RawObject) : null
+}
+
+function matches(server: ApiServer, webhook: Webhook, request: AdmissionRequest): boolean {
+  const { operations, rules, objectSelector = {}, namespaceSelector } = webhook
+  const { operation, resource, object, oldObject } = request
+  if (!operations.includes(operation) || resource.group === 'admissionregistration.k8s.io') return false
+  if (!rules.some((rule) => covers(rule, request))) return false
+  if (![object, oldObject].some((each) => each && matchesSelector(objectSelector, each.metadata.labels))) return false
+  const namespace = namespaceSelector && namespaceOf(server, request)
+  return !namespace || matchesSelector(namespaceSelector, namespace.metadata.labels)
+}
+
+/** The request in a version that the webhook asked for. */
+function converted({ rules }: Webhook, request: AdmissionRequest): AdmissionRequest {
+  const versions = rules.filter((rule) => covers(rule, request)).flatMap(({ apiVersions }) => apiVersions)
+  const [version] = versions
+  if (version === undefined || names(versions, request.resource.version) || request.subResource === 'scale')
+    return request
+  const convert = (object: RawObject | null) =>
+    object && { ...object, apiVersion: joinApiVersion(request.kind.group, version) }
+  const [object, oldObject] = [convert(request.object), convert(request.oldObject)]
+  return { ...request, kind: { ...request.kind, version }, object, oldObject }
+}
+
+/**
+ * The operator's webhooks in the home cluster. The server calls them in the middle of a request, which may be the
+ * operator's own, so they have an engine to themselves. Its view is never behind, and it meets no faults.
+ */
+export class SimulatedWebhooks {
+  onNotice?: (notice: Notice) => void
+  private process?: OperatorProcess
+  private nesting = 0
+  private uninstall: readonly (() => void)[] = []
+
+  constructor(private readonly universe: Universe) {}
+
+  /** While they are down, each one's failure policy decides. */
+  install(state: 'up' | 'down'): void {
+    const server = this.universe.server(undefined)
+    for (const remove of this.uninstall) remove()
+    this.uninstall = this.universe.operator.webhooks
+      .filter(({ failurePolicy }) => state === 'up' || failurePolicy === 'Fail')
+      .map((webhook) =>
+        server.admit({
+          phase: webhook.phase,
+          name: webhook.name,
+          matches: (request) => matches(server, webhook, request),
+          review: (request) => {
+            if (state === 'down') throw new Error('the operator is not running')
+            return this.review(webhook, converted(webhook, request))
+          },
+        }),
+      )
+  }
+
+  private review(webhook: Webhook, request: AdmissionRequest): AdmissionResponse {
+    if (this.nesting === MAX_NESTING) throw new Error('the writes of webhooks keep calling webhooks')
+    const { universe } = this
+    this.process ??= new OperatorProcess(universe, {
+      operator: { ...universe.operator, controllers: [] },
+      onStep() {},
+      onNotice: (notice) => this.onNotice?.(notice),
+    })
+    const { process } = this
+    const answers: AdmissionResponse[] = []
+    process.engine.admit(webhook, request, universe.now, (response) => answers.push(response))
+    this.nesting++
+    try {
+      do this.turn(process)
+      while (answers.length === 0 && (process.isDue || process.pending.size > 0 || process.behind.size > 0))
+    } finally {
+      this.nesting--
+    }
+    process.advance(0)
+    const [response] = answers
+    if (response === undefined) throw new Error('context deadline exceeded')
+    for (const warning of response.warnings ?? []) {
+      this.onNotice?.({ type: 'notice', level: 'warn', message: `${webhook.name} warns: ${warning}` })
+    }
+    return response
+  }
+
+  private turn(process: OperatorProcess): void {
+    for (const pending of process.pending) {
+      // First, or a review that this request sets off would send it again.
+      process.pending.delete(pending)
+      if (pending.type === 'call') process.serve(pending)
+      else process.reply(pending, requestAsOperator(this.universe, pending.connection, pending.request))
+    }
+    process.rediscover()
+    for (const feed of process.behind) process.deliver(feed)
+    process.advance(0)
+  }
+}

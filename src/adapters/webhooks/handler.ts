@@ -1,0 +1,92 @@
+import type { IncomingMessage, ServerResponse } from 'node:http'
+import * as E from 'fp-ts/lib/Either.js'
+import { type AdmissionResponse, errorResponse } from '../../core/admission/response.js'
+import type { Webhook } from '../../core/admission/webhook.js'
+import { fieldOf, isJsonObject, type Json, type JsonObject } from '../../effects/json.js'
+
+export type WebhookMetrics = {
+  /** A request has come in. The function that it gives is called with the HTTP status, when that is sent. */
+  onRequest?(path: string): (code: number) => void
+  /** A webhook's function threw. */
+  onPanic?(): void
+}
+
+export type WebhookHandlerOptions = {
+  readonly webhooks: readonly Webhook[]
+  /** `Driver.admit`. */
+  admit(webhook: Webhook, request: unknown): Promise<AdmissionResponse>
+  readonly metrics?: WebhookMetrics
+}
+
+/** A path that is no webhook's goes to `next`, or without one gets a 404. */
+export type WebhookHandler = (request: IncomingMessage, response: ServerResponse, next?: () => void) => void
+
+/** A review holds two objects of up to 3 MiB each. */
+const MAX_BYTES = 7 * 1024 * 1024
+
+const V1 = 'admission.k8s.io/v1'
+const VERSIONS: readonly unknown[] = [V1, 'admission.k8s.io/v1beta1']
+
+/** Gives nothing once the limit is reached. The rest is then dropped as it comes, so that the sender can be answered. */
+function readBody(request: IncomingMessage): Promise<Buffer | undefined> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = []
+    let size = 0
+    request.on('data', (chunk: Buffer) => {
+      size += chunk.length
+      if (size < MAX_BYTES) chunks.push(chunk)
+      else resolve(undefined)
+    })
+    request.on('end', () => resolve(Buffer.concat(chunks))).on('error', reject)
+  })
+}
+
+async function readReview(request: IncomingMessage): Promise<E.Either<AdmissionResponse, JsonObject>> {
+  const bad = (message: string) => E.left(errorResponse(400, message))
+  if (request.readableEnded) return bad('The body was already read. Mount the webhooks before any body parser')
+  const body = await readBody(request)
+  if (body === undefined) return E.left(errorResponse(413, 'The request is 7 MiB or larger'))
+  if (body.length === 0) return bad('The request has no body')
+  if (request.headers['content-type'] !== 'application/json') return bad('The Content-Type must be application/json')
+  // The parser's own message would quote the body.
+  const parsed = E.tryCatch((): Json => JSON.parse(body.toString()), String)
+  if (E.isLeft(parsed)) return bad('The body is not JSON')
+  const review = parsed.right
+  if (!isJsonObject(review) || !VERSIONS.includes(review.apiVersion ?? V1) || !isJsonObject(review.request)) {
+    return bad('The body is not an AdmissionReview of admission.k8s.io/v1 or v1beta1 with a request')
+  }
+  return E.right(review)
+}
+
+function replyTo(review: JsonObject, { patch, threw, ...response }: AdmissionResponse): string {
+  const encoded = patch && { patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(patch)).toString('base64') }
+  return JSON.stringify({
+    apiVersion: review.apiVersion ?? V1,
+    kind: 'AdmissionReview',
+    response: { uid: fieldOf(review.request, 'uid') ?? '', ...response, ...encoded },
+  })
+}
+
+/** Answers AdmissionReviews, each webhook at its path. The verdict is in the body, so even a refusal is HTTP 200. */
+export function webhookHandler({ webhooks, admit, metrics }: WebhookHandlerOptions): WebhookHandler {
+  const byPath = new Map(webhooks.map((webhook) => [webhook.path, webhook]))
+
+  async function answer(webhook: Webhook, request: IncomingMessage): Promise<string> {
+    const review = await readReview(request)
+    if (E.isLeft(review)) return replyTo({}, review.left)
+    const response = await admit(webhook, review.right.request)
+    if (response.threw) metrics?.onPanic?.()
+    return replyTo(review.right, response)
+  }
+
+  return (request, response, next = () => response.writeHead(404).end('No webhook has this path.\n')) => {
+    const [path = ''] = (request.url ?? '').split('?')
+    const webhook = byPath.get(path)
+    if (webhook === undefined) return next()
+    const onReply = metrics?.onRequest?.(path)
+    answer(webhook, request)
+      .then((reply) => response.writeHead(200, { 'content-type': 'application/json' }).end(reply))
+      .catch(() => response.writeHead(500).end())
+      .then(() => onReply?.(response.statusCode))
+  }
+}

@@ -1,0 +1,81 @@
+import * as E from 'fp-ts/lib/Either.js'
+import * as t from 'io-ts'
+import { deepFreeze, isJsonObject, type JsonObject } from '../../effects/json.js'
+import {
+  joinApiVersion,
+  type KubeObject,
+  type ObjectRef,
+  type RawObject,
+  type TypeRef,
+} from '../../effects/reference.js'
+import { decodeWith, describeFieldErrors } from '../codecs/field-errors.js'
+import { type Kind, untypedKind } from '../kinds/kind.js'
+import type { AdmissionRequest, Operation, Webhook } from './webhook.js'
+
+const orNull = <Value>(codec: t.Type<Value>) => t.union([codec, t.null])
+
+/** What is used of an AdmissionReview's `request`. */
+const RequestCodec = t.intersection([
+  t.type({
+    kind: t.type({ group: t.string, version: t.string, kind: t.string }),
+    operation: t.keyof({ CREATE: null, UPDATE: null, DELETE: null, CONNECT: null }),
+  }),
+  t.partial({
+    name: t.string,
+    namespace: t.string,
+    subResource: t.string,
+    userInfo: t.partial({ username: t.string, groups: t.readonlyArray(t.string) }),
+    object: orNull(t.UnknownRecord),
+    oldObject: orNull(t.UnknownRecord),
+    dryRun: orNull(t.boolean),
+    options: orNull(t.UnknownRecord),
+  }),
+])
+
+const OBJECTS: Readonly<Record<Operation, readonly ('object' | 'oldObject')[]>> = {
+  CREATE: ['object'],
+  UPDATE: ['object', 'oldObject'],
+  DELETE: ['oldObject'],
+  CONNECT: ['object'],
+}
+
+/** An object on its way in may have no name yet, and some servers send its creation time as `null`. */
+function asObject({ apiVersion, kind }: TypeRef, sent: Readonly<Record<string, unknown>>): RawObject {
+  const { creationTimestamp, ...metadata } = isJsonObject(sent.metadata) ? sent.metadata : {}
+  const created = creationTimestamp ? { creationTimestamp } : {}
+  return { apiVersion, kind, ...sent, metadata: { name: '', ...metadata, ...created } } as RawObject
+}
+
+export type DecodedRequest = { readonly subject: ObjectRef; readonly request: AdmissionRequest<KubeObject> }
+
+/** Gives what is wrong with the request, if it is not one that the webhook can be asked. */
+export function decodeRequest(webhook: Webhook, sent: unknown): E.Either<string, DecodedRequest> {
+  const decoded = decodeWith(RequestCodec, sent)
+  if (E.isLeft(decoded)) return E.left(`The request is not an admission request: ${describeFieldErrors(decoded.left)}`)
+  const { kind: named, operation, name = '', namespace, subResource, userInfo, dryRun, options } = decoded.right
+  if (!webhook.operations.includes(operation)) return E.left(`${webhook.name} does not review ${operation} requests`)
+
+  const type = { apiVersion: joinApiVersion(named.group, named.version), kind: named.kind }
+  const kind: Kind =
+    webhook.kinds.find((known) => known.apiVersion === type.apiVersion && known.kind === type.kind) ?? untypedKind(type)
+  const objects: Record<string, KubeObject> = {}
+  for (const field of OBJECTS[operation]) {
+    const raw = decoded.right[field]
+    if (!raw) return E.left(`The ${operation} request has no ${field}`)
+    const object = kind.decode(asObject(type, raw))
+    const which = field === 'object' ? 'The' : 'The stored'
+    if (E.isLeft(object)) return E.left(`${which} ${type.kind} is not valid: ${describeFieldErrors(object.left)}`)
+    objects[field] = object.right
+  }
+  const request = Object.freeze({
+    operation,
+    name,
+    namespace: namespace || undefined,
+    subresource: subResource || undefined,
+    user: { name: userInfo?.username ?? '', groups: userInfo?.groups ?? [] },
+    dryRun: dryRun ?? false,
+    options: deepFreeze((options ?? {}) as JsonObject),
+    ...objects,
+  }) as AdmissionRequest<KubeObject>
+  return E.right({ subject: { ...type, namespace: request.namespace, name }, request })
+}

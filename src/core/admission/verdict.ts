@@ -1,0 +1,45 @@
+import { changesBetween, cook, type Recipe } from '../../effects/draft.js'
+import type { Effect } from '../../effects/effect.js'
+import { type PatchOperation, toJsonPatch } from '../../effects/json-patch.js'
+import { rawOf } from '../../effects/origin.js'
+import type { KubeObject } from '../../effects/reference.js'
+
+export type VerdictOptions = {
+  /** Shown to the caller. The server may cut one that is longer than 256 characters. */
+  readonly warnings?: readonly string[]
+  readonly auditAnnotations?: Readonly<Record<string, string>>
+  /** Carried out before the reply, which becomes a 500 if one fails. A dry run carries out only `confirmReads`. */
+  readonly effects?: readonly Effect[]
+}
+
+export type Allowance = VerdictOptions & { readonly type: 'allow' }
+
+export type Mutation = VerdictOptions & { readonly type: 'mutate'; readonly patch: readonly PatchOperation[] }
+
+export type Denial = VerdictOptions & {
+  readonly type: 'deny'
+  readonly code: number
+  readonly reason: string
+  readonly message: string
+}
+
+export type Verdict = Allowance | Mutation | Denial
+
+export const allow = (options: VerdictOptions = {}): Allowance => ({ ...options, type: 'allow' })
+
+/** Allows the request, with what the recipe changes in its `object` and nothing else. */
+export const mutate = <Decoded extends KubeObject>(
+  object: Decoded,
+  recipe: Recipe<Decoded>,
+  options: VerdictOptions = {},
+): Mutation => ({
+  ...options,
+  type: 'mutate',
+  patch: toJsonPatch(rawOf(object), changesBetween(object, cook(object, recipe))).operations,
+})
+
+/** By default with code 403 and reason `Forbidden`. */
+export const deny = (
+  message: string,
+  { code = 403, reason = 'Forbidden', ...options }: VerdictOptions & Partial<Pick<Denial, 'code' | 'reason'>> = {},
+): Denial => ({ ...options, type: 'deny', code, reason, message })
