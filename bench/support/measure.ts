@@ -1,0 +1,58 @@
+export const median = (values: readonly number[]): number =>
+  values.toSorted((one, other) => one - other)[values.length >> 1] ?? Number.NaN
+
+const figure = (value: number): string => value.toLocaleString('en', { maximumSignificantDigits: 3 })
+
+/** Prints a figure beside its target. A miss fails the benchmark, after the rest has run. */
+export function verdict(label: string, value: number, target: { atMost: number } | { atLeast: number }): void {
+  const isMet = 'atMost' in target ? value <= target.atMost : value >= target.atLeast
+  const wanted = 'atMost' in target ? `at most ${target.atMost}` : `at least ${target.atLeast}`
+  console.log(`${label}: ${figure(value)} (target ${wanted}: ${isMet ? 'met' : 'MISSED'})`)
+  if (!isMet) process.exitCode = 1
+}
+
+function liveHeap(): number {
+  globalThis.gc?.()
+  return process.memoryUsage().heapUsed
+}
+
+type Cost = { readonly milliseconds: number; readonly megabytes: number }
+
+/** The time that `work` takes, and the heap that its result keeps alive. */
+export async function costOf(work: () => unknown): Promise<Cost> {
+  const [heap, start] = [liveHeap(), performance.now()]
+  const kept = [await work()]
+  const milliseconds = performance.now() - start
+  const megabytes = (liveHeap() - heap) / 2 ** 20
+  kept.pop()
+  return { milliseconds, megabytes }
+}
+
+/**
+ * Compares a size with ten times that size: medians of alternating runs, after a warm-up. `prepare` makes the input
+ * and returns the work to measure, which should return its simulation or result so that its memory counts.
+ */
+export async function compareTenfold(
+  label: string,
+  size: number,
+  prepare: (size: number) => () => unknown,
+  runs = 3,
+): Promise<void> {
+  await costOf(prepare(size))
+  const [small, large]: [Cost[], Cost[]] = [[], []]
+  for (let run = 0; run < runs; run++) {
+    small.push(await costOf(prepare(size)))
+    large.push(await costOf(prepare(10 * size)))
+  }
+  for (const [measure, unit] of [
+    ['milliseconds', 'ms'],
+    ['megabytes', 'MB'],
+  ] as const) {
+    const [base, tenfold] = [small, large].map((costs) => median(costs.map((cost) => cost[measure]))) as [
+      number,
+      number,
+    ]
+    const sides = `${figure(10 * size)} take ${figure(tenfold)} ${unit}, ${figure(size)} take ${figure(base)} ${unit}`
+    verdict(`${label}: ${sides}; ratio`, tenfold / base, { atMost: 12 })
+  }
+}
