@@ -32,6 +32,11 @@ const requirementsOf = ({ matchLabels = {}, matchExpressions = [] }: LabelSelect
   ...matchExpressions,
 ]
 
+/** Matches what all of them match. */
+export const allOf = (...selectors: readonly (LabelSelector | undefined)[]): LabelSelector => ({
+  matchExpressions: selectors.flatMap((selector = {}) => requirementsOf(selector)),
+})
+
 function holds({ key, operator, values = [] }: LabelRequirement, labels: Labels): boolean {
   const value = Object.hasOwn(labels, key) ? labels[key] : undefined
   switch (operator) {

@@ -11,7 +11,7 @@ import {
   type RawObject,
 } from '../../../effects/reference.js'
 import type { Scope } from '../../ports.js'
-import type { LabelSelector } from '../../selectors.js'
+import { allOf } from '../../selectors.js'
 import { Entry, readsDiffer } from '../observe/entry.js'
 import { loadId } from '../observe/loads.js'
 import type { GetRecord, ListRecord, LoadRecord, ReadRecord } from '../observe/reads.js'
@@ -56,13 +56,6 @@ export function readsToConfirm(effect: ConfirmEffect, reads: readonly ReadRecord
   }
   return chosen
 }
-
-const allOf = (...selectors: readonly (LabelSelector | undefined)[]): LabelSelector => ({
-  matchExpressions: selectors.flatMap(({ matchLabels = {}, matchExpressions = [] } = {}) => [
-    ...Object.entries(matchLabels).map(([key, value]) => ({ key, operator: 'In', values: [value] })),
-    ...matchExpressions,
-  ]),
-})
 
 function scopesOf({ sources, query: { namespace, selector, index } }: ListRecord): Scope[] {
   const narrowed = index?.[0].selectorFor?.(index[1])

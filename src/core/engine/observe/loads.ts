@@ -95,7 +95,7 @@ export class Load {
     this.runtime.timers.set(this.idle, this.runtime.now + this.runtime.settings.linger)
   }
 
-  private drop(): void {
+  drop(): void {
     this.epoch++
     this.runtime.timers.set(this.idle, undefined)
     this.runtime.timers.set(this.reloading, undefined)
@@ -127,6 +127,11 @@ export class Loads {
     const loader = this.declared.find((other) => other.name === name)
     const load = this.entries.get(loadId(name, key)) ?? (loader && this.add(loader, key, undefined))
     load?.change(fromReply ? reply : undefined)
+  }
+
+  /** Forgets the entries that only linger. */
+  dropUnread(): void {
+    for (const load of this.entries.values()) if (!load.cell.hasReaders) load.drop()
   }
 
   private add(loader: Loader, key: Json, viaApi: ReturnType<NonNullable<Loader['request']>> | undefined): Load {

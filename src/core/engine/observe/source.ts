@@ -65,6 +65,10 @@ export class Source {
     return this.state.type === 'loading'
   }
 
+  get isHeld(): boolean {
+    return this.holders > 0
+  }
+
   get description(): string {
     const { kind, namespace, fields } = this.scope
     const name = fields?.['metadata.name']

@@ -4,6 +4,7 @@ import { Fifo } from '../runtime/fifo.js'
 export class Lane<Item> {
   readonly waiting = new Fifo<Item>()
   busy = 0
+  added = 0
   isListed = false
 
   constructor(readonly workers: number) {}
@@ -23,6 +24,7 @@ export class Queue<Item> {
 
   add(lane: Lane<Item>, item: Item): void {
     lane.waiting.push(item)
+    lane.added++
     this.list(lane)
   }
 
