@@ -1,7 +1,6 @@
 import {
   type Connection,
   type Controller,
-  type Derived,
   defineKeyedController,
   defineOperator,
   fail,
@@ -12,11 +11,12 @@ import {
 } from '../../index.js'
 import { collect } from './collect.js'
 import { sameType } from './config.js'
+import { defineConfigController, defineKindsController } from './feedback.js'
 import { byIdentity, identityKey, identityOf, refOfIdentity } from './identity.js'
 import { ResourceUsage, UsageServiceConfig } from './kinds.js'
 import { meter } from './meter.js'
 import { observe } from './observe.js'
-import { defineConfigController, defineSettings, type Settings, watchConfig } from './settings.js'
+import { defineSettings, type Settings, watchConfig } from './settings.js'
 import { toMinute } from './time.js'
 
 export type UsageOptions = {
@@ -29,7 +29,7 @@ export type UsageOptions = {
 }
 
 /** One key per identity: each object of a configured kind, and whatever a record is about, even if it is gone. */
-const defineMeterController = (settings: Derived<Settings>, connection: Connection | undefined): Controller =>
+const defineMeterController = (settings: Settings, connection: Connection | undefined): Controller =>
   defineKeyedController({
     name: 'usage-meter',
     keys: [
@@ -64,7 +64,8 @@ export function usagePolicy({ providerName = 'usage', configCluster, recordsClus
     name: 'usage',
     kinds: [UsageServiceConfig],
     controllers: [
-      defineConfigController(config, settings, recordsCluster),
+      defineConfigController(config, settings),
+      defineKindsController(config, settings, recordsCluster),
       defineMeterController(settings, recordsCluster),
     ],
   })

@@ -56,6 +56,15 @@ describe('while running', () => {
     expect(usageOf(cluster)).toEqual(STOPPED)
   })
 
+  test('an outage announces nothing again', () => {
+    const cluster = running()
+    const events = cluster.events()
+    change(cluster, '1 10:00', () => cluster.setReachable(false))
+    change(cluster, '1 11:00', () => cluster.setReachable(true))
+    cluster.advance('1h')
+    expect(cluster.events()).toEqual(events)
+  })
+
   test('a kind that is not served gets a warning', () => {
     const events = eventsOf(running(aConfig({ group: 'example.dev', kind: 'Widget' })))
     expect(events).toContainEqual(expect.stringMatching(/^Warning KindNotServed: Widget \(example.dev\/v1\)/))

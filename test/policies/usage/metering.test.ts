@@ -369,14 +369,23 @@ describe('namespaces', () => {
   })
 
   test('W5: an object whose namespace is not to be seen is tried again', () => {
-    const cluster = metering('1 09:07', [aConfig({ traits: tier })])
-    change(cluster, '1 09:08', () => cluster.server.load(aLedger()))
+    // The server keeps no object without its namespace, so the watch of namespaces is made to miss this one.
+    const narrowed = (controller) => {
+      const watches = [
+        { kind: Namespace, selector: { matchLabels: { tier: 'paid' } } },
+        ...[Ledger, ResourceUsage].map((kind) => ({ kind })),
+      ]
+      return controller.name === 'usage-meter' ? { ...controller, reads: { ...controller.reads, watches } } : controller
+    }
+    const policy = usagePolicy()
+    const operator = { ...policy, controllers: policy.controllers.map(narrowed) }
+    const cluster = metering('1 09:07', [aConfig({ traits: tier }), aNamespace(), aLedger()], operator)
     expect(meterSteps(cluster).at(-1).outcome).toMatchObject({
       terminal: false,
       message: 'Namespace harbor was not found',
     })
     expect(recordsOf(cluster)).toEqual([])
-    change(cluster, '1 09:09', () => cluster.create(aNamespace({ tier: 'paid' })))
+    change(cluster, '1 09:09', label(cluster, { tier: 'paid' }))
     expect(recordsOf(cluster)).toEqual([{ ...R, traits: { tier: [['paid', '1 09:05..']] } }])
   })
 
