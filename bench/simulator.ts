@@ -1,0 +1,94 @@
+/** One story with no waiting in it, told to the simulator and to a real API server. */
+import { crdOf, defineOperator, rawOf, refOf } from 'kube-reckon'
+import { type Step, simulate } from 'kube-reckon/simulator'
+import { openConnections } from '../dist/adapters/kubernetes/connections.js'
+import { Driver } from '../dist/adapters/kubernetes/driver.js'
+import { App, apps } from '../test/support/apps.js'
+import { installPrograms } from '../test/support/binaries.js'
+import { startControlPlane } from '../test/support/control-plane.js'
+import { median, verdict } from './support/measure.js'
+
+const operator = defineOperator({ name: 'apps', controllers: [apps] })
+
+/** Ten Apps are created, changed, emptied and deleted. The operator settles after each act. */
+const story = Array.from({ length: 10 }, (_, number) => ({ namespace: 'default', name: `app-${number}` })).flatMap(
+  (metadata) => {
+    const [first, ...later] = [['a', 'b'], ['b', 'c'], []].map((parts) => App.make({ metadata, spec: { parts } }))
+    const target = refOf(first)
+    return [
+      { verb: 'create', object: rawOf(first), fieldManager: 'person' },
+      ...later.map(({ spec }) => ({
+        verb: 'patch',
+        target,
+        patch: { type: 'merge', body: { spec } },
+        fieldManager: 'person',
+      })),
+      { verb: 'delete', target, propagation: 'Background' },
+    ]
+  },
+)
+
+const writesIn = ({ results }: Step): number =>
+  results.filter(({ effect, outcome }) => 'target' in effect && outcome.type === 'done').length
+
+function inSimulator(): number {
+  const cluster = simulate(operator)
+  for (const request of story) {
+    cluster.server.request(request)
+    cluster.settle()
+  }
+  return cluster.steps.reduce((sum, step) => sum + writesIn(step), 0)
+}
+
+async function onServer(kubeconfig: string) {
+  const connections = await openConnections({ home: { kubeconfig } })
+  let onStep = (_step: Step): void => {}
+  const driver = new Driver(operator, connections, { onStep: (step) => onStep(step), onNotice: () => {} })
+  async function tell(): Promise<number> {
+    let writes = 0
+    for (const request of story) {
+      const before = writes
+      // Each act makes the operator write, and the first run after that with nothing to write ends it.
+      const settled = new Promise<void>((resolve) => {
+        onStep = (step) => {
+          writes += writesIn(step)
+          if (writes > before && step.outcome.type === 'done' && writesIn(step) === 0) resolve()
+        }
+      })
+      await Promise.all([connections.request(undefined, request), settled])
+    }
+    return writes
+  }
+  return { tell, close: () => Promise.resolve(driver.stop()).then(() => connections.close()) }
+}
+
+async function timed(tell: () => number | Promise<number>) {
+  const start = performance.now()
+  const writes = await tell()
+  return { writes, milliseconds: performance.now() - start }
+}
+
+export async function run(): Promise<void> {
+  installPrograms()
+  const cluster = await startControlPlane()
+  try {
+    await cluster.kubectl(['create', '-f', '-'], JSON.stringify(crdOf(App)))
+    await cluster.kubectl(['wait', '--for=condition=Established', 'crd/apps.example.dev'])
+    const real = await onServer(cluster.kubeconfig)
+    // Both sides are warm, as the simulator is in a checker's run and the server in a test suite.
+    for (let round = 0; round < 100; round++) inSimulator()
+    for (let round = 0; round < 5; round++) await real.tell()
+    const rounds = []
+    for (let round = 0; round < 9; round++) rounds.push([await timed(inSimulator), await timed(real.tell)])
+    await real.close()
+
+    const [simulated, served] = [0, 1].map((side) => median(rounds.map((round) => round[side].milliseconds)))
+    const writes = rounds[0].map((side) => side.writes).join(' and ')
+    console.log(`${story.length} acts; the operator's writes in the simulator and on the server: ${writes}`)
+    verdict(`Simulator ${simulated.toFixed(1)} ms, server ${served.toFixed(0)} ms; times faster`, served / simulated, {
+      atLeast: 40,
+    })
+  } finally {
+    await cluster.stop()
+  }
+}
