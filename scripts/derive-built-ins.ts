@@ -44,7 +44,7 @@ function describeField(schema, required) {
   return {
     type,
     keys: listType === undefined && mergeKey !== undefined ? [mergeKey] : keys,
-    atomic: schema['x-kubernetes-map-type'] === 'atomic' || undefined,
+    atomic: schema['x-kubernetes-map-type'] === 'atomic' || type === 'any' || undefined,
     absent: schema.default ?? (required && !(type in ZEROS) ? null : undefined),
   }
 }
@@ -83,10 +83,13 @@ async function kindsOf(apiVersion) {
     }))
 }
 
-function zeroed(type) {
-  if (type.startsWith('[]')) return type.slice(2) in types ? [zeroed(type.slice(2))] : undefined
+/** Lists of structs have one item down to `depth`, and are left out below it, which shows those that are written as null. */
+function zeroed(type, depth) {
+  if (type.startsWith('[]')) return depth > 0 && type.slice(2) in types ? [zeroed(type.slice(2), depth - 1)] : undefined
   if (!(type in types)) return ZEROS[type]
-  return Object.fromEntries(Object.entries(types[type].fields).map(([name, field]) => [name, zeroed(field.type)]))
+  return Object.fromEntries(
+    Object.entries(types[type].fields).map(([name, field]) => [name, zeroed(field.type, depth)]),
+  )
 }
 
 /** A zero that survives anywhere is a pointer's, or a field's that is always written. */
@@ -119,10 +122,11 @@ async function probeZeros(kinds) {
       },
     ],
   })
-  async function probe({ resource: { apiVersion, kind, plural, namespaced }, type }, overrides = {}) {
+  async function probe({ resource: { apiVersion, kind, plural, namespaced }, type }, depth = 0) {
     seen = undefined
     const metadata = { name: 'probe', labels: { probe: 'zeros' } }
-    const object = { ...zeroed(type), apiVersion, kind, metadata, ...overrides }
+    // Built-in admission refuses a Pod's zeroed spec before any webhook runs. Templates show that type all the same.
+    const object = { ...zeroed(type, depth), apiVersion, kind, metadata, ...(kind === 'Pod' && { spec: {} }) }
     await cluster.api(
       'POST',
       `${pathOf(apiVersion)}${namespaced ? '/namespaces/default' : ''}/${plural}?dryRun=All`,
@@ -131,10 +135,7 @@ async function probeZeros(kinds) {
     return seen
   }
   await eventually(() => probe(kinds.find(({ resource }) => resource.kind === 'ConfigMap')))
-  for (const kind of kinds) {
-    // Built-in admission refuses a Pod's zeroed spec before any webhook runs. Templates show that type all the same.
-    learn(kind.type, await probe(kind, kind.resource.kind === 'Pod' ? { spec: {} } : {}))
-  }
+  for (const kind of kinds) for (const depth of [0, 1, 2, 10]) learn(kind.type, await probe(kind, depth))
   webhook.close()
 
   for (const [name, { fields }] of Object.entries(types)) {

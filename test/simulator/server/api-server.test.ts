@@ -69,7 +69,35 @@ test('a conversion that needs code is refused by name', () => {
   })
 })
 
+test('a schema keyword that YAML left null counts as absent, and one of the wrong form is named', () => {
+  const { create } = aServer()
+  expect(failureOf(create(aDefinition({ type: 'object', required: 'size' }))).message).toContain(
+    'required: Invalid value: must be a list',
+  )
+  bodyOf(create(aDefinition({ type: 'object', required: null, properties: { size: { type: 'integer', enum: null } } })))
+  expect(bodyOf(create(aThing('one', { size: 1 }))).spec).toEqual({ size: 1 })
+})
+
+test.each([null, undefined, 'text', { name: 7 }])('an object whose metadata is %j is refused', (metadata) => {
+  const { server, create } = aServer()
+  create(aDefinition(undefined, { scope: 'Cluster' }))
+  const thing = { ...aThing('one'), metadata }
+  for (const reply of [create(thing), server.load(thing)]) expect(failureOf(reply).message).toContain('metadata')
+})
+
 describe('load', () => {
+  test.each([[['owner', 'child']], [['child', 'owner']]])(
+    'an owner in another namespace counts as gone, in the order %j',
+    (order) => {
+      const { server, settle, find } = aServer()
+      const owner = aConfigMap('owner', { namespace: 'kube-system', uid: 'far' })
+      const objects = { owner, child: aConfigMap('child', ownedBy(owner)) }
+      for (const name of order) bodyOf(server.load(objects[name]))
+      settle()
+      expect(find(objects.child)).toBeUndefined()
+    },
+  )
+
   test('keeps the past of an object, and gives it a fresh version', () => {
     const { server } = aServer()
     const past = {

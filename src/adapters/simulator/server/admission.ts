@@ -1,3 +1,4 @@
+import { STATUS_CODES } from 'node:http'
 import type { ServedResource, Subresource } from '../../../core/ports.js'
 import { isJsonObject, type JsonObject } from '../../../effects/json.js'
 import type { PatchOperation } from '../../../effects/json-patch.js'
@@ -96,9 +97,14 @@ function ask(handler: AdmissionHandler, request: AdmissionRequest): AdmissionRes
 }
 
 function denial(name: string, { code = 400, reason = '', message }: NonNullable<AdmissionResponse['status']>): Refusal {
-  const why = message || reason
+  const [status, why] = [Math.max(code, 400), message || reason]
+  const phrase = (STATUS_CODES[status] ?? 'Unknown').replaceAll(' ', '')
   const ending = why ? `: ${why}` : ' without explanation'
-  return new Refusal(Math.max(code, 400), reason, `admission webhook "${name}" denied the request${ending}`)
+  return new Refusal(
+    status,
+    reason || (status === 500 ? 'InternalError' : phrase),
+    `admission webhook "${name}" denied the request${ending}`,
+  )
 }
 
 /** Gives the object as the handler patched it, not yet decoded, or nothing if it made no change. */

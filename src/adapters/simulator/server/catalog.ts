@@ -60,8 +60,7 @@ export class Catalog {
 
   /** The kind of a stored object, whose own version may no longer be served. */
   kindOf(object: RawObject): Kind | undefined {
-    const id = kindId(object)
-    return this.find(object) ?? [...this.definitions.values()].flat().find((kind) => kind.id === id)
+    return this.find(object) ?? [...this.definitions.values()].flat().find(({ id }) => id === kindId(object))
   }
 
   resources(): ServedResource[] {

@@ -90,7 +90,7 @@ function detached(value: Json): Json {
 
 const isZero = (shape: Shape, value: Json): boolean =>
   isJsonArray(value)
-    ? value.length === 0 && shape.absent === undefined
+    ? value.length === 0
     : isJsonObject(value)
       ? shape.fields === undefined && shape.type === 'object' && isEmpty(value)
       : shape.dropsZero === true && !value

@@ -10,7 +10,7 @@ import { merge } from './ownership/structure.js'
 import { jsonPatch, mergePatch } from './patches.js'
 import { badRequest, conflict, fieldIs, invalid, notFound, Refusal, unexplained } from './refusals.js'
 import { fromScale, scaleKind, scaleOf } from './scale.js'
-import { NOTHING, withDefaults, withMetadata } from './values.js'
+import { withDefaults, withMetadata } from './values.js'
 import { admitted, create, finishUpdate, prepareUpdate, update, type Write } from './write.js'
 
 export type Edit = Patch | { readonly type: 'replace'; readonly body: JsonObject }
@@ -40,7 +40,7 @@ function writerOf({ manager, subresource, state }: Write, form: Kind): Writer {
 /** Decodes a whole object as a client sent it. */
 export function decodeBody(kind: Kind, body: JsonObject, previous?: RawObject): RawObject {
   const { apiVersion, kind: name } = kind.resource
-  const typed = withDefaults(body, kind.custom ? { metadata: NOTHING } : { apiVersion, kind: name })
+  const typed = kind.custom ? body : withDefaults(body, { apiVersion, kind: name })
   if (typed.apiVersion !== apiVersion || typed.kind !== name) {
     throw badRequest(`the object's apiVersion and kind are not ${apiVersion} and ${name}`)
   }

@@ -7,8 +7,8 @@ import { type Fields, NOTHING, setField, type Value, withFields } from './values
 const MOST_OPERATIONS = 10_000
 
 export function mergePatch(target: Value, patch: Json): Json {
-  // Unlike the RFC, the server strips nulls inside lists too.
-  if (isJsonArray(patch)) return patch.map((item) => mergePatch(undefined, item))
+  // Unlike the RFC, the server strips nulls inside a list too, unless it replaces an object.
+  if (isJsonArray(patch)) return isJsonObject(target) ? patch : patch.map((item) => mergePatch(undefined, item))
   if (!isJsonObject(patch)) return patch
   const changes: Fields = {}
   for (const field in patch) {

@@ -1,4 +1,4 @@
-/** The rules of the small kinds: ConfigMap, Secret, Namespace, PersistentVolumeClaim and Event. */
+/** The rules of the small kinds: ConfigMap, Secret, Namespace, Node, PersistentVolumeClaim and Event. */
 import type { StatusCause } from '../../../../core/ports.js'
 import { jsonEquals } from '../../../../effects/json.js'
 import type { RawObject } from '../../../../effects/reference.js'
@@ -81,6 +81,18 @@ export const NAMESPACE: Rules = {
   prepare: prepareNamespace,
   validateStatus: namespacePhase,
   selectable: selectable('status.phase'),
+}
+
+const NOT_READY = { key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' }
+
+export const NODE: Rules = {
+  admit(node, old) {
+    const taints = listAt(node, 'spec', 'taints')
+    const tainted = old !== undefined || taints.some((taint) => jsonEquals(taint, NOT_READY))
+    return tainted ? node : withValueAt(node, ['spec', 'taints'], [...taints, NOT_READY])
+  },
+  keepsFirstStatus: true,
+  selectable: selectable('spec.unschedulable'),
 }
 
 const STORAGE = 'spec.resources.requests.storage'

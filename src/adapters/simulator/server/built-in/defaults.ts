@@ -1,5 +1,6 @@
 /** The defaults that OpenAPI does not state, by Go type. Each applies wherever its type occurs, innermost first. */
 import { isJsonObject, type JsonObject } from '../../../../effects/json.js'
+import { withoutNullKeywords } from '../custom/null-keywords.js'
 import { at, isEmpty, listAt, objectAt, textAt, unlessEmpty, withDefaults, withFields, withValueAt } from '../values.js'
 
 type Complete = (value: JsonObject) => JsonObject
@@ -102,10 +103,23 @@ function definitionSpec(spec: JsonObject): JsonObject {
 export const TEMPLATE_GENERATION = 'deprecated.daemonset.template.generation'
 
 const RBAC = 'rbac.authorization.k8s.io'
+const WEBHOOK = {
+  failurePolicy: 'Fail',
+  matchPolicy: 'Equivalent',
+  namespaceSelector: {},
+  objectSelector: {},
+  timeoutSeconds: 10,
+}
 const fileMode = fixed({ defaultMode: 0o644 })
 
 export const TYPE_DEFAULTS: Readonly<Record<string, Complete>> = {
+  'admissionregistration.v1.MutatingWebhook': fixed({ ...WEBHOOK, reinvocationPolicy: 'Never' }),
+  'admissionregistration.v1.RuleWithOperations': fixed({ scope: '*' }),
+  'admissionregistration.v1.ServiceReference': fixed({ port: 443 }),
+  'admissionregistration.v1.ValidatingWebhook': fixed(WEBHOOK),
   'apiextensions.v1.CustomResourceDefinitionSpec': definitionSpec,
+  'apiextensions.v1.CustomResourceValidation': (value) =>
+    withFields(value, { openAPIV3Schema: withoutNullKeywords(value.openAPIV3Schema) }),
   'apps.v1.DaemonSet': (value) => defaultsAt(value, ['metadata', 'annotations'], { [TEMPLATE_GENERATION]: '0' }),
   'apps.v1.DaemonSetSpec': fixed({ revisionHistoryLimit: 10 }),
   'apps.v1.DaemonSetUpdateStrategy': (value) => rollingUpdate(value, { maxSurge: 0, maxUnavailable: 1 }),
@@ -121,6 +135,8 @@ export const TYPE_DEFAULTS: Readonly<Record<string, Complete>> = {
   }),
   'apps.v1.StatefulSetUpdateStrategy': (value) =>
     value.type === undefined || value.rollingUpdate !== undefined ? rollingUpdate(value, { partition: 0 }) : value,
+  'autoscaling.v1.HorizontalPodAutoscalerSpec': fixed({ minReplicas: 1 }),
+  'autoscaling.v2.HorizontalPodAutoscalerSpec': fixed({ minReplicas: 1 }),
   'batch.v1.CronJobSpec': fixed({
     concurrencyPolicy: 'Allow',
     suspend: false,
@@ -151,6 +167,11 @@ export const TYPE_DEFAULTS: Readonly<Record<string, Complete>> = {
   'core.v1.ServiceSpec': serviceSpec,
   'core.v1.Volume': (value) => (Object.keys(value).length === 1 ? withDefaults(value, { emptyDir: {} }) : value),
   'discovery.v1.EndpointPort': fixed({ name: '', protocol: 'TCP' }),
+  'networking.v1.NetworkPolicyPort': fixed({ protocol: 'TCP' }),
+  'networking.v1.NetworkPolicySpec': (value) =>
+    withDefaults(value, { policyTypes: value.egress ? ['Ingress', 'Egress'] : ['Ingress'] }),
   'rbac.v1.RoleRef': (value) => withFields(value, { apiGroup: value.apiGroup || RBAC }),
   'rbac.v1.Subject': (value) => (value.kind === 'ServiceAccount' ? value : withDefaults(value, { apiGroup: RBAC })),
+  'scheduling.v1.PriorityClass': fixed({ preemptionPolicy: 'PreemptLowerPriority' }),
+  'storage.v1.StorageClass': fixed({ reclaimPolicy: 'Delete', volumeBindingMode: 'Immediate' }),
 }

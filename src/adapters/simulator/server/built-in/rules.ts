@@ -5,7 +5,7 @@ import type { Rules } from '../kind.js'
 import { pathSegmentProblem } from '../metadata.js'
 import { withFields } from '../values.js'
 import { all, atLeast, immutable, required, selectable, specChanges } from './checks.js'
-import { CLAIM, CONFIG_MAP, EVENT, NAMESPACE, NEW_EVENT, SECRET } from './core.js'
+import { CLAIM, CONFIG_MAP, EVENT, NAMESPACE, NEW_EVENT, NODE, SECRET } from './core.js'
 import { POD } from './pod.js'
 import { SERVICE } from './service.js'
 import { CRON_JOB, DAEMON_SET, DEPLOYMENT, JOB, REPLICA_SET, REPLICAS, STATEFUL_SET } from './workloads.js'
@@ -28,10 +28,13 @@ export const BUILT_IN_RULES: Readonly<Record<string, Rules>> = {
   'admissionregistration.v1.ValidatingWebhookConfiguration': { ...versionedWhole, needsVersion: true },
   'apiextensions.v1.CustomResourceDefinition': DEFINITION_RULES,
   'apiregistration.v1.APIService': { nameProblem: pathSegmentProblem, needsVersion: true },
+  'apps.v1.ControllerRevision': core,
   'apps.v1.DaemonSet': { ...core, ...DAEMON_SET },
   'apps.v1.Deployment': { ...core, ...DEPLOYMENT },
   'apps.v1.ReplicaSet': { ...core, ...REPLICA_SET },
   'apps.v1.StatefulSet': { ...core, ...STATEFUL_SET },
+  'autoscaling.v1.HorizontalPodAutoscaler': core,
+  'autoscaling.v2.HorizontalPodAutoscaler': core,
   'batch.v1.CronJob': { ...core, ...CRON_JOB },
   'batch.v1.Job': { ...core, ...JOB },
   'certificates.v1.CertificateSigningRequest': {
@@ -39,7 +42,6 @@ export const BUILT_IN_RULES: Readonly<Record<string, Rules>> = {
     selectable: selectable('spec.signerName'),
   },
   'coordination.v1.Lease': {
-    ...core,
     validate: all(atLeast(1, 'spec.leaseDurationSeconds'), atLeast(0, 'spec.leaseTransitions')),
     createsOnUpdate: true,
     needsVersion: true,
@@ -49,7 +51,7 @@ export const BUILT_IN_RULES: Readonly<Record<string, Rules>> = {
   'core.v1.Event': EVENT,
   'core.v1.LimitRange': { ...core, createsOnUpdate: true },
   'core.v1.Namespace': { ...core, ...returned, ...NAMESPACE },
-  'core.v1.Node': { ...core, keepsFirstStatus: true, selectable: selectable('spec.unschedulable') },
+  'core.v1.Node': { ...core, ...NODE },
   'core.v1.PersistentVolume': { ...core, ...returned },
   'core.v1.PersistentVolumeClaim': { ...core, ...returned, ...CLAIM },
   'core.v1.Pod': { ...core, ...returned, ...POD },
@@ -82,10 +84,10 @@ export const BUILT_IN_RULES: Readonly<Record<string, Rules>> = {
   'resource.v1.ResourceClaim': returned,
   'resource.v1.ResourceClaimTemplate': returned,
   'resource.v1.ResourceSlice': { ...returned, ...versioned },
-  'scheduling.v1.PriorityClass': { changesGeneration: () => false, validate: immutable('value') },
+  'scheduling.v1.PriorityClass': { ...core, changesGeneration: () => false, validate: immutable('value') },
   'storage.v1.CSIDriver': returned,
   'storage.v1.CSINode': returned,
-  'storage.v1.StorageClass': returned,
+  'storage.v1.StorageClass': { ...core, ...returned },
   'storage.v1.VolumeAttachment': returned,
   'storage.v1.VolumeAttributesClass': returned,
 }

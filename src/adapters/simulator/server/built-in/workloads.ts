@@ -140,11 +140,15 @@ function withGeneratedSelector(job: RawObject, old: RawObject | undefined): RawO
   const { name, uid } = job.metadata
   const byUid = { 'batch.kubernetes.io/controller-uid': uid }
   const own = { ...byUid, 'controller-uid': uid, 'batch.kubernetes.io/job-name': name, 'job-name': name }
-  const [given, labels] = [at(job, ...LABELS), withDefaults(objectAt(job, ...LABELS), own)]
+  const labels = withDefaults(objectAt(job, ...LABELS), own) as Labels
   const selecting = withValueAt(withValueAt(job, LABELS, labels), ['spec', 'selector'], { matchLabels: byUid })
-  // A Job without labels shares its template's.
-  return job.metadata.labels === given ? withMetadata(selecting, { labels: labels as Labels }) : selecting
+  // A Job that took its template's labels takes these too, unless its name was generated.
+  const shares = job.metadata.labels === at(job, ...LABELS) && job.metadata.generateName === undefined
+  return shares ? withMetadata(selecting, { labels }) : selecting
 }
+
+const withTemplateLabels = (job: RawObject): RawObject =>
+  withMetadata(job, { labels: job.metadata.labels ?? (at(job, ...LABELS) as Labels | undefined) })
 
 const jobTemplateChanges: Check = (job, old) =>
   at(old, 'spec', 'suspend') === true && !at(old, 'status', 'startTime')
@@ -153,7 +157,8 @@ const jobTemplateChanges: Check = (job, old) =>
 
 export const JOB: Rules = {
   changesGeneration: specChanges,
-  prepare: withGeneratedSelector,
+  prepare: (job, old) => withTemplateLabels(withGeneratedSelector(job, old)),
+  prepareStatus: withTemplateLabels,
   validate: all(
     selector,
     template('spec.template', 'OnFailure', 'Never'),

@@ -8,6 +8,16 @@ import type { Schema } from './schema.js'
 
 const TYPES = ['array', 'boolean', 'integer', 'number', 'object', 'string']
 
+const LISTS = [
+  'required',
+  'enum',
+  'allOf',
+  'anyOf',
+  'oneOf',
+  'x-kubernetes-list-map-keys',
+  'x-kubernetes-validations',
+] as const
+
 function patternProblems(field: string, pattern: string): StatusCause[] {
   try {
     patternOf(pattern)
@@ -38,6 +48,9 @@ function listProblems(field: string, schema: Schema): StatusCause[] {
 
 function problemsAt(field: string, schema: Schema): StatusCause[] {
   if (!isJsonObject(schema as unknown)) return [fieldIs.invalid(field, undefined, 'must be a schema')]
+  const unlisted = LISTS.filter((keyword) => schema[keyword] !== undefined && !Array.isArray(schema[keyword]))
+  if (unlisted.length > 0)
+    return unlisted.map((keyword) => fieldIs.invalid(`${field}.${keyword}`, undefined, 'must be a list'))
   const { type, properties, additionalProperties, pattern } = schema
   const untyped = schema['x-kubernetes-int-or-string'] || schema['x-kubernetes-preserve-unknown-fields']
   const causes = Object.entries(properties ?? {}).flatMap(([name, inner]) =>

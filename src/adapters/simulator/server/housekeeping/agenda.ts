@@ -28,9 +28,9 @@ export class Agenda {
   private queue: Task[]
   private next = 0
   private readonly queued: Set<string>
-  /** Latest first, so that the next one is taken from the end. */
+  /** Soonest first. Those before `nextTimer` have fired. */
   private timers: Timer[]
-  private timersSorted = false
+  private nextTimer = 0
   /** Refused tasks wait for some other change, since only that can alter an admission handler's mind. */
   private refused: Map<string, Task>
   private worthRetrying = true
@@ -38,7 +38,7 @@ export class Agenda {
   constructor(origin?: Agenda) {
     this.queue = origin?.queue.slice(origin.next) ?? []
     this.queued = new Set(origin?.queued)
-    this.timers = origin?.timers.slice() ?? []
+    this.timers = origin?.timers.slice(origin.nextTimer) ?? []
     this.refused = new Map(origin?.refused)
   }
 
@@ -47,8 +47,8 @@ export class Agenda {
   }
 
   addAt(due: number, chore: string, kind: string, object: RawObject): void {
-    this.timers.push({ due, task: taskOf(chore, kind, object) })
-    this.timersSorted = false
+    const place = Math.max(this.nextTimer, this.timers.findLastIndex((timer) => timer.due <= due) + 1)
+    this.timers.splice(place, 0, { due, task: taskOf(chore, kind, object) })
   }
 
   reconsider(): void {
@@ -56,9 +56,7 @@ export class Agenda {
   }
 
   nextDeadline(): number | undefined {
-    if (!this.timersSorted) this.timers.sort((left, right) => right.due - left.due)
-    this.timersSorted = true
-    return this.timers.at(-1)?.due
+    return this.timers[this.nextTimer]?.due
   }
 
   hasDue(now: number): boolean {
@@ -95,7 +93,13 @@ export class Agenda {
   private refill(now: number): void {
     this.queue = []
     this.next = 0
-    while ((this.nextDeadline() ?? Number.POSITIVE_INFINITY) <= now) this.enqueue((this.timers.pop() as Timer).task)
+    while ((this.nextDeadline() ?? Number.POSITIVE_INFINITY) <= now) {
+      this.enqueue((this.timers[this.nextTimer++] as Timer).task)
+    }
+    if (this.nextTimer * 2 > this.timers.length) {
+      this.timers = this.timers.slice(this.nextTimer)
+      this.nextTimer = 0
+    }
     if (!this.worthRetrying) return
     for (const task of this.refused.values()) this.enqueue(task)
     this.refused = new Map()

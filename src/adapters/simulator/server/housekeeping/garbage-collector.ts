@@ -33,6 +33,8 @@ export class GarbageCollector implements Chore {
     if (before?.metadata.ownerReferences !== undefined) this.unlink(state, agenda, kind, before)
     if (after?.metadata.ownerReferences !== undefined) this.link(state, agenda, kind, after, actor === LOADER)
     if (before !== undefined && before.metadata.uid !== after?.metadata.uid) this.wakeDependents(agenda, before)
+    if (before === undefined && after !== undefined && this.presumed.has(uidOf(after)))
+      this.recheckDependents(state, agenda, after)
     if (after === undefined || !(isHeldBy(after, FOREGROUND) || isHeldBy(after, ORPHAN))) return
     if (isHeldBy(after, FOREGROUND) && !(before && isHeldBy(before, FOREGROUND))) this.wakeDependents(agenda, after)
     agenda.add(this.name, kind, after)
@@ -49,9 +51,19 @@ export class GarbageCollector implements Chore {
     for (const owner of ownersOf(object)) {
       if (loaded && !state.everStored.has(owner.uid)) this.presumed.add(owner.uid)
       getOrAdd(this.dependents, owner.uid, () => new Map()).set(keyOf(kind, object), { kind, object })
-      const standing = this.standingOf(state, object, owner)
-      if (standing === 'gone' || standing === 'waiting') agenda.add(this.name, kind, object)
     }
+    this.check(state, agenda, { kind, object })
+  }
+
+  private check(state: State, agenda: Agenda, { kind, object }: Dependent): void {
+    const isLeaving = (owner: OwnerReference) => ['gone', 'waiting'].includes(this.standingOf(state, object, owner))
+    if (object.metadata.deletionTimestamp === undefined && ownersOf(object).some(isLeaving))
+      agenda.add(this.name, kind, object)
+  }
+
+  /** A presumed owner that is loaded later may turn out to be where its dependents cannot have one. */
+  private recheckDependents(state: State, agenda: Agenda, owner: RawObject): void {
+    for (const dependent of this.dependentsOf(owner)) this.check(state, agenda, dependent)
   }
 
   private unlink(state: State, agenda: Agenda, kind: string, object: RawObject): void {

@@ -3,7 +3,7 @@ import type { Subresource } from '../../../../core/ports.js'
 import { compareText, type JsonObject, jsonEquals } from '../../../../effects/json.js'
 import type { RawObject } from '../../../../effects/reference.js'
 import { badRequest, Refusal, unexplained } from '../refusals.js'
-import type { Shape } from '../shape.js'
+import { ANY, type Shape, shapeOfField } from '../shape.js'
 import { at, isEmpty, textAt, unlessEmpty, withFields, withMetadata, withoutUndefined } from '../values.js'
 import { describePaths, difference, type FieldSet, intersection, MEMBER, union, withoutBranches } from './field-set.js'
 import { claimedFields, merge, misfit, newFields, withNamedParents, withoutMembers } from './structure.js'
@@ -128,10 +128,20 @@ function startingEntries({ subresource }: Writer, live: RawObject, next: RawObje
   return unlessEmpty(entriesOf(next)) ?? entriesOf(live)
 }
 
+/** A wrong type in the part that a write ignores is never refused, but it costs a custom resource its managers. */
+const hasIgnoredMisfit = ({ shape, ignored }: Writer, live: RawObject, next: RawObject): boolean =>
+  shape.schema !== undefined &&
+  ['spec', 'status'].some(
+    (part) =>
+      ignored?.[`f:${part}`] &&
+      next[part] !== live[part] &&
+      misfit(shapeOfField(shape, part) ?? ANY, next[part], false),
+  )
+
 /** Records a create, update or patch. An existing object that has no managers stays without until it is applied. */
 export function trackUpdate(writer: Writer, live: RawObject, next: RawObject): RawObject {
   const entries = startingEntries(writer, live, next)
-  const untracked = entries.length === 0 && live.metadata.uid !== undefined
+  const untracked = (entries.length === 0 && live.metadata.uid !== undefined) || hasIgnoredMisfit(writer, live, next)
   return withEntries(next, untracked ? [] : afterUpdate(writer, live, next, entries))
 }
 
@@ -168,7 +178,7 @@ function checkApplicable(shape: Shape, live: RawObject, body: JsonObject): void 
     throw badRequest(`invalid object type: ${textAt(body, 'apiVersion')}, Kind=${textAt(body, 'kind')}`)
   }
   if (at(body, 'metadata', 'managedFields')) throw badRequest('metadata.managedFields must be nil')
-  const problem = misfit(shape, body)
+  const problem = misfit(shape, body, true)
   if (problem !== undefined) throw unexplained(`failed to create typed patch object (${live.kind}): ${problem}`)
 }
 

@@ -177,23 +177,23 @@ const SCALARS: Readonly<Record<string, string>> = {
   number: 'number',
 }
 
-function listMisfit(shape: Shape, list: readonly Json[]): string | undefined {
+function listMisfit(shape: Shape, list: readonly Json[], distinct: boolean): string | undefined {
   const seen = new Set<string>()
   for (const [index, item] of list.entries()) {
     const element = shape.keys && elementOf(shape, item)
     if (element === 'k:{}') return `: element ${index}: associative list with keys has an element that omits its keys`
     if (element !== undefined && seen.has(element)) return `: duplicate entries for key ${element.slice(2)}`
-    if (element !== undefined) seen.add(element)
-    const problem = misfit(shape.items ?? ANY, item)
+    if (element !== undefined && distinct) seen.add(element)
+    const problem = misfit(shape.items ?? ANY, item, distinct)
     if (problem !== undefined) return `[${index}]${problem}`
   }
   return undefined
 }
 
-/** Why a value cannot be applied: unlike other writes, an apply prunes nothing. */
-export function misfit(shape: Shape, value: Value): string | undefined {
+/** Why a value's fields cannot be told apart. With `distinct`, as for an apply, no two items may share a key. */
+export function misfit(shape: Shape, value: Value, distinct: boolean): string | undefined {
   if (value === null || value === undefined) return undefined
-  if (shape.type === 'array') return isJsonArray(value) ? listMisfit(shape, value) : ': expected list'
+  if (shape.type === 'array') return isJsonArray(value) ? listMisfit(shape, value, distinct) : ': expected list'
   if (shape.type !== 'object') {
     const expected = SCALARS[shape.type]
     return expected === undefined || typeof value === expected ? undefined : `: expected ${expected}`
@@ -202,7 +202,7 @@ export function misfit(shape: Shape, value: Value): string | undefined {
   for (const field in value) {
     const inner = shapeOfField(shape, field) ?? (shape.fields?.size ? undefined : ANY)
     if (inner === undefined && value[field] !== undefined) return `.${field}: field not declared in schema`
-    const problem = inner && misfit(inner, value[field])
+    const problem = inner && misfit(inner, value[field], distinct)
     if (problem !== undefined) return `.${field}${problem}`
   }
   return undefined
