@@ -1,0 +1,42 @@
+import fc from 'fast-check'
+import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus'
+
+/** Seeded choices. */
+export class Dice {
+  private readonly random: fc.Random
+
+  constructor(seed: number) {
+    this.random = new fc.Random(xoroshiro128plus(seed))
+    // The first numbers of neighbouring seeds are alike.
+    for (let turn = 0; turn < 8; turn++) this.seed()
+  }
+
+  /** Both ends included. */
+  between(least: number, most: number): number {
+    return this.random.nextInt(least, most)
+  }
+
+  seed(): number {
+    return this.between(0, 2 ** 31 - 1)
+  }
+
+  chance(probability: number): boolean {
+    return this.between(0, 9999) < probability * 10_000
+  }
+
+  pick<Item>(items: readonly Item[]): Item | undefined {
+    return items.length === 0 ? undefined : items[this.between(0, items.length - 1)]
+  }
+
+  weighted<Item>(choices: readonly (readonly [weight: number, item: Item])[]): Item | undefined {
+    let left = (this.between(1, 10_000) / 10_000) * choices.reduce((sum, [weight]) => sum + weight, 0)
+    return choices.find(([weight]) => {
+      left -= weight
+      return weight > 0 && left <= 1e-9
+    })?.[1]
+  }
+
+  draw<Value>(arbitrary: fc.Arbitrary<Value>): Value {
+    return arbitrary.generate(this.random, undefined).value
+  }
+}

@@ -1,0 +1,105 @@
+import * as E from 'fp-ts/lib/Either.js'
+import type { Universe } from '../../adapters/simulator/universe.js'
+import { describeFieldErrors } from '../../core/codecs/field-errors.js'
+import { schemaOf } from '../../core/codecs/openapi.js'
+import type { Kind } from '../../core/kinds/kind.js'
+import { type JsonObject, toJson } from '../../effects/json.js'
+import { rawOf } from '../../effects/origin.js'
+import type { RawObject } from '../../effects/reference.js'
+import type { Objects, Place } from '../suite.js'
+import { builtInMaker } from './built-ins.js'
+import {
+  entriesOf,
+  fullValue,
+  LABEL_KEYS,
+  type Pools,
+  SPELLINGS,
+  type Spellings,
+  type ValueSchema,
+  valueFor,
+} from './values.js'
+
+type Make = (place: Place, pools: Pools) => JsonObject
+
+/** How people write one kind. `make` gives an object's fields in their wire form. */
+export type Maker = Objects & { readonly namespaced: boolean; readonly make: Make }
+
+const ATTEMPTS = 30
+
+function schemaOfFields({ definition }: Kind): ValueSchema {
+  const { properties, required = [] }: ValueSchema = definition?.fields ? schemaOf(definition.fields) : {}
+  const spec = definition?.spec && { spec: schemaOf(definition.spec, 'spec') }
+  return { type: 'object', properties: { ...spec, ...properties }, required: ['spec', ...required] }
+}
+
+/** The groups of Kubernetes itself have no dot, or end in k8s.io. */
+const isBuiltIn = ({ definition }: Kind): boolean =>
+  Boolean(definition?.external) && /^[^.]*$|^(\w+\.)+k8s\.io$/.test(definition?.group ?? '')
+
+export const canGenerate = (kind: Kind): boolean =>
+  builtInMaker(kind) !== undefined || (kind.definition !== undefined && !isBuiltIn(kind))
+
+function errorsIn({ apiVersion, kind, decode }: Kind, fields: JsonObject) {
+  const decoded = decode({ ...fields, apiVersion, kind, metadata: { name: 'a' } })
+  return E.isLeft(decoded) ? decoded.left : []
+}
+
+/** A schema says only `string` of a duration or a quantity. The codec tells which it is, by what it refuses. */
+function learnSpellings(kind: Kind, schema: ValueSchema): Spellings {
+  const refusedWith = (text = ''): string[] =>
+    errorsIn(kind, fullValue(schema, text) as JsonObject).map(({ path }) => path)
+  const refusals = SPELLINGS.map((texts) => ({ texts, paths: refusedWith(texts[0]) }))
+  return new Map(
+    refusedWith('a').flatMap((path) => {
+      const accepted = refusals.find(({ paths }) => !paths.includes(path))
+      return accepted ? [[path, accepted.texts]] : []
+    }),
+  )
+}
+
+function fromCodec(kind: Kind): Make {
+  const schema = schemaOfFields(kind)
+  const spellings = learnSpellings(kind, schema)
+  return (_place, pools) => {
+    for (let attempt = 1; ; attempt++) {
+      const fields = valueFor(schema, [], pools, spellings) as JsonObject
+      const errors = errorsIn(kind, fields)
+      if (errors.length === 0) return fields
+      if (attempt === ATTEMPTS) throw cannotGenerate(kind, describeFieldErrors(errors))
+    }
+  }
+}
+
+const cannotGenerate = ({ kind }: Kind, why: string): Error =>
+  new Error(`Cannot generate a ${kind}: ${why}. List it in the suite's kinds as objectsOf(${kind}, { fields }).`)
+
+function makeOf({ of: kind, fields }: Objects): Make {
+  if (fields) {
+    return (place, { dice }) => {
+      const drawn: { readonly metadata?: object } = dice.draw(fields(place))
+      const made: RawObject = rawOf(kind.make({ ...drawn, metadata: { ...drawn.metadata, ...place } }))
+      const {
+        apiVersion,
+        kind: _kind,
+        metadata: { name, namespace, ...metadata },
+        ...rest
+      } = made
+      return toJson(Object.keys(metadata).length > 0 ? { metadata, ...rest } : rest) as JsonObject
+    }
+  }
+  if (!canGenerate(kind)) throw cannotGenerate(kind, 'its fields are not known')
+  const builtIn = builtInMaker(kind)
+  const make: Make = builtIn ? ({ name }, pools) => builtIn(name, pools) : fromCodec(kind)
+  return (place, pools) => {
+    const { dice, names } = pools
+    const labels = entriesOf(LABEL_KEYS, () => dice.pick(names) ?? '', dice)
+    return { ...(Object.keys(labels).length > 0 && { metadata: { labels } }), ...make(place, pools) }
+  }
+}
+
+export function makerOf(objects: Objects, universe: Universe): Maker {
+  const { of: kind, cluster, verbs } = objects
+  const namespaced = universe.server(cluster).resourceOf(kind)?.namespaced ?? kind.definition?.scope !== 'Cluster'
+  const onlyDeletes = verbs?.every((verb) => verb === 'delete')
+  return { ...objects, namespaced, make: onlyDeletes ? () => ({}) : makeOf(objects) }
+}

@@ -1,0 +1,106 @@
+/** The built-in properties that are checked once faults have stopped. */
+import { runId } from '../../adapters/simulator/process.js'
+import { SECOND } from '../../core/codecs/duration.js'
+import { redactStep } from '../../core/engine/redact.js'
+import type { Step } from '../../core/engine/step.js'
+import { isTerminating } from '../../core/recipes/metadata.js'
+import { describeEffect } from '../../effects/describe.js'
+import { refOf } from '../../effects/origin.js'
+import { describeRef, type RawObject } from '../../effects/reference.js'
+import { subjectOf } from '../world.js'
+import { BUILT_IN, type Detail, type Entry } from './record.js'
+import type { Stage } from './stage.js'
+
+/** Long enough to show a time that is stamped to the second or the minute, and not itself a round time. */
+const FIRST_PAUSE = 97 * SECOND
+
+/** A timer may be set a little after the instant that it is for. */
+const TIMER_SLACK = 5 * SECOND
+
+function isWriting(detail: Detail): boolean {
+  if (detail.type === 'change') return detail.change.by === 'operator' && subjectOf(detail.change).kind !== 'Event'
+  if (detail.type !== 'request') return detail.type === 'outside'
+  // The engine cannot know that the others would change nothing.
+  return !detail.refusal && ['patch', 'patchStatus'].includes(detail.request.sender?.effect?.type ?? '')
+}
+
+function checkQuiet(stage: Stage): void {
+  const { journal, universe } = stage
+  const before = new Map(stage.lastSteps)
+  const { length } = journal.entries
+  const firstWriter = (): Entry | undefined =>
+    journal.entries.slice(length).find(({ type, details }) => type === 'run' && details.some(isWriting))
+  journal.begin({ type: 'resync' })
+  stage.refresh()
+  for (const { process } of stage.replicas) process.engine.wakeAll()
+  for (let request = stage.next(); request; request = stage.next()) {
+    stage.serve(request)
+    const writer = firstWriter()
+    if (writer?.type !== 'run') continue
+    const last = before.get(runId(writer.run))
+    const wasDue =
+      last?.nextAt !== undefined && (last.outcome.type !== 'done' || last.nextAt <= universe.now + TIMER_SLACK)
+    if (wasDue) {
+      stage.settle()
+      return
+    }
+    const explain = () => [
+      `${writer.run.controller} wrote for ${describeRef(writer.run.key)}, though nothing had changed and no timer was due.`,
+      'It may stamp the time, undo a default, or lack a requeueAt for a deadline.',
+    ]
+    journal.violate({ property: BUILT_IN.quiet, explain })
+  }
+  if (!journal.violation) journal.entries.length = length
+}
+
+/** A reconciler's own `fail` is a decision. An effect that is refused every time is not. */
+const refusalIn = ({ results }: Step) =>
+  results.find(({ effect, outcome }) => 'reason' in outcome && effect.type !== 'fail' && effect.type !== 'emitEvent')
+
+function checkNotFailing({ journal, replicas, setup }: Stage): void {
+  for (const step of replicas.flatMap(({ process }) => process.engine.failing)) {
+    const refusal = refusalIn(redactStep(step))
+    if (!refusal || !('message' in refusal.outcome) || setup.suite.mayKeepFailing?.(step.key, journal.world)) continue
+    const lines = [
+      `${step.controller} still cannot ${describeEffect(refusal.effect)}: ${refusal.outcome.message}`,
+      'If that is right, say so in mayKeepFailing.',
+    ]
+    journal.violate({ property: BUILT_IN.settles, explain: () => lines })
+  }
+}
+
+/** Such a deletion is not itself to blame. */
+function waitsFor({ kind, metadata }: RawObject, other: RawObject): boolean {
+  if (kind === 'Namespace' && other.metadata.namespace === metadata.name) return true
+  const isOwner = other.metadata.ownerReferences?.some(({ uid }) => uid === metadata.uid) ?? false
+  return isOwner && String(metadata.finalizers) === 'foregroundDeletion'
+}
+
+function checkDeletions({ journal, universe, setup }: Stage): void {
+  for (const [cluster, server] of universe.servers) {
+    const terminating = server.objects().filter(isTerminating)
+    for (const object of terminating) {
+      if (terminating.some((other) => waitsFor(object, other)) || setup.suite.mayBeHeld?.(object, journal.world))
+        continue
+      const holders = object.metadata.finalizers?.join(', ') ?? 'what it contains'
+      const lines = [
+        `${describeRef(refOf(object, cluster))} is still held by ${holders}.`,
+        'If that is right, say so in mayBeHeld.',
+      ]
+      journal.violate({ property: BUILT_IN.deletions, explain: () => lines })
+    }
+  }
+}
+
+export function checkEnding(stage: Stage): void {
+  const { journal, clock, setup } = stage
+  const pause = Math.min(FIRST_PAUSE, setup.patience)
+  const wait = (duration: number) => () => {
+    clock.wait(duration)
+    stage.settle()
+  }
+  const checkGoals = (): void => journal.check(setup.suite.eventually)
+  // The goals come before the last resync, which would reach one that nothing wakes the operator for.
+  const phases = [wait(pause), checkQuiet, wait(setup.patience - pause), checkDeletions, checkNotFailing, checkGoals]
+  for (const phase of [...phases, checkQuiet]) if (!journal.violation) phase(stage)
+}

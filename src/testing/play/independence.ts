@@ -1,0 +1,97 @@
+/** Plays a scenario's end a second way, and compares. */
+import { isTerminating } from '../../core/recipes/metadata.js'
+import { formatPath } from '../../effects/change.js'
+import { canonicalJson, type Json, toJson } from '../../effects/json.js'
+import { refOf } from '../../effects/origin.js'
+import { describeRef, isSecret, type RawObject } from '../../effects/reference.js'
+import { differences, writtenFields } from '../differences.js'
+import { showValue } from '../report/words.js'
+import { isPersonMove, whenIdle } from '../scenario.js'
+import { BUILT_IN } from './record.js'
+import { Trial } from './trial.js'
+
+/** They tell of the way to a state, or the server hands them out. */
+const INCIDENTAL = /^(uid|resourceVersion|generation|observedGeneration|managedFields|clusterIPs?|nodePort|podIPs?)$/
+const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d/
+
+const isEmpty = (value: Json): boolean => typeof value === 'object' && Object.keys(value ?? {}).length === 0
+
+const essenceOf = (object: Json): Json =>
+  JSON.parse(JSON.stringify(object), (field, value: Json) =>
+    INCIDENTAL.test(field) || isEmpty(value) || (typeof value === 'string' && TIME.test(value)) ? undefined : value,
+  )
+
+/** Objects with generated names are told apart by their content. */
+function objectsIn({ stage }: Trial): Json {
+  const found = [...stage.universe.servers].flatMap(([cluster, server]) =>
+    server.objects().flatMap((object) => {
+      if (object.kind === 'Event' || object.kind === 'CustomResourceDefinition') return []
+      const { generateName } = object.metadata
+      const named = generateName ? { ...object, metadata: { ...object.metadata, name: `${generateName}*` } } : object
+      return { name: describeRef(refOf(named, cluster)), essence: essenceOf(named) }
+    }),
+  )
+  const byName = new Map<string, Json[]>()
+  for (const { name, essence } of found) byName.set(name, [...(byName.get(name) ?? []), essence])
+  return Object.fromEntries(
+    [...byName].map(([name, all]) => [name, all.length === 1 ? all[0] : all.map(canonicalJson).sort()]),
+  )
+}
+
+function endStateOf(trial: Trial): Json {
+  const { endState } = trial.setup.suite
+  return endState ? toJson(endState(trial.stage.journal.world)) : objectsIn(trial)
+}
+
+/** Undefined if people fared otherwise without the faults, since the ends may then rightly differ. */
+function withoutFaults(trial: Trial): Trial | undefined {
+  const calm = trial.scenario.filter((move) => isPersonMove(move) || move.do === 'wait').map(whenIdle)
+  const other = new Trial(trial.setup).replay(calm)
+  return String(other.outcomes) === String(trial.outcomes) ? other : undefined
+}
+
+/** Starts from the objects that people made, as they are in the end. Undefined while one is being deleted. */
+function byShortestRoute({ setup, stage }: Trial): Trial | undefined {
+  const universe = setup.empty.fork()
+  const made = stage.journal.history.filter(({ by, before }) => by !== 'person' && !before)
+  const isPeoples = ({ metadata }: RawObject) => !made.some(({ after }) => after?.metadata.uid === metadata.uid)
+  const comesFirst = ({ kind }: RawObject) => Number(kind === 'CustomResourceDefinition' || kind === 'Namespace')
+  for (const [cluster, server] of stage.universe.servers) {
+    const objects = server.objects().filter(isPeoples)
+    if (objects.some(isTerminating)) return undefined
+    for (const object of objects.sort((one, other) => comesFirst(other) - comesFirst(one))) {
+      const { apiVersion, kind, metadata } = object
+      const { name, namespace, uid, labels, annotations, ownerReferences, creationTimestamp } = metadata
+      const kept = { name, namespace, uid, labels, annotations, ownerReferences, creationTimestamp }
+      const isInstalled = kind === 'CustomResourceDefinition' || kind === 'Namespace'
+      const fresh = isInstalled ? object : { ...writtenFields(object), apiVersion, kind, metadata: kept }
+      universe.server(cluster).load(toJson(fresh) as RawObject)
+    }
+  }
+  universe.now = stage.universe.now - setup.patience
+  return new Trial(setup, universe).replay([])
+}
+
+const WAYS = {
+  faults: { play: withoutFaults, words: 'without the faults' },
+  route: { play: byShortestRoute, words: 'had people written their last specs at once' },
+}
+
+export function checkIndependence(trial: Trial): Trial {
+  for (const way of trial.setup.suite.independentOf ?? []) {
+    const other = trial.violation ? undefined : WAYS[way].play(trial)
+    if (!other || other.violation) continue
+    const found = differences(endStateOf(trial), endStateOf(other))
+    if (found.length === 0) continue
+    trial.stage.journal.violate({
+      property: BUILT_IN[way],
+      explain: (hides) =>
+        found.slice(0, 5).map(({ path: [first = '', ...rest], before, after }) => {
+          const isHidden = hides() || isSecret({ apiVersion: 'v1', kind: String(first).split(' ')[0] ?? '' })
+          const place = [first, formatPath(rest)].filter((part) => part !== '').join(': ') || 'The end state'
+          return `${place} is ${showValue(before, isHidden)}, but ${WAYS[way].words} it is ${showValue(after, isHidden)}.`
+        }),
+    })
+  }
+  return trial
+}

@@ -1,0 +1,59 @@
+/** What a scenario leaves behind for its report. Nothing is put into words until a report is wanted. */
+import type { Pending } from '../../adapters/simulator/process.js'
+import type { Step } from '../../core/engine/step.js'
+import type { Json } from '../../effects/json.js'
+import type { FaultMove, Move, PersonMove } from '../scenario.js'
+import type { PastChange } from '../world.js'
+import type { Decision } from './witness.js'
+
+export type Run = Decision & {
+  readonly replica: number
+  /** The history's length when it decided, and how much of that each lagging cache showed. */
+  readonly length: number
+  readonly shown: ReadonlyMap<string, number>
+}
+
+export type Detail =
+  | { readonly type: 'change'; readonly change: PastChange }
+  | { readonly type: 'outside'; readonly key: string; readonly before?: Json; readonly after?: Json }
+  /** A request that stored nothing. */
+  | { readonly type: 'request'; readonly request: Pending; readonly refusal?: string }
+  | { readonly type: 'refusal'; readonly message: string }
+  | { readonly type: 'end'; readonly step: Step }
+
+export type Happening =
+  | { readonly type: 'person'; readonly move: PersonMove }
+  | { readonly type: 'fault'; readonly move: FaultMove; readonly request?: Pending }
+  | { readonly type: 'wait'; readonly move: Extract<Move, { do: 'wait' }> }
+  | { readonly type: 'run'; readonly run: Run }
+  /** Kubernetes' own controllers, acting on a timer or on the given objects. */
+  | { readonly type: 'cluster' }
+  | { readonly type: 'resync' }
+
+/** One numbered line of the timeline. */
+export type Entry = Happening & { readonly at: number; readonly details: Detail[] }
+
+export type Violation = {
+  /** The name of a suite's property, or of a built-in one. */
+  readonly property: string
+  /** Lines that say what was found. `hides` tells whether a controller's values may be secret. */
+  explain(hides: (controller?: string) => boolean): readonly string[]
+}
+
+export const BUILT_IN = {
+  settles: 'the operator settles once faults stop',
+  quiet: 'a settled operator stays quiet',
+  pure: 'the same input gives the same effects',
+  neverThrows: 'no reconciler throws',
+  deletions: 'every deletion finishes',
+  faults: 'the end state does not depend on faults',
+  route: 'the end state does not depend on the route',
+} as const
+
+export class Tally {
+  readonly counts = new Map<string, number>()
+
+  add(name: string, count = 1): void {
+    this.counts.set(name, (this.counts.get(name) ?? 0) + count)
+  }
+}

@@ -1,0 +1,121 @@
+import type { Feed } from '../../adapters/simulator/feed.js'
+import { OperatorProcess, type Pending, type ProcessOptions } from '../../adapters/simulator/process.js'
+import { clusterNameOf, type Universe } from '../../adapters/simulator/universe.js'
+import type { PastChange } from '../world.js'
+
+/** The universe as it was when the history had this length. */
+export type Snapshot = { readonly universe: Universe; readonly length: number }
+
+type Hold = {
+  /** The cache shows this much of the history. */
+  length: number
+  /** It was listed from this, and follows nothing. */
+  readonly snapshot?: Universe
+  readonly listed: Set<Feed>
+  isCatchingUp?: boolean
+}
+
+const EVERY_KIND = '*'
+
+/** One process of the operator, whose caches can be held back and whose requests can be slow. */
+export class Replica {
+  readonly process: OperatorProcess
+  readonly slow = new Set<Pending>()
+  private readonly holds = new Map<string, Hold>()
+  private delivered: number
+
+  constructor(
+    universe: Universe,
+    private readonly history: readonly PastChange[],
+    options: ProcessOptions,
+  ) {
+    this.process = new OperatorProcess(universe, options)
+    this.delivered = history.length
+  }
+
+  get isBehind(): boolean {
+    return this.holds.size > 0
+  }
+
+  get watchedKinds(): string[] {
+    return [...new Set([...this.process.feeds.values()].map(({ watch }) => watch.scope.kind))]
+  }
+
+  get nextRequest(): Pending | undefined {
+    for (const pending of this.process.pending) if (!this.slow.has(pending)) return pending
+    return undefined
+  }
+
+  /** How much of the history a kind's cache shows, if it is held back. */
+  shownOf(kind: string): number | undefined {
+    return this.holdOn(kind)?.length
+  }
+
+  /** Delivers what is not held back, and starts one key if there is no request to serve. Says whether it did. */
+  work(): boolean {
+    const { process } = this
+    do {
+      process.rediscover()
+      process.advance(0)
+    } while (this.deliver())
+    if (this.nextRequest || !process.isDue) return false
+    process.advance(1)
+    return true
+  }
+
+  holdBack(kind: string = EVERY_KIND, snapshot?: Snapshot): boolean {
+    if (this.holdOn(kind)) return false
+    const length = snapshot?.length ?? this.delivered
+    this.holds.set(kind, { length, snapshot: snapshot?.universe, listed: new Set() })
+    return true
+  }
+
+  /** A snapshot has no versions to go through, so its caches always list again. */
+  release(how: 'at once' | 'one by one' | 'by listing'): void {
+    for (const feed of this.process.feeds.values()) {
+      const hold = this.holdOn(feed.watch.scope.kind)
+      if (hold && (hold.snapshot || how === 'by listing')) feed.relist()
+    }
+    for (const [kind, hold] of this.holds) {
+      if (how === 'one by one' && !hold.snapshot) hold.isCatchingUp = true
+      else this.holds.delete(kind)
+    }
+  }
+
+  /** Hands over one version that was held back. Says whether anything changed. */
+  catchUp(): boolean {
+    for (const feed of this.process.behind) {
+      const [event] = feed.backlog
+      const hold = this.holdOn(feed.watch.scope.kind)
+      if (!hold?.isCatchingUp) continue
+      if (event && 'object' in event) {
+        const { uid, resourceVersion } = event.object.metadata
+        const isIt = ({ cluster, before, after }: PastChange): boolean =>
+          cluster === clusterNameOf(feed.watch.connection) &&
+          (after ? after.metadata.resourceVersion === resourceVersion : before?.metadata.uid === uid)
+        hold.length = this.history.findIndex(isIt) + 1
+      }
+      this.process.deliver(feed, 1)
+      return true
+    }
+    return [...this.holds].filter(([kind, hold]) => hold.isCatchingUp && this.holds.delete(kind)).length > 0
+  }
+
+  private holdOn(kind: string): Hold | undefined {
+    return this.holds.get(kind) ?? this.holds.get(EVERY_KIND)
+  }
+
+  private deliver(): boolean {
+    let didDeliver = false
+    this.delivered = this.history.length
+    for (const feed of [...this.process.behind]) {
+      const hold = this.holdOn(feed.watch.scope.kind)
+      if (hold && (!hold.snapshot || hold.listed.has(feed))) continue
+      if (hold?.snapshot) feed.relist(hold.snapshot)
+      hold?.listed.add(feed)
+      this.process.deliver(feed)
+      didDeliver = true
+    }
+    return didDeliver
+  }
+}

@@ -1,0 +1,186 @@
+import * as E from 'fp-ts/lib/Either.js'
+import { type Pending, runId } from '../../adapters/simulator/process.js'
+import type { Universe } from '../../adapters/simulator/universe.js'
+import { SECOND } from '../../core/codecs/duration.js'
+import { redactStep } from '../../core/engine/redact.js'
+import type { Step } from '../../core/engine/step.js'
+import type { ApiFailure } from '../../core/ports.js'
+import { type Effect, isWrite } from '../../effects/effect.js'
+import { describeRef } from '../../effects/reference.js'
+import { explainImpurity } from '../report/words.js'
+import type { Setup } from '../setup.js'
+import { Clock } from './clock.js'
+import { Journal } from './journal.js'
+import { BUILT_IN, type Run, Tally } from './record.js'
+import { Replica } from './replica.js'
+import type { Decision } from './witness.js'
+
+export type Request = { readonly replica: Replica; readonly pending: Pending }
+
+const effectName = (effect: Effect): string => (effect.type === 'custom' ? effect.name : effect.type)
+
+/** The operator's processes in one universe. It stops before each request, so that anything can happen there. */
+export class Stage {
+  readonly journal: Journal
+  readonly clock: Clock
+  readonly effects = new Tally()
+  /** The last step of each key. */
+  readonly lastSteps = new Map<string, Step>()
+  readonly sensitiveControllers = new Set<string>()
+  /** Oldest first. None while the operator is down. */
+  replicas: Replica[] = []
+  isDrifting = false
+  /** Called when keys have run far more often than there is work for. */
+  onRestless: () => void = () => {}
+  private readonly runs = new Map<Replica, Map<string, Run>>()
+  private working?: Replica
+  private turn = 0
+  private runsLeft = 0
+
+  constructor(
+    readonly setup: Setup,
+    readonly universe: Universe,
+  ) {
+    this.journal = new Journal(universe, setup.suite.always)
+    this.clock = new Clock(universe)
+    setup.witness.onDecision = (decision) => this.noteDecision(decision)
+    this.launch()
+    this.refresh()
+  }
+
+  launch(): Replica {
+    const runs = new Map<string, Run>()
+    const replica = new Replica(this.universe, this.journal.history, {
+      settings: this.setup.suite.settings,
+      onStep: (step) => this.noteStep(step, runs),
+    })
+    this.runs.set(replica, runs)
+    this.universe.webhooks.install('up')
+    this.replicas.push(replica)
+    return replica
+  }
+
+  /** Kills all replicas but the newest `kept`. */
+  kill(kept = 0): void {
+    for (const { process } of this.replicas.splice(0, Math.max(0, this.replicas.length - kept))) process.stop()
+  }
+
+  /** Something has given the operator new work, so it may run again. One key may rightly write once per object. */
+  refresh(): void {
+    this.runsLeft = 60 + 12 * this.universe.population
+  }
+
+  /** Lets all go on until a request is about to be sent. Undefined once all is idle, or a property is broken. */
+  next(): Request | undefined {
+    while (!this.journal.violation) {
+      if (this.runsLeft < 0) this.onRestless()
+      else if (this.replicas.filter((replica) => this.work(replica)).length === 0) {
+        const requests = this.replicas.flatMap((replica) => {
+          const pending = replica.nextRequest
+          return pending ? { replica, pending } : []
+        })
+        if (requests.length > 0) return requests[this.turn % requests.length]
+        if (!this.universe.housekeep() && !this.replicas.some((replica) => replica.catchUp()) && !this.wait()) break
+      }
+    }
+    return undefined
+  }
+
+  settle(): void {
+    for (let request = this.next(); request; request = this.next()) this.serve(request)
+  }
+
+  /** Carries the request out. With `lost`, that is what the operator is told instead of the reply. */
+  serve({ replica, pending }: Request, lost?: ApiFailure): void {
+    const { journal } = this
+    const { process } = replica
+    const run = pending.sender && this.runs.get(replica)?.get(runId(pending.sender))
+    const [changes, stored] = [journal.changes, journal.history.length]
+    const answer = journal.as(run, () => {
+      if (pending.type === 'call') {
+        const result = process.simulate(pending)
+        return { result, tell: () => process.result(pending, result) }
+      }
+      const result = process.perform(pending)
+      return { result, tell: () => process.reply(pending, result) }
+    })
+    const effect = pending.sender?.effect
+    const isWriting = effect && (effect.type === 'custom' || isWrite(effect))
+    if (isWriting && journal.changes === changes && journal.history.length === stored) {
+      const refusal = answer.result._tag === 'Left' ? answer.result.left.reason : undefined
+      // These are how a controller says "let it be so", and need not change anything.
+      const isRoutine = effect.type === 'apply' || effect.type === 'custom'
+      if (refusal || !isRoutine) journal.detail({ type: 'request', request: pending, refusal }, run)
+    }
+    this.turn++
+    if (lost) this.refuse({ replica, pending }, lost)
+    else answer.tell()
+  }
+
+  refuse({ replica: { process }, pending }: Request, failure: ApiFailure): void {
+    if (pending.type === 'request') process.reply(pending, E.left(failure))
+    else process.result(pending, E.left({ reason: failure.reason, message: failure.message }))
+  }
+
+  private work(replica: Replica): boolean {
+    this.working = replica
+    return replica.work()
+  }
+
+  /** Moves the clock on, if a wait is under way. No request is slow enough to outlast one. */
+  private wait(): boolean {
+    if (!this.clock.isWaiting) return false
+    const slowed = this.replicas.filter(({ slow }) => slow.size > 0)
+    for (const { slow } of slowed) slow.clear()
+    if (slowed.length > 0) return true
+    const timers = this.replicas.map(({ process }) => process.engine.nextDeadline ?? Number.POSITIVE_INFINITY)
+    this.clock.tick(Math.min(this.universe.nextDeadline, ...timers), this.journal.changes)
+    this.refresh()
+    return true
+  }
+
+  private noteDecision(decision: Decision): void {
+    const { journal, working: replica } = this
+    if (replica === undefined) return
+    const lagging = replica.isBehind ? replica.watchedKinds : []
+    const run: Run = {
+      ...decision,
+      replica: this.replicas.length > 1 ? this.replicas.indexOf(replica) + 1 : 0,
+      length: journal.history.length,
+      shown: new Map(lagging.map((kind) => [kind, replica.shownOf(kind) ?? journal.history.length])),
+    }
+    this.runs.get(replica)?.set(runId(run), run)
+    if (!run.secondOpinion) return
+    journal.begin({ type: 'run', run })
+    journal.violate({ property: BUILT_IN.pure, explain: (hides) => explainImpurity(run, hides(run.controller)) })
+  }
+
+  private noteStep(step: Step & { readonly changes: readonly unknown[] }, runs: Map<string, Run>): void {
+    const { journal } = this
+    const { controller, key, outcome, results } = step
+    const run = runs.get(runId(step)) ?? {
+      controller,
+      key,
+      looks: [],
+      effects: [],
+      replica: 0,
+      length: 0,
+      shown: new Map(),
+    }
+    runs.delete(runId(step))
+    this.runsLeft--
+    this.lastSteps.set(runId(step), step)
+    if (step.sensitive) this.sensitiveControllers.add(controller)
+    for (const result of results) if (result.outcome.type !== 'skipped') this.effects.add(effectName(result.effect))
+    if (this.isDrifting && step.changes.length > 0) this.universe.now += SECOND
+
+    const last = journal.entries.at(-1)
+    const isShown = last?.type === 'run' && last.run === run
+    if (outcome.type === 'threw' || (isShown && outcome.type !== 'done')) journal.detail({ type: 'end', step }, run)
+    const safe = outcome.type === 'threw' ? redactStep(step).outcome : outcome
+    if (safe.type !== 'threw') return
+    const frames = safe.stack?.split('\n').filter((line) => /^\s+at /.test(line)) ?? []
+    const explain = () => [`${describeRef(key)}: ${safe.message}`, ...frames.slice(0, 2)]
+    journal.violate({ property: BUILT_IN.neverThrows, explain })
+  }
+}

@@ -1,0 +1,63 @@
+import { anyKind, type Derived, withDerivedReads } from '../../core/definitions/declarations.js'
+import type { Loader } from '../../core/definitions/loader.js'
+import { REDACTED } from '../../core/engine/redact.js'
+import { Secret, secretText } from '../../core/kinds/builtin/core.js'
+import type { Kind } from '../../core/kinds/kind.js'
+import { isJsonObject } from '../../effects/json.js'
+import { isSecret, type RawObject } from '../../effects/reference.js'
+import type { Stage } from '../play/stage.js'
+import type { Look } from '../play/witness.js'
+import { subjectOf } from '../world.js'
+
+/** Shorter values are part of too many words to be searched for. */
+const SHORTEST_SOUGHT = 4
+
+function isSecretRead({ asked: [subject] }: Look): boolean {
+  const read = subject as Kind | Derived | Loader
+  if ('apiVersion' in read) return isSecret(read) && !read.metadataOnly
+  if (read.declares === 'loader') return read.secret
+  return withDerivedReads(read.reads).some(
+    ({ watches, loaders }) =>
+      watches.some(({ kind }) => kind !== anyKind && isSecret(kind)) || loaders.some(({ secret }) => secret),
+  )
+}
+
+/** Which values a report must not show: those of Secrets, and all that a controller which read one has written. */
+export class Secrecy {
+  private readonly controllers: Set<string>
+  private readonly uids: Set<string | undefined>
+  private readonly texts: string[]
+
+  constructor({ journal: { entries, history }, sensitiveControllers, setup }: Stage) {
+    // A run that a crash cut short never became a step.
+    const cutShort = entries.flatMap((entry) =>
+      entry.type === 'run' && entry.run.looks.some(isSecretRead) ? entry.run.controller : [],
+    )
+    this.controllers = new Set([...sensitiveControllers, ...cutShort])
+    const tainted = history.filter(({ by, actor }) => by === 'operator' && this.controllers.has(actor))
+    this.uids = new Set(tainted.map((change) => subjectOf(change).metadata.uid))
+    const given = [...setup.start.servers.values()].flatMap((server) => server.objects())
+    this.texts = [...given, ...history.map(subjectOf)]
+      .filter(isSecret)
+      .flatMap(({ data }) => Object.values(isJsonObject(data) ? data : {}).map(String))
+      .flatMap((value) => [
+        value,
+        secretText(Secret.make({ metadata: { namespace: '-', name: '-' }, data: { value } }), 'value') ?? '',
+      ])
+      .filter(({ length }) => length >= SHORTEST_SOUGHT)
+      .sort((one, other) => other.length - one.length)
+  }
+
+  /** Without a name: whether any controller read a Secret. */
+  readonly hides = (controller?: string): boolean =>
+    controller === undefined ? this.controllers.size > 0 : this.controllers.has(controller)
+
+  hidesObject(object: RawObject): boolean {
+    return isSecret(object) || this.uids.has(object.metadata.uid)
+  }
+
+  /** For text that is not ours, such as a failed assertion's. */
+  scrub(text: string): string {
+    return this.texts.reduce((scrubbed, secret) => scrubbed.replaceAll(secret, REDACTED), text)
+  }
+}

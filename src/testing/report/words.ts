@@ -1,0 +1,93 @@
+/** Phrases for values, changes and requests. */
+import type { Pending } from '../../adapters/simulator/process.js'
+import { REDACTED } from '../../core/engine/redact.js'
+import { isTerminating } from '../../core/recipes/metadata.js'
+import { formatPath } from '../../effects/change.js'
+import { describeEffect } from '../../effects/describe.js'
+import { isJsonArray, isJsonObject, type Json, toJson } from '../../effects/json.js'
+import { describeRef, inCluster, type RawObject } from '../../effects/reference.js'
+import { differences, writtenFields } from '../differences.js'
+import type { Run } from '../play/record.js'
+
+const WIDEST_VALUE = 100
+const MOST_FIELDS = 4
+
+/** As one would write it in TypeScript. */
+export function literal(value: Json | undefined): string {
+  if (typeof value === 'string') {
+    return `'${JSON.stringify(value).slice(1, -1).replaceAll('\\"', '"').replaceAll("'", "\\'")}'`
+  }
+  if (isJsonArray(value)) return `[${value.map(literal).join(', ')}]`
+  if (!isJsonObject(value)) return String(value)
+  const keyOf = (field: string): string =>
+    field === '__proto__' ? `['${field}']` : /^[A-Za-z_]\w*$/.test(field) ? field : literal(field)
+  const fields = Object.entries(value).filter(([, inner]) => inner !== undefined)
+  if (fields.length === 0) return '{}'
+  return `{ ${fields.map(([field, inner]) => `${keyOf(field)}: ${literal(inner)}`).join(', ')} }`
+}
+
+export function showValue(value: Json | undefined, isHidden: boolean): string {
+  if (value === undefined) return 'absent'
+  const text = isHidden ? REDACTED : literal(value)
+  return text.length > WIDEST_VALUE ? `${text.slice(0, WIDEST_VALUE - 1)}…` : text
+}
+
+export const someOf = (items: readonly string[], most = MOST_FIELDS): string =>
+  (items.length > most ? [...items.slice(0, most - 1), `${items.length - most + 1} more`] : items).join(', ')
+
+const NOISE = /(^|\.)(resourceVersion|generation|managedFields|deletionGracePeriodSeconds|lastTransitionTime)\b/
+
+/** The fields in which two versions differ, each with both its values. */
+export const changedFields = (before: RawObject, after: RawObject, isHidden: boolean) =>
+  differences(before, after)
+    .map((difference) => ({ ...difference, field: formatPath(difference.path) }))
+    .filter(({ field }) => !NOISE.test(field))
+    .map(({ field, ...values }) => ({
+      field,
+      was: showValue(values.before, isHidden),
+      is: showValue(values.after, isHidden),
+    }))
+
+export function describeStored(
+  name: string,
+  before: RawObject | undefined,
+  after: RawObject | undefined,
+  isHidden: boolean,
+): string {
+  if (after === undefined) {
+    return before && isTerminating(before) ? `lets ${name} go` : `deletes ${name}`
+  }
+  if (before === undefined) {
+    if (after.kind === 'Event') return `emits event ${after.reason}`
+    const fields = writtenFields(after)
+    return `creates ${name}${Object.keys(fields).length > 0 ? ` ${showValue(fields, isHidden)}` : ''}`
+  }
+  if (after.kind === 'Event') return `repeats event ${after.reason}`
+  if (isTerminating(after) && !isTerminating(before)) {
+    const { finalizers } = after.metadata
+    return `deletes ${name}, which waits for ${finalizers?.join(', ') ?? (after.kind === 'Pod' ? 'its containers' : 'its content')}`
+  }
+  const fields = changedFields(before, after, isHidden).map(({ field, was, is }) =>
+    was === 'absent' ? `${field} = ${is}` : is === 'absent' ? `${field} removed` : `${field} ${was} → ${is}`,
+  )
+  return `changes ${name}${fields.length > 0 ? `: ${someOf(fields)}` : ''}`
+}
+
+/** Such as `create Pod shop/a`. It holds no values. */
+export function describeRequest(pending: Pending): string {
+  if (pending.sender?.effect) return describeEffect(pending.sender.effect)
+  if (pending.type === 'call') return `load ${pending.name}`
+  const { request, connection } = pending
+  if ('target' in request) return `read ${describeRef({ ...request.target, connection })}`
+  return `${request.verb === 'list' ? `list ${request.scope.kind}` : 'discover the API'}${inCluster(connection)}`
+}
+
+export function explainImpurity({ controller, key, effects, secondOpinion = [] }: Run, isHidden: boolean): string[] {
+  const [first] = differences(toJson(effects), toJson(secondOpinion))
+  const where = first && `effects${formatPath(first.path)}`
+  return [
+    `${controller} was run twice for ${describeRef(key)} on the same view and time.`,
+    ...(first ? [`${where} was ${showValue(first.before, isHidden)}, then ${showValue(first.after, isHidden)}.`] : []),
+    'It may read the real clock, draw a random number, or keep a variable between runs.',
+  ]
+}

@@ -1,0 +1,62 @@
+import type { Trial } from './play/trial.js'
+import { type Fault, isPersonMove, isRequestFault, type Move, REQUEST_FAULTS, type Scenario } from './scenario.js'
+
+/** The others are things that people do, and a story says what those are. */
+export const STORY_FAULTS: readonly Fault[] = [
+  'crash',
+  'downtime',
+  'overlap',
+  'staleRestart',
+  ...REQUEST_FAULTS,
+  'lag',
+  'missedVersions',
+  'outage',
+  'clockDrift',
+]
+
+/** The move that begins a fault, and the one that ends it if it lasts. */
+type Form = readonly [begin: Move, end?: Move]
+
+const RECOVER: Move = { do: 'recover' }
+
+function formsOf(fault: Fault, { stage }: Trial, peoplesMoves: number): Form[] {
+  const kinds = [undefined, ...(stage.replicas[0]?.watchedKinds ?? [])]
+  switch (fault) {
+    case 'lag':
+    case 'missedVersions':
+      return kinds.map((kind) => [{ do: 'lag', kind }, { do: fault === 'lag' ? 'catchUp' : fault }])
+    case 'staleRestart':
+      return kinds.flatMap((kind) =>
+        Array.from({ length: peoplesMoves }, (_none, at): Form => [{ do: fault, kind, back: at + 1 }, RECOVER]),
+      )
+    case 'outage':
+      return [...stage.universe.servers.keys()].map((cluster) => [{ do: fault, cluster }, RECOVER])
+    case 'downtime':
+    case 'overlap':
+    case 'clockDrift':
+    case 'slowRequest':
+      return [[{ do: fault }, RECOVER]]
+    default:
+      return fault === 'crash' || isRequestFault(fault) ? [[{ do: fault }]] : []
+  }
+}
+
+/** The story with one fault: before each request and between moves, and ending before each later move or never. */
+export function* faultedStories(plain: Trial, faults: readonly Fault[]): Generator<Scenario> {
+  const story = plain.scenario
+  for (const [at, requests] of plain.requests.entries()) {
+    const next = story[at]
+    const peoplesMoves = story.slice(0, at).filter(isPersonMove).length
+    const points = Array.from({ length: requests }, (_none, earlier): number | undefined => earlier + 1)
+    for (const during of [...points, ...(next?.during === undefined ? [undefined] : [])]) {
+      // The next move keeps its place among the requests.
+      const rest = next?.during && during ? story.with(at, { ...next, during: next.during - during + 1 }) : story
+      for (const [begin, end] of faults.flatMap((fault) => formsOf(fault, plain, peoplesMoves))) {
+        if (during === undefined && isRequestFault(begin.do)) continue
+        const faulted = rest.toSpliced(at, 0, { ...begin, during })
+        if (end === undefined) yield faulted
+        else for (let until = at + 1; until <= faulted.length; until++) yield faulted.toSpliced(until, 0, end)
+      }
+    }
+  }
+}
