@@ -1,8 +1,9 @@
 #!/usr/bin/env node
-import { exitQuietlyOnClosedPipe, reportError } from './output.js'
+import { exitQuietlyOnClosedPipe, keepStdoutForResults, reportError } from './output.js'
 import { createProgram } from './program.js'
 
 exitQuietlyOnClosedPipe()
+keepStdoutForResults()
 
 // An operator's own code can throw from a timer or a forgotten promise.
 process.on('uncaughtException', (error) => {
@@ -10,5 +11,7 @@ process.on('uncaughtException', (error) => {
   process.exit()
 })
 
-// Nothing calls process.exit on this path: it would cut off output that a pipe has not taken yet.
 await createProgram().parseAsync().catch(reportError)
+
+// A command ends only when its output has been taken. What keeps the process alive now is an operator's timer or socket.
+setTimeout(() => process.exit(), 1000).unref()

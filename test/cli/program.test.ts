@@ -1,12 +1,25 @@
-import { formatTime } from 'kube-reckon'
+import { execFile } from 'node:child_process'
+import { readFileSync } from 'node:fs'
+import { promisify } from 'node:util'
 import { expect, test } from 'vitest'
 import manifest from '../../package.json' with { type: 'json' }
-import { reckon } from '../support/reckon.js'
+import { builtFile, reckon } from '../support/reckon.js'
 
 test('--version prints the version of the package', async () => {
   expect(await reckon(['--version'])).toEqual({ code: 0, stdout: `${manifest.version}\n`, stderr: '' })
 })
 
-test('tests can import the package by its name', () => {
-  expect(formatTime(0)).toBe('1970-01-01T00:00:00Z')
+test.each([['plan'], ['usage', 'report']])('%s has --help', async (...command) => {
+  const { code, stdout } = await reckon([...command, '--help'])
+  expect(code).toBe(0)
+  expect(stdout).toContain(`Usage: reckon ${command.join(' ')} [options]`)
+})
+
+const examples = [...readFileSync('docs/cli.md', 'utf8').matchAll(/```sh\n(.*?)```/gs)].map(([, script]) => script)
+
+test.each(examples)('the example in the docs runs: %s', async (script) => {
+  const env = { HOME: builtFile('home'), NODE: process.execPath, MAIN: builtFile('dist/cli/main.js') }
+  const withCommand = `set -o pipefail; reckon() { "$NODE" "$MAIN" "$@"; }; ${script}`
+  const { stdout, stderr } = await promisify(execFile)('/bin/bash', ['-c', withCommand], { env })
+  expect({ stdout, stderr }).toEqual({ stdout: expect.stringContaining('reports/importer'), stderr: '' })
 })

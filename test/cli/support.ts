@@ -34,3 +34,16 @@ export const thing = (fields = {}) => ({
   metadata: { name: 'a' },
   ...fields,
 })
+
+export const note = (name: string, spec = {}, metadata = {}) =>
+  thing({ kind: 'Note', metadata: { name, ...metadata }, spec })
+
+export const secret = {
+  apiVersion: 'v1',
+  kind: 'Secret',
+  metadata: {
+    name: 'db',
+    annotations: { 'kubectl.kubernetes.io/last-applied-configuration': '{"stringData":{"password":"hunter2"}}' },
+  },
+  stringData: { password: 'hunter2' },
+}

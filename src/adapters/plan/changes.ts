@@ -1,5 +1,5 @@
 import { redactValue } from '../../core/engine/redact.js'
-import { keyOfItem, type Path, valueAt } from '../../effects/change.js'
+import { FINALIZERS, keyOfItem, type Path, startsWith, valueAt } from '../../effects/change.js'
 import { diff } from '../../effects/diff.js'
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../effects/json.js'
 import { toJsonPatch } from '../../effects/json-patch.js'
@@ -7,6 +7,8 @@ import type { RawObject } from '../../effects/reference.js'
 import type { Change } from '../simulator/universe.js'
 import { type PlanRef, refIn } from './given.js'
 import type { FieldChange, ObjectChange } from './types.js'
+
+export const OWNERS: Path = ['metadata', 'ownerReferences']
 
 /** An object less its identity and the server's bookkeeping. */
 function contentOf({ apiVersion, kind, metadata, ...body }: RawObject): JsonObject {
@@ -68,7 +70,11 @@ export function merged(changes: readonly Change[]): Change[] {
 
 const hidden = (value: Json | undefined): Json | undefined => (value === undefined ? undefined : redactValue(value))
 
+const isReference = (path: Path): boolean => startsWith(path, FINALIZERS) || startsWith(path, OWNERS)
+
 export const redactChange = (change: ObjectChange): ObjectChange => ({
   ...change,
-  fields: change.fields.map(({ path, before, after }) => ({ path, before: hidden(before), after: hidden(after) })),
+  fields: change.fields.map((field) =>
+    isReference(field.path) ? field : { path: field.path, before: hidden(field.before), after: hidden(field.after) },
+  ),
 })

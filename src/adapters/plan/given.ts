@@ -23,8 +23,10 @@ export const refIn = (connection: string | undefined, { apiVersion, kind, metada
   ...(connection === undefined ? {} : { connection }),
 })
 
-export const errorIn = ({ place, ref }: Given, problem: string): Error =>
-  new Error(`${place}: ${describeRef(ref)}: ${problem}`)
+export const errorIn = ({ place, ref, object }: Given, problem: string): Error =>
+  new Error(
+    `${place}: ${describeRef({ ...ref, name: ref.name || `${object.metadata.generateName ?? ''}*` })}: ${problem}`,
+  )
 
 /** The server reads a null field as absent, and a null label or annotation as empty. */
 function withoutNulls(metadata: Json | undefined): JsonObject {
@@ -56,11 +58,11 @@ export function check({ object, place }: Written): Given {
   return { object: withAnnotation(checked, CLUSTER, undefined), ref, place }
 }
 
-/** As `kubectl replace` would: the object stays the same one, with its age, finalizers and status. */
+/** The object stays the same one, with its age, finalizers and status. A new generation tells controllers of the edit. */
 function replaced({ metadata, status }: RawObject, later: RawObject): RawObject {
   const { uid, creationTimestamp, deletionTimestamp, finalizers, generation } = metadata
   if (later.metadata.uid !== undefined && later.metadata.uid !== uid) return later
-  const kept = { uid, creationTimestamp, deletionTimestamp, finalizers, generation }
+  const kept = { uid, creationTimestamp, deletionTimestamp, finalizers, generation: generation && generation + 1 }
   return toPresent({ ...later, metadata: toPresent({ ...kept, ...later.metadata }), status: later.status ?? status })
 }
 

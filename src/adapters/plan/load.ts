@@ -58,13 +58,14 @@ function droppedFields(given: Json | undefined, stored: Json | undefined, path: 
 function store({ simulation, showSecrets, warn }: Loading, given: Given): Given {
   const { object, ref, place } = given
   const cluster = simulation.on(ref.connection)
-  const load = (loaded: RawObject): RawObject => {
+  const load = (loaded: RawObject, context = ''): RawObject => {
     const reply = cluster.server.load(loaded)
-    if (E.isLeft(reply)) throw errorIn(given, explain(reply.left, isSecret(loaded) && !showSecrets))
+    if (E.isLeft(reply)) throw errorIn(given, context + explain(reply.left, isSecret(loaded) && !showSecrets))
     return reply.right.body as RawObject
   }
   const name = ref.namespace
-  if (name !== undefined && !cluster.has({ ...NAMESPACE, name })) load({ ...NAMESPACE, metadata: { name } })
+  if (name !== undefined && !cluster.has({ ...NAMESPACE, name }))
+    load({ ...NAMESPACE, metadata: { name } }, 'its namespace cannot exist: ')
   const stored = load(object)
   const dropped = droppedFields(isSecret(object) ? { ...object, stringData: null } : object, stored, [])
   if (dropped.length > 0) {

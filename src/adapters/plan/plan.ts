@@ -2,8 +2,8 @@ import type { Controller } from '../../core/definitions/controller.js'
 import { asOperator, type Operator } from '../../core/definitions/operator.js'
 import { rawOf, refOf } from '../../effects/origin.js'
 import { type KubeObject, objectId } from '../../effects/reference.js'
+import { clusterNameOf } from '../simulator/cluster-name.js'
 import { newUniverse, Simulation } from '../simulator/simulation.js'
-import { clusterNameOf } from '../simulator/universe.js'
 import { makeDeletions } from './deletion.js'
 import { check, type Given } from './given.js'
 import { loadGiven } from './load.js'
@@ -27,17 +27,17 @@ function asGiven(object: KubeObject, place: string): Given {
 export async function plan(subject: Operator | Controller, options: PlanOptions): Promise<Plan> {
   const { objects, places = [], now, deletions = [], advance = 0, showSecrets = false } = options
   const operator = asOperator(subject)
-  const universe = newUniverse(operator, { now })
+  const universe = newUniverse(operator, { now, impliedClusters: true })
   const simulation = new Simulation(operator, { strict: false }, universe)
   const warnings = new Set<string>()
   const checked = objects.map((object, at) => asGiven(object, places[at] ?? `objects[${at}]`))
   const loaded = loadGiven({ simulation, showSecrets, warn: (message) => warnings.add(message) }, checked)
   const given = new Map(loaded.map((each) => [objectId(each.ref), each]))
-  const clusters = [...universe.servers.keys()]
+  const clusters = () => [...universe.servers.keys()]
 
   const first = await simulation.settleAsync()
   const goesOn = first.restless.length === 0
-  const refusals = goesOn ? makeDeletions(simulation, clusters, deletions) : []
+  const refusals = goesOn ? makeDeletions(simulation, clusters(), deletions) : []
   const deletedAt = simulation.timeline.length
   const settlement = goesOn ? await simulation.advanceAsync(advance) : first
 
@@ -61,7 +61,7 @@ export async function plan(subject: Operator | Controller, options: PlanOptions)
     until: simulation.now,
     timeline: timeline.entries,
     counts: timeline.counts,
-    objects: resultingObjects(simulation, { clusters, given, listed: timeline.listed }, secrecy),
+    objects: resultingObjects(simulation, { clusters: clusters(), given, listed: timeline.listed }, secrecy),
     warnings: [...warnings],
   }
 }

@@ -14,6 +14,12 @@ const whyRestless = ({ runs }: RestlessKey, last: Step | undefined): string =>
     ? `it ran ${runs} times with the clock standing still, and last asked to ${effectsOf(last)}`
     : `it was running when the plan reached its limit of steps, and last asked to ${effectsOf(last)}`
 
+function whyFailing(step: Step, secrecy: Secrecy): string {
+  const shown = failureOf(secrecy.step(step))
+  if (shown === undefined) return `it meets a conflict each time it tries to ${effectsOf(step)}`
+  return shown === failureOf(step) ? shown : `${shown} (--show-secrets tells more)`
+}
+
 export function unsettledKeys(
   { restless, failing }: Settlement,
   steps: readonly SimulatedStep[],
@@ -26,7 +32,7 @@ export function unsettledKeys(
       return { controller: busy.controller, key: busy.key, state: 'restless', reason }
     }),
     ...failing.map((step): UnsettledKey => {
-      const reason = failureOf(secrecy.step(step)) ?? `it meets a conflict each time it tries to ${effectsOf(step)}`
+      const reason = whyFailing(step, secrecy)
       return { controller: step.controller, key: step.key, state: 'failing', reason }
     }),
   ]

@@ -9,12 +9,17 @@ const EXTRA_INDENT = ' '.repeat(64)
 /** How much of one document may be parsed again for the sake of its shallow lines. */
 const MAX_REPARSED = 16 * MEBIBYTE
 
-function explain(reason: string): string {
+const PLAINER: Readonly<Record<string, string>> = {
+  [SHALLOW_LINE]: 'a quote or bracket above is still open. Close it, or indent this line',
+  'end of the stream or a document separator is expected':
+    'this line or one above is not "key: value". Look for a code fence, a // comment, or a colon without a plain space after it',
+}
+
+function explain(reason: string, text: string): string {
   if (reason.startsWith('nesting exceeded')) return TOO_DEEP
-  if (reason === SHALLOW_LINE)
-    return 'malformed YAML: a quote or bracket above is still open. Close it, or indent this line.'
   // These two go on to quote the text, which may be a password that starts with an exclamation mark.
-  return `malformed YAML: ${reason.replace(/^(tag name cannot contain such characters|undeclared tag handle).*/s, '$1')}.`
+  const unquoted = reason.replace(/^(tag name cannot contain such characters|undeclared tag handle).*/s, '$1')
+  return `malformed ${/^\s*\{\s*"/.test(text) ? 'JSON' : 'YAML'}: ${PLAINER[reason] ?? unquoted}.`
 }
 
 /**
@@ -34,7 +39,7 @@ function parseLeniently(original: Source): { readonly source: Source; readonly e
       const end = text.trimEnd().length
       const position = Math.min(error.mark?.position ?? 0, end)
       const lineStart = text.lastIndexOf('\n', position) + 1
-      const found = source.errorAt(position, explain(error.reason))
+      const found = source.errorAt(position, explain(error.reason, text))
       reparsed += position
       if (position === end || reparsed > MAX_REPARSED) throw stillOpen ?? found
       if (error.reason !== SHALLOW_LINE) throw (lineStart === movedLine && stillOpen) || found

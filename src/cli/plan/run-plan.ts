@@ -2,7 +2,7 @@ import { clustersOf } from '../../adapters/plan/annotations.js'
 import { type Deletion, type Plan, plan, type UnsettledKey } from '../../adapters/plan/index.js'
 import { describeRef, type RawObject } from '../../effects/reference.js'
 import { type FileFlags, readObjects } from '../input/objects.js'
-import { firstFew, keepStdoutForResults, printAll, reportError, warn } from '../output.js'
+import { firstFew, printAll, reportError, warn } from '../output.js'
 import { loadOperator, type PolicyFlags } from '../policies.js'
 import { durationFlag, nowFlag } from '../times.js'
 import { FORMATS } from './formats.js'
@@ -58,7 +58,6 @@ export async function runPlan(flags: PlanFlags): Promise<void> {
   const advance = durationFlag('--advance', flags.advance ?? '0')
   const deletions = deletionsOf(flags)
 
-  keepStdoutForResults()
   const written = await readObjects({ filename, recursive }, warn)
   const objects = written.map(({ object }) => object)
   const operator = await loadOperator(flags, { clusters: clustersOf(objects), objects })

@@ -1,9 +1,10 @@
 import picocolors from 'picocolors'
+import { OWNERS } from '../../adapters/plan/changes.js'
 import type { FieldChange, ObjectChange, Plan, PlanEntry, PlanStep } from '../../adapters/plan/index.js'
 import { formatTime } from '../../core/codecs/time.js'
 import { REDACTED } from '../../core/engine/redact.js'
 import type { EffectResult } from '../../core/engine/step.js'
-import { formatPath, type Path } from '../../effects/change.js'
+import { formatPath, type Path, startsWith } from '../../effects/change.js'
 import { describeEffect } from '../../effects/describe.js'
 import { isJsonArray, isJsonObject, type Json } from '../../effects/json.js'
 import { describeRef } from '../../effects/reference.js'
@@ -16,6 +17,9 @@ type Line = readonly [depth: number, style: Style, text: string]
 
 const LONGEST_INLINE = 72
 const LONGEST_TEXT = 400
+
+const isScalar = (value: Json | undefined): value is Exclude<Json, object> =>
+  value !== undefined && !isJsonObject(value) && !isJsonArray(value)
 
 function show(value: Json): string {
   if (isJsonArray(value)) return `[${value.map(show).join(', ')}]`
@@ -33,20 +37,16 @@ function show(value: Json): string {
 /** One line if it fits, and otherwise one for each part. */
 function spread(path: Path, value: Json | undefined): string[] {
   if (value === undefined) return []
+  const isOwner = path.length === 3 && startsWith(path, OWNERS) && isJsonObject(value)
+  if (isOwner) return [`${formatPath(path)}: ${value.kind} ${value.name}${value.controller ? ' (controller)' : ''}`]
   const text = show(value)
-  if (text.length <= LONGEST_INLINE || typeof value !== 'object' || value === null)
-    return [`${formatPath(path)}: ${text}`]
+  if (text.length <= LONGEST_INLINE || isScalar(value)) return [`${formatPath(path)}: ${text}`]
   const parts = isJsonArray(value) ? [...value.entries()] : Object.entries(value)
   return parts.flatMap(([step, part]) => spread([...path, step], part))
 }
 
 function fieldLines({ path, before, after }: FieldChange): Line[] {
-  if (
-    before !== undefined &&
-    after !== undefined &&
-    !(typeof before === 'object' && before) &&
-    !(typeof after === 'object' && after)
-  ) {
+  if (isScalar(before) && isScalar(after)) {
     return [[3, 'yellow', `~ ${formatPath(path)}: ${show(before)} -> ${show(after)}`]]
   }
   return [
