@@ -30,6 +30,9 @@ test('the whole output is in an order that applies, and hands its flags on to ru
       '--cluster=far=/etc/reckon/far-kubeconfig/kubeconfig',
       '--watch-namespace=a',
       '--leader-elect',
+      '--leader-election-id=shop',
+      '--health-addr=:8081',
+      '--metrics-addr=:8080',
     ],
   })
 })

@@ -54,7 +54,7 @@ test('an operator gets the rules that its declarations need, and no others', () 
       "cluster: update [example.dev] shops/finalizers",
       "default: get,list,patch,watch [] configmaps",
       "default: get,list,watch [] secrets named licence",
-      "shop-system: create,get,update [coordination.k8s.io] leases",
+      "shop-system: create,get,list,update,watch [coordination.k8s.io] leases",
     ]
   `)
 })
@@ -67,7 +67,7 @@ test('wildcards stand beside the rules for named kinds, so that they can be repl
       "cluster: patch [*] */status",
       "cluster: delete,get,list,watch [example.dev] shops",
       "cluster: patch [example.dev] shops/status",
-      "sweeper-system: create,get,update [coordination.k8s.io] leases",
+      "sweeper-system: create,get,list,update,watch [coordination.k8s.io] leases",
     ]
   `)
 })
@@ -139,4 +139,9 @@ test('each cluster grants only what is declared for it', () => {
   expect(resources({})).toEqual(['nodes', 'jobs', 'secrets edge in a'])
   expect(resources({ connection: 'far' })).toEqual(['pods', 'jobs'])
   expect(resources({ connection })).toEqual(['jobs', 'configmaps'])
+})
+
+test('scaling any kind grants no scale subresource on a kind that has none', () => {
+  const lines = granted({ reads: [ConfigMap, anyKind, scaleOf], writes: [[anyKind, 'scale']] })
+  expect(lines.filter((line) => line.includes('/scale'))).toEqual(['*/scale: get patch'])
 })

@@ -17,6 +17,7 @@ import {
   type Sender,
 } from '../../core/engine/protocol.js'
 import type { Step } from '../../core/engine/step.js'
+import type { ApiReply } from '../../core/ports.js'
 import type { Connections } from './connections.js'
 
 export type DriverOptions = {
@@ -38,11 +39,14 @@ const RUNS_PER_TURN = 64
  */
 const LONGEST_SLEEP = 60_000
 
+const NOT_LEADER: CallResult = E.left({ reason: 'NotLeader', message: 'This process no longer acts for the key.' })
+
 /** Runs an engine against real clusters, on the real clock. */
 export class Driver {
   readonly engine: Engine
   private readonly watches = new Map<number, () => void>()
-  private readonly unanswered = new Set<Promise<void>>()
+  private readonly calls = new Map<AbortController, Sender | undefined>()
+  private readonly waiting = new Map<() => boolean, () => void>()
   private readonly stopping = new AbortController()
   private lastNow = Date.now()
   private turn?: NodeJS.Immediate
@@ -58,39 +62,47 @@ export class Driver {
     this.poke()
   }
 
+  private get isStopped(): boolean {
+    return this.stopping.signal.aborted
+  }
+
   /** Has the engine advance soon. Call it after using `engine` directly. */
   poke(): void {
-    if (!this.stopping.signal.aborted) this.turn ??= setImmediate(() => this.advance())
+    if (!this.isStopped) this.turn ??= setImmediate(() => this.advance())
   }
 
-  /** Has a webhook review the `request` of an AdmissionReview. It works on a standby, and after `drain`. */
-  admit(webhook: Webhook, request: unknown): Promise<AdmissionResponse> {
-    const { signal } = this.stopping
-    return new Promise((resolve) => {
-      const giveUp = (): void => resolve(errorResponse(500, 'The operator is stopping'))
-      if (signal.aborted) return giveUp()
-      signal.addEventListener('abort', giveUp)
-      this.engine.admit(webhook, request, this.now(), (response) => {
-        signal.removeEventListener('abort', giveUp)
-        resolve(response)
-      })
-      this.poke()
+  /** Has a webhook review the `request` of an AdmissionReview. It works on a standby too. */
+  async admit(webhook: Webhook, request: unknown): Promise<AdmissionResponse> {
+    let response: AdmissionResponse | undefined
+    this.engine.admit(webhook, request, this.now(), (answer) => {
+      response = answer
     })
+    await this.until(() => response !== undefined)
+    return response ?? errorResponse(500, 'The operator is stopping')
   }
 
-  /** Starts no more keys, and resolves when the runs under way have ended. The caches stay warm. */
-  async drain(): Promise<void> {
-    this.engine.assign(() => false)
-    this.advance()
-    while (this.unanswered.size > 0) {
-      await Promise.race(this.unanswered)
-      this.advance()
-    }
+  /** Resolves once the view holds what other processes have written so far. On stopping, it never does. */
+  catchUp(): Promise<void> {
+    this.poke()
+    return new Promise((resolve) => this.engine.catchUp(resolve))
+  }
+
+  /** Resolves after the first turn of the engine that leaves the condition true, or on stopping. */
+  until(condition: () => boolean): Promise<void> {
+    this.poke()
+    return new Promise((resolve) => (this.isStopped ? resolve() : this.waiting.set(condition, resolve)))
+  }
+
+  /** Aborts the signal of each handler that is at work for a key which this process may no longer act for. */
+  abandonForbidden(): void {
+    for (const [giveUp, sender] of this.calls) if (!this.mayAct(sender)) giveUp.abort()
   }
 
   /** Abandons whatever is under way. The connections are the caller's to close. */
   stop(): void {
     this.stopping.abort()
+    this.abandonForbidden()
+    this.wake()
     clearImmediate(this.turn)
     clearTimeout(this.sleep)
     for (const stopWatch of this.watches.values()) stopWatch()
@@ -107,11 +119,20 @@ export class Driver {
     clearImmediate(this.turn)
     clearTimeout(this.sleep)
     this.turn = undefined
-    if (this.stopping.signal.aborted) return
+    if (this.isStopped) return
     for (const command of this.engine.advance(this.now(), RUNS_PER_TURN)) this.obey(command)
+    this.wake()
     const wait = (this.engine.nextDeadline ?? Number.POSITIVE_INFINITY) - this.now()
     if (wait <= 0) this.poke()
-    else if (!this.stopping.signal.aborted) this.sleep = setTimeout(() => this.advance(), Math.min(wait, LONGEST_SLEEP))
+    else if (!this.isStopped) this.sleep = setTimeout(() => this.advance(), Math.min(wait, LONGEST_SLEEP))
+  }
+
+  private wake(): void {
+    for (const [condition, resolve] of this.waiting) {
+      if (!this.isStopped && !condition()) continue
+      this.waiting.delete(condition)
+      resolve()
+    }
   }
 
   private tell(input: Input): void {
@@ -134,10 +155,10 @@ export class Driver {
         this.watches.delete(command.id)
         break
       case 'request':
-        this.await(this.send(command))
+        void this.send(command).then((reply) => this.tell({ type: 'reply', id: command.id, reply }))
         break
       case 'call':
-        this.await(this.call(command).then((result) => ({ type: 'result', id: command.id, result })))
+        void this.call(command).then((result) => this.tell({ type: 'result', id: command.id, result }))
         break
       case 'step':
         this.options.onStep(command.step)
@@ -147,46 +168,35 @@ export class Driver {
     }
   }
 
-  private await(answer: Promise<Input>): void {
-    const answered: Promise<void> = answer.then((input) => {
-      this.unanswered.delete(answered)
-      this.tell(input)
-    })
-    this.unanswered.add(answered)
-  }
-
   private mayAct(sender: Sender | undefined): boolean {
-    if (this.stopping.signal.aborted) return false
+    if (this.isStopped) return false
     return sender === undefined || sender.isWebhook || (this.options.mayAct?.(sender) ?? true)
   }
 
-  private async send({ id, connection, request, sender }: RequestCommand): Promise<Input> {
-    const reply = await this.connections.request(connection, request, { mayWrite: () => this.mayAct(sender) })
-    return { type: 'reply', id, reply }
+  private send({ connection, request, sender }: RequestCommand): Promise<ApiReply> {
+    return this.connections.request(connection, request, { mayWrite: () => this.mayAct(sender) })
   }
 
   private async call({ handles, name, input, sender }: CallCommand): Promise<CallResult> {
     const real = findHandler(this.operator, handles, name)?.real
     if (real === undefined)
       return E.left({ reason: 'NoHandler', message: `${name} has no real handler. Give it one with handle().` })
-    if (!this.mayAct(sender))
-      return E.left({ reason: 'NotLeader', message: 'This process no longer acts for the key.' })
+    if (!this.mayAct(sender)) return NOT_LEADER
 
     const { handlerTimeout = 300_000 } = this.options
     const giveUp = new AbortController()
-    const abandon = (): void => giveUp.abort()
-    const deadline = setTimeout(abandon, handlerTimeout)
-    this.stopping.signal.addEventListener('abort', abandon)
+    const deadline = setTimeout(() => giveUp.abort(), handlerTimeout)
+    this.calls.set(giveUp, sender)
     // A handler that ignores its signal must not keep its key for ever.
     const abandoned = once(giveUp.signal, 'abort').then(() =>
-      E.left({ reason: 'Timeout', message: `${name} did not finish in time.` }),
+      this.mayAct(sender) ? E.left({ reason: 'Timeout', message: `${name} did not finish in time.` }) : NOT_LEADER,
     )
     const result = await Promise.race([
       abandoned,
       TE.tryCatch(() => real(input, { signal: giveUp.signal }), failureOf)(),
     ])
     clearTimeout(deadline)
-    this.stopping.signal.removeEventListener('abort', abandon)
+    this.calls.delete(giveUp)
     return result
   }
 }

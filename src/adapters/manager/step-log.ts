@@ -1,13 +1,16 @@
 import { redactStep } from '../../core/engine/redact.js'
-import type { Step } from '../../core/engine/step.js'
+import type { EffectResult, Step } from '../../core/engine/step.js'
 import { describeEffect } from '../../effects/describe.js'
 import { describeRef, objectId } from '../../effects/reference.js'
 import type { Logger } from './logger.js'
 
 /** Keys that are deleted or handed over while failing never report success, so the memory of them has a limit. */
-const MOST_REMEMBERED = 50_000
+const MOST_REMEMBERED = 100_000
 
 const SUMMARY = { failed: 'Reconcile failed', threw: 'Reconciler threw', held: 'Reconcile held back' } as const
+
+const madeChange = ({ effect, outcome }: EffectResult): boolean =>
+  outcome.type === 'done' && effect.type !== 'requeueAt' && effect.type !== 'confirmReads'
 
 /** Logs what each step changed. A key in trouble is logged once per change of message, not once per retry. */
 export function stepLogger(logger: Logger): (step: Step) => void {
@@ -23,14 +26,17 @@ export function stepLogger(logger: Logger): (step: Step) => void {
   return (step) => {
     const { controller, key, results, outcome } = redactStep(step)
     const id = `${controller} ${objectId(key)}`
-    const effects = results.flatMap((result) => (result.outcome.type === 'done' ? describeEffect(result.effect) : []))
+    const effects = results.filter(madeChange).map(({ effect }) => describeEffect(effect))
     const fields = { controller, key: describeRef(key), effects }
 
+    for (const { effect, outcome } of results) {
+      if (effect.type !== 'emitEvent' || outcome.type !== 'failed' || !isNews(controller, outcome.reason)) continue
+      logger.warn({ controller, key: fields.key, error: outcome.message }, 'Events are being lost')
+    }
     if ('message' in outcome && isNews(id, outcome.message)) {
       const { type, safeMessage, message, ...details } = outcome
       logger[type === 'held' ? 'warn' : 'error']({ ...fields, error: message, ...details }, SUMMARY[type])
-    } else if (outcome.type !== 'done') logger.debug({ ...fields, outcome: outcome.type }, 'Reconcile to be retried')
-    else if (troubles.delete(id)) logger.info(fields, 'Recovered')
-    else logger[effects.length > 0 ? 'info' : 'debug'](fields, 'Reconciled')
+    } else if (outcome.type === 'done' && troubles.delete(id)) logger.info(fields, 'Recovered')
+    else logger[effects.length > 0 ? 'info' : 'debug']({ ...fields, outcome: outcome.type }, 'Reconciled')
   }
 }

@@ -13,13 +13,16 @@ const kubeconfigFolder = (cluster: string): string => `/etc/reckon/${kubeconfigS
 /** The kubelet would expand `$(NAME)`. */
 const literally = (arg: string): string => arg.replaceAll('$', () => '$$')
 
-const argsOf = ({ policyFlags, clusters, watchNamespaces }: Installation): string[] =>
+const argsOf = ({ name, policyFlags, clusters, watchNamespaces }: Installation): string[] =>
   [
     'run',
     ...policyFlags,
     ...clusters.map((cluster) => `--cluster=${cluster}=${kubeconfigFolder(cluster)}/kubeconfig`),
     ...watchNamespaces.map((namespace) => `--watch-namespace=${namespace}`),
     '--leader-elect',
+    `--leader-election-id=${name}`,
+    '--health-addr=:8081',
+    '--metrics-addr=:8080',
   ].map(literally)
 
 const containerOf = (installation: Installation): Container => ({

@@ -42,7 +42,7 @@ function checkLabel(what: string, text: string, longest: number): void {
   )
 }
 
-const asName = (text: string): string =>
+export const asName = (text: string): string =>
   text
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, '-')

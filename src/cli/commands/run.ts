@@ -1,11 +1,11 @@
 import { Command } from 'commander'
-import { collect } from '../flags.js'
 import { withPolicyFlags } from '../policies.js'
+import { optionOf, SETTINGS } from '../run/flags.js'
 
-export const runCommand = (): Command =>
-  withPolicyFlags(new Command('run'))
+export function runCommand(): Command {
+  const command = withPolicyFlags(new Command('run'))
     .description('Run an operator on a cluster until SIGTERM.')
-    .option('--kubeconfig <file>', 'the kubeconfig of the home cluster')
-    .option('--context <name>', 'a context of the kubeconfig')
-    .option('--cluster <name=kubeconfig>', 'another cluster (repeatable)', collect)
     .action(async (flags) => (await import('../run/run.js')).run(flags))
+  for (const setting of Object.values(SETTINGS)) command.addOption(optionOf(setting))
+  return command
+}

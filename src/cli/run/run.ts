@@ -1,35 +1,43 @@
-import { once } from 'node:events'
-import { openConnections } from '../../adapters/kubernetes/connections.js'
-import { Driver } from '../../adapters/kubernetes/driver.js'
-import { defaultLogger } from '../../adapters/manager/logger.js'
-import { stepLogger } from '../../adapters/manager/step-log.js'
+import { collectDefaultMetrics, type Registry } from 'prom-client'
+import { createManager } from '../../adapters/manager/manager.js'
+import { manifest } from '../package.js'
 import { loadOperator, type PolicyFlags } from '../policies.js'
+import { managerOptionsOf } from './options.js'
 
-type Flags = PolicyFlags & { kubeconfig?: string; context?: string; cluster?: string[] }
+/** How long an operator's own timers and sockets may keep the process alive after the manager has stopped. */
+const EXIT_DELAY = 500
 
-function parseCluster(text: string): [string, { kubeconfig: string }] {
-  const [, name, kubeconfig] = /^([^=]+)=(.+)$/.exec(text) ?? []
-  if (!name || !kubeconfig) throw new Error(`--cluster "${text}" is not NAME=KUBECONFIG.`)
-  return [name, { kubeconfig }]
+/** The first signal begins a graceful stop, and a second ends the process. */
+function stopSignal(): AbortSignal {
+  const stopping = new AbortController()
+  const onSignal = (): void => (stopping.signal.aborted ? process.exit(1) : stopping.abort())
+  process.on('SIGTERM', onSignal).on('SIGINT', onSignal)
+  return stopping.signal
 }
 
-export async function run(flags: Flags): Promise<void> {
-  const clusters = Object.fromEntries((flags.cluster ?? []).map(parseCluster))
-  const operator = await loadOperator(flags, { clusters: Object.keys(clusters) })
-  const logger = defaultLogger(operator.name, 'info')
-  const connections = await openConnections({ home: flags, clusters })
+function addProcessMetrics(register: Registry): void {
+  collectDefaultMetrics({ register })
+  // Gauges with a counter's name, which promtool refuses. Each has a twin without the suffix.
+  for (const what of ['handles', 'requests', 'resources']) register.removeSingleMetric(`nodejs_active_${what}_total`)
+}
+
+export async function run(flags: PolicyFlags): Promise<void> {
+  const options = managerOptionsOf(flags, process.env)
+  const signal = stopSignal()
   try {
-    const reply = await connections.request(undefined, { verb: 'discover', group: '' })
-    if (reply._tag === 'Left') throw new Error(`The cluster cannot be used: ${reply.left.message}`)
-    const driver = new Driver(operator, connections, {
-      onStep: stepLogger(logger),
-      onNotice: ({ level, message }) => logger[level]({}, message),
+    const operator = await loadOperator(flags, { clusters: Object.keys(options.clusters ?? {}) })
+    const manager = await createManager({
+      ...options,
+      operator,
+      userAgent: `${manifest.name}/${manifest.version}`,
+      addToManager({ logger, registry }, { addTask }) {
+        if (options.metricsAddress) addProcessMetrics(registry)
+        if (operator.webhooks.length === 0 || options.webhookServer) return
+        addTask(() => logger.warn({}, 'The webhooks are not served. Add --webhook-port or --webhook-cert-dir.'))
+      },
     })
-    logger.info({}, 'Started')
-    await Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')])
-    await driver.drain()
-    driver.stop()
+    await manager.run(signal)
   } finally {
-    await connections.close()
+    setTimeout(() => process.exit(), EXIT_DELAY).unref()
   }
 }

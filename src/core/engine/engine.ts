@@ -1,12 +1,14 @@
 import * as E from 'fp-ts/lib/Either.js'
-import { type ObjectRef, objectId } from '../../effects/reference.js'
+import { kindId, type ObjectRef, objectId } from '../../effects/reference.js'
 import { decodeRequest } from '../admission/request.js'
 import { type AdmissionResponse, errorResponse } from '../admission/response.js'
 import type { Webhook } from '../admission/webhook.js'
 import { anyConnection, anyKind, type Reads, withDerivedReads } from '../definitions/declarations.js'
 import { agentsOf, type Operator } from '../definitions/operator.js'
 import { EventRecorder } from './execute/events.js'
+import { narrow } from './limits.js'
 import { Cache } from './observe/cache.js'
+import { catchUp } from './observe/catch-up.js'
 import { Derivations } from './observe/derivations.js'
 import { Loads } from './observe/loads.js'
 import type { World } from './observe/observation.js'
@@ -14,6 +16,7 @@ import type { Source, SourceState } from './observe/source.js'
 import { type Command, defaultSettings, type EngineSettings, type Input, type WatchCommand } from './protocol.js'
 import { Review } from './review.js'
 import { Runtime } from './runtime/runtime.js'
+import { all as allTasks, spawn } from './runtime/task.js'
 import type { Scheduler } from './schedule/key.js'
 import { Keys } from './schedule/keys.js'
 import { Queue } from './schedule/queue.js'
@@ -30,6 +33,8 @@ export type WatchStatus = Pick<WatchCommand, 'connection' | 'scope'> & {
   readonly state: SourceState
   /** It started with the engine, and not on demand. */
   readonly declared: boolean
+  /** Something reads it. Otherwise it only lingers. */
+  readonly needed: boolean
   readonly objects: number
 }
 
@@ -37,9 +42,13 @@ export type ControllerStatus = {
   readonly name: string
   readonly keys: number
   readonly queued: number
+  /** How many times a key has joined the queue. */
+  readonly added: number
   readonly running: number
   readonly workers: number
 }
+
+export type Run = { readonly controller: string; readonly key: ObjectRef; readonly since: number }
 
 /**
  * The queue, timers, dependency index and effect sequencing of one operator, as a synchronous state machine with no
@@ -71,6 +80,7 @@ export class Engine {
       queue: new Queue(),
       events: new EventRecorder(),
       failing: new Map(),
+      running: new Map(),
       owns: () => true,
     }
     for (const each of reads) this.startWatches(each)
@@ -87,6 +97,10 @@ export class Engine {
   /** The last step of each key whose last step did not succeed. */
   get failing(): Step[] {
     return [...this.scheduler.failing.values()]
+  }
+
+  get running(): Run[] {
+    return [...this.scheduler.running].map(([key, since]) => ({ controller: key.controllerName, key: key.ref, since }))
   }
 
   /** No user code but key, index and part functions runs here; reconcilers run in `advance`. */
@@ -124,6 +138,25 @@ export class Engine {
     for (const { all } of this.controllers) for (const key of all.values()) key.reconsider()
   }
 
+  /**
+   * Calls `done` once the view holds what another process has written so far. Use it before `assign` takes over that
+   * process's keys, or they may not see their own last writes.
+   */
+  catchUp(done: () => void): void {
+    const { runtime, cache, loads } = this.world
+    const written = this.controllers.flatMap(({ controller }) => controller.writes.kinds)
+    const sources = [...cache.sources.values()].filter(
+      ({ scope, state }) =>
+        state.type === 'ready' && written.some(({ kind }) => kind === anyKind || kindId(kind) === kindId(scope)),
+    )
+    loads.dropUnread()
+    const holds = sources.map((source) => source.hold())
+    spawn(allTasks(sources.map((source) => catchUp(runtime, source))), () => {
+      for (const letGo of holds) letGo()
+      done()
+    })
+  }
+
   /** Runs every key again, as if its resync were due. */
   wakeAll(): void {
     for (const { all } of this.controllers) for (const key of all.values()) key.wake({ type: 'resync' })
@@ -143,13 +176,14 @@ export class Engine {
   status(): { readonly watches: readonly WatchStatus[]; readonly controllers: readonly ControllerStatus[] } {
     return {
       watches: [...this.world.cache.sources.values()].map((source) => {
-        const { connection, scope, state, store } = source
-        return { connection, scope, state, declared: this.declared.has(source), objects: store.entries.size }
+        const { connection, scope, state, store, isHeld: needed } = source
+        return { connection, scope, state, declared: this.declared.has(source), needed, objects: store.entries.size }
       }),
       controllers: this.controllers.map(({ controller, all, lanes, workers }) => ({
         name: controller.name,
         keys: all.size,
         queued: [...lanes.values()].reduce((sum, lane) => sum + lane.waiting.size, 0),
+        added: [...lanes.values()].reduce((sum, lane) => sum + lane.added, 0),
         running: [...lanes.values()].reduce((sum, lane) => sum + lane.busy, 0),
         workers,
       })),
@@ -157,7 +191,9 @@ export class Engine {
   }
 
   private startWatches({ watches }: Reads): void {
-    for (const { kind, connection, byName, ...width } of watches) {
+    const { limits } = this.world.runtime.settings
+    const narrowed = watches.flatMap((watch) => (watch.kind === anyKind ? [] : narrow(watch, watch.kind, limits)))
+    for (const { kind, connection, byName, ...width } of narrowed) {
       if (kind === anyKind || connection === anyConnection || byName) continue
       const source = this.world.cache.open(kind, connection, width)
       source.hold()

@@ -12,6 +12,7 @@ import type { Json } from '../../effects/json.js'
 import type { Connection, ObjectRef } from '../../effects/reference.js'
 import type { ReadFailure } from '../definitions/view.js'
 import type { ApiReply, ApiRequest, Scope, WatchEvent } from '../ports.js'
+import type { CacheLimits } from './limits.js'
 import type { Step } from './step.js'
 
 /** On whose behalf something is sent. Loads have none, since all keys share them. */
@@ -80,6 +81,7 @@ export type EngineSettings = {
   readonly resync: number
   /** How many times in a row a run may find something that is not loaded yet. */
   readonly maxRounds: number
+  readonly limits?: CacheLimits
 }
 
 export const defaultSettings: EngineSettings = {

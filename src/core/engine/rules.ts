@@ -4,6 +4,7 @@ import { type Connection, connectionId, describeRef, inCluster, kindId } from '.
 import { anyConnection, anyKind, type Reads, type Verb, type WatchDeclaration } from '../definitions/declarations.js'
 import type { Agent } from '../definitions/operator.js'
 import type { Kind } from '../kinds/kind.js'
+import { type CacheLimits, narrow } from './limits.js'
 
 /** A mistake in a controller. Its message names the fix, and holds no values. */
 export class RuleError extends Error {}
@@ -31,13 +32,16 @@ export function declarationsFor(
   kind: Kind,
   connection: Connection | undefined,
   { namespace, name }: { readonly namespace?: string; readonly name?: string },
+  limits?: CacheLimits,
 ): readonly WatchDeclaration[] {
   const ofKind = [
     ...reads.watches.filter((watch) => isOfKind(watch, kind)),
     ...reads.watches.filter((watch) => watch.kind === anyKind),
   ].filter((watch) => reaches(watch.connection, connection))
-  const touching = ofKind.filter(
+  const watched = limits ? ofKind.flatMap((watch) => narrow(watch, kind, limits)) : ofKind
+  const touching = watched.filter(
     (watch) =>
+      (watch.kind === anyKind || isOfKind(watch, kind)) &&
       (!watch.namespace || !namespace || watch.namespace === namespace) &&
       (name === undefined ? !watch.byName : !watch.name || watch.name === name),
   )
@@ -51,9 +55,10 @@ export function declarationsFor(
     name === undefined
       ? `lists ${kind.kind}${namespace ? ` in namespace ${namespace}` : ''}${inCluster(connection)}`
       : `reads ${describeRef({ ...kind, namespace, name, connection })}`
+  const fix = `Widen ${kind.kind} in its reads${limits ? ', or the watch namespaces or cache limits that it runs with' : ''}`
   throw new RuleError(
     ofKind.length > 0
-      ? `${reader} ${read}, which lies outside what it watches. Widen ${kind.kind} in its reads.`
+      ? `${reader} ${read}, which lies outside what it watches. ${fix}.`
       : `${reader} ${read}, which it does not declare. Add ${spell(kind.kind, connection)} to its reads.`,
   )
 }

@@ -81,6 +81,10 @@ const toReportOn = (reach: Reach): Permission[] =>
 
 const mayScale = ({ kind }: Reach): boolean => kind === anyKind || !kind.definition || Boolean(kind.definition.scale)
 
+/** Scaling any kind does not mean scaling the other kinds that are read and have no such subresource. */
+const verbsOn = (reach: Reach, { kind, verbs }: Written): readonly Verb[] =>
+  kind === anyKind && !mayScale(reach) ? verbs.filter((verb) => verb !== 'scale') : verbs
+
 const watchesOf = ({ reads }: Agent): WatchDeclaration[] => withDerivedReads(reads).flatMap(({ watches }) => watches)
 
 const keyWatchesOf = (agent: Agent): WatchDeclaration[] =>
@@ -103,7 +107,7 @@ function neededBy(agent: Agent, options: PermissionOptions): Permission[] {
   const reads = reachOf(watchesOf(agent))
   const declared = agent.writes.kinds.filter(isHere)
   const writes = declared.flatMap((write) =>
-    reachOfWrite(write, reads, options).map((reach) => ({ ...reach, verbs: write.verbs })),
+    reachOfWrite(write, reads, options).map((reach) => ({ ...reach, verbs: verbsOn(reach, write) })),
   )
   const scalable = [...reads.filter(mayScale), ...writes.filter(({ verbs }) => verbs.includes('scale'))]
   // Some clusters, OpenShift among them, ask for this before a child may block its owner's deletion.
@@ -118,7 +122,13 @@ function neededBy(agent: Agent, options: PermissionOptions): Permission[] {
 }
 
 const toReadKubeconfig = ({ connection }: WatchDeclaration): Permission[] =>
-  typeof connection === 'object' ? grant({ ...connection.secret, kind: Secret }, READ) : []
+  typeof connection === 'object' && connection.secret ? grant({ ...connection.secret, kind: Secret }, READ) : []
+
+/** Standbys watch the Leases, and each change of holder is announced. */
+const toElect = (namespace: string): Permission[] => [
+  ...grant({ kind: Lease, namespace }, [...READ, 'create', 'update']),
+  ...grant({ kind: Event, namespace }, ['create']),
+]
 
 /** What the engine may send to one cluster on behalf of the operator's declarations. Entries may overlap. */
 export function permissionsOf(operator: Operator, options: PermissionOptions = {}): readonly Permission[] {
@@ -126,6 +136,6 @@ export function permissionsOf(operator: Operator, options: PermissionOptions = {
   return [
     ...agentsOf(operator).flatMap((agent) => neededBy(agent, options)),
     ...(connection === undefined ? agentsOf(operator).flatMap(declarationsOf).flatMap(toReadKubeconfig) : []),
-    ...(leaseNamespace ? grant({ kind: Lease, namespace: leaseNamespace }, ['get', 'create', 'update']) : []),
+    ...(leaseNamespace ? toElect(leaseNamespace) : []),
   ]
 }

@@ -212,7 +212,8 @@ export class RecordingView implements View {
     wakeOnFailure: boolean,
   ): Result<Source[]> {
     const { observation, connection } = this
-    const sources = declarationsFor(observation.declarer, kind, connection, place).flatMap((declared) => {
+    const { limits } = this.world.runtime.settings
+    const sources = declarationsFor(observation.declarer, kind, connection, place, limits).flatMap((declared) => {
       // No object has an empty name, and a watch by that name would be one of the whole kind.
       if (declared.byName && !place.name) return []
       const width = declared.byName ? { ...declared, namespace: place.namespace, name: place.name } : declared

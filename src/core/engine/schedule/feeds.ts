@@ -2,6 +2,7 @@ import { refOf } from '../../../effects/origin.js'
 import type { KubeObject, ObjectRef } from '../../../effects/reference.js'
 import type { Controller, KeySource } from '../../definitions/controller.js'
 import type { Kind } from '../../kinds/kind.js'
+import { narrow } from '../limits.js'
 import type { Unsubscribe } from '../observe/dependents.js'
 import type { World } from '../observe/observation.js'
 import { Observer } from '../observe/observer.js'
@@ -61,7 +62,7 @@ function followKinds(feed: Feed, { derived, kinds, connection }: Extract<KeySour
   function update(): void {
     const [observed] = observer.run((view) =>
       kinds(view.derived(derived)).flatMap((kind) =>
-        declarationsFor(controller, kind, connection, {}).map(
+        declarationsFor(controller, kind, connection, {}, world.runtime.settings.limits).map(
           (width) => [world.cache.open(kind, connection, width), kind] as const,
         ),
       ),
@@ -83,14 +84,14 @@ function followKinds(feed: Feed, { derived, kinds, connection }: Extract<KeySour
 
 /** Turns a controller's key sources into calls of `tally`, from now on. */
 export function feedKeys(feed: Feed): void {
+  const { cache, runtime } = feed.world
   for (const source of feed.controller.keys) {
-    if ('derived' in source) followKinds(feed, source)
-    else
-      follow(
-        feed,
-        feed.world.cache.open(source.watch.kind, source.watch.connection, source.watch),
-        source.watch.kind,
-        source.keys,
-      )
+    if ('derived' in source) {
+      followKinds(feed, source)
+      continue
+    }
+    const { kind, connection } = source.watch
+    for (const width of narrow(source.watch, kind, runtime.settings.limits))
+      follow(feed, cache.open(kind, connection, width), kind, source.keys)
   }
 }

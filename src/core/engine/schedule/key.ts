@@ -24,6 +24,8 @@ export type Scheduler = {
   readonly events: EventRecorder
   /** The last step of each key for which that step did not succeed. */
   readonly failing: Map<Key, Step>
+  /** The keys whose runs are under way, and since when. */
+  readonly running: Map<Key, number>
   /** Whether this process acts for a key. */
   owns(controller: string, key: ObjectRef): boolean
 }
@@ -87,6 +89,7 @@ export class Key implements Reader, Actor {
   start(): void {
     this.phase = 'running'
     this.hasWorker = true
+    this.scheduler.running.set(this, this.scheduler.world.runtime.now)
     const { due } = this
     if (due === undefined || this.isWaiting || !this.scheduler.owns(this.controller.name, this.ref)) this.rest()
     else if (this.doubts.size === 0 || this.distrusted) this.run(due)
@@ -169,6 +172,7 @@ export class Key implements Reader, Actor {
   private rest(): void {
     this.freeWorker()
     this.phase = 'idle'
+    this.scheduler.running.delete(this)
     this.reconsider()
   }
 

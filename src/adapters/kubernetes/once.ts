@@ -1,0 +1,144 @@
+/** One run of one reconciler, for a host that has its own watches and its own loop. */
+import * as E from 'fp-ts/lib/Either.js'
+import { type Controller, keysFrom } from '../../core/definitions/controller.js'
+import { anyKind } from '../../core/definitions/declarations.js'
+import type { Handler } from '../../core/definitions/handler.js'
+import { defineOperator } from '../../core/definitions/operator.js'
+import { redactStep } from '../../core/engine/redact.js'
+import { failuresOf } from '../../core/engine/schedule/reconcile.js'
+import type { Step } from '../../core/engine/step.js'
+import { pluralOf } from '../../core/kinds/crd.js'
+import { untypedKind } from '../../core/kinds/kind.js'
+import { declarationsOf } from '../../core/permissions/permissions.js'
+import type { Scope, WatchEvent } from '../../core/ports.js'
+import { matchesSelector } from '../../core/selectors.js'
+import type { Effect } from '../../effects/effect.js'
+import { rawOf, refOf } from '../../effects/origin.js'
+import {
+  type Connection,
+  connectionId,
+  describeRef,
+  type KubeObject,
+  kindId,
+  type ObjectRef,
+} from '../../effects/reference.js'
+import type { Connections } from './connections.js'
+import { Driver } from './driver.js'
+import { unreachable } from './failures.js'
+
+export type OnceOptions = {
+  /** By default that of the first object. */
+  readonly key?: ObjectRef
+  readonly handlers?: readonly Handler[]
+  /** The key's last step, so that the reconciler is told which of its effects failed. */
+  readonly previous?: Step
+  /** Needed to decide only if the reconciler uses a loader that the API server answers, such as `scaleOf`. */
+  readonly connections?: Connections
+}
+
+/** The one object of this kind yields the one key, which so runs even if its own object is gone. */
+const Seed = untypedKind({ apiVersion: 'kube-reckon/v1', kind: 'Seed' })
+
+const SEED = Seed.make({ metadata: { name: 'seed' } })
+
+const NO_CLUSTER = E.left(unreachable('No connections were given'))
+
+function listingOf(
+  controller: Controller,
+  given: readonly KubeObject[],
+  scope: Scope,
+  connection?: Connection,
+): WatchEvent {
+  const { apiVersion, kind, namespace, labels = {}, fields } = scope
+  const ofKind = given.filter(
+    (object) =>
+      object.apiVersion === apiVersion &&
+      object.kind === kind &&
+      connectionId(refOf(object).connection) === connectionId(connection),
+  )
+  const declared = declarationsOf(controller)
+    .flatMap((watch) => (watch.kind === anyKind ? [] : watch.kind))
+    .find((each) => each.definition && kindId(each) === kindId(scope))
+  const namespaced = declared
+    ? declared.definition?.scope === 'Namespaced'
+    : ofKind.some(({ metadata }) => metadata.namespace)
+  const items = ofKind.filter(
+    ({ metadata }) =>
+      (!namespaced || !namespace || metadata.namespace === namespace) &&
+      (!fields || metadata.name === fields['metadata.name']) &&
+      matchesSelector(labels, metadata.labels),
+  )
+  const plural = pluralOf(declared ?? untypedKind(scope))
+  const resource = { apiVersion, kind, plural, namespaced, shortNames: [], subresources: [] }
+  return { type: 'listed', resource, items: items.map(rawOf), resourceVersion: '0' }
+}
+
+function keyOf(objects: readonly KubeObject[], key: ObjectRef | undefined): ObjectRef {
+  const nameless = objects.findIndex((object) => !object.apiVersion || !object.kind || !object.metadata?.name)
+  if (nameless >= 0)
+    throw new Error(
+      `Object ${nameless + 1} lacks apiVersion, kind or metadata.name. The items of a list may need the first two filled in.`,
+    )
+  const [first] = objects
+  if (key) return key
+  if (first) return refOf(first)
+  throw new Error('A run needs an object, or a key.')
+}
+
+function runOnce(
+  controller: Controller,
+  objects: readonly KubeObject[],
+  options: OnceOptions,
+  acts: boolean,
+): Promise<Step> {
+  const key = keyOf(objects, options.key)
+  const failures = failuresOf(options.previous?.results ?? [])
+  const single: Controller = {
+    ...controller,
+    keys: [keysFrom(Seed, () => [key])],
+    reconcile: (context) => controller.reconcile({ ...context, failures }),
+  }
+  const connections: Connections = {
+    request: (...asked) => options.connections?.request(...asked) ?? Promise.resolve(NO_CLUSTER),
+    watch(connection, scope, listener) {
+      listener(listingOf(controller, [SEED, ...objects], scope, connection))
+      return () => {}
+    },
+    close: async () => {},
+  }
+  const operator = defineOperator({ name: controller.name, controllers: [single], handlers: options.handlers })
+  return new Promise((resolve) => {
+    const driver = new Driver(operator, connections, {
+      mayAct: () => acts,
+      onNotice: () => {},
+      onStep(step) {
+        driver.stop()
+        resolve({ ...step, sensitive: step.sensitive || (failures.length > 0 && Boolean(options.previous?.sensitive)) })
+      },
+    })
+  })
+}
+
+/**
+ * The effects that the reconciler asks for, none of them carried out. The objects are its whole view: one that is not
+ * among them reads as absent. It rejects if the reconciler throws or one of its reads fails.
+ */
+export async function decideOnce(
+  controller: Controller,
+  objects: readonly KubeObject[],
+  options: OnceOptions = {},
+): Promise<readonly Effect[]> {
+  const step = await runOnce(controller, objects, options, false)
+  const { outcome, key } = redactStep(step)
+  if (outcome.type === 'threw' || outcome.type === 'held') throw new Error(`${describeRef(key)}: ${outcome.message}`)
+  return step.effects
+}
+
+/** As `decideOnce`, and carries the effects out. The step says how each went, and when the key should run next. */
+export async function executeOnce(
+  controller: Controller,
+  objects: readonly KubeObject[],
+  options: OnceOptions & { readonly connections: Connections },
+): Promise<Step> {
+  return runOnce(controller, objects, options, true)
+}

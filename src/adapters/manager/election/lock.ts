@@ -1,0 +1,184 @@
+import * as E from 'fp-ts/lib/Either.js'
+import { SECOND } from '../../../core/codecs/duration.js'
+import { isAtLeast } from '../../../core/engine/observe/versions.js'
+import type { ApiFailure, ApiReply, ApiRequest } from '../../../core/ports.js'
+import { fieldOf, isJsonObject, type JsonObject, jsonEquals } from '../../../effects/json.js'
+import type { ObjectRef, RawObject } from '../../../effects/reference.js'
+
+/** Times are in milliseconds. */
+export type Terms = {
+  readonly identity: string
+  readonly namespace: string
+  readonly leaseDuration: number
+  readonly renewDeadline: number
+  readonly retryPeriod: number
+}
+
+export type Intent = 'hold' | 'release' | 'watch'
+
+type Pending = { readonly purpose: 'read' | 'claim' | 'release'; readonly sentAt: number; readonly basis?: RawObject }
+
+export const LEASE = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease' } as const
+
+/** A holder renews once a retry period. After this many without news, the watch is not relied on. */
+const PERIODS_BEFORE_POLL = 1.5
+
+/** The server wants exactly six decimals. */
+const microTime = (time: number): string => new Date(time).toISOString().replace('Z', '000Z')
+
+const specOf = (lease: RawObject | undefined): JsonObject => (isJsonObject(lease?.spec) ? lease.spec : {})
+
+/**
+ * One Lease as one replica sees it, by client-go's rules. It has no clock or I/O of its own. `now` is monotonic, and
+ * the times in a record are never compared with it.
+ */
+export class Lock {
+  readonly ref: ObjectRef
+  /** Undefined while the Lease does not exist. */
+  lease?: RawObject
+  private holder = ''
+  private expiresAt = 0
+  private pollAt = 0
+  private renewAt = 0
+  private retryAt = 0
+  /** Counted from when the last successful claim was sent, which is before anyone else can have seen it. */
+  private deadline = Number.NEGATIVE_INFINITY
+  private mustRead = true
+  private isFailing = false
+  private pending?: Pending
+
+  constructor(
+    readonly name: string,
+    private readonly terms: Terms,
+  ) {
+    this.ref = { ...LEASE, namespace: terms.namespace, name }
+  }
+
+  get isClaiming(): boolean {
+    return this.pending?.purpose === 'claim'
+  }
+
+  /** It does not name this replica, or nothing can be done about that. */
+  get isReleased(): boolean {
+    return this.isFailing || !(this.isClaiming || this.isMine)
+  }
+
+  isHeld(now: number): boolean {
+    return now < this.deadline
+  }
+
+  /** By another replica. */
+  isTaken(now: number): boolean {
+    return this.holder !== '' && this.holder !== this.terms.identity && now < this.expiresAt
+  }
+
+  /** The times at which `next` or the two questions above may change their answers. */
+  get times(): number[] {
+    return [this.expiresAt, this.pollAt, this.renewAt, this.retryAt, this.deadline]
+  }
+
+  /** Ends this replica's term. The record stays until `next` is told to release it. */
+  letGo(): void {
+    this.deadline = Number.NEGATIVE_INFINITY
+  }
+
+  /** What a watch reports, which may be older than the reply to a write. */
+  hear(lease: RawObject | undefined, version: string, now: number): void {
+    if (!this.isOlder(version)) this.observe(lease, now)
+  }
+
+  /** The request to send now, if any. `answer` must follow it. `wallTime` only goes into the record. */
+  next(intent: Intent, now: number, wallTime: number): ApiRequest | undefined {
+    const purpose = this.pending || now < this.retryAt ? undefined : this.purposeOf(intent, now)
+    if (purpose === undefined) return undefined
+    this.pending = { purpose, sentAt: now, basis: this.lease }
+    if (purpose === 'read') return { verb: 'get', target: this.ref }
+    if (purpose === 'release') this.letGo()
+    return this.write(purpose === 'claim' ? this.claimed(microTime(wallTime)) : released(microTime(wallTime)))
+  }
+
+  /** Gives the failure, unless it is just a race that was lost. */
+  answer(reply: ApiReply, now: number): ApiFailure | undefined {
+    const { pending } = this
+    if (pending === undefined) return undefined
+    this.pending = undefined
+    this.isFailing = false
+    if (E.isLeft(reply)) return this.refused(pending, reply.left, now)
+
+    const lease = reply.right.body as RawObject
+    // With no news meanwhile the reply counts, even if a restored server's versions have gone back.
+    const isOvertaken = this.lease !== pending.basis && this.isOlder(lease.metadata.resourceVersion ?? '')
+    if (!isOvertaken) this.observe(lease, now)
+    if (pending.purpose === 'claim' && this.isMine) {
+      this.deadline = pending.sentAt + this.terms.renewDeadline
+      this.renewAt = pending.sentAt + this.terms.retryPeriod
+    }
+    return undefined
+  }
+
+  private get isMine(): boolean {
+    return this.lease !== undefined && this.holder === this.terms.identity
+  }
+
+  private isOlder(version: string): boolean {
+    const known = this.lease?.metadata.resourceVersion
+    return known !== undefined && !isAtLeast(version, known)
+  }
+
+  private purposeOf(intent: Intent, now: number): Pending['purpose'] | undefined {
+    if (this.mustRead) return 'read'
+    if (this.isTaken(now)) return now >= this.pollAt ? 'read' : undefined
+    if (intent === 'release') return this.isMine ? 'release' : undefined
+    const isFresh = this.isHeld(now) && this.isMine && now < this.renewAt
+    return intent === 'hold' && !isFresh ? 'claim' : undefined
+  }
+
+  private observe(lease: RawObject | undefined, now: number): void {
+    const [before, spec] = [specOf(this.lease), specOf(lease)]
+    this.lease = lease
+    this.mustRead = false
+    this.pollAt = now + this.terms.retryPeriod * PERIODS_BEFORE_POLL
+    // Deleting a Lease does not stop its holder, who makes it again. So the last record stands until it expires.
+    if (lease === undefined || jsonEquals(before, spec)) return
+    this.holder = String(spec.holderIdentity ?? '')
+    this.expiresAt = now + Number(spec.leaseDurationSeconds ?? 0) * SECOND
+    if (!this.isMine) this.letGo()
+  }
+
+  private refused({ purpose, basis }: Pending, failure: ApiFailure, now: number): ApiFailure | undefined {
+    if (failure.code === 404 && (purpose === 'read' || basis !== undefined)) {
+      this.observe(undefined, now)
+      return undefined
+    }
+    this.mustRead = true
+    if (failure.code === 409) return undefined
+    this.isFailing = true
+    this.retryAt = now + this.terms.retryPeriod
+    return failure
+  }
+
+  private claimed(time: string): JsonObject {
+    const { identity, leaseDuration } = this.terms
+    const renewal = { leaseDurationSeconds: Math.ceil(leaseDuration / SECOND), renewTime: time }
+    if (this.isMine) return renewal
+    const leaseTransitions = this.lease ? Number(fieldOf(this.lease.spec, 'leaseTransitions') ?? 0) + 1 : 0
+    return { ...renewal, holderIdentity: identity, acquireTime: time, leaseTransitions }
+  }
+
+  /** An update carries the version that was seen, so one contender wins. */
+  private write(changes: JsonObject): ApiRequest {
+    const { lease, ref, name, terms } = this
+    const spec = { ...specOf(lease), ...changes }
+    const fieldManager = 'kube-reckon'
+    return lease
+      ? { verb: 'update', target: ref, body: { ...lease, spec }, fieldManager }
+      : { verb: 'create', object: { ...LEASE, metadata: { namespace: terms.namespace, name }, spec }, fieldManager }
+  }
+}
+
+const released = (time: string): JsonObject => ({
+  holderIdentity: '',
+  leaseDurationSeconds: 1,
+  acquireTime: time,
+  renewTime: time,
+})

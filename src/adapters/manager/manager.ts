@@ -1,0 +1,227 @@
+import { once } from 'node:events'
+import * as E from 'fp-ts/lib/Either.js'
+import { Registry } from 'prom-client'
+import { errorResponse } from '../../core/admission/response.js'
+import { formatDuration } from '../../core/codecs/duration.js'
+import type { Notice } from '../../core/engine/protocol.js'
+import type { Step } from '../../core/engine/step.js'
+import { type Connections, openConnections } from '../kubernetes/connections.js'
+import { Driver } from '../kubernetes/driver.js'
+import { webhookHandler } from '../webhooks/handler.js'
+import { WebhookServer } from '../webhooks/server.js'
+import { type Assembly, assemble } from './assemble.js'
+import { eventRecorder } from './events.js'
+import { chain, type HttpHandler, type Listener, listen, metricsHandler, probeHandler } from './http.js'
+import { Leadership } from './leadership.js'
+import { defaultLogger } from './logger.js'
+import { type Metrics, registerMetrics } from './metrics.js'
+import type { ManagerContext, ManagerOptions } from './options.js'
+import { checkCaches, hasSynced } from './readiness.js'
+import { checkLimits, type Settings, settingsOf } from './settings.js'
+import { stepLogger } from './step-log.js'
+import { startTasks } from './tasks.js'
+
+export type ManagerStatus = {
+  readonly phase: 'new' | 'starting' | 'running' | 'stopping' | 'stopped'
+  /** Those whose keys it runs: `[0]` on a leader or without an election, and none on a standby. */
+  readonly shards: readonly number[]
+  /** Of the servers that it has started itself. */
+  readonly ports: { readonly health?: number; readonly metrics?: number; readonly webhook?: number }
+}
+
+export interface Manager {
+  readonly context: ManagerContext
+  /** For the host's own server. `all` is the other three in one. */
+  readonly handlers: Readonly<Record<'probes' | 'metrics' | 'webhooks' | 'all', HttpHandler>>
+  status(): ManagerStatus
+  /**
+   * Starts, and resolves once the signal has stopped it. It rejects if it cannot start, a task fails, its leadership is
+   * lost or the stop takes too long. Either way, nothing of it is left running. A manager runs once.
+   */
+  run(signal?: AbortSignal): Promise<void>
+}
+
+type Parts = Assembly & {
+  readonly settings: Settings
+  readonly context: ManagerContext
+  readonly connections: Connections
+  readonly webhookServer: ManagerOptions['webhookServer']
+  flushEvents(): Promise<unknown>
+}
+
+class Lifecycle implements Manager {
+  readonly context: ManagerContext
+  readonly handlers: Manager['handlers']
+  readonly metrics: Metrics
+  private phase: ManagerStatus['phase'] = 'new'
+  private readonly ending = new AbortController()
+  /** Ends the grace period. */
+  private readonly impatience = new AbortController()
+  private readonly errors: unknown[] = []
+  private readonly listeners: { health?: Listener; metrics?: Listener } = {}
+  private readonly webhookServer?: WebhookServer
+  private driver?: Driver
+  private leadership?: Leadership
+  private stopTasks?: () => Promise<unknown>
+
+  constructor(private readonly parts: Parts) {
+    const { operator, context, healthz, readyz } = parts
+    this.context = context
+    this.metrics = registerMetrics(context.registry, {
+      controllers: operator.controllers.map(({ name }) => name),
+      webhookPaths: operator.webhooks.map(({ path }) => path),
+      engine: () => this.driver?.engine,
+      leases: () => this.leadership?.leases ?? [],
+    })
+    const [probes, metrics] = [probeHandler({ healthz, readyz }), metricsHandler(context.registry)]
+    const webhooks = webhookHandler({
+      webhooks: operator.webhooks,
+      metrics: this.metrics.webhooks,
+      admit: async (...asked) => this.driver?.admit(...asked) ?? errorResponse(500, 'The operator has not started'),
+    })
+    this.handlers = { probes, metrics, webhooks, all: chain(probes, chain(metrics, webhooks)) }
+
+    healthz.set('ping', () => {})
+    readyz.set('caches', () => {
+      if (!this.driver || this.ending.signal.aborted) throw new Error(`The manager is ${this.phase}`)
+      checkCaches(this.driver.engine)
+    })
+    if (parts.webhookServer === undefined || operator.webhooks.length === 0) return
+    const options = { ...parts.webhookServer, metrics: this.metrics.webhooks, onNotice: this.notice }
+    const server = new WebhookServer(webhooks, options)
+    readyz.set('webhook', () => server.check())
+    this.webhookServer = server
+  }
+
+  status(): ManagerStatus {
+    const { health, metrics } = this.listeners
+    return {
+      phase: this.phase,
+      shards: [...(this.leadership?.acting ?? [])].sort((one, other) => one - other),
+      ports: { health: health?.port, metrics: metrics?.port, webhook: this.webhookServer?.port },
+    }
+  }
+
+  async run(signal?: AbortSignal): Promise<void> {
+    if (this.phase !== 'new') throw new Error('A manager runs once. Create another to run again.')
+    this.phase = 'starting'
+    const ended = once(this.ending.signal, 'abort')
+    const end = (): void => this.ending.abort()
+    signal?.addEventListener('abort', end)
+    if (signal?.aborted) end()
+    await this.start(this.ending.signal, ended).catch((error) => this.ending.signal.aborted || this.fail(error))
+    await ended
+    signal?.removeEventListener('abort', end)
+    await this.stop()
+    if (this.errors.length > 0) throw this.errors[0]
+  }
+
+  private readonly notice = ({ level, message }: Notice): void => this.context.logger[level]({}, message)
+
+  private readonly fail = (error: unknown, atOnce = false): void => {
+    this.errors.push(error)
+    this.ending.abort()
+    if (atOnce) this.impatience.abort()
+  }
+
+  private async start(signal: AbortSignal, ended: Promise<unknown>): Promise<void> {
+    const { settings, connections, tasks, leaderTasks } = this.parts
+    const { listeners, handlers, context } = this
+    const reached = await connections.request(undefined, { verb: 'discover', group: '' }, { signal })
+    if (E.isLeft(reached)) throw new Error(`The cluster cannot be used: ${reached.left.message}`)
+
+    if (settings.health) listeners.health = await listen('probes', settings.health, handlers.probes)
+    if (settings.metrics) listeners.metrics = await listen('metrics', settings.metrics, handlers.metrics)
+    await this.webhookServer?.start(signal)
+
+    const driver = this.startCaches()
+    const { election } = settings
+    this.leadership = new Leadership(driver, { ...context, election, connections, tasks: leaderTasks, fail: this.fail })
+    await Promise.race([driver.until(() => hasSynced(driver.engine)), ended])
+    signal.throwIfAborted()
+
+    this.phase = 'running'
+    context.logger.info(
+      { ports: this.status().ports, serviceAccount: context.serviceAccount, identity: election?.identity },
+      'Started',
+    )
+    this.stopTasks = startTasks(tasks, this.fail)
+    this.leadership.start()
+  }
+
+  private startCaches(): Driver {
+    const { operator, connections, settings } = this.parts
+    const { workers, syncPeriod: resync, limits, handlerTimeout } = settings
+    const log = stepLogger(this.context.logger)
+    const onStep = (step: Step): void => {
+      log(step)
+      // A standby's keys are due all along, which is no time spent in the queue.
+      const assignedAt = step.causes[0]?.type === 'assigned' ? (this.leadership?.assignedAt ?? 0) : 0
+      this.metrics.onStep({ ...step, dueAt: Math.min(step.at, Math.max(step.dueAt, assignedAt)) })
+    }
+    this.driver = new Driver(operator, connections, {
+      settings: { workers, resync, limits },
+      handlerTimeout,
+      mayAct: ({ key }) => this.leadership?.mayAct(key) ?? false,
+      onStep,
+      onNotice: this.notice,
+    })
+    return this.driver
+  }
+
+  private async stop(): Promise<void> {
+    const { settings, connections } = this.parts
+    const { stopTimeout } = settings
+    if (this.phase === 'running') this.context.logger.info({}, 'Stopping')
+    this.phase = 'stopping'
+    if (stopTimeout !== 0 && !this.impatience.signal.aborted) {
+      const overrun = () =>
+        this.fail(new Error(`Work was still under way ${formatDuration(stopTimeout)} after the stop began.`), true)
+      const timer = stopTimeout > 0 ? setTimeout(overrun, stopTimeout) : undefined
+      await Promise.race([this.stopGracefully(), once(this.impatience.signal, 'abort')])
+      clearTimeout(timer)
+    }
+
+    this.driver?.stop()
+    this.leadership?.stop()
+    void this.stopTasks?.()
+    void this.webhookServer?.stop()
+    await Promise.all([connections, ...Object.values(this.listeners)].map((each) => each.close()))
+    this.metrics.remove()
+    this.phase = 'stopped'
+  }
+
+  /** Webhooks read the caches, so those go on until the end. */
+  private async stopGracefully(): Promise<void> {
+    await this.stopTasks?.()
+    await this.leadership?.resign()
+    await this.webhookServer?.stop()
+    await this.parts.flushEvents()
+  }
+}
+
+/** Checks the options, reads the credentials and runs the hooks. It sends nothing, and listens nowhere, until `run`. */
+export async function createManager<Providers = undefined>(options: ManagerOptions<Providers>): Promise<Manager> {
+  const settings = settingsOf(options)
+  const { podName, podNamespace, serviceAccount, workers, syncPeriod, election } = settings
+  const { kubeConfig, kubeconfig, webhookServer, registry = new Registry() } = options
+  const logger = options.logger ?? defaultLogger(podName, options.logLevel ?? 'info')
+  let lifecycle: Lifecycle | undefined
+  const connections = await openConnections({
+    ...options,
+    home: kubeConfig ? { kubeConfig } : { kubeconfig, context: options.context },
+    onRequest: (sample) => lifecycle?.metrics.onRequest(sample),
+  })
+  const { record: recordEvent, flush: flushEvents } = eventRecorder(connections, `${podNamespace}/${podName}`, logger)
+  const lease = election && { name: election.name, namespace: election.namespace }
+  const context = { podName, podNamespace, serviceAccount, lease, workers, syncPeriod, logger, registry, recordEvent }
+  try {
+    const assembly = await assemble(options, context)
+    checkLimits(assembly.operator, settings.limits)
+    lifecycle = new Lifecycle({ ...assembly, settings, context, connections, webhookServer, flushEvents })
+    return lifecycle
+  } catch (error) {
+    await connections.close()
+    throw error
+  }
+}

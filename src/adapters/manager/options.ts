@@ -1,0 +1,106 @@
+import type { Registry } from 'prom-client'
+import type { Controller } from '../../core/definitions/controller.js'
+import type { Handler } from '../../core/definitions/handler.js'
+import type { Operator } from '../../core/definitions/operator.js'
+import type { KindLimit } from '../../core/engine/limits.js'
+import type { ObjectRef } from '../../effects/reference.js'
+import type { Credentials, KubeConfigLike } from '../kubernetes/access.js'
+import type { ClientOptions } from '../kubernetes/options.js'
+import type { WebhookServerOptions } from '../webhooks/server.js'
+import type { Logger, LogLevel } from './logger.js'
+import type { Check } from './probes.js'
+import type { Task } from './tasks.js'
+
+/** Times are in milliseconds. */
+export type LeaderElectionOptions = {
+  /** Of the Lease. By default the operator's. */
+  readonly name?: string
+  /** By default `podNamespace`. */
+  readonly namespace?: string
+  /** By default the host name and a UUID. No two processes may share one. */
+  readonly identity?: string
+  /** How long others wait for a silent holder. By default 15 s. */
+  readonly leaseDuration?: number
+  /** How long a holder goes on acting without a renewal. By default 10 s. */
+  readonly renewDeadline?: number
+  /** By default 2 s. */
+  readonly retryPeriod?: number
+  /** Above 1, replicas split the keys between them. */
+  readonly shards?: number
+  /** Stands by after losing a Lease, where `run` would otherwise reject. By default, only with shards. */
+  readonly rejoin?: boolean
+}
+
+/** What the hooks share. */
+export type ManagerContext = {
+  readonly podName: string
+  readonly podNamespace: string
+  readonly serviceAccount: string
+  /** Undefined without leader election. */
+  readonly lease?: { readonly name: string; readonly namespace: string }
+  readonly workers: number
+  readonly syncPeriod: number
+  readonly logger: Logger
+  readonly registry: Registry
+  /** Writes an Event on the home cluster, from `podNamespace/podName`. A failure is logged. */
+  recordEvent(
+    about: ObjectRef & { readonly uid?: string },
+    type: 'Normal' | 'Warning',
+    reason: string,
+    message: string,
+  ): Promise<void>
+}
+
+/** What the hooks may add, until they return. */
+export type ManagerSetup = {
+  add(...parts: readonly (Operator | Controller | Handler)[]): void
+  /** A `leaderOnly` task runs on one replica: the leader, or the holder of shard 0. */
+  addTask(task: Task, options?: { readonly leaderOnly?: boolean }): void
+  addHealthCheck(name: string, check: Check): void
+  addReadyCheck(name: string, check: Check): void
+}
+
+/** Times are in milliseconds. Nothing listens and nobody is elected unless asked for. */
+export type ManagerOptions<Providers = undefined> = Omit<ClientOptions, 'onRequest'> & {
+  readonly operator?: Operator | Controller
+  /** Sets up back ends. Its result is the `providers` of `addToManager`. */
+  initializeProviders?(context: ManagerContext, setup: ManagerSetup): Providers | Promise<Providers>
+  addToManager?(context: ManagerContext & { readonly providers: Providers }, setup: ManagerSetup): void | Promise<void>
+
+  /** The host's own, from @kubernetes/client-node. It takes the place of `kubeconfig` and `context`. */
+  readonly kubeConfig?: KubeConfigLike
+  /** A path. By default: KUBECONFIG, then the Pod's service account, then ~/.kube/config. */
+  readonly kubeconfig?: string
+  readonly context?: string
+  readonly clusters?: Readonly<Record<string, Credentials>>
+  /** Lets a kubeconfig in a Secret run plugins and read files here. Whoever can write that Secret then can too. */
+  readonly trustSecretKubeconfigs?: boolean
+
+  /** By default the operator's name. */
+  readonly podName?: string
+  /** By default that of the Pod's service account, or else the operator's name followed by `-system`. */
+  readonly podNamespace?: string
+  readonly serviceAccount?: string
+
+  readonly watchNamespaces?: readonly string[]
+  readonly caches?: readonly KindLimit[]
+  /** How often each key runs even if nothing changed. By default 10 hours; 0 is never. */
+  readonly syncPeriod?: number
+  /** For each controller that sets none itself. By default 16. */
+  readonly workers?: number
+  /** For one call of an effect's or loader's handler. By default 5 minutes. */
+  readonly handlerTimeout?: number
+  readonly leaderElection?: boolean | LeaderElectionOptions
+
+  /** Such as `:8081`. */
+  readonly healthAddress?: string
+  readonly metricsAddress?: string
+  readonly webhookServer?: Omit<WebhookServerOptions, 'metrics' | 'onNotice'>
+  /** By default pino, on stderr. */
+  readonly logger?: Logger
+  /** Of the default logger. */
+  readonly logLevel?: LogLevel
+  readonly registry?: Registry
+  /** For the whole stop. By default 30 s; 0 does not wait, and a negative time has no limit. */
+  readonly stopTimeout?: number
+}

@@ -1,0 +1,22 @@
+import type { Engine, WatchStatus } from '../../core/engine/engine.js'
+
+const homeWatches = (engine: Engine): WatchStatus[] =>
+  engine.status().watches.filter(({ connection }) => connection === undefined)
+
+const isSyncing = ({ declared, state }: WatchStatus): boolean => declared && state.type === 'loading'
+
+/** Each declared watch of the home cluster has listed, or said why it cannot. */
+export const hasSynced = (engine: Engine): boolean => !homeWatches(engine).some(isSyncing)
+
+/** A watch of one object that some key asked for is that key's trouble, not the process's. */
+const isVital = ({ declared, needed, scope }: WatchStatus): boolean => declared || (needed && !scope.fields)
+
+/** Throws while a watch that is needed on the home cluster is failing, or has yet to list. */
+export function checkCaches(engine: Engine): void {
+  for (const watch of homeWatches(engine)) {
+    const { scope, state } = watch
+    if (isSyncing(watch)) throw new Error(`${scope.kind} is not listed yet`)
+    if (state.type === 'failed' && isVital(watch))
+      throw new Error(`Cannot watch ${scope.kind}: ${state.failure.message}`)
+  }
+}
