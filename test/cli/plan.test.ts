@@ -1,3 +1,5 @@
+import * as t from 'io-ts'
+import { defineController, defineEffect, defineOperator, handle } from 'kube-reckon'
 import { describe, expect, test } from 'vitest'
 import { plan } from '../../src/adapters/plan/index.js'
 import { FORMATS } from '../../src/cli/plan/formats.js'
@@ -168,4 +170,19 @@ test("colour is asked for, and an object's text can bring none of its own", asyn
   const result = await planOf([note('a', { fault: 'fail', text: 'x\u001b[2J\u009b\u202E\nPlan: fine' })])
   expect(textOf(result)).toContain('! failed: cannot publish x[2J Plan: fine\n')
   expect([...planAsText(result, true)].join('')).toContain('\u001b[31m! failed: cannot publish x[2J')
+})
+
+test('a user-defined effect is shown and counted, and fails without a simulated handler', async () => {
+  const announce = defineEffect({ name: 'announce', input: t.type({ name: t.string }) })
+  const controller = defineController({
+    name: 'announcer',
+    for: Note,
+    writes: [announce],
+    reconcile: ({ object }) => [announce({ name: object.metadata.name })],
+  })
+  const handlers = [handle(announce, { simulated: () => null })]
+  const options = { objects: [note('a')], now }
+  const text = textOf(await plan(defineOperator({ name: 'announcer', controllers: [controller], handlers }), options))
+  expect(text).toContain('> announce {name: "a"}\n\nPlan: 0 to create, 0 to change, 0 to delete, 1 other effect.')
+  expect((await plan(controller, options)).unsettled[0].reason).toContain('announce has no simulated handler')
 })
