@@ -76,6 +76,18 @@ function wouldFind(read: GetRecord | ListRecord, entry: Entry): boolean {
   return isWatched && isIndexed && matchesQuery(read.query, entry.raw)
 }
 
+type SameRequest = [GetRecord | ListRecord, ...(GetRecord | ListRecord)[]]
+
+/** An object that was read several times, as for different parts, is asked for once. */
+function groupByRequest(reads: readonly (GetRecord | ListRecord)[]): SameRequest[] {
+  const groups = new Map<unknown, SameRequest>()
+  for (const read of reads) {
+    const id = read.type === 'get' ? `${read.ref.apiVersion}|${objectId(read.ref)}` : read
+    groups.set(id, [read, ...(groups.get(id) ?? [])])
+  }
+  return [...groups.values()]
+}
+
 /** Asks the server again for what a run read. The run's own writes do not count as changes. */
 export class Confirmation {
   constructor(
@@ -86,7 +98,9 @@ export class Confirmation {
   ) {}
 
   *run(reads: readonly Confirmable[]): Task<EffectOutcome> {
-    const outcomes = yield* all(reads.map((read) => (read.type === 'load' ? this.load(read) : this.objects(read))))
+    const loads = reads.filter((read) => read.type === 'load')
+    const groups = groupByRequest(reads.filter((read) => read.type !== 'load'))
+    const outcomes = yield* all([...loads.map((read) => this.load(read)), ...groups.map((same) => this.objects(same))])
     return outcomes.find(({ type }) => type === 'failed') ?? outcomes.find(({ type }) => type === 'conflict') ?? DONE
   }
 
@@ -97,7 +111,8 @@ export class Confirmation {
     return state.type === 'ready' && deepEqual(state.value, value) ? DONE : stale(`What ${load.loader.name} loads`)
   }
 
-  private *objects(read: GetRecord | ListRecord): Task<EffectOutcome> {
+  private *objects(reads: SameRequest): Task<EffectOutcome> {
+    const [read] = reads
     const { context, effect } = this
     const fresh: RawObject[] = []
     const answers =
@@ -109,7 +124,7 @@ export class Confirmation {
       for (const object of [answer.right ?? []].flat()) fresh.push(object)
     }
 
-    const moved = this.firstDifference(read, fresh)
+    const [moved] = reads.flatMap((each) => this.firstDifference(each, fresh) ?? [])
     if (moved === undefined) return DONE
     // A list does not tell a deleted object from one that left the selector.
     yield* context.lookAgain(moved)
