@@ -1,4 +1,4 @@
-/** The decisions about one identity's records. Every state that a crash can leave is a row of the table in `meter`. */
+/** The decisions about one identity's records. Every state that a crash can leave is a row of the table in `decide`. */
 import {
   compareText,
   confirmReads,
@@ -34,7 +34,8 @@ export function meter(facts: Facts): Effect[] {
     const period = periodOf(record)
     return period ? { record, period } : []
   })
-  const begun = dated.filter(({ period }) => period.start <= now).sort(oldestFirst)
+  dated.sort(oldestFirst)
+  const begun = dated.filter(({ period }) => period.start <= now)
   const upcoming = dated.find(({ period }) => period.start > now)
   return [
     ...records.filter((record) => !periodOf(record)).map(reportSkipped),

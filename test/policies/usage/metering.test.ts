@@ -267,6 +267,13 @@ describe('repairs', () => {
     expect(recordsOf(cluster)[0].usage).toEqual(['1 10:00..', '1 09:05..1 10:00'])
   })
 
+  test('records from the future are taken up as each begins', () => {
+    const later = aRecord({ name: 'a', ...ongoing('5 09:05', '6 09:05') })
+    const cluster = metering('1 08:00', [aConfig(), later, aRecord({ name: 'b' })])
+    cluster.advance('2h')
+    expect(recordsOf(cluster).map(({ usage }) => usage)).toEqual([['1 09:05..1 09:05'], ['5 09:05..']])
+  })
+
   test('an object from the future is metered from its creation', () => {
     const cluster = metering('1 08:00', [aConfig(), aLedger()])
     expect(recordsOf(cluster)).toEqual([])
