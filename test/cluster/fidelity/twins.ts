@@ -45,7 +45,7 @@ export class Side {
     const { name, generateName, resourceVersion, managedFields } = object.metadata
     const known = this.seen(kind, name).some((each) => each.resourceVersion === resourceVersion)
     const metadata = {
-      ...object.metadata,
+      ...withoutEmptyEntries(object.metadata),
       resourceVersion: resourceVersion && (known ? 'seen' : 'new'),
       managedFields: managedFields?.toSorted((left, right) => managerOrder(left).localeCompare(managerOrder(right))),
     }
@@ -175,4 +175,10 @@ function withoutControllerNotes(object) {
   if (kind !== 'CustomResourceDefinition' && status?.phase !== 'Terminating') return object
   const { managedFields, resourceVersion, ...rest } = metadata
   return { ...object, metadata: rest, status: { phase: status.phase, storedVersions: status.storedVersions } }
+}
+
+/** A known difference: until it has stored a custom resource, the real server keeps what an apply left empty in its metadata. */
+function withoutEmptyEntries(metadata) {
+  const isEmpty = (value) => typeof value === 'object' && Object.keys(value ?? {}).length === 0
+  return Object.fromEntries(Object.entries(metadata).filter(([, value]) => !isEmpty(value)))
 }

@@ -10,6 +10,7 @@ import { merge } from './ownership/structure.js'
 import { jsonPatch, mergePatch } from './patches.js'
 import { badRequest, conflict, fieldIs, invalid, notFound, Refusal, unexplained } from './refusals.js'
 import { fromScale, scaleKind, scaleOf } from './scale.js'
+import { exceeds } from './size.js'
 import { withDefaults, withMetadata } from './values.js'
 import { admitted, create, finishUpdate, prepareUpdate, update, type Write } from './write.js'
 
@@ -20,8 +21,7 @@ type Place = Pick<ObjectRef, 'namespace' | 'name'>
 const MOST_REQUEST_BYTES = 3 * 1024 * 1024
 
 function refuseOversized(body: Json): void {
-  const text = JSON.stringify(body)
-  if (text.length * 3 > MOST_REQUEST_BYTES && Buffer.byteLength(text) > MOST_REQUEST_BYTES) {
+  if (exceeds(body, MOST_REQUEST_BYTES)) {
     throw new Refusal(413, 'RequestEntityTooLarge', `Request entity too large: limit is ${MOST_REQUEST_BYTES}`)
   }
 }
@@ -113,6 +113,7 @@ function editMissing(write: Write, target: Place, edit: Edit): ApiSuccess {
   const { kind } = write
   const whole = edit.type === 'replace' || edit.type === 'apply'
   const creates = write.subresource === undefined && (edit.type === 'apply' || kind.rules.createsOnUpdate)
+  if (edit.type === 'replace' && !creates) decodeBody(write.subresource === 'scale' ? scaleKind() : kind, edit.body)
   if (!whole || !creates) throw notFound(kind.resource, target.name)
   const object = edited(write, kind, kind.blank, target, edit)
   refuseOtherUid(write, object, undefined)

@@ -7,6 +7,7 @@ import { decodeAs, forStorage, inVersion, type Kind } from './kind.js'
 import { metadataProblems } from './metadata.js'
 import { differs } from './ownership/managers.js'
 import { alreadyExists, conflict, fieldIs, forbidden, invalid, notFound, Refusal, unexplained } from './refusals.js'
+import { exceeds } from './size.js'
 import { DEFINITIONS, NAMESPACES, type State } from './state.js'
 import { listAt, withFields, withMetadata } from './values.js'
 
@@ -57,10 +58,7 @@ export function validate(kind: Kind, object: RawObject, old?: RawObject, statusO
 }
 
 function refuseOversized(object: RawObject): void {
-  const text = JSON.stringify(object)
-  if (text.length * 3 > MOST_STORED_BYTES && Buffer.byteLength(text) > MOST_STORED_BYTES) {
-    throw unexplained('etcdserver: request is too large')
-  }
+  if (exceeds(object, MOST_STORED_BYTES)) throw unexplained('etcdserver: request is too large')
 }
 
 function refuseHomeless({ state, kind: { resource, custom } }: Write, { metadata }: RawObject): void {

@@ -3,11 +3,14 @@ import type { StatusCause } from '../../../../core/ports.js'
 import { jsonEquals } from '../../../../effects/json.js'
 import type { RawObject } from '../../../../effects/reference.js'
 import { fieldIs } from '../refusals.js'
-import { at, type Value } from '../values.js'
+import { at, getOrAdd, type Value } from '../values.js'
 
 export type Check = (object: RawObject, old: RawObject | undefined) => readonly StatusCause[]
 
-export const atPath = (object: Value, field: string): Value => at(object, ...field.split('.'))
+const paths = new Map<string, readonly string[]>()
+
+export const atPath = (object: Value, field: string): Value =>
+  at(object, ...getOrAdd(paths, field, () => field.split('.')))
 
 export const all =
   (...checks: readonly Check[]): Check =>

@@ -142,7 +142,7 @@ export const POD: Rules = {
   changesGeneration: specChanges,
   admit,
   prepare,
-  metadataFixedByStatus: ['ownerReferences'],
+  metadataFixedByStatus: ['ownerReferences', 'deletionTimestamp'],
   prepareStatus: (pod, old) =>
     withValueAt(pod, ['status', 'qosClass'], at(pod, 'status', 'qosClass') ?? at(old, 'status', 'qosClass')),
   validate,

@@ -9,6 +9,8 @@ import { all, oneOf, portProblems, selectable } from './checks.js'
 
 const hasNodePorts = ({ type }: JsonObject): boolean => type === 'NodePort' || type === 'LoadBalancer'
 
+const takesAnyFamily = ({ clusterIP, selector }: JsonObject): boolean => clusterIP === 'None' && selector === undefined
+
 const portsOf = (spec: JsonObject): JsonObject[] => listAt(spec, 'ports').filter(isJsonObject)
 
 /** Allocated values that the new type has no use for go, unless the write itself changed them. */
@@ -32,7 +34,7 @@ function withAddress(spec: JsonObject, old: JsonObject, serial: () => number): J
   if (spec.type === 'ExternalName') return spec
   const allocate = (number: number) => `10.0.${(number >> 8) & 255}.${number & 255}`
   const clusterIP = spec.clusterIP ?? listAt(spec, 'clusterIPs')[0] ?? old.clusterIP ?? allocate(serial() + 256)
-  const anyFamily = clusterIP === 'None' && spec.selector === undefined
+  const anyFamily = takesAnyFamily({ ...spec, clusterIP })
   return withDefaults(
     withFields(spec, { clusterIP, clusterIPs: [clusterIP, ...listAt(spec, 'clusterIPs').slice(1)] }),
     {
@@ -87,6 +89,15 @@ function specProblems(service: RawObject, old: RawObject | undefined): StatusCau
   if (spec.type === 'ExternalName' && !spec.externalName) causes.push(fieldIs.required('spec.externalName'))
   if (hasNodePorts(spec) && spec.clusterIP === 'None') {
     causes.push(fieldIs.invalid('spec.clusterIPs[0]', 'None', `may not be set to 'None' for ${spec.type} services`))
+  }
+  if (takesAnyFamily(objectAt(old, 'spec')) && !takesAnyFamily(spec) && spec.ipFamilyPolicy === 'RequireDualStack') {
+    causes.push(
+      fieldIs.invalid(
+        'spec.ipFamilyPolicy',
+        spec.ipFamilyPolicy,
+        'this cluster is not configured for dual-stack services',
+      ),
+    )
   }
   if (address && spec.clusterIP && address !== spec.clusterIP) {
     causes.push(fieldIs.invalid('spec.clusterIPs[0]', spec.clusterIP, 'may not change once set'))

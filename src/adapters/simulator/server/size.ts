@@ -1,0 +1,19 @@
+import { isJsonArray, type Json } from '../../../effects/json.js'
+import type { Value } from './values.js'
+
+/** The most that one character of text can take, which is an escape such as `\u0000`. */
+const WIDEST_CHARACTER = 6
+const WIDEST_NUMBER = 25
+
+function mostBytes(value: Value): number {
+  if (typeof value === 'string') return value.length * WIDEST_CHARACTER + 3
+  if (typeof value !== 'object' || value === null) return WIDEST_NUMBER
+  let bytes = 3
+  if (isJsonArray(value)) for (const item of value) bytes += mostBytes(item)
+  else for (const field in value) bytes += mostBytes(field) + mostBytes(value[field])
+  return bytes
+}
+
+/** Whether the JSON text is longer than `limit` bytes. Writing it out is slow, and seldom needed to tell. */
+export const exceeds = (value: Json, limit: number): boolean =>
+  mostBytes(value) > limit && Buffer.byteLength(JSON.stringify(value)) > limit
