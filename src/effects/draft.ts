@@ -1,7 +1,7 @@
 import { Immer } from 'immer'
 import type { Change } from './change.js'
 import { diff } from './diff.js'
-import type { Json } from './json.js'
+import { type Json, toJson } from './json.js'
 import { originOf } from './origin.js'
 import type { KubeObject } from './reference.js'
 
@@ -33,5 +33,7 @@ export const cook = produce as <Value>(base: Value, recipe: Recipe<Value>) => Va
 export function changesBetween(object: KubeObject, edited: KubeObject): Change[] {
   if (edited === object) return []
   const origin = originOf(object)
-  return diff(origin.encode(object), origin.encode(edited), origin.raw)
+  const changes = diff(origin.encode(object), origin.encode(edited), origin.raw)
+  // Only the changes are copied, since a whole object with its managed fields is large.
+  return changes.map((change) => ('value' in change ? { ...change, value: toJson(change.value) } : change))
 }

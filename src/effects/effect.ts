@@ -81,5 +81,15 @@ export const isDraft = (effect: Effect): effect is PatchEffect =>
 export type SingleEffect = Exclude<Effect, BranchesEffect>
 
 /** The effects in the order written, with branches opened up. */
-export const flattenEffects = (effects: readonly Effect[]): SingleEffect[] =>
-  effects.flatMap((effect) => (effect.type === 'independently' ? effect.branches.flatMap(flattenEffects) : effect))
+export const flattenEffects = (effects: readonly Effect[]): readonly SingleEffect[] =>
+  effects.every(isSingle) ? effects : openBranches(effects, [])
+
+const isSingle = (effect: Effect): effect is SingleEffect => effect.type !== 'independently'
+
+function openBranches(effects: readonly Effect[], flat: SingleEffect[]): SingleEffect[] {
+  for (const effect of effects) {
+    if (isSingle(effect)) flat.push(effect)
+    else for (const branch of effect.branches) openBranches(branch, flat)
+  }
+  return flat
+}

@@ -5,7 +5,7 @@ import type { Connection, KubeObject, ObjectRef, RawObject } from './reference.j
 export type Origin = {
   readonly raw: RawObject
   readonly connection?: Connection
-  /** Throws when the value does not fit the codec. */
+  /** Throws when the value does not fit the codec. The result may share parts with the object. */
   encode(object: KubeObject): RawObject
 }
 

@@ -96,7 +96,7 @@ function codingOf({ spec, status, fields }: Pick<KindDefinition, 'spec' | 'statu
 
   function encode(object: KubeObject): RawObject {
     // Encoding may trip over the very field that is wrong. Decoding names it, and forgives a missing default.
-    const raw = toJson(E.getOrElse((): unknown => object)(E.tryCatch(() => codec.encode(object), String))) as RawObject
+    const raw = E.getOrElse((): unknown => object)(E.tryCatch(() => codec.encode(object), String)) as RawObject
     if (!codec.is(object)) decodeOrThrow(codec, raw, `${describeRef(refOf(object))} would not fit its kind`)
     return raw
   }
@@ -117,7 +117,7 @@ function kindOf<Decoded extends KubeObject>(
 ): Kind<Decoded> {
   function make(fields: Fresh<Decoded>, { connection }: { readonly connection?: Connection } = {}): Decoded {
     const object = { apiVersion, kind, ...fields, metadata: { name: '', ...fields.metadata } }
-    return withOrigin(object, { raw: encode(object), connection, encode }) as KubeObject as Decoded
+    return withOrigin(object, { raw: toJson(encode(object)) as RawObject, connection, encode }) as KubeObject as Decoded
   }
   return { apiVersion, kind, ...more, decode: decode as Kind<Decoded>['decode'], make }
 }

@@ -1,6 +1,7 @@
 import * as t from 'io-ts'
 import { patchStatus } from '../../effects/constructors.js'
 import type { Effect } from '../../effects/effect.js'
+import { jsonEquals } from '../../effects/json.js'
 import type { KubeObject } from '../../effects/reference.js'
 import { Integer } from '../codecs/common.js'
 import { withSchema } from '../codecs/schema.js'
@@ -70,6 +71,7 @@ export function setCondition(
     observedGeneration: object.metadata.generation,
   }
   return patchStatus(object, (draft) => {
+    if (jsonEquals(current, condition)) return
     const others = object.status?.conditions ?? []
     draft.conditions = current ? others.map((other) => (other === current ? condition : other)) : [...others, condition]
   })

@@ -1,5 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js'
-import type { SingleEffect } from '../../../effects/effect.js'
+import type { Guard, SingleEffect } from '../../../effects/effect.js'
 import { isJsonArray } from '../../../effects/json.js'
 import { refOf } from '../../../effects/origin.js'
 import type { Connection, ObjectRef, RawObject } from '../../../effects/reference.js'
@@ -14,7 +14,7 @@ import type { Task } from '../runtime/task.js'
 export type Doubt = { readonly ref: ObjectRef; readonly generateName?: string }
 
 /** An apply, and the version of the object that it left. */
-export type Applied = { readonly digest: string; readonly uid?: string; readonly resourceVersion?: string }
+export type Applied = { readonly object: RawObject; readonly left: Guard }
 
 /** What carrying out effects needs of the key that asked for them. */
 export interface Actor extends Waiter {
@@ -66,6 +66,7 @@ export class RunContext {
   /** The key does not run again until its view has caught up with this. */
   awaitInView(ref: ObjectRef, object: RawObject | undefined, goneUid?: string): void {
     this.world.cache.expect(ref, object ? expectationOf(object) : { type: 'gone', uid: goneUid }, this.actor)
+    this.world.loads.saw(ref, object)
   }
 
   /** Reads what the server really holds, and has the key wait for its view to show that. */
@@ -75,6 +76,7 @@ export class RunContext {
     const found = yield* this.get(ref)
     if (E.isLeft(found)) return found
     if (found.right) this.awaitInView(ref, found.right)
+    else if (held.length === 0) this.world.loads.saw(ref, undefined)
     else for (const uid of new Set(held)) this.awaitInView(ref, undefined, uid)
     return found
   }

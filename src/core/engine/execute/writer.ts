@@ -3,7 +3,6 @@ import type { ApplyEffect, Guard, WriteEffect } from '../../../effects/effect.js
 import { fieldOf, isJsonArray, type JsonObject, jsonEquals } from '../../../effects/json.js'
 import { describeRef, type ObjectRef, objectId, type RawObject } from '../../../effects/reference.js'
 import type { ApiFailure } from '../../ports.js'
-import { digestOf } from '../../recipes/metadata.js'
 import { isAtLeast } from '../observe/versions.js'
 import { Limiter, type Task } from '../runtime/task.js'
 import type { EffectOutcome } from '../step.js'
@@ -119,16 +118,15 @@ export class Writer {
     this.threads.set(objectId(effect.target), { ...thread, target, guard, base: object, written: true, gone: !object })
     this.context.awaitInView(target, object, typeof deletedUid === 'string' ? deletedUid : thread.guard.uid)
     if (effect.type === 'apply')
-      this.context.actor.applied?.set(applyId(effect), { digest: applyDigest(effect), ...guard })
+      this.context.actor.applied?.set(applyId(effect), { object: effect.object, left: guard })
   }
 
   /** The same apply as last time, to an object that has not changed since. */
   private isRepeat(effect: ApplyEffect, thread: Thread): boolean {
     const last = this.appliedBefore?.get(applyId(effect))
     if (last === undefined || thread.written) return false
-    const { digest, ...left } = last
     const [cached] = this.context.world.cache.copiesOf(effect.target)
-    if (!isAt(cached, left) || digest !== applyDigest(effect)) return false
+    if (!isAt(cached, last.left) || !jsonEquals(last.object, effect.object)) return false
     this.context.actor.applied?.set(applyId(effect), last)
     return true
   }
@@ -173,5 +171,3 @@ const changed = (target: ObjectRef): EffectOutcome =>
 
 const applyId = ({ target, fieldManager, subresource }: ApplyEffect): string =>
   `${objectId(target)}|${fieldManager}|${subresource}`
-
-const applyDigest = ({ object, force }: ApplyEffect): string => digestOf([object, force])

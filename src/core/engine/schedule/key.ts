@@ -152,7 +152,10 @@ export class Key implements Reader, Actor {
       inDoubt: this.doubts.size > 0,
     })
     const step: Step = {
-      ...decision,
+      at: decision.at,
+      dueAt: decision.dueAt,
+      causes: decision.causes,
+      effects: decision.effects,
       controller: this.controller.name,
       key: this.ref,
       reads: observation.reads.map(summarise),
