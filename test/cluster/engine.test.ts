@@ -12,10 +12,10 @@ import {
   remove,
 } from 'kube-reckon'
 import { beforeAll, expect, onTestFinished, test } from 'vitest'
+import apps, { App } from '../../examples/apps/operator.js'
 import expirePreviews, { Preview } from '../../examples/previews/operator.js'
 import { openConnections } from '../../src/adapters/kubernetes/connections.js'
 import { Driver } from '../../src/adapters/kubernetes/driver.js'
-import { App, apps } from '../support/apps.js'
 import { describeWithCluster, useControlPlane } from '../support/cluster.js'
 import { eventually } from '../support/control-plane.js'
 

@@ -1,10 +1,10 @@
-/** A typical operator, for the tests and benchmarks that run one thing on both adapters. */
 import * as t from 'io-ts'
 import {
   Conditions,
   ConfigMap,
   defineController,
   defineKind,
+  emitEvent,
   ownChildren,
   setCondition,
   withFinalizer,
@@ -19,7 +19,7 @@ export const App = defineKind({
   status: t.partial({ conditions: Conditions }),
 })
 
-export const apps = defineController({
+export default defineController({
   name: 'apps',
   for: App,
   reads: [ConfigMap],
@@ -37,7 +37,7 @@ export const apps = defineController({
         ...ownChildren(view, object, [ConfigMap], parts),
         setCondition(object, now, { type: 'Ready', status: true, reason: 'Applied' }),
       ],
-      cleanUp: () => [],
+      cleanUp: () => [emitEvent(object, 'Normal', 'Retired', 'Its parts go with it')],
     })
   },
 })

@@ -1,0 +1,56 @@
+import { spawnSync } from 'node:child_process'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { describe, expect, test } from 'vitest'
+import { builtFile } from './support/reckon.js'
+
+const pages = [
+  'README.md',
+  ...readdirSync('docs')
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+]
+
+/** The commands that need no cluster. */
+const runsAnywhere = (line) =>
+  /^npx reckon (plan|manifests|usage report -f)/.test(line) && !/kubectl|--live|--kubeconfig| > /.test(line)
+
+function run(line) {
+  const reckon = `"${process.execPath}" "${builtFile('dist/cli/main.js')}"`
+  const env = { PATH: process.env.PATH, HOME: builtFile('home') }
+  return spawnSync('bash', ['-o', 'pipefail', '-c', line.replaceAll('npx reckon', reckon)], { env, encoding: 'utf8' })
+}
+
+/** A line that holds only `...` stands for any lines. */
+function patternOf(shown) {
+  const literal = (line) => `${line.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}\n`
+  const lines = shown.trimEnd().split('\n')
+  return new RegExp(`^${lines.map((line) => (line.trim() === '...' ? '(?:.*\n)*?' : literal(line))).join('')}$`)
+}
+
+describe.each(pages)('%s', (page) => {
+  const text = readFileSync(page, 'utf8')
+
+  test('links to files that exist', () => {
+    const links = [...text.matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, path]) => join(dirname(page), path))
+    expect(links.filter((path) => !existsSync(path))).toEqual([])
+  })
+
+  for (const [, script, shown] of text.matchAll(/```sh\n([^`]*)```\n(?:\n?```text\n([\s\S]*?)```\n)?/g)) {
+    const lines = script.replaceAll('\\\n', ' ').replaceAll('|\n', '|').split('\n').filter(runsAnywhere)
+    if (lines.length === 0) continue
+    test(`runs ${lines[0]}`, () => {
+      const results = lines.map(run)
+      for (const { status, stderr } of results) expect(status, stderr).not.toBe(1)
+      if (shown) expect(results.map(({ stdout }) => stdout).join('')).toMatch(patternOf(shown))
+    })
+  }
+
+  // Code is quoted from a file that the tests run, which a comment before the block names.
+  for (const [, path, code] of text.matchAll(/<!-- from (\S+) -->\n+```\w+\n([\s\S]*?)```\n/g)) {
+    test(`quotes ${path}`, () => {
+      const withoutIndent = (source) => source.replace(/^ +/gm, '')
+      expect(withoutIndent(readFileSync(path, 'utf8'))).toContain(withoutIndent(code))
+    })
+  }
+})
