@@ -120,7 +120,8 @@ export class Driver {
     clearTimeout(this.sleep)
     this.turn = undefined
     if (this.isStopped) return
-    for (const command of this.engine.advance(this.now(), RUNS_PER_TURN)) this.obey(command)
+    // A listener may stop the driver between two commands.
+    for (const command of this.engine.advance(this.now(), RUNS_PER_TURN)) if (!this.isStopped) this.obey(command)
     this.wake()
     const wait = (this.engine.nextDeadline ?? Number.POSITIVE_INFINITY) - this.now()
     if (wait <= 0) this.poke()

@@ -14,12 +14,14 @@ const madeChange = ({ effect, outcome }: EffectResult): boolean =>
 
 /** Logs what each step changed. A key in trouble is logged once per change of message, not once per retry. */
 export function stepLogger(logger: Logger): (step: Step) => void {
-  const troubles = new Map<string, string>()
+  // Two messages each: a reconciler that answers a failed effect with `fail` takes turns between them.
+  const troubles = new Map<string, readonly string[]>()
 
   function isNews(id: string, message: string): boolean {
-    if (troubles.get(id) === message) return false
+    const recent = troubles.get(id) ?? []
+    if (recent.includes(message)) return false
     if (troubles.size >= MOST_REMEMBERED) troubles.clear()
-    troubles.set(id, message)
+    troubles.set(id, [...recent.slice(-1), message])
     return true
   }
 

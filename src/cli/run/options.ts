@@ -110,7 +110,9 @@ function electionOf({ one }: Reader): ManagerOptions['leaderElection'] {
     rejoin: one(SETTINGS.rejoin, boolean),
     shards: one(SETTINGS.shards, count),
   }
-  return (one(SETTINGS.elect, boolean) ?? election.shards !== undefined) && election
+  const elects = one(SETTINGS.elect, boolean) ?? election.shards !== undefined
+  if (!elects && (election.shards ?? 1) > 1) throw new Error('Shards need the election, which is turned off.')
+  return elects && election
 }
 
 function webhookServerOf({ one }: Reader): ManagerOptions['webhookServer'] {

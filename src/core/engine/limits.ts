@@ -1,6 +1,6 @@
 /** Lets whoever runs an operator make its watches narrower than its author declared them. */
 import { splitApiVersion, type TypeRef } from '../../effects/reference.js'
-import { anyKind, type WatchDeclaration } from '../definitions/declarations.js'
+import type { WatchDeclaration } from '../definitions/declarations.js'
 import { type Kind, metadataOf } from '../kinds/kind.js'
 import { allOf, type LabelSelector } from '../selectors.js'
 
@@ -40,7 +40,7 @@ export function narrow(watch: WatchDeclaration, kind: Kind, limits: CacheLimits 
   const { namespaces = limits.namespaces ?? [], selector, metadataOnly, byName } = limitOf(limits, kind)
   const narrowed: WatchDeclaration = {
     ...watch,
-    kind: metadataOnly && watch.kind !== anyKind ? metadataOf(watch.kind) : watch.kind,
+    kind: metadataOnly ? metadataOf(kind) : watch.kind,
     selector: selector ? allOf(watch.selector, selector) : watch.selector,
     byName: watch.byName || (byName && !watch.name),
   }
