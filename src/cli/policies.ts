@@ -7,6 +7,7 @@ export type PolicyFlags = {
   readonly policy?: readonly string[]
   readonly operator?: readonly string[]
   readonly providerName: string
+  readonly protectionConfig?: string
 }
 
 /** What a command knows of the clusters that the operator will work on. */
@@ -22,6 +23,7 @@ type LoadPolicy = (flags: PolicyFlags, surroundings: Surroundings) => Promise<Op
 const POLICIES: Readonly<Record<string, LoadPolicy>> = {
   usage: async (flags, surroundings) =>
     (await import('./usage/policy.js')).loadUsagePolicy(flags.providerName, surroundings),
+  protection: async (flags) => (await import('./protection/config.js')).loadProtectionPolicy(flags.protectionConfig),
   idler: async () => (await import('../policies/idler/index.js')).idlerPolicy(),
 }
 
@@ -38,9 +40,13 @@ export const withPolicyFlags = (command: Command): Command =>
     .addOption(new Option('--policy <name>', `a ready policy: ${policyNames} (repeatable)`).argParser(collectPolicy))
     .option('--operator <file>', 'a TypeScript or JavaScript module that exports an operator (repeatable)', collect)
     .option('--provider-name <name>', 'the name of the config that the usage policy reads', 'usage')
+    .option('--protection-config <file>', 'the kinds and references that the protection policy tracks')
 
 /** One operator from all the policies and files named. A single one keeps its name; several are called `reckon`. */
 export async function loadOperator(flags: PolicyFlags, surroundings: Surroundings = {}): Promise<Operator> {
+  if (flags.protectionConfig !== undefined && !flags.policy?.includes('protection')) {
+    throw new Error('--protection-config needs --policy protection.')
+  }
   const parts: Operator[] = []
   for (const [name, load] of Object.entries(POLICIES)) {
     if (flags.policy?.includes(name)) parts.push(await load(flags, surroundings))

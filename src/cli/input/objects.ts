@@ -7,7 +7,7 @@ import type { Document, Source, Warn } from './source.js'
 import { yamlDocuments } from './yaml-documents.js'
 
 /** As in kubectl, what is left where a file stops being JSON is read as YAML. */
-function* documentsIn(source: Source): Generator<Document> {
+export function* documentsIn(source: Source): Generator<Document> {
   const end = yield* jsonDocuments(source)
   yield* yamlDocuments(source.slice(end))
 }

@@ -1,0 +1,120 @@
+/** Holds a source, by a finalizer, until its last user has gone. */
+import * as E from 'fp-ts/lib/Either.js'
+import {
+  addFinalizer,
+  anyKind,
+  apiGroup,
+  type Controller,
+  confirmReads,
+  defineKeyedController,
+  type Effect,
+  emitEvent,
+  hasFinalizer,
+  independently,
+  isTerminating,
+  type KeyContext,
+  type Kind,
+  type KubeObject,
+  keysFrom,
+  metadataOf,
+  removeFinalizer,
+  untypedKind,
+  type View,
+} from '../../index.js'
+import { hasStatus, showCondition } from './conditions.js'
+import { kindKey, locate, metadataKind } from './objects.js'
+import { isOptedOut, partyOf, ResourceUsage, SOURCE_FINALIZER, type UsageRecord } from './record.js'
+import { isCalledFor, release, userOf } from './records.js'
+import type { Tracker } from './tracker.js'
+import { describeCycle, describeUsers, recordsWith } from './uses.js'
+
+export const trackedKinds = (trackers: readonly Tracker[]): Kind[] => {
+  const kinds = trackers.flatMap(({ kind, references }) => [kind, ...references.map((reference) => reference.kind)])
+  return [...new Map(kinds.map((kind) => [kindKey(kind), kind])).values()]
+}
+
+type Use = {
+  /** Why the source must stay, if it must. */
+  readonly blocker?: string
+  readonly cycle?: string
+  /** The records that their users no longer call for. */
+  readonly ended: readonly UsageRecord[]
+}
+
+export function useOf(view: View, source: KubeObject, trackers: readonly Tracker[]): Use {
+  const listed = view.tryList(ResourceUsage, recordsWith('source', source.metadata.uid))
+  // Not knowing counts as being in use.
+  if (E.isLeft(listed)) return { blocker: listed.left.message, ended: [] }
+  const { items, undecodable } = listed.right
+  const current = new Set(items.filter((record) => isCalledFor(view, record, trackers)))
+  const ended = items.filter((record) => !current.has(record))
+  if (current.size === 0) return { blocker: undecodable[0]?.message, ended }
+  const cycle = describeCycle(view, source)
+  return { blocker: `${describeUsers([...current])}${cycle ? ` ${cycle}` : ''}`, cycle, ended }
+}
+
+function showUse({ view, now }: KeyContext, source: KubeObject, { blocker }: Use): Effect[] {
+  const usage = blocker
+    ? { status: true, reason: 'ResourceUsagesFound', message: blocker }
+    : { status: false, reason: 'NoResourceUsagesFound', message: 'Nothing uses it.' }
+  const isHeld = blocker && isTerminating(source) && !isOptedOut(source)
+  const held = isHeld ? { status: true, reason: 'InUse', message: blocker } : undefined
+  return [
+    ...(isOptedOut(source) ? [] : showCondition(view, now, source, 'ResourceUsage', usage)),
+    ...(isTerminating(source) ? showCondition(view, now, source, 'Terminating', held) : []),
+  ]
+}
+
+function warnings(source: KubeObject, { blocker, cycle }: Use): Effect[] {
+  if (isOptedOut(source)) return []
+  return [
+    ...(cycle ? [emitEvent(source, 'Warning', 'UsageCycle', cycle)] : []),
+    ...(blocker && isTerminating(source) ? [emitEvent(source, 'Warning', 'InUse', blocker)] : []),
+  ]
+}
+
+function holdOrLetGo(source: KubeObject, { blocker }: Use, isTracked: boolean): Effect[] {
+  const letGo = removeFinalizer(source, SOURCE_FINALIZER)
+  if (!hasFinalizer(source, SOURCE_FINALIZER)) {
+    return blocker && !isTerminating(source) ? [addFinalizer(source, SOURCE_FINALIZER)] : []
+  }
+  if (isTerminating(source) && isOptedOut(source)) return [letGo]
+  // A tracker that has seen the finalizer may be writing a record just now, so a live source keeps it.
+  if (blocker || (isTracked && !isTerminating(source))) return []
+  return [confirmReads(), letGo]
+}
+
+export function guardSources(trackers: readonly Tracker[]): Controller {
+  const kinds = trackedKinds(trackers)
+  return defineKeyedController({
+    name: 'protection-guard',
+    keys: [
+      keysFrom(ResourceUsage, (record) => [partyOf(record, 'source')]),
+      ...kinds.map((kind) => keysFrom(metadataOf(kind))),
+    ],
+    reads: [anyKind, apiGroup],
+    writes: [
+      [anyKind, 'finalizer', 'status'],
+      [ResourceUsage, 'finalizer', 'delete'],
+    ],
+    reconcile(context) {
+      const { key, view } = context
+      const ref = locate(view, key)
+      // Whoever writes the records of other kinds also writes their condition.
+      const isTracked = kinds.some((kind) => kindKey(kind) === kindKey(ref))
+      const showsUse = isTracked && hasStatus(view, ref)
+      const source = view.get<KubeObject>(showsUse ? untypedKind(ref) : metadataKind(ref), ref)
+      if (source === undefined) return []
+
+      const use = useOf(view, source, trackers)
+      const releases = use.ended.map((record) => [confirmReads(userOf(view, record, trackers)), ...release(record)])
+      return [
+        ...warnings(source, use),
+        independently([
+          showsUse ? showUse(context, source, use) : [],
+          [...holdOrLetGo(source, use, isTracked), independently(releases)],
+        ]),
+      ]
+    },
+  })
+}

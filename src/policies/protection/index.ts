@@ -1,0 +1,36 @@
+import { defineOperator, type Operator } from '../../index.js'
+import { guardSources } from './guard.js'
+import { keepRecords } from './records.js'
+import type { Tracker } from './tracker.js'
+import { usageControllers } from './usages.js'
+import { trackUsers } from './users.js'
+import { refuseRecorded, refuseUsed } from './webhooks.js'
+
+export { ResourceUsage } from './record.js'
+export { defineTracker, type Reference, type Tracker, type Tracking } from './tracker.js'
+export { ClusterUsage, Usage } from './usage.js'
+
+export type ProtectionOptions = {
+  /** One for each kind whose references are to be recorded. */
+  readonly trackers?: readonly Tracker[]
+  /** Refuses a delete of a recorded object of the trackers' kinds, where otherwise it would wait. */
+  readonly refuseDeletes?: boolean
+  /** Handles Crossplane's Usage and ClusterUsage. True by default; turn it off where Crossplane does. */
+  readonly usages?: boolean
+}
+
+/** Keeps an object from being deleted while others depend on it. */
+export const protectionPolicy = ({ trackers = [], refuseDeletes, usages = true }: ProtectionOptions = {}): Operator =>
+  defineOperator({
+    name: 'protection',
+    controllers: [
+      ...trackers.map(trackUsers),
+      keepRecords(trackers),
+      guardSources(trackers),
+      ...(usages ? usageControllers : []),
+    ],
+    webhooks: [
+      ...(usages ? [refuseUsed] : []),
+      ...(refuseDeletes && trackers.length > 0 ? [refuseRecorded(trackers)] : []),
+    ],
+  })

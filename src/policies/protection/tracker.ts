@@ -1,0 +1,127 @@
+/** Writes a record for each object that a user refers to. */
+import {
+  addFinalizer,
+  confirmReads,
+  controllerOf,
+  create,
+  describeRef,
+  type Effect,
+  hasFinalizer,
+  independently,
+  isJsonArray,
+  isJsonObject,
+  isTerminating,
+  type Json,
+  type Kind,
+  type KubeObject,
+  metadataOf,
+  type ObjectRef,
+  patch,
+  type Read,
+  rawOf,
+  type View,
+  type Write,
+} from '../../index.js'
+import { objectKey } from './objects.js'
+import { isOptedOut, ResourceUsage, recordOf, SOURCE_FINALIZER, type UsageRecord } from './record.js'
+
+export type Reference = {
+  /** Field names joined by dots. Lists on the way are followed. It ends at a name, or at `{ name, namespace }`. */
+  readonly path: string
+  readonly kind: Kind
+}
+
+export type Tracking = {
+  readonly effects: readonly Effect[]
+  /** A sentence for each reference that could not be recorded. */
+  readonly problems: readonly string[]
+}
+
+export type Tracker = {
+  readonly kind: Kind
+  readonly references: readonly Reference[]
+  /** What a controller that calls `track` adds to its own declarations. */
+  readonly reads: readonly Read[]
+  readonly writes: readonly Write[]
+  /** Effects placed after these run only once the records are stored. */
+  track(view: View, user: KubeObject): Tracking
+}
+
+type Mention = Reference & { readonly ref: ObjectRef }
+
+function valuesAt(value: Json | undefined, path: readonly string[]): Json[] {
+  const [field, ...rest] = path
+  if (isJsonArray(value)) return value.flatMap((item) => valuesAt(item, path))
+  if (field === undefined) return value ? [value] : []
+  return isJsonObject(value) && Object.hasOwn(value, field) ? valuesAt(value[field], rest) : []
+}
+
+/** What the user refers to. A reference without a name is unset. */
+export const mentionsOf = (references: readonly Reference[], user: KubeObject): Mention[] =>
+  references.flatMap(({ path, kind }) =>
+    valuesAt(rawOf(user), path.split('.')).flatMap((value) => {
+      const { name, namespace } = isJsonObject(value) ? value : { name: value, namespace: undefined }
+      if (!name) return []
+      const place = { name: String(name), namespace: namespace ? String(namespace) : user.metadata.namespace }
+      return { path, kind, ref: { apiVersion: kind.apiVersion, kind: kind.kind, ...place } }
+    }),
+  )
+
+/** Only these wake a user, so that one more user of a popular source does not run all the others. */
+const standingOf = (source: KubeObject) => ({
+  uid: source.metadata.uid,
+  isHeld: hasFinalizer(source, SOURCE_FINALIZER),
+  isGoing: isTerminating(source),
+})
+
+const repair = (record: UsageRecord, wanted: UsageRecord): Effect =>
+  patch(record, ({ metadata, spec }) => {
+    metadata.labels = { ...metadata.labels, ...wanted.metadata.labels }
+    for (const side of ['sourceRef', 'targetRef'] as const) {
+      spec[side] = { ...wanted.spec[side], namespace: spec[side].namespace }
+    }
+  })
+
+/** The effects that record one use, or what stands in the way. */
+function recordUse(view: View, user: KubeObject, { path, kind, ref }: Mention): readonly Effect[] | string {
+  const problem = (what: string) => `${path} refers to ${describeRef(ref)}, ${what}.`
+  if (view.served(metadataOf(kind))?.namespaced && !ref.namespace) return problem('but names no namespace')
+  const standing = view.get(metadataOf(kind), ref, standingOf)
+  if (standing === undefined) return problem('which does not exist')
+  if (standing.uid === user.metadata.uid) return []
+
+  const wanted = recordOf({ ...ref, uid: standing.uid }, user)
+  const existing = view.get(ResourceUsage, wanted.metadata.name)
+  const controller = existing && controllerOf(existing)
+  if (controller && controller.uid !== user.metadata.uid) {
+    return problem(`but ${controller.kind} ${controller.name} controls the record`)
+  }
+  if (existing) return [repair(existing, wanted)]
+  if (standing.isGoing) return problem('which is being deleted')
+  // The finalizer comes first, or a delete between the two writes would remove a source that has a record.
+  const unheld = standing.isHeld ? undefined : view.get(metadataOf(kind), ref)
+  return [...(unheld ? [addFinalizer(unheld, SOURCE_FINALIZER)] : []), confirmReads(user, ref), create(wanted)]
+}
+
+function track(view: View, user: KubeObject, references: readonly Reference[]): Tracking {
+  const mentions = (isOptedOut(user) ? [] : mentionsOf(references, user)).map((mention) =>
+    view.served(metadataOf(mention.kind))?.namespaced
+      ? mention
+      : { ...mention, ref: { ...mention.ref, namespace: undefined } },
+  )
+  const distinct = new Map(mentions.map((mention) => [objectKey(mention.ref), mention]))
+  const results = [...distinct.values()].map((mention) => recordUse(view, user, mention))
+  return {
+    effects: [independently(results.filter((result) => typeof result !== 'string'))],
+    problems: results.filter((result) => typeof result === 'string'),
+  }
+}
+
+/** Says where the objects of a kind refer to others. Give it to the policy, and call `track` wherever order matters. */
+export const defineTracker = (kind: Kind, references: readonly Reference[]): Tracker => ({
+  kind,
+  references,
+  reads: [ResourceUsage, ...references.map((reference) => metadataOf(reference.kind))],
+  writes: [[ResourceUsage, 'create', 'patch'], ...references.map((reference): Write => [reference.kind, 'finalizer'])],
+  track: (view, user) => track(view, user, references),
+})

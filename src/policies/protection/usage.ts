@@ -1,0 +1,118 @@
+/** Crossplane's Usage and ClusterUsage: `of` may not be deleted, because of `by` or for a `reason`. */
+import * as t from 'io-ts'
+import {
+  Conditions,
+  defineIndex,
+  defineKind,
+  hasFinalizer,
+  isTerminating,
+  type Kind,
+  type ObjectOf,
+  type ObjectRef,
+  type View,
+  withSchema,
+} from '../../index.js'
+import { objectKey } from './objects.js'
+
+export const USAGE_FINALIZER = 'usage.apiextensions.crossplane.io'
+export const IN_USE = 'crossplane.io/in-use'
+export const DETAILS = 'crossplane.io/usage-details'
+export const ATTEMPT = 'usage.crossplane.io/deletion-attempt-with-policy'
+
+const rules = (...all: readonly (readonly [rule: string, message: string])[]) => ({
+  'x-kubernetes-validations': all.map(([rule, message]) => ({ rule, message })),
+})
+
+const resource = <Place extends t.Props>(description: string, place: Place) =>
+  withSchema(
+    t.partial({
+      apiVersion: t.string,
+      kind: t.string,
+      resourceRef: t.intersection([t.type({ name: t.string }), t.partial(place)]),
+      resourceSelector: t.intersection([
+        t.partial({ matchLabels: t.record(t.string, t.string), matchControllerRef: t.boolean }),
+        t.partial(place),
+      ]),
+    }),
+    {
+      description,
+      ...rules(['has(self.resourceRef) || has(self.resourceSelector)', 'set resourceRef or resourceSelector']),
+    },
+  )
+
+const spec = <Place extends t.Props>(place: Place) =>
+  t.intersection([
+    t.type({ of: resource('The object that is kept.', place) }),
+    t.partial({
+      by: resource('The object that needs it. Deleting that one ends this usage.', {}),
+      reason: withSchema(t.string, { description: 'Told to whoever tries to delete the object.' }),
+      replayDeletion: withSchema(t.boolean, { description: 'Repeats a refused delete once nothing uses the object.' }),
+    }),
+  ])
+
+const NEEDS_CAUSE = ['has(self.by) || has(self.reason)', 'set spec.by or spec.reason'] as const
+
+const STAYS_HOME = [
+  'has(self.by) || !(has(self.of.resourceRef) && has(self.of.resourceRef.__namespace__) || ' +
+    'has(self.of.resourceSelector) && has(self.of.resourceSelector.__namespace__))',
+  'spec.of may name a namespace only when spec.by is set',
+] as const
+
+const shared = {
+  group: 'protection.crossplane.io',
+  version: 'v1beta1',
+  description: 'Has deletes of an object refused.',
+  categories: ['crossplane'],
+  status: t.partial({ conditions: Conditions }),
+  printerColumns: [
+    { name: 'DETAILS', type: 'string', jsonPath: '.metadata.annotations.crossplane\\.io/usage-details' },
+    { name: 'READY', type: 'string', jsonPath: ".status.conditions[?(@.type=='Ready')].status" },
+    { name: 'AGE', type: 'date', jsonPath: '.metadata.creationTimestamp' },
+  ],
+} as const
+
+export const Usage = defineKind({
+  ...shared,
+  kind: 'Usage',
+  scope: 'Namespaced',
+  spec: withSchema(spec({ namespace: t.string }), rules(NEEDS_CAUSE, STAYS_HOME)),
+})
+
+export const ClusterUsage = defineKind({
+  ...shared,
+  kind: 'ClusterUsage',
+  scope: 'Cluster',
+  spec: withSchema(spec({}), rules(NEEDS_CAUSE)),
+})
+
+/** A ClusterUsage is a Usage in which no namespace is set. */
+export type AnyUsage = Omit<ObjectOf<typeof Usage>, 'metadata'> & Pick<ObjectOf<typeof ClusterUsage>, 'metadata'>
+
+export type Role = 'of' | 'by'
+
+export const USAGE_KINDS: readonly Kind<AnyUsage>[] = [Usage, ClusterUsage]
+
+export const resourceIn = (usage: AnyUsage, role: Role): AnyUsage['spec']['of'] | undefined => usage.spec[role]
+
+/** Undefined while a selector is unresolved. The namespace means nothing if the kind turns out to have none. */
+export function refIn(usage: AnyUsage, role: Role): ObjectRef | undefined {
+  const { apiVersion, kind, resourceRef } = resourceIn(usage, role) ?? {}
+  if (!apiVersion || !kind || !resourceRef?.name) return undefined
+  return { apiVersion, kind, namespace: resourceRef.namespace || usage.metadata.namespace, name: resourceRef.name }
+}
+
+const byObject = defineIndex<AnyUsage>(ClusterUsage, {
+  name: 'of',
+  keys(usage) {
+    const ref = refIn(usage, 'of')
+    // Under both scopes, since only the object knows which one it has.
+    return ref ? [objectKey(ref), objectKey({ ...ref, namespace: undefined })] : []
+  },
+  selectorFor: () => ({}),
+})
+
+/** Those that name the object and have not been torn down. */
+export const usagesOf = (view: View, ref: ObjectRef): AnyUsage[] =>
+  USAGE_KINDS.flatMap((kind) => view.list(kind, { index: [byObject, objectKey(ref)] })).filter(
+    (usage) => !isTerminating(usage) || hasFinalizer(usage, USAGE_FINALIZER),
+  )

@@ -1,0 +1,33 @@
+/** Says in words who uses an object. */
+import * as E from 'fp-ts/lib/Either.js'
+import { describeRef, type KubeObject, type Query, refOf, type View } from '../../index.js'
+import { OPT_OUT, partyOf, ResourceUsage, type Side, type UsageRecord, uidLabel } from './record.js'
+
+const MOST_NAMED = 3
+
+export const recordsWith = (side: Side, uid = ''): Query<UsageRecord> => ({
+  selector: { matchLabels: { [uidLabel(side)]: uid } },
+})
+
+export function describeUsers(records: readonly UsageRecord[]): string {
+  const users = records.map((record) => describeRef(partyOf(record, 'target'))).sort()
+  const more = users.length > MOST_NAMED ? ` and ${users.length - MOST_NAMED} more` : ''
+  return `In use by ${users.slice(0, MOST_NAMED).join(', ')}${more}.`
+}
+
+const sourceOf = (record: UsageRecord) => partyOf(record, 'source')
+
+/** Follows what the object uses, and what that uses, in case it leads back to the object. */
+export function describeCycle(view: View, object: KubeObject): string | undefined {
+  const start = object.metadata.uid
+  const trails = new Map([[start, describeRef(refOf(object))]])
+  for (const [uid, trail] of trails) {
+    const listed = view.tryList(ResourceUsage, recordsWith('target', uid), sourceOf)
+    for (const used of E.isRight(listed) ? listed.right.items : []) {
+      const longer = `${trail} uses ${describeRef(used)}`
+      if (used.uid === start && uid !== start) return `${longer}. To break this cycle, annotate one with ${OPT_OUT}.`
+      if (!trails.has(used.uid)) trails.set(used.uid, `${longer}, which`)
+    }
+  }
+  return undefined
+}
