@@ -1,8 +1,13 @@
 import { Deployment } from '../../core/kinds/builtin/apps.js'
+import { ConfigMap } from '../../core/kinds/builtin/core.js'
 import type { Container } from '../../core/kinds/builtin/pod.js'
-import { childName } from '../../core/recipes/metadata.js'
+import { childName, digestOf } from '../../core/recipes/metadata.js'
+import type { JsonObject } from '../../effects/json.js'
 import type { KubeObject } from '../../effects/reference.js'
+import { CERTIFICATE_FOLDER, WEBHOOK_PORT } from '../webhooks/server.js'
 import { type Installation, isLabel } from './installation.js'
+import { CONFIG_FOLDER } from './parts.js'
+import { webhookName } from './webhooks.js'
 
 /** The Secret, in the operator's namespace, whose key `kubeconfig` leads to another cluster. */
 export const kubeconfigSecret = (cluster: string): string =>
@@ -13,7 +18,35 @@ const kubeconfigFolder = (cluster: string): string => `/etc/reckon/${kubeconfigS
 /** The kubelet would expand `$(NAME)`. */
 const literally = (arg: string): string => arg.replaceAll('$', () => '$$')
 
-const argsOf = ({ name, policyFlags, clusters, watchNamespaces }: Installation): string[] =>
+const servesWebhooks = ({ webhooks }: Installation['operator']): boolean => webhooks.length > 0
+
+/** The ConfigMap with the config files, if there are any. */
+export const configOf = ({ name, namespace, labels, configFiles: data }: Installation): KubeObject[] =>
+  Object.keys(data).length > 0
+    ? [ConfigMap.make({ metadata: { name: `${name}-config`, namespace, labels }, data })]
+    : []
+
+type Mount = { readonly name: string; readonly mountPath: string; readonly source: JsonObject }
+
+function mountsOf(installation: Installation): Mount[] {
+  const secret = (secretName: string) => ({ secret: { secretName } })
+  const certificate = { name: 'webhook-cert', mountPath: CERTIFICATE_FOLDER, source: secret(webhookName(installation)) }
+  return [
+    ...installation.clusters.map((cluster, at) => ({
+      name: `kubeconfig-${at}`,
+      mountPath: kubeconfigFolder(cluster),
+      source: secret(kubeconfigSecret(cluster)),
+    })),
+    ...configOf(installation).map(({ metadata: { name } }) => ({
+      name: 'config',
+      mountPath: CONFIG_FOLDER,
+      source: { configMap: { name } },
+    })),
+    ...(servesWebhooks(installation.operator) ? [certificate] : []),
+  ]
+}
+
+const argsOf = ({ operator, name, policyFlags, clusters, watchNamespaces }: Installation): string[] =>
   [
     'run',
     ...policyFlags,
@@ -23,6 +56,7 @@ const argsOf = ({ name, policyFlags, clusters, watchNamespaces }: Installation):
     `--leader-election-id=${name}`,
     '--health-addr=:8081',
     '--metrics-addr=:8080',
+    ...(servesWebhooks(operator) ? [`--webhook-port=${WEBHOOK_PORT}`] : []),
   ].map(literally)
 
 const containerOf = (installation: Installation): Container => ({
@@ -36,6 +70,7 @@ const containerOf = (installation: Installation): Container => ({
   ports: [
     { name: 'metrics', containerPort: 8080 },
     { name: 'health', containerPort: 8081 },
+    ...(servesWebhooks(installation.operator) ? [{ name: 'webhook', containerPort: WEBHOOK_PORT }] : []),
   ],
   livenessProbe: { httpGet: { path: '/healthz', port: 'health' }, initialDelaySeconds: 15, timeoutSeconds: 5 },
   readinessProbe: { httpGet: { path: '/readyz', port: 'health' }, timeoutSeconds: 5 },
@@ -43,21 +78,16 @@ const containerOf = (installation: Installation): Container => ({
   securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
   volumeMounts: [
     { name: 'tmp', mountPath: '/tmp' },
-    ...installation.clusters.map((cluster, at) => ({
-      name: `kubeconfig-${at}`,
-      mountPath: kubeconfigFolder(cluster),
-      readOnly: true,
-    })),
+    ...mountsOf(installation).map(({ name, mountPath }) => ({ name, mountPath, readOnly: true })),
   ],
 })
 
 export function deploymentOf(installation: Installation): KubeObject {
-  const { name, namespace, labels, replicas, clusters } = installation
+  const { name, namespace, labels, replicas, configFiles } = installation
   const selector = { matchLabels: labels }
-  const kubeconfigs = clusters.map((cluster, at) => ({
-    name: `kubeconfig-${at}`,
-    secret: { secretName: kubeconfigSecret(cluster) },
-  }))
+  const volumes = mountsOf(installation).map(({ name, source }) => ({ name, ...source }))
+  // The files are read at start, so a change to them must replace the Pods.
+  const annotations = configOf(installation).length > 0 ? { 'kube-reckon/config': digestOf(configFiles) } : undefined
   const spec = {
     serviceAccountName: name,
     // No user is named, because OpenShift assigns its own. The image's user must be a number other than 0.
@@ -75,10 +105,10 @@ export function deploymentOf(installation: Installation): KubeObject {
       },
     ],
     containers: [containerOf(installation)],
-    volumes: [{ name: 'tmp', emptyDir: {} }, ...kubeconfigs],
+    volumes: [{ name: 'tmp', emptyDir: {} }, ...volumes],
   }
   return Deployment.make({
     metadata: { name, namespace, labels },
-    spec: { replicas, selector, template: { metadata: { labels }, spec } },
+    spec: { replicas, selector, template: { metadata: { labels, annotations }, spec } },
   })
 }

@@ -1,5 +1,5 @@
 import { anyConnection } from '../../core/definitions/declarations.js'
-import type { Operator } from '../../core/definitions/operator.js'
+import { agentsOf, type Operator } from '../../core/definitions/operator.js'
 import type { Permission } from '../../core/permissions/access.js'
 import { declarationsOf, permissionsOf } from '../../core/permissions/permissions.js'
 
@@ -15,6 +15,10 @@ export type InstallOptions = {
   readonly watchNamespaces?: readonly string[]
   /** The flags that tell `reckon run` which operator to load. */
   readonly policyFlags?: readonly string[]
+  /** Texts by file name, which the Pod finds in `CONFIG_FOLDER`. */
+  readonly configFiles?: Readonly<Record<string, string>>
+  /** The CA of the webhooks' certificate, in PEM. Without it, cert-manager issues one. */
+  readonly webhookCa?: string
   /** Other clusters to configure, besides those that a declaration names. */
   readonly clusters?: readonly string[]
   /** Gives what this other cluster needs, in place of the home cluster's manifests. */
@@ -22,9 +26,10 @@ export type InstallOptions = {
 }
 
 /** The options, checked and with their defaults filled in. */
-export type Installation = Required<Omit<InstallOptions, 'forCluster'>> & {
+export type Installation = Required<Omit<InstallOptions, 'forCluster' | 'webhookCa'>> & {
   readonly operator: Operator
   readonly forCluster?: string
+  readonly webhookCa?: string
   readonly labels: Readonly<Record<string, string>>
   readonly permissions: readonly Permission[]
 }
@@ -49,14 +54,14 @@ export const asName = (text: string): string =>
     .slice(0, LONGEST_NAME)
     .replace(/^-|-$/g, '')
 
-const declaredClusters = ({ controllers }: Operator): string[] =>
-  controllers
+const declaredClusters = (operator: Operator): string[] =>
+  agentsOf(operator)
     .flatMap(declarationsOf)
     .flatMap(({ connection }) => (typeof connection === 'string' && connection !== anyConnection ? connection : []))
 
 export function installationOf(operator: Operator, options: InstallOptions): Installation {
   const { image, name = asName(operator.name), namespace = `${name}-system`, replicas = 1 } = options
-  const { watchNamespaces = [], policyFlags = [], forCluster } = options
+  const { watchNamespaces = [], policyFlags = [], configFiles = {}, webhookCa, forCluster } = options
   const clusters = [...new Set([...declaredClusters(operator), ...(options.clusters ?? [])])]
 
   checkLabel("the installation's name", name, LONGEST_NAME)
@@ -77,6 +82,8 @@ export function installationOf(operator: Operator, options: InstallOptions): Ins
     replicas,
     watchNamespaces,
     policyFlags,
+    configFiles,
+    webhookCa,
     clusters,
     forCluster,
     labels,

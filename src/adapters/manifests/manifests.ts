@@ -1,14 +1,15 @@
 import { anyConnection, anyKind, type WatchDeclaration } from '../../core/definitions/declarations.js'
-import type { Operator } from '../../core/definitions/operator.js'
+import { agentsOf, type Operator } from '../../core/definitions/operator.js'
 import { Namespace } from '../../core/kinds/builtin/core.js'
 import { crdsOf } from '../../core/kinds/crd.js'
 import { declarationsOf } from '../../core/permissions/permissions.js'
 import { rawOf } from '../../effects/origin.js'
 import type { KubeObject, RawObject } from '../../effects/reference.js'
-import { deploymentOf, kubeconfigSecret } from './deployment.js'
+import { configOf, deploymentOf, kubeconfigSecret } from './deployment.js'
 import { type Installation, type InstallOptions, installationOf } from './installation.js'
 import { MANIFEST_PARTS, type ManifestPart } from './parts.js'
 import { rbacOf } from './rbac.js'
+import { webhookNotes, webhooksOf } from './webhooks.js'
 
 export type ManifestOptions = InstallOptions & { readonly only?: readonly ManifestPart[] }
 
@@ -28,7 +29,9 @@ function namespaceOf({ name, namespace }: Installation): KubeObject {
 
 function rbacNotes({ operator, permissions, forCluster }: Installation): string[] {
   const declaring = (matches: (declaration: WatchDeclaration) => boolean) =>
-    operator.controllers.filter((controller) => declarationsOf(controller).some(matches)).map(({ name }) => name)
+    agentsOf(operator)
+      .filter((agent) => declarationsOf(agent).some(matches))
+      .map(({ name }) => name)
   const hasWildcards = permissions.some(({ resource }) => resource === '*')
   const readsSecrets = permissions.some(({ verb, resource }) => verb === 'watch' && ['*', 'secrets'].includes(resource))
   const configured = hasWildcards ? declaring(({ kind }) => kind === anyKind) : []
@@ -55,7 +58,12 @@ const PARTS: Readonly<Record<ManifestPart, Part>> = {
   namespace: { objects: (installation) => [namespaceOf(installation)] },
   crds: { objects: ({ operator }) => crdsOf(operator.kinds) },
   rbac: { objects: rbacOf, notes: rbacNotes },
-  deployment: { objects: (installation) => [deploymentOf(installation)], notes: deploymentNotes, homeOnly: true },
+  deployment: {
+    objects: (installation) => [...configOf(installation), deploymentOf(installation)],
+    notes: deploymentNotes,
+    homeOnly: true,
+  },
+  webhooks: { objects: webhooksOf, notes: webhookNotes, homeOnly: true },
 }
 
 const partsFor = ({ only = MANIFEST_PARTS, forCluster }: ManifestOptions): Part[] =>

@@ -1,6 +1,6 @@
 import { relative, sep } from 'node:path'
 import { Command, InvalidArgumentError } from 'commander'
-import { MANIFEST_PARTS, type ManifestPart } from '../../adapters/manifests/parts.js'
+import { CONFIG_FOLDER, MANIFEST_PARTS, type ManifestPart } from '../../adapters/manifests/parts.js'
 import { collect } from '../flags.js'
 import { print, printable, warn } from '../output.js'
 import { manifest } from '../package.js'
@@ -15,7 +15,10 @@ type Flags = PolicyFlags & {
   readonly watchNamespace?: readonly string[]
   readonly cluster?: readonly string[]
   readonly forCluster?: string
+  readonly webhookCa?: string
 }
+
+const PROTECTION_FILE = 'protection.json'
 
 function collectParts(list: string, earlier: readonly ManifestPart[] = []): ManifestPart[] {
   const parts = list.split(',').map((name) => {
@@ -36,7 +39,11 @@ const pathInImage = (file: string): string => relative('.', file).replaceAll(sep
 
 /** The policy flags that this command was given, to hand on to `reckon run`. */
 function policyFlagsOf(command: Command): string[] {
-  const values = { ...command.opts(), operator: command.opts<Flags>().operator?.map(pathInImage) }
+  const values = {
+    ...command.opts(),
+    operator: command.opts<Flags>().operator?.map(pathInImage),
+    protectionConfig: `${CONFIG_FOLDER}/${PROTECTION_FILE}`,
+  }
   return withPolicyFlags(new Command()).options.flatMap((option) => {
     const name = option.attributeName()
     if (command.getOptionValueSource(name) !== 'cli') return []
@@ -46,12 +53,34 @@ function policyFlagsOf(command: Command): string[] {
   })
 }
 
+async function configFilesOf({ protectionConfig }: Flags): Promise<Record<string, string>> {
+  if (protectionConfig === undefined) return {}
+  const { readProtectionConfig } = await import('../protection/config.js')
+  return { [PROTECTION_FILE]: JSON.stringify(await readProtectionConfig(protectionConfig), undefined, 2) }
+}
+
+/** Only the certificates, since a private key in the same file must not be printed. */
+async function readCa(file: string): Promise<string> {
+  const { readSource } = await import('../input/files.js')
+  const { text } = await readSource(file, warn)
+  const certificates = text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g)
+  if (certificates === null) throw new Error(`${file}: there is no certificate in PEM form.`)
+  return `${certificates.join('\n').replaceAll('\r', '')}\n`
+}
+
 async function printManifests(flags: Flags, command: Command): Promise<void> {
   const { manifestNotes, manifestsOf } = await import('../../adapters/manifests/manifests.js')
   const { toYamlStream } = await import('../yaml.js')
   const clusters = [flags.cluster ?? [], flags.forCluster ?? []].flat()
   const operator = await loadOperator(flags, { clusters })
-  const options = { ...flags, clusters, watchNamespaces: flags.watchNamespace, policyFlags: policyFlagsOf(command) }
+  const options = {
+    ...flags,
+    clusters,
+    watchNamespaces: flags.watchNamespace,
+    policyFlags: policyFlagsOf(command),
+    configFiles: await configFilesOf(flags),
+    webhookCa: flags.webhookCa && (await readCa(flags.webhookCa)),
+  }
 
   const objects = manifestsOf(operator, options)
   if (objects.length === 0) warn(`Operator ${operator.name} has no such manifests.`)
@@ -65,7 +94,7 @@ async function printManifests(flags: Flags, command: Command): Promise<void> {
 
 export const manifestsCommand = (): Command =>
   withPolicyFlags(new Command('manifests'))
-    .description('Print what installs an operator: its namespace, CRDs, least-privilege RBAC and Deployment.')
+    .description('Print what installs an operator: its namespace, CRDs, least-privilege RBAC, Deployment and webhooks.')
     .option('--only <parts>', `print only these of ${MANIFEST_PARTS.join(', ')} (comma-separated)`, collectParts)
     .option('--name <name>', "of the ServiceAccount and the Deployment (default: the operator's)")
     .option('-n, --namespace <name>', 'where the operator runs (default: NAME-system)')
@@ -73,5 +102,6 @@ export const manifestsCommand = (): Command =>
     .option('--replicas <count>', 'how many replicas run (default: 1)', parseCount)
     .option('--watch-namespace <name>', 'confine the operator and its RBAC to a namespace (repeatable)', collect)
     .option('--cluster <name>', 'another cluster, reached through Secret NAME-kubeconfig (repeatable)', collect)
+    .option('--webhook-ca <file>', "the CA of the webhooks' certificate (default: cert-manager issues one)")
     .option('--for-cluster <name>', 'print what that other cluster needs instead')
     .action(printManifests)
