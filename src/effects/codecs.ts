@@ -23,12 +23,15 @@ const oneOf = <Name extends string>(...names: Name[]): t.Type<Name> =>
 
 const typeRef = { apiVersion: t.string, kind: t.string }
 
+const IdentityCodec = t.intersection([t.type({ user: t.string }), t.partial({ groups: list(t.string) })])
+
 export const ConnectionCodec: t.Type<Connection> = t.union([
   t.string,
   t.intersection([
-    t.type({ secret: t.type({ namespace: t.string, name: t.string, key: t.string }) }),
-    t.partial({ impersonate: t.intersection([t.type({ user: t.string }), t.partial({ groups: list(t.string) })]) }),
+    t.type({ secret: t.intersection([t.type({ namespace: t.string, name: t.string }), t.partial({ key: t.string })]) }),
+    t.partial({ name: t.string, impersonate: IdentityCodec }),
   ]),
+  t.intersection([t.type({ impersonate: IdentityCodec }), t.partial({ secret: t.undefined })]),
 ])
 
 const place = { namespace: t.string, connection: ConnectionCodec }

@@ -2,14 +2,20 @@ import { canonicalJson, type JsonObject } from './json.js'
 
 /** A cluster reached through a kubeconfig that a Secret of the home cluster holds. */
 export type SecretConnection = {
-  readonly secret: { readonly namespace: string; readonly name: string; readonly key: string }
+  /** Without a key: `kubeconfig` if the Secret has it, or else its first key. */
+  readonly secret: { readonly namespace: string; readonly name: string; readonly key?: string }
+  /** What messages, plans and the simulator call the cluster. By default the Secret's `namespace/name`. */
+  readonly name?: string
   readonly impersonate?: Identity
 }
+
+/** The home cluster, as someone whom the operator may impersonate. */
+export type HomeConnection = { readonly secret?: undefined; readonly impersonate: Identity }
 
 export type Identity = { readonly user: string; readonly groups?: readonly string[] }
 
 /** A configured cluster's name, or a kubeconfig Secret. Left out, it means the home cluster. */
-export type Connection = string | SecretConnection
+export type Connection = string | SecretConnection | HomeConnection
 
 export type TypeRef = { readonly apiVersion: string; readonly kind: string }
 
@@ -70,8 +76,11 @@ export const qualifiedName = ({ namespace, name }: { readonly namespace?: string
 
 export const objectId = (ref: ObjectRef): string => `${kindId(ref, ref.connection)}|${qualifiedName(ref)}`
 
-export const describeConnection = (connection: Connection): string =>
-  typeof connection === 'string' ? connection : `of Secret ${qualifiedName(connection.secret)}`
+export function describeConnection(connection: Connection): string {
+  if (typeof connection === 'string') return connection
+  if (!connection.secret) return `home as ${connection.impersonate.user}`
+  return connection.name ?? `of Secret ${qualifiedName(connection.secret)}`
+}
 
 /** The words to append to a description, which are none for the home cluster. */
 export const inCluster = (connection: Connection | undefined): string =>

@@ -152,3 +152,22 @@ test('closing fails a request that waits for its Secret', async () => {
   expect((await failureOf(connections.request(tenant, get('web')))).message).toBe('The client is closed')
   await eventually(() => home.sockets.size === 0)
 })
+
+test('the home cluster can be used as someone else, but not as nobody', async () => {
+  const { home, connections } = await fleet()
+  await connections.request({ impersonate: { user: 'system:serviceaccount:shop:deployer' } }, get('web'))
+  await connections.request(undefined, get('web'))
+  expect(home.calls.map(({ headers }) => headers['impersonate-user'])).toEqual([
+    'system:serviceaccount:shop:deployer',
+    undefined,
+  ])
+  expect(await refusalOf(connections, { impersonate: { user: ' ' } })).toContain('has no name')
+})
+
+test('with no key named, the only key of the Secret is the kubeconfig', async () => {
+  const edge = await mockServer()
+  const data = { config: base64(kubeconfigText({ server: edge.url })) }
+  const { connections } = await fleet(holding([object('edge', '2', { data })]))
+  await connections.request({ secret: { namespace: 'fleet', name: 'edge' } }, get('web'))
+  expect(edge.calls).toHaveLength(1)
+})

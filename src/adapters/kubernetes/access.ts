@@ -1,4 +1,5 @@
 /** Where one cluster is and who we are there, in the shapes of @kubernetes/client-node. */
+import type { Identity } from '../../effects/reference.js'
 
 export type ClusterEntry = {
   readonly server: string
@@ -57,4 +58,16 @@ export type Access = {
   readonly user: UserEntry
   /** Runs auth providers, and the authenticators that a host has added. */
   readonly library?: KubeConfigLike
+}
+
+export function impersonating(access: Access, { user, groups }: Identity): Access {
+  // The server ignores a blank name, and would act with the kubeconfig's full rights.
+  if (user.trim() === '') throw new Error('the user to impersonate has no name')
+  const identity = {
+    impersonateUser: user,
+    impersonateGroups: groups,
+    impersonateUid: undefined,
+    impersonateExtra: undefined,
+  }
+  return { ...access, user: { ...access.user, ...identity } }
 }

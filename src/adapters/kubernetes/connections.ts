@@ -1,9 +1,10 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { ApiReply, ApiRequest, Scope, WatchEvent } from '../../core/ports.js'
-import { type Connection, connectionId, type SecretConnection } from '../../effects/reference.js'
-import type { Credentials } from './access.js'
-import { type ClusterClient, connect, type RequestOptions } from './client.js'
-import { blaming, CLOSED, type Failure, unreachable } from './failures.js'
+import { type Connection, connectionId, type HomeConnection, type SecretConnection } from '../../effects/reference.js'
+import { type Access, type Credentials, impersonating } from './access.js'
+import { type ClusterClient, connect, openClient, type RequestOptions } from './client.js'
+import { blaming, CLOSED, type Failure, messageOf, unreachable } from './failures.js'
+import { locateAccess } from './locate.js'
 import { type ClientOptions, type Settings, settingsOf } from './options.js'
 import { failWatch, SecretClient } from './secret-client.js'
 
@@ -27,20 +28,39 @@ const failingClient = (failure: Failure): ClusterClient => ({
   close: async () => {},
 })
 
+/** The home cluster's own credentials, acting for someone else. */
+function impersonatingClient(home: Access, { impersonate }: HomeConnection, settings: Settings): ClusterClient {
+  const open = async () => openClient(impersonating(home, impersonate), settings)
+  const opening = open().catch((error) => failingClient(unreachable(`${home.source}: ${messageOf(error)}`)))
+  return {
+    request: async (request, options) => (await opening).request(request, options),
+    watch(scope, listener) {
+      let isStopped = false
+      const watching = opening.then((client) => client.watch(scope, (event) => isStopped || listener(event)))
+      return () => {
+        isStopped = true
+        void watching.then((stop) => stop())
+      }
+    },
+    close: async () => (await opening).close(),
+  }
+}
+
 type Shared = { readonly client: ClusterClient; users: number; idle?: NodeJS.Timeout }
 
-/** The clients of kubeconfig Secrets, each opened on first use and closed a while after its last. */
-function secretClients(home: ClusterClient, settings: Settings, trusted: boolean) {
+/** The clients of kubeconfig Secrets and identities, each opened on first use and closed a while after its last. */
+function clientsOnDemand(home: ClusterClient, homeAccess: Access, settings: Settings, trusted: boolean) {
   const open = new Map<string, Shared>()
 
-  function create(connection: SecretConnection): Shared {
+  function create(connection: SecretConnection | HomeConnection): Shared {
+    if (!connection.secret) return { client: impersonatingClient(homeAccess, connection, settings), users: 0 }
     const { namespace, name } = connection.secret
     const scope = { apiVersion: 'v1', kind: 'Secret', namespace, fields: { 'metadata.name': name } }
     const watchSecret = (listener: (event: WatchEvent) => void) => home.watch(scope, listener)
     return { client: new SecretClient({ connection, watchSecret, settings, trusted }), users: 0 }
   }
 
-  function borrow(connection: SecretConnection): Loan {
+  function borrow(connection: SecretConnection | HomeConnection): Loan {
     const id = connectionId(connection)
     const shared = open.get(id) ?? create(connection)
     open.set(id, shared)
@@ -74,12 +94,14 @@ type Loan = { readonly client: ClusterClient; readonly release?: () => void }
 /** Rejects with one message if the credentials of the home cluster or a named one cannot be read. */
 export async function openConnections(options: ConnectionsOptions): Promise<Connections> {
   // A client holds nothing until it is used, so there is nothing to close if a later one is refused.
-  const home = await connect(options.home, options)
+  const settings = settingsOf(options)
+  const homeAccess = await locateAccess(options.home)
+  const home = await openClient(homeAccess, settings)
   const named = new Map<string, ClusterClient>()
   for (const [name, credentials] of Object.entries(options.clusters ?? {})) {
     named.set(name, await blaming(`Cluster ${name}`, () => connect(credentials, options)))
   }
-  const secrets = secretClients(home, settingsOf(options), options.trustSecretKubeconfigs ?? false)
+  const onDemand = clientsOnDemand(home, homeAccess, settings, options.trustSecretKubeconfigs ?? false)
   let closed = false
 
   function unknownCluster(name: string): ClusterClient {
@@ -90,7 +112,7 @@ export async function openConnections(options: ConnectionsOptions): Promise<Conn
   function borrow(connection: Connection | undefined): Loan {
     if (connection === undefined) return { client: home }
     if (typeof connection === 'string') return { client: named.get(connection) ?? unknownCluster(connection) }
-    return closed ? { client: failingClient(CLOSED) } : secrets.borrow(connection)
+    return closed ? { client: failingClient(CLOSED) } : onDemand.borrow(connection)
   }
 
   return {
@@ -111,7 +133,7 @@ export async function openConnections(options: ConnectionsOptions): Promise<Conn
     },
     async close() {
       closed = true
-      await Promise.all([secrets, home, ...named.values()].map((each) => each.close()))
+      await Promise.all([onDemand, home, ...named.values()].map((each) => each.close()))
     },
   }
 }

@@ -1,15 +1,18 @@
-import { fieldOf } from '../../effects/json.js'
+import { fieldOf, isJsonObject } from '../../effects/json.js'
 import { qualifiedName, type RawObject, type SecretConnection } from '../../effects/reference.js'
-import type { Access } from './access.js'
+import { type Access, impersonating } from './access.js'
 import { blaming, textOf } from './failures.js'
 import { parseKubeconfig, selectAccess } from './kubeconfig.js'
 
 export const describeSource = ({ secret }: SecretConnection): string =>
-  `The kubeconfig in key "${secret.key}" of Secret ${qualifiedName(secret)}`
+  `The kubeconfig in ${secret.key === undefined ? '' : `key "${secret.key}" of `}Secret ${qualifiedName(secret)}`
 
 /** The kubeconfig as the Secret holds it, in base64. */
-export const encodedKubeconfig = (secret: RawObject, key: string): string | undefined =>
-  textOf(fieldOf(secret, 'data'), key)
+export function encodedKubeconfig(secret: RawObject, key: string | undefined): string | undefined {
+  const data = fieldOf(secret, 'data')
+  const keys = isJsonObject(data) ? Object.keys(data).sort() : []
+  return textOf(data, key ?? (keys.includes('kubeconfig') ? 'kubeconfig' : (keys[0] ?? '')))
+}
 
 /** These would run a tenant's program, or send the operator's own files to a tenant's server. */
 function refuseLocalAccess({ cluster, user }: Access): void {
@@ -33,16 +36,6 @@ export function secretAccess(connection: SecretConnection, encoded: string, trus
   return blaming(source, async () => {
     const access = await selectAccess(source, [parseKubeconfig(Buffer.from(encoded, 'base64').toString(), '.')])
     if (!trusted) refuseLocalAccess(access)
-    const { impersonate } = connection
-    if (impersonate === undefined) return access
-    // The server ignores a blank name, and would act with the kubeconfig's full rights.
-    if (impersonate.user.trim() === '') throw new Error('the user to impersonate has no name')
-    const identity = {
-      impersonateUser: impersonate.user,
-      impersonateGroups: impersonate.groups,
-      impersonateUid: undefined,
-      impersonateExtra: undefined,
-    }
-    return { ...access, user: { ...access.user, ...identity } }
+    return connection.impersonate ? impersonating(access, connection.impersonate) : access
   })
 }

@@ -1,5 +1,7 @@
 import { type Connection, qualifiedName } from '../../effects/reference.js'
 
-/** A kubeconfig Secret stands for the simulated cluster that is named `namespace/name` after it. */
-export const clusterNameOf = (connection: Connection | undefined): string | undefined =>
-  typeof connection === 'object' ? qualifiedName(connection.secret) : connection
+/** A kubeconfig Secret with no name of its own stands for the simulated cluster named `namespace/name` after it. */
+export function clusterNameOf(connection: Connection | undefined): string | undefined {
+  if (typeof connection !== 'object') return connection
+  return connection.secret && (connection.name ?? qualifiedName(connection.secret))
+}

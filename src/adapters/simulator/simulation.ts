@@ -31,6 +31,8 @@ export type SimulationOptions = {
   readonly standIns?: { readonly delay: number }
   /** Clusters beyond the home cluster and those that the operator declares. */
   readonly clusters?: readonly string[]
+  /** A cluster that the operator reaches through a kubeconfig Secret exists from then on. False by default. */
+  readonly impliedClusters?: boolean
   /** Throws when a reconciler throws or the operator never settles. True by default. */
   readonly strict?: boolean
   /** The most steps that one `settle` or `advance` may take. By default a million. */

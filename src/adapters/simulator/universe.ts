@@ -16,7 +16,11 @@ export type Change = {
   readonly after: RawObject | undefined
 }
 
-export type UniverseOptions = Pick<ApiServerOptions, 'seed' | 'standIns'> & { readonly now: number }
+export type UniverseOptions = Pick<ApiServerOptions, 'seed' | 'standIns'> & {
+  readonly now: number
+  /** A cluster that the operator reaches through a kubeconfig Secret exists from then on, and starts empty. */
+  readonly impliedClusters?: boolean
+}
 
 export { clusterNameOf }
 
@@ -68,6 +72,7 @@ export class Universe {
   /** The server as the operator finds it: none if there is no such cluster, or it is cut off. */
   reach(connection: Connection | undefined): ApiServer | undefined {
     const cluster = clusterNameOf(connection)
+    if (this.options.impliedClusters && typeof connection === 'object') this.server(cluster)
     return this.unreachable.has(cluster) ? undefined : this.servers.get(cluster)
   }
 
