@@ -45,7 +45,7 @@ export {
 } from './core/definitions/declarations.js'
 export { answers, defineEffect, type EffectType, reloads } from './core/definitions/effect-type.js'
 export { type Handler, handle, type Outside } from './core/definitions/handler.js'
-export { apiGroup, defineLoader, type Loader, scaleOf } from './core/definitions/loader.js'
+export { apiGroup, defineLoader, type Loader, lookUp, scaleOf } from './core/definitions/loader.js'
 export { defineOperator, type Operator, type OperatorDefinition } from './core/definitions/operator.js'
 export {
   type Address,
@@ -93,6 +93,7 @@ export {
   setCondition,
 } from './core/recipes/conditions.js'
 export { withFinalizer } from './core/recipes/finalizer.js'
+export { withLatest } from './core/recipes/latest.js'
 export {
   childName,
   controllerOf,
@@ -104,6 +105,7 @@ export {
 } from './core/recipes/metadata.js'
 export {
   formatSelector,
+  isLabelValue,
   type LabelSelector,
   matchesSelector,
   parseSelector,
@@ -127,7 +129,7 @@ export {
 } from './effects/constructors.js'
 export { describeEffect } from './effects/describe.js'
 export type { Draft, Frozen } from './effects/draft.js'
-export type { Effect, Propagation } from './effects/effect.js'
+export { type Effect, flattenEffects, type Propagation } from './effects/effect.js'
 export {
   canonicalJson,
   compareText,

@@ -1,9 +1,10 @@
-import type { Either } from 'fp-ts/lib/Either.js'
+import * as E from 'fp-ts/lib/Either.js'
 import * as t from 'io-ts'
+import { RawObjectCodec } from '../../effects/codecs.js'
 import { type Json, toJson } from '../../effects/json.js'
 import { refOf } from '../../effects/origin.js'
-import type { Connection, KubeObject } from '../../effects/reference.js'
-import { MINUTE } from '../codecs/duration.js'
+import type { Connection, KubeObject, ObjectRef } from '../../effects/reference.js'
+import { MINUTE, SECOND } from '../codecs/duration.js'
 import { decodeWith, type FieldError } from '../codecs/field-errors.js'
 import { type Codec, withDefault } from '../codecs/schema.js'
 import type { ApiRequest, ServedResource } from '../ports.js'
@@ -17,7 +18,7 @@ export interface Loader<Key = unknown, Value = unknown> {
   /** Its values are treated as Secret data. */
   readonly secret: boolean
   cacheKey(key: Key): Json
-  decode(value: Json): Either<readonly FieldError[], Value>
+  decode(value: Json): E.Either<readonly FieldError[], Value>
   /** Set on the loaders that the API server itself answers, which need no handler. */
   request?(key: Key): { readonly connection?: Connection; readonly request: ApiRequest }
 }
@@ -65,6 +66,29 @@ export const scaleOf: Loader<KubeObject, { readonly spec: { readonly replicas: n
     const target = refOf(object)
     return { connection: target.connection, request: { verb: 'get', target, subresource: 'scale' } }
   },
+}
+
+const FoundCodec = t.type({ items: t.readonlyArray(RawObjectCodec) })
+
+/**
+ * One object's metadata, with no watch: for a glance at what lies outside a selector, such as whether a name is free.
+ * It can be stale, so guard a write with it. The key's own writes and conflicts bring it up to date.
+ */
+export const lookUp: Loader<ObjectRef, KubeObject | undefined> = {
+  declares: 'loader',
+  name: 'kubernetes/metadata',
+  refresh: 10 * SECOND,
+  secret: false,
+  cacheKey: ({ apiVersion, kind, namespace, name, connection }) => ({ apiVersion, kind, namespace, name, connection }),
+  decode: (value) => E.map(({ items }: t.TypeOf<typeof FoundCodec>) => items[0])(decodeWith(FoundCodec, value)),
+  // A list, to which a missing object is an answer and not a failure.
+  request: ({ apiVersion, kind, namespace, name, connection }) => ({
+    connection,
+    request: {
+      verb: 'list',
+      scope: { apiVersion, kind, namespace, fields: { 'metadata.name': name }, metadataOnly: true },
+    },
+  }),
 }
 
 const names = t.readonlyArray(t.string)

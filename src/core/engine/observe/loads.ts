@@ -1,8 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { LoaderChange } from '../../../effects/effect.js'
 import { canonicalJson, deepFreeze, type Json } from '../../../effects/json.js'
+import type { ObjectRef, RawObject } from '../../../effects/reference.js'
 import { describeFieldErrors } from '../../codecs/field-errors.js'
-import type { Loader } from '../../definitions/loader.js'
+import { type Loader, lookUp } from '../../definitions/loader.js'
 import type { CallResult } from '../protocol.js'
 import type { Runtime } from '../runtime/runtime.js'
 import { spawn, type Task } from '../runtime/task.js'
@@ -127,6 +128,13 @@ export class Loads {
     const loader = this.declared.find((other) => other.name === name)
     const load = this.entries.get(loadId(name, key)) ?? (loader && this.add(loader, key, undefined))
     load?.change(fromReply ? reply : undefined)
+  }
+
+  /** The server has just shown this of an object, which is newer than any look-up of it. */
+  saw(ref: ObjectRef, object: RawObject | undefined): void {
+    if (this.entries.size === 0) return
+    const items = object ? [{ apiVersion: object.apiVersion, kind: object.kind, metadata: object.metadata }] : []
+    this.entries.get(loadId(lookUp.name, lookUp.cacheKey(ref)))?.change({ items })
   }
 
   /** Forgets the entries that only linger. */
