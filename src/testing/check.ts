@@ -1,5 +1,5 @@
-import { improvise } from './generate/author.js'
-import { Dice } from './generate/dice.js'
+import { improvisations } from './generate/author.js'
+
 import { checkIndependence } from './play/independence.js'
 import { Trial } from './play/trial.js'
 import { failureOf } from './report/failure.js'
@@ -28,10 +28,10 @@ export function check(suite: Suite): Summary {
   if (setup.makers.length === 0 && !suite.given?.length && !suite.actions) {
     throw new Error('Nothing would ever happen in this suite. Give it kinds, actions or given objects.')
   }
-  const dice = new Dice(seed)
+  const directors = improvisations(setup, seed)
   const totals = new Totals(setup, setup.faults)
   for (let count = 1; count <= scenarios; count++) {
-    const played = new Trial(setup).play(improvise(setup, dice.seed()))
+    const played = new Trial(setup).play(directors.next().value)
     totals.add(judge(played, `Found in scenario ${count} of seed ${seed}.`, seed))
   }
   return totals.conclude(`of seed ${seed}`)

@@ -8,6 +8,7 @@ import type { Kind } from '../core/kinds/kind.js'
 import { refOf } from '../effects/origin.js'
 import { describeRef, type KubeObject, type ObjectRef, objectId } from '../effects/reference.js'
 import { Journal } from './play/journal.js'
+import { undecided } from './play/record.js'
 import { loadInto } from './setup.js'
 import type { World } from './world.js'
 
@@ -44,7 +45,7 @@ export function reconcileOnce(
   const steps: SimulatedStep[] = []
   const process = new OperatorProcess(universe, { onStep: (step) => steps.push(step) })
   process.engine.assign((_controller, other) => objectId(other) === objectId(key))
-  const actor = { controller: controller.name, key, looks: [], effects: [], replica: 0, length: 0, shown: new Map() }
+  const actor = undecided(controller.name, key)
   while (steps.length === 0) {
     const [[pending], [feed]] = [process.pending, process.behind]
     if (pending) journal.as(actor, () => process.serve(pending))

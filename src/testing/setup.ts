@@ -13,7 +13,7 @@ import { FAULTS, type Fault } from './scenario.js'
 import type { Objects, Suite } from './suite.js'
 
 /** The longest name that is still a label's value. Whatever is appended to it overflows. */
-const LONG_NAME = 'long-'.padEnd(63, 'x')
+export const LONG_NAME = 'long-'.padEnd(63, 'x')
 
 /** A suite with its defaults filled in, and all that its scenarios share. */
 export type Setup = {

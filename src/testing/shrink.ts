@@ -10,7 +10,12 @@ const ATTEMPTS = 3000
 /** The latest request before which a move is tried anew. */
 const LATEST = 6
 
+/** A story of this many steps is not worth the costliest search. */
+const EASY_READ = 7
+
 const without = (scenario: Scenario, at: number, count = 1): Scenario => scenario.toSpliced(at, count)
+
+const isFault = (move: Move): boolean => !isPersonMove(move) && move.do !== 'wait'
 
 const timings = (move: Move): Move[] => [
   whenIdle(move),
@@ -43,7 +48,9 @@ function* simplerMoves({ suite, makers, waits, faults }: Setup, move: Move): Gen
     if (propagation) yield plain
   } else if (move.do === 'wait') for (const duration of waits) yield { ...move, for: duration }
   else if (move.do === 'staleRestart' && move.back > 1) yield { ...move, back: move.back - 1 }
-  if (!isPersonMove(move) && faults.includes('crash')) yield { do: 'crash', during: move.during }
+  if (!isFault(move)) return
+  for (const plain of ['crash', 'downtime'] as const)
+    if (faults.includes(plain)) yield { do: plain, during: move.during }
 }
 
 function* removals(scenario: Scenario): Generator<Scenario> {
@@ -94,8 +101,19 @@ function* renamings({ names, namespaces }: Setup, scenario: Scenario): Generator
   }
 }
 
+/** People wait their turn, and just one of the faults comes, wherever it can. */
+function* retellings(setup: Setup, scenario: Scenario): Generator<Scenario> {
+  const calm = scenario.filter((move) => !isFault(move)).map(whenIdle)
+  const faults = scenario.filter(isFault).flatMap((move) => [move, ...simplerMoves(setup, move)])
+  for (const story of [...removals(calm), ...foldedEdits(calm), calm]) {
+    for (let at = story.length; at > 0; at--) {
+      for (const fault of faults.flatMap(timings)) yield story.toSpliced(at, 0, fault)
+    }
+  }
+}
+
 /** The cheapest and most promising first. */
-function* candidates(setup: Setup, scenario: Scenario): Generator<Scenario> {
+function* candidates({ setup, scenario, stage }: Trial): Generator<Scenario> {
   yield* removals(scenario)
   yield scenario.map(whenIdle)
   for (const fewer of [...removals(scenario), ...foldedEdits(scenario)]) yield* [fewer, nearer(fewer)]
@@ -114,12 +132,13 @@ function* candidates(setup: Setup, scenario: Scenario): Generator<Scenario> {
     }
     if (at > 0) yield without(scenario, at).toSpliced(at - 1, 0, move)
   }
+  if (stage.journal.entries.length > EASY_READ) yield* retellings(setup, scenario)
 }
 
 /** A move that cuts in saves a line at the cost of a subtler story, so it weighs a little. */
 function sizeOf({ scenario, stage }: Trial): number {
-  const cuttingIn = scenario.filter(({ during }) => during !== undefined).length
-  return 1e6 * (stage.journal.entries.length + scenario.length + 0.6 * cuttingIn) + JSON.stringify(scenario).length
+  const subtlety = scenario.reduce((sum, move) => sum + (move.during === undefined ? 0 : isFault(move) ? 0.3 : 0.7), 0)
+  return 1e6 * (stage.journal.entries.length + scenario.length + subtlety) + JSON.stringify(scenario).length
 }
 
 /** Looks for the shortest story that breaks the same property. */
@@ -127,7 +146,7 @@ export function shrink(failed: Trial): Trial {
   const { setup } = failed
   const tried = new Set([JSON.stringify(failed.scenario)])
   const improve = (best: Trial): Trial | undefined => {
-    for (const scenario of candidates(setup, best.scenario)) {
+    for (const scenario of candidates(best)) {
       const text = JSON.stringify(scenario)
       if (tried.has(text) || tried.size > ATTEMPTS) continue
       tried.add(text)

@@ -6,16 +6,21 @@ import { isSecret, type RawObject } from '../../effects/reference.js'
 import { mergePatchBetween, writtenFields } from '../differences.js'
 import { canBefall } from '../play/faults.js'
 import { aimId, objectName } from '../play/people.js'
+import { Tally } from '../play/record.js'
 import type { Request } from '../play/stage.js'
 import type { Director, Moment, Trial } from '../play/trial.js'
 import { type Aimed, type Fault, isPersonMove, type Move, REQUEST_FAULTS } from '../scenario.js'
 import type { Setup } from '../setup.js'
 import type { Place } from '../suite.js'
+import { subjectOf } from '../world.js'
 import { Dice } from './dice.js'
 import type { Maker } from './makers.js'
 import type { Pools } from './values.js'
 
 type Choice = readonly [weight: number, make: () => Move | undefined]
+
+/** How often each sort of request is cut in on before it is left to chance. */
+const FAIR_SHARE = 60
 
 const NAMESPACE = { apiVersion: 'v1', kind: 'Namespace' }
 
@@ -27,7 +32,7 @@ const inCluster = (cluster: string | undefined) => (cluster === undefined ? {} :
  */
 class Author {
   private readonly dice: Dice
-  private readonly faults: ReadonlySet<Fault>
+  private faults: ReadonlySet<Fault>
   private readonly pools: Omit<Pools, 'now'>
   private readonly length: number
   /** How likely a move is to cut in before any one request. */
@@ -39,10 +44,11 @@ class Author {
   constructor(
     private readonly setup: Setup,
     private readonly trial: Trial,
+    private readonly cuts: Tally,
     seed: number,
   ) {
     const dice = new Dice(seed)
-    const share = dice.pick([0.15, 0.3, 0.3, 0.6]) ?? 0
+    const share = dice.pick([0.15, 0.3, 0.6, 1]) ?? 0
     const some = (pool: readonly string[], odds: number) => pool.filter((_name, at) => dice.chance(odds ** at))
     const most = setup.suite.moves ?? 14
     this.dice = dice
@@ -55,13 +61,47 @@ class Author {
   next({ during, request }: Moment): Move | undefined {
     const { dice, trial } = this
     const last = trial.scenario.at(-1)
-    const isOver = trial.scenario.length >= this.length
-    if (during === undefined) return isOver ? undefined : this.choose([...this.peoples(), ...this.idleFaults()])
+    const left = this.length - trial.scenario.length
+    if (during === undefined) {
+      if (left > 0) return this.sequel(last) ?? this.choose([...this.peoples(), ...this.idleFaults()])
+      return left > -2 ? this.sequel(last) : undefined
+    }
     // A scenario's last move of people's is as good a place for a fault as any.
-    if (isOver && (last === undefined || !request || trial.scenario.length > this.length)) return undefined
-    if (!dice.chance(request ? this.haste : last && isPersonMove(last) ? this.haste / 3 : 0)) return undefined
-    const move = this.choose([...this.peoples(), ...(request ? this.requestFaults(request) : [])])
+    const cutIn = request && left >= 0 ? this.cutIn(request) : undefined
+    const isHasty = left > 0 && last !== undefined && isPersonMove(last) && dice.chance(this.haste / 3)
+    const move = cutIn ?? (isHasty ? this.choose(this.peoples()) : undefined)
     return move && { ...move, during }
+  }
+
+  /** Some moves do their worst only when another follows. */
+  private sequel(last: Move | undefined): Move | undefined {
+    const { dice, faults, trial } = this
+    if (last === undefined) return undefined
+    const isBlinding = last.do === 'downtime' || last.do === 'outage' || last.do === 'lag'
+    if (isBlinding && dice.chance(last.during ? 0.7 : 0.2)) return this.wait()
+    if (last.do === 'delete' && faults.has('recreate') && !trial.people.find(last) && dice.chance(0.7)) {
+      return { do: 'recreate', object: last.object, ...inCluster(last.cluster) }
+    }
+    const isOverruling = last.do === 'recreate' || last.do === 'undo' || last.do === 'edit'
+    return isOverruling && faults.has('staleRestart') && dice.chance(last.do === 'edit' ? 0.25 : 0.7)
+      ? this.staleRestart(1)
+      : undefined
+  }
+
+  /** Requests that are seldom sent would seldom meet a fault, so the check favours those that it has spared so far. */
+  private cutIn(request: Request): Move | undefined {
+    const { dice, cuts, setup } = this
+    const { sender, type } = request.pending
+    const effect = sender?.effect
+    const place = `${sender?.controller} ${effect?.type ?? type} ${effect && ('target' in effect ? effect.target.kind : 'name' in effect && effect.name)}`
+    const isSpared = cuts.countOf(place) < FAIR_SHARE && effect?.type !== 'emitEvent'
+    if (!dice.chance(isSpared ? 0.5 : this.haste / 2)) return undefined
+    cuts.add(place)
+    const usual = this.faults
+    if (isSpared) this.faults = new Set(setup.faults)
+    const faults = this.requestFaults(request)
+    this.faults = usual
+    return this.choose(dice.chance(0.25) ? this.peoples() : faults)
   }
 
   private choose(choices: readonly Choice[]): Move | undefined {
@@ -84,8 +124,8 @@ class Author {
 
   private requestFaults(request: Request): Choice[] {
     return [
-      ...REQUEST_FAULTS.map((fault) => this.fault(fault, canBefall(fault, request) ? 12 : 0, () => ({ do: fault }))),
-      this.fault('crash', 20, () => ({ do: 'crash' })),
+      ...REQUEST_FAULTS.map((fault) => this.fault(fault, canBefall(fault, request) ? 1.5 : 0, () => ({ do: fault }))),
+      this.fault('crash', 4, () => ({ do: 'crash' })),
       ...this.lastingFaults(),
     ]
   }
@@ -118,12 +158,17 @@ class Author {
         do: 'outage',
         ...inCluster(dice.pick([...stage.universe.servers.keys()])),
       })),
-      this.fault('staleRestart', past > 1 ? 4 : weight, () => ({
-        do: 'staleRestart',
-        ...kind(),
-        back: dice.between(1, dice.between(1, Math.max(1, past))),
-      })),
+      this.fault('staleRestart', weight, () => this.staleRestart(dice.between(1, Math.max(1, past)))),
     ]
+  }
+
+  /** Mostly of a kind that has changed since, or the snapshot would be no different. */
+  private staleRestart(back: number): Move {
+    const { stage, faults } = this.trial
+    const since = faults.snapshots.at(-1 - back)?.length ?? 0
+    const changes = stage.journal.history.slice(since).filter(({ by }) => by === 'person' || this.dice.chance(0.2))
+    const change = this.dice.chance(0.85) ? this.dice.pick(changes) : undefined
+    return { do: 'staleRestart', ...(change && { kind: subjectOf(change).kind }), back }
   }
 
   private peoples(): Choice[] {
@@ -134,7 +179,7 @@ class Author {
       setup.makers
         .filter(({ verbs }) => verbs?.includes(verb) ?? true)
         .map((maker): Choice => [(weight * this.liking(verb)) / Math.sqrt(setup.makers.length), () => make(maker)])
-    const justDeleted = trial.scenario.at(-1)?.do === 'delete'
+
     return [
       ...onObjects('create', trial.scenario.length <= setup.makers.length ? 12 : 4, (maker) => this.create(maker)),
       ...onObjects('edit', 4, (maker) => this.edit(maker)),
@@ -148,7 +193,7 @@ class Author {
       [this.liking('wait'), () => this.wait()],
       this.fault('undo', people.undos.length > 0 ? 3 : 0, () => ({ do: 'undo' })),
       this.fault('namespaceDelete', 0.7, () => this.deleteNamespace()),
-      this.fault('recreate', justDeleted ? 20 : 3, () => {
+      this.fault('recreate', 3, () => {
         const gone = dice.pick([...people.deleted.values()].filter((aim) => !people.find(aim)))
         return gone && { do: 'recreate', object: gone.object, ...inCluster(gone.cluster) }
       }),
@@ -233,10 +278,15 @@ class Author {
 
 const isSystem = (namespace: string): boolean => namespace === 'default' || namespace.startsWith('kube-')
 
-export function improvise(setup: Setup, seed: number): Director {
-  let author: Author | undefined
-  return (trial, moment) => {
-    author ??= new Author(setup, trial, seed)
-    return author.next(moment)
+/** Gives one director after another. Each learns from those before it where faults have been scarce. */
+export function* improvisations(setup: Setup, seed: number): Generator<Director, never> {
+  const dice = new Dice(seed)
+  const cuts = new Tally()
+  for (;;) {
+    let author: Author | undefined
+    yield (trial, moment) => {
+      author ??= new Author(setup, trial, cuts, dice.seed())
+      return author.next(moment)
+    }
   }
 }

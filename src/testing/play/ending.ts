@@ -102,5 +102,9 @@ export function checkEnding(stage: Stage): void {
   const checkGoals = (): void => journal.check(setup.suite.eventually)
   // The goals come before the last resync, which would reach one that nothing wakes the operator for.
   const phases = [wait(pause), checkQuiet, wait(setup.patience - pause), checkDeletions, checkNotFailing, checkGoals]
-  for (const phase of [...phases, checkQuiet]) if (!journal.violation) phase(stage)
+  for (const phase of [...phases, checkQuiet]) {
+    if (journal.violation) return
+    phase(stage)
+    if (phase === checkDeletions || phase === checkGoals) journal.markAtRest()
+  }
 }

@@ -85,6 +85,7 @@ export function checkIndependence(trial: Trial): Trial {
     if (found.length === 0) continue
     trial.stage.journal.violate({
       property: BUILT_IN[way],
+      isAtRest: true,
       explain: (hides) =>
         found.slice(0, 5).map(({ path: [first = '', ...rest], before, after }) => {
           const isHidden = hides() || isSecret({ apiVersion: 'v1', kind: String(first).split(' ')[0] ?? '' })

@@ -1,14 +1,26 @@
 import { PERSON } from '../../adapters/simulator/cluster.js'
+import { runId } from '../../adapters/simulator/process.js'
 import type { Universe } from '../../adapters/simulator/universe.js'
 import type { Outside } from '../../core/definitions/handler.js'
 import { failureOf } from '../../core/engine/protocol.js'
 import { jsonEquals } from '../../effects/json.js'
 import type { Property } from '../suite.js'
-import { type PastChange, World } from '../world.js'
+import { type PastChange, subjectOf, World } from '../world.js'
 import type { Detail, Entry, Happening, Run, Violation } from './record.js'
 
 /** Who is acting just now. Without one, it is the cluster itself. */
 export type Actor = 'person' | Run
+
+/** Says which run it is and how it was refused, if that is all that came of it. */
+function futilityOf(entry: Entry): string | undefined {
+  if (entry.type !== 'run' || entry.details.at(-1)?.type !== 'end') return undefined
+  const refusals = entry.details.flatMap((detail) => (detail.type === 'request' ? String(detail.refusal) : []))
+  const isEvent = (detail: Detail) => detail.type === 'change' && subjectOf(detail.change).kind === 'Event'
+  const isFutile = entry.details.every(
+    (detail) => detail.type === 'request' || detail.type === 'end' || isEvent(detail),
+  )
+  return isFutile ? `${runId(entry.run)} ${refusals}` : undefined
+}
 
 /** Notes all that happens, and holds each change to the invariants. After the first violation it notes no more. */
 export class Journal {
@@ -35,7 +47,8 @@ export class Journal {
   }
 
   begin(happening: Happening): void {
-    if (!this.violation) this.entries.push({ ...happening, at: this.universe.now, details: [] })
+    if (!this.violation)
+      this.entries.push({ ...happening, at: this.universe.now, length: this.history.length, details: [], repeats: 0 })
   }
 
   /** A run has a line only once it has something to show, and a new one if it was interrupted. */
@@ -44,18 +57,31 @@ export class Journal {
     const last = this.entries.at(-1)
     if (typeof actor === 'object') {
       if (last?.type !== 'run' || last.run !== actor) this.begin({ type: 'run', run: actor })
-    } else if (last?.at !== this.universe.now) this.begin({ type: 'cluster' })
+    } else if (last?.at !== this.universe.now && last?.type !== 'wait') this.begin({ type: 'cluster' })
     this.entries.at(-1)?.details.push(detail)
   }
 
-  as<Result>(actor: Actor | undefined, act: () => Result): Result {
+  /** Retries that get nowhere would fill the timeline, so they are counted on the line of the first. */
+  foldRetry(): void {
+    const { entries } = this
+    const last = entries.at(-1)
+    const futility = last && futilityOf(last)
+    if (!futility) return
+    const since = entries.findLastIndex((entry) => !futilityOf(entry) && entry.type !== 'resync') + 1
+    const first = entries.slice(since, -1).find((entry) => futilityOf(entry) === futility)
+    if (first === undefined) return
+    first.repeats++
+    entries.pop()
+  }
+
+  as<Result>(actor: Actor | undefined, act: () => Result, effect?: string): Result {
     const { outside } = this.universe
     const before: Outside = new Map(outside)
     this.actor = actor
     try {
       return act()
     } finally {
-      this.noteOutside(before, outside)
+      this.noteOutside(before, outside, effect)
       this.actor = undefined
     }
   }
@@ -75,6 +101,10 @@ export class Journal {
     this.violation ??= violation
   }
 
+  markAtRest(): void {
+    this.violation &&= { ...this.violation, isAtRest: true }
+  }
+
   /** A webhook writes in the middle of someone else's request. The server names a user for a delete. */
   private authorOf(named: string): Pick<PastChange, 'by' | 'actor'> {
     const { actor } = this
@@ -84,10 +114,10 @@ export class Journal {
     return { by: actor ?? 'cluster', actor: named === 'admin' ? PERSON : named }
   }
 
-  private noteOutside(before: Outside, after: Outside): void {
+  private noteOutside(before: Outside, after: Outside, effect?: string): void {
     const keys = [...new Set([...before.keys(), ...after.keys()])]
     const changed = keys.filter((key) => !jsonEquals(before.get(key), after.get(key)))
-    for (const key of changed) this.detail({ type: 'outside', key, before: before.get(key), after: after.get(key) })
+    for (const key of changed) this.detail({ type: 'outside', key, value: after.get(key), effect })
     this.changes += changed.length
     if (changed.length > 0) this.check(this.invariants)
   }

@@ -2,6 +2,7 @@
 import type { Pending } from '../../adapters/simulator/process.js'
 import type { Step } from '../../core/engine/step.js'
 import type { Json } from '../../effects/json.js'
+import type { ObjectRef } from '../../effects/reference.js'
 import type { FaultMove, Move, PersonMove } from '../scenario.js'
 import type { PastChange } from '../world.js'
 import type { Decision } from './witness.js'
@@ -15,7 +16,7 @@ export type Run = Decision & {
 
 export type Detail =
   | { readonly type: 'change'; readonly change: PastChange }
-  | { readonly type: 'outside'; readonly key: string; readonly before?: Json; readonly after?: Json }
+  | { readonly type: 'outside'; readonly key: string; readonly value?: Json; readonly effect?: string }
   /** A request that stored nothing. */
   | { readonly type: 'request'; readonly request: Pending; readonly refusal?: string }
   | { readonly type: 'refusal'; readonly message: string }
@@ -31,11 +32,31 @@ export type Happening =
   | { readonly type: 'resync' }
 
 /** One numbered line of the timeline. */
-export type Entry = Happening & { readonly at: number; readonly details: Detail[] }
+export type Entry = Happening & {
+  readonly at: number
+  /** The history's length when it began. */
+  readonly length: number
+  readonly details: Detail[]
+  /** How often the same run has since been refused in the same way. */
+  repeats: number
+}
+
+/** For a run that ended before it decided anything. */
+export const undecided = (controller: string, key: ObjectRef): Run => ({
+  controller,
+  key,
+  looks: [],
+  effects: [],
+  replica: 0,
+  length: Number.POSITIVE_INFINITY,
+  shown: new Map(),
+})
 
 export type Violation = {
   /** The name of a suite's property, or of a built-in one. */
   readonly property: string
+  /** It was found once all had settled, so what the operator last decided not to do may be the cause. */
+  readonly isAtRest?: boolean
   /** Lines that say what was found. `hides` tells whether a controller's values may be secret. */
   explain(hides: (controller?: string) => boolean): readonly string[]
 }
@@ -53,7 +74,11 @@ export const BUILT_IN = {
 export class Tally {
   readonly counts = new Map<string, number>()
 
+  countOf(name: string): number {
+    return this.counts.get(name) ?? 0
+  }
+
   add(name: string, count = 1): void {
-    this.counts.set(name, (this.counts.get(name) ?? 0) + count)
+    this.counts.set(name, this.countOf(name) + count)
   }
 }

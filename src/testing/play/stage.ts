@@ -1,5 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js'
-import { type Pending, runId } from '../../adapters/simulator/process.js'
+import { type OperatorProcess, type Pending, runId, type SimulatedStep } from '../../adapters/simulator/process.js'
 import type { Universe } from '../../adapters/simulator/universe.js'
 import { SECOND } from '../../core/codecs/duration.js'
 import { redactStep } from '../../core/engine/redact.js'
@@ -11,13 +11,23 @@ import { explainImpurity } from '../report/words.js'
 import type { Setup } from '../setup.js'
 import { Clock } from './clock.js'
 import { Journal } from './journal.js'
-import { BUILT_IN, type Run, Tally } from './record.js'
+import { BUILT_IN, type Run, Tally, undecided } from './record.js'
 import { Replica } from './replica.js'
 import type { Decision } from './witness.js'
 
 export type Request = { readonly replica: Replica; readonly pending: Pending }
 
 const effectName = (effect: Effect): string => (effect.type === 'custom' ? effect.name : effect.type)
+
+/** The engine hears nothing until `tell`. */
+function carryOut(process: OperatorProcess, pending: Pending): { readonly refusal?: string; tell(): void } {
+  if (pending.type === 'call') {
+    const result = process.simulate(pending)
+    return { refusal: E.isLeft(result) ? result.left.reason : undefined, tell: () => process.result(pending, result) }
+  }
+  const reply = process.perform(pending)
+  return { refusal: E.isLeft(reply) ? reply.left.reason : undefined, tell: () => process.reply(pending, reply) }
+}
 
 /** The operator's processes in one universe. It stops before each request, so that anything can happen there. */
 export class Stage {
@@ -26,6 +36,8 @@ export class Stage {
   readonly effects = new Tally()
   /** The last step of each key. */
   readonly lastSteps = new Map<string, Step>()
+  /** The keys whose last run changed nothing, and so has no line of its own. */
+  readonly idleRuns = new Map<string, { readonly run: Run; readonly step: Step }>()
   readonly sensitiveControllers = new Set<string>()
   /** Oldest first. None while the operator is down. */
   replicas: Replica[] = []
@@ -96,18 +108,12 @@ export class Stage {
     const { process } = replica
     const run = pending.sender && this.runs.get(replica)?.get(runId(pending.sender))
     const [changes, stored] = [journal.changes, journal.history.length]
-    const answer = journal.as(run, () => {
-      if (pending.type === 'call') {
-        const result = process.simulate(pending)
-        return { result, tell: () => process.result(pending, result) }
-      }
-      const result = process.perform(pending)
-      return { result, tell: () => process.reply(pending, result) }
-    })
+    const call = pending.type === 'call' ? pending.name : undefined
+    const answer = journal.as(run, () => carryOut(process, pending), call)
     const effect = pending.sender?.effect
     const isWriting = effect && (effect.type === 'custom' || isWrite(effect))
     if (isWriting && journal.changes === changes && journal.history.length === stored) {
-      const refusal = answer.result._tag === 'Left' ? answer.result.left.reason : undefined
+      const { refusal } = answer
       // These are how a controller says "let it be so", and need not change anything.
       const isRoutine = effect.type === 'apply' || effect.type === 'custom'
       if (refusal || !isRoutine) journal.detail({ type: 'request', request: pending, refusal }, run)
@@ -155,18 +161,10 @@ export class Stage {
     journal.violate({ property: BUILT_IN.pure, explain: (hides) => explainImpurity(run, hides(run.controller)) })
   }
 
-  private noteStep(step: Step & { readonly changes: readonly unknown[] }, runs: Map<string, Run>): void {
+  private noteStep(step: SimulatedStep, runs: Map<string, Run>): void {
     const { journal } = this
     const { controller, key, outcome, results } = step
-    const run = runs.get(runId(step)) ?? {
-      controller,
-      key,
-      looks: [],
-      effects: [],
-      replica: 0,
-      length: 0,
-      shown: new Map(),
-    }
+    const run = runs.get(runId(step)) ?? undecided(controller, key)
     runs.delete(runId(step))
     this.runsLeft--
     this.lastSteps.set(runId(step), step)
@@ -177,6 +175,12 @@ export class Stage {
     const last = journal.entries.at(-1)
     const isShown = last?.type === 'run' && last.run === run
     if (outcome.type === 'threw' || (isShown && outcome.type !== 'done')) journal.detail({ type: 'end', step }, run)
+    if (isShown && outcome.type !== 'threw') journal.foldRetry()
+    if (!journal.violation) {
+      const isNews = !isShown && journal.entries.at(-1)?.type !== 'resync'
+      if (isShown) this.idleRuns.delete(runId(step))
+      else if (isNews) this.idleRuns.set(runId(step), { run, step })
+    }
     const safe = outcome.type === 'threw' ? redactStep(step).outcome : outcome
     if (safe.type !== 'threw') return
     const frames = safe.stack?.split('\n').filter((line) => /^\s+at /.test(line)) ?? []

@@ -51,18 +51,24 @@ const regressionTestOf = (property: string, scenario: Scenario): string =>
 /** `origin` says how the scenario was come by. A replay has none, and needs no regression test. */
 export function failureOf(
   { stage, scenario, setup }: Trial,
-  { property, explain }: Violation,
+  { property, explain, isAtRest }: Violation,
   origin?: { readonly words: string; readonly seed?: number },
 ): CheckFailure {
   const secrecy = new Secrecy(stage)
-  const steps = numbered(new Timeline(stage, secrecy).steps())
+  const timeline = new Timeline(stage, secrecy)
+  const steps = numbered(timeline.steps())
   const given = setup.suite.given?.map((object) => describeRef(refOf(object))) ?? []
   const regressionTest = regressionTestOf(property, scenario)
-  const explanation = secrecy.scrub(explain(secrecy.hides).join('\n')).replace(/^(?=.)/gm, '    ')
+  const explanation = timeline.polish(explain(secrecy.hides).join('\n')).replace(/^(?=.)/gm, '    ')
   const paragraphs = [
     `${stage.universe.operator.name} breaks "${property}"`,
     given.length > 0 && `  Given ${someOf(given, 6)}`,
     steps.join('\n'),
+    isAtRest &&
+      timeline
+        .lastWords()
+        .map((lines) => `  ${lines.join('\n       ')}`)
+        .join('\n'),
     `  BROKEN: ${property}${explanation && `\n${explanation}`}`,
     origin && `${origin.words} To keep it as a test, with \`replay\` from kube-reckon/testing:`,
     origin && regressionTest,

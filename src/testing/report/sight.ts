@@ -6,7 +6,7 @@ import type { Kind } from '../../core/kinds/kind.js'
 import { isTerminating } from '../../core/recipes/metadata.js'
 import { toJson } from '../../effects/json.js'
 import { refOf } from '../../effects/origin.js'
-import { describeRef, inCluster, objectId, type RawObject } from '../../effects/reference.js'
+import { describeRef, inCluster, objectId } from '../../effects/reference.js'
 import type { Run } from '../play/record.js'
 import type { Look } from '../play/witness.js'
 import type { Place } from '../suite.js'
@@ -23,7 +23,7 @@ function placeOf({ asked: [, address] }: Look): Partial<Place> {
 function describeLook(look: Look, run: Run, isHidden: boolean): string[] {
   const { method, connection, answer } = look
   const read = look.asked[0] as Kind | Derived | Loader
-  if (method === 'load' && 'name' in read) return [`${read.name} = ${showValue(toJson(answer), isHidden)}`]
+  if (method === 'load' && 'declares' in read) return [`${read.name} = ${showValue(toJson(answer), isHidden)}`]
   if (!('apiVersion' in read)) return []
   if (method === 'list' && Array.isArray(answer)) {
     return [`${answer.length || 'no'} ${read.kind}${answer.length === 1 ? '' : 's'}${inCluster(connection)}`]
@@ -51,36 +51,27 @@ function wouldShow(look: Look, change: PastChange): boolean {
   )
 }
 
-function describeStale(
-  name: string,
-  seen: RawObject | undefined,
-  real: RawObject | undefined,
-  isHidden: boolean,
-): string[] {
-  if (!seen) return real ? [`${name} is missing from its cache`] : []
-  const state = isTerminating(seen) ? ', being deleted' : ''
-  if (!real) return [`its cache still has ${name}${state}, which is gone`]
-  if (seen.metadata.uid !== real.metadata.uid) return [`its cache has an earlier ${name}${state}, not the present one`]
-  const fields = changedFields(seen, real, isHidden).map(({ field, was, is }) => `${field} ${was} (really ${is})`)
-  return fields.length > 0 ? [`its cache has ${name} with ${someOf(fields)}`] : []
+function describeStale(name: string, change: PastChange, secrecy: Secrecy): string[] {
+  const { before: seen, after: real } = change
+  if (!seen) return real ? [`it does not see ${name}`] : []
+  const state = isTerminating(seen) ? ' being deleted' : ''
+  if (!real) return [`it sees ${name}${state}, which is gone by now`]
+  if (seen.metadata.uid !== real.metadata.uid) return [`it sees an earlier ${name}${state}, not the present one`]
+  const fields = changedFields(seen, real, secrecy.hidesIn(real))
+  const words = fields.map(({ field, was, is }) => `${field} ${was} (by now ${is})`)
+  return words.length > 0 ? [`it sees ${name} with ${someOf(words)}`] : []
 }
 
+/** `history` ends where the run's effects begin, so it also holds what changed after the run had decided. */
 function staleness(run: Run, history: readonly PastChange[], secrecy: Secrecy): string[] {
   const unseen = new Map<string, PastChange>()
-  for (const [at, change] of history.slice(0, run.length).entries()) {
+  for (const [at, change] of history.entries()) {
     const subject = subjectOf(change)
     if (at < (run.shown.get(subject.kind) ?? run.length) || !run.looks.some((look) => wouldShow(look, change))) continue
     const name = describeRef(refOf(subject, change.cluster))
     unseen.set(name, { ...change, before: (unseen.get(name) ?? change).before })
   }
-  return [...unseen].flatMap(([name, { before, after }]) =>
-    describeStale(
-      name,
-      before,
-      after,
-      [before, after].some((object) => object && secrecy.hidesObject(object)),
-    ),
-  )
+  return [...unseen].flatMap(([name, change]) => describeStale(name, change, secrecy))
 }
 
 export function describeSight(run: Run, history: readonly PastChange[], secrecy: Secrecy): string[] {

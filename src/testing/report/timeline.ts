@@ -1,14 +1,24 @@
 import { formatDuration } from '../../core/codecs/duration.js'
 import { redactStep } from '../../core/engine/redact.js'
+import type { Step } from '../../core/engine/step.js'
+import { flattenEffects } from '../../effects/effect.js'
+import type { JsonObject } from '../../effects/json.js'
 import { refOf } from '../../effects/origin.js'
-import { describeRef, inCluster } from '../../effects/reference.js'
+import { describeRef, inCluster, isSecret, type RawObject } from '../../effects/reference.js'
+import { writtenFields } from '../differences.js'
 import type { Detail, Entry, Run } from '../play/record.js'
 import type { Stage } from '../play/stage.js'
 import type { PersonMove } from '../scenario.js'
-import { subjectOf } from '../world.js'
+import { LONG_NAME } from '../setup.js'
+import { type PastChange, subjectOf } from '../world.js'
 import type { Secrecy } from './secrecy.js'
 import { describeSight } from './sight.js'
 import { describeRequest, describeStored, literal, showValue } from './words.js'
+
+const LAST_WORDS = 2
+const UID = /\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/g
+
+const span = (duration: number): string => formatDuration(duration).replace(/(?<=[hm])(0m)?0s$/, '')
 
 function describeFault({ move, request }: Extract<Entry, { type: 'fault' }>): string {
   const asked = request ? `"${describeRequest(request)}"` : ''
@@ -46,24 +56,72 @@ function describeIntent(move: PersonMove): string {
   return `Someone ${move.do}s ${object}`
 }
 
+/** What a run asked for in creating this object. */
+function askedFor(entry: Entry, { metadata, kind }: RawObject): JsonObject | undefined {
+  if (entry.type === 'person') return 'fields' in entry.move ? entry.move.fields : undefined
+  const objects =
+    entry.type === 'run'
+      ? flattenEffects(entry.run.effects).flatMap((effect) => ('object' in effect ? effect.object : []))
+      : []
+  const asked = objects.find((object) => object.kind === kind && [metadata.name, ''].includes(object.metadata.name))
+  return asked && writtenFields(asked)
+}
+
+function describeEnd(step: Step): string {
+  const { outcome, nextAt, at } = redactStep(step)
+  if (outcome.type === 'threw') return 'throws'
+  if (outcome.type === 'conflict') return 'stops, since something that it read has changed'
+  if ('message' in outcome) return `${outcome.type === 'held' ? 'is held back' : 'fails'}: ${outcome.message}`
+  return `changes nothing${nextAt === undefined ? '' : `, and asks to run again in ${span(nextAt - at)}`}`
+}
+
 /** Puts a played scenario into words. */
 export class Timeline {
   private readonly introduced = new Set<Run>()
+  private readonly history: readonly PastChange[]
 
   constructor(
     private readonly stage: Stage,
     private readonly secrecy: Secrecy,
-  ) {}
+  ) {
+    this.history = stage.journal.history
+  }
 
   /** Each step is a headline and the lines under it. */
   steps(): string[][] {
     let time = this.stage.setup.start.now
     return this.stage.journal.entries.map((entry) => {
       const [headline, ...details] = this.linesOf(entry)
-      const later = entry.at > time ? `[${formatDuration(entry.at - time).replace(/(?<=[hm])0[ms]/g, '')} later] ` : ''
+      const later = entry.at > time ? `[${span(entry.at - time)} later] ` : ''
       time = entry.at
-      return [later + headline, ...details].map((line) => this.secrecy.scrub(line))
+      const repeats =
+        entry.repeats > 0 ? [`tries ${entry.repeats} more time${entry.repeats > 1 ? 's' : ''}, in vain`] : []
+      return [later + headline, ...details, ...repeats].map((line) => this.polish(line))
     })
+  }
+
+  /** The latest runs that changed nothing. */
+  lastWords(): string[][] {
+    return [...this.stage.idleRuns.values()]
+      .filter(({ run, step }) => step.outcome.type !== 'done' || run.looks.some(({ answer }) => answer !== undefined))
+      .sort((one, other) => one.run.length - other.run.length)
+      .slice(-LAST_WORDS)
+      .map(({ run, step }) =>
+        [
+          `When ${run.controller} last runs for ${describeRef(run.key)}, it`,
+          ...describeSight(run, [], this.secrecy),
+          describeEnd(step),
+        ].map((line) => this.polish(line)),
+      )
+  }
+
+  /** Takes secrets out, and puts what a reader can follow in place of uids. */
+  polish(text: string): string {
+    const nameOf = (uid: string): string => {
+      const object = this.history.map(subjectOf).find(({ metadata }) => metadata.uid === uid)
+      return object ? `<uid ${uid.slice(0, 4)} of ${describeRef(refOf(object))}>` : uid
+    }
+    return this.secrecy.scrub(text).replace(UID, nameOf).replaceAll(LONG_NAME, 'long-xx…xx')
   }
 
   private linesOf(entry: Entry): string[] {
@@ -79,15 +137,16 @@ export class Timeline {
       case 'cluster':
         return ["Kubernetes' own controllers act", ...details]
       case 'run':
-        return [...this.introduce(entry.run), ...details]
+        return [...this.introduce(entry), ...details]
     }
   }
 
-  private introduce(run: Run): string[] {
+  private introduce({ run, length, details: [first] }: Extract<Entry, { type: 'run' }>): string[] {
     const who = `${run.controller}${run.replica > 0 ? ` (replica ${run.replica})` : ''}`
     if (this.introduced.has(run)) return [`${who} goes on with its run for ${describeRef(run.key)}`]
     this.introduced.add(run)
-    return [`${who} runs for ${describeRef(run.key)}`, ...describeSight(run, this.stage.journal.history, this.secrecy)]
+    const before = this.history.slice(0, first?.type === 'change' ? length - 1 : length)
+    return [`${who} runs for ${describeRef(run.key)}`, ...describeSight(run, before, this.secrecy)]
   }
 
   /** A plain move is told by the change that it made. */
@@ -97,33 +156,27 @@ export class Timeline {
     const details = entry.details.filter((detail) => !isImplied(detail))
     const [first, ...rest] = details.flatMap((detail) => this.describe(detail, entry))
     if (first === undefined) return [`${describeIntent(move)}, which changes nothing`]
-    if (
-      details[0]?.type !== 'change' ||
-      details[0].change.by !== 'person' ||
-      move.do === 'action' ||
-      move.do === 'undo'
-    ) {
-      return [describeIntent(move), first, ...rest]
-    }
+    const isPlain = details[0]?.type === 'change' && details[0].change.by === 'person'
+    if (!isPlain || move.do === 'action' || move.do === 'undo') return [describeIntent(move), first, ...rest]
     if (move.do === 'create' || move.do === 'edit') return [`Someone ${first}`, ...rest]
     return [describeIntent(move) + (/, which waits.*/.exec(first)?.[0] ?? ''), ...rest]
   }
 
   private describe(detail: Detail, entry: Entry): string[] {
-    const { secrecy } = this
+    const isHidden = this.secrecy.hides()
     switch (detail.type) {
-      case 'change': {
-        const { by, actor, cluster, before, after } = detail.change
-        const subject = subjectOf(detail.change)
-        if (by === 'cluster' && subject.kind === 'Event') return []
-        const words = describeStored(describeRef(refOf(subject, cluster)), before, after, secrecy.hidesObject(subject))
-        if (by === 'operator' && (entry.type !== 'run' || entry.run.controller !== actor)) return [`${actor} ${words}`]
-        return [by === 'cluster' ? `${entry.type === 'cluster' ? '' : 'then '}${actor} ${words}` : words]
-      }
+      case 'change':
+        return this.describeChange(detail.change, entry)
       case 'outside': {
-        const key = secrecy.hides() ? 'an entry' : literal(detail.key)
-        if (detail.after === undefined) return [`removes ${key} outside`]
-        return [`sets ${key} outside to ${showValue(detail.after, secrecy.hides())}`]
+        const [who, key] = [
+          detail.effect ? `calls ${detail.effect}, which ` : '',
+          `outside[${showValue(detail.key, isHidden)}]`,
+        ]
+        return [
+          detail.value === undefined
+            ? `${who}removes ${key}`
+            : `${who}sets ${key} = ${showValue(detail.value, isHidden)}`,
+        ]
       }
       case 'request': {
         const asked = `sends "${describeRequest(detail.request)}"`
@@ -131,11 +184,21 @@ export class Timeline {
       }
       case 'refusal':
         return [`is refused: ${detail.message}`]
-      case 'end': {
-        const { outcome } = redactStep(detail.step)
-        if (outcome.type === 'threw') return ['throws']
-        return ['message' in outcome ? `fails: ${outcome.message}` : 'stops, since something that it read has changed']
-      }
+      case 'end':
+        return [describeEnd(detail.step)]
     }
+  }
+
+  private describeChange(change: PastChange, entry: Entry): string[] {
+    const { by, actor, cluster, before, at } = change
+    const subject = subjectOf(change)
+    if (by === 'cluster' && subject.kind === 'Event') return []
+    const asked = by === 'cluster' ? undefined : askedFor(entry, subject)
+    const isOwnText = by === 'person' && !before && asked && !isSecret(subject)
+    const hides = isOwnText ? () => false : this.secrecy.hidesIn(subject)
+    const words = describeStored(describeRef(refOf(subject, cluster)), change, hides, asked)
+    if (by === 'person' || (entry.type === 'run' && entry.run.controller === actor)) return [words]
+    if (by === 'operator' || entry.type === 'cluster') return [`${actor} ${words}`]
+    return [`${at > entry.at ? `after ${span(at - entry.at)},` : 'then'} ${actor} ${words}`]
   }
 }

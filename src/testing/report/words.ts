@@ -2,12 +2,13 @@
 import type { Pending } from '../../adapters/simulator/process.js'
 import { REDACTED } from '../../core/engine/redact.js'
 import { isTerminating } from '../../core/recipes/metadata.js'
-import { formatPath } from '../../effects/change.js'
+import { formatPath, type Path } from '../../effects/change.js'
 import { describeEffect } from '../../effects/describe.js'
-import { isJsonArray, isJsonObject, type Json, toJson } from '../../effects/json.js'
+import { isJsonArray, isJsonObject, type Json, type JsonObject, toJson } from '../../effects/json.js'
 import { describeRef, inCluster, type RawObject } from '../../effects/reference.js'
 import { differences, writtenFields } from '../differences.js'
 import type { Run } from '../play/record.js'
+import type { PastChange } from '../world.js'
 
 const WIDEST_VALUE = 100
 const MOST_FIELDS = 4
@@ -35,39 +36,34 @@ export function showValue(value: Json | undefined, isHidden: boolean): string {
 export const someOf = (items: readonly string[], most = MOST_FIELDS): string =>
   (items.length > most ? [...items.slice(0, most - 1), `${items.length - most + 1} more`] : items).join(', ')
 
+export type Hides = (path: Path) => boolean
+
 const NOISE = /(^|\.)(resourceVersion|generation|managedFields|deletionGracePeriodSeconds|lastTransitionTime)\b/
 
 /** The fields in which two versions differ, each with both its values. */
-export const changedFields = (before: RawObject, after: RawObject, isHidden: boolean) =>
-  differences(before, after)
-    .map((difference) => ({ ...difference, field: formatPath(difference.path) }))
-    .filter(({ field }) => !NOISE.test(field))
-    .map(({ field, ...values }) => ({
-      field,
-      was: showValue(values.before, isHidden),
-      is: showValue(values.after, isHidden),
-    }))
+export const changedFields = (before: RawObject, after: RawObject, hides: Hides) =>
+  differences(before, after).flatMap(({ path, ...values }) => {
+    const field = formatPath(path)
+    if (NOISE.test(field)) return []
+    return { field, was: showValue(values.before, hides(path)), is: showValue(values.after, hides(path)) }
+  })
 
-export function describeStored(
-  name: string,
-  before: RawObject | undefined,
-  after: RawObject | undefined,
-  isHidden: boolean,
-): string {
+/** `asked` is what was sent to create the object, which is shorter than what the server makes of it. */
+export function describeStored(name: string, { before, after }: PastChange, hides: Hides, asked?: JsonObject): string {
   if (after === undefined) {
     return before && isTerminating(before) ? `lets ${name} go` : `deletes ${name}`
   }
   if (before === undefined) {
     if (after.kind === 'Event') return `emits event ${after.reason}`
-    const fields = writtenFields(after)
-    return `creates ${name}${Object.keys(fields).length > 0 ? ` ${showValue(fields, isHidden)}` : ''}`
+    const fields = asked ?? writtenFields(after)
+    return `creates ${name}${Object.keys(fields).length > 0 ? ` ${showValue(fields, hides([]))}` : ''}`
   }
   if (after.kind === 'Event') return `repeats event ${after.reason}`
   if (isTerminating(after) && !isTerminating(before)) {
     const { finalizers } = after.metadata
     return `deletes ${name}, which waits for ${finalizers?.join(', ') ?? (after.kind === 'Pod' ? 'its containers' : 'its content')}`
   }
-  const fields = changedFields(before, after, isHidden).map(({ field, was, is }) =>
+  const fields = changedFields(before, after, hides).map(({ field, was, is }) =>
     was === 'absent' ? `${field} = ${is}` : is === 'absent' ? `${field} removed` : `${field} ${was} → ${is}`,
   )
   return `changes ${name}${fields.length > 0 ? `: ${someOf(fields)}` : ''}`

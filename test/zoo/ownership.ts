@@ -1,0 +1,110 @@
+/** Bugs about owners, children and deletion. */
+import * as t from 'io-ts'
+import {
+  apply,
+  ConfigMap,
+  childName,
+  create,
+  defineController,
+  defineEffect,
+  defineOperator,
+  fail,
+  handle,
+  isTerminating,
+  ownChildren,
+  remove,
+  Secret,
+  Service,
+  withFinalizer,
+} from 'kube-reckon'
+import { objectsOf } from 'kube-reckon/testing'
+import { appWith, ownedBy, placeOf } from './parts.js'
+
+/** Its cleanup needs a Secret, which may be deleted first. */
+export function c13(isFixed) {
+  const App = appWith(t.type({ secret: t.string }))
+  const dropQueue = defineEffect({ name: 'dropQueue', input: t.string })
+  const controller = defineController({
+    name: 'queues',
+    for: App,
+    reads: [Secret],
+    writes: [[App, 'finalizer'], dropQueue],
+    reconcile({ object, view }) {
+      const secret = view.get(Secret, { ...placeOf(object), name: object.spec.secret })
+      if (!secret && !isTerminating(object)) return []
+      return withFinalizer(object, 'zoo.example.dev/queue', {
+        keep: () => [],
+        cleanUp: () => (secret ? [dropQueue(object.metadata.name)] : isFixed ? [] : [fail('The Secret is missing')]),
+      })
+    },
+  })
+  const handlers = [handle(dropQueue, { simulated: () => null })]
+  return { operator: defineOperator({ name: 'queues', controllers: [controller], handlers }) }
+}
+
+/** Creates its child again while a foreground delete is taking it away. */
+export function c15(isFixed) {
+  const App = appWith(t.type({}))
+  const operator = defineController({
+    name: 'recreator',
+    for: App,
+    reads: [ConfigMap],
+    writes: [[ConfigMap, 'create']],
+    reconcile({ object, view }) {
+      if (view.get(ConfigMap, placeOf(object)) || (isFixed && isTerminating(object))) return []
+      return [create(ConfigMap.make({ metadata: ownedBy(object) }))]
+    },
+  })
+  return { operator }
+}
+
+/** Owns a child in another namespace, which the garbage collector therefore takes. */
+export function c16(isFixed) {
+  const App = appWith(t.type({}))
+  const operator = defineController({
+    name: 'publisher',
+    for: App,
+    reads: [ConfigMap],
+    writes: [
+      [App, 'finalizer'],
+      [ConfigMap, 'create', 'delete'],
+    ],
+    reconcile({ object, view }) {
+      const { namespace, name, uid } = object.metadata
+      const place = { namespace: 'default', name: childName(namespace, name) }
+      const found = view.get(ConfigMap, place)
+      const ensure = (metadata) => (found ? [] : [create(ConfigMap.make({ metadata: { ...metadata, ...place } }))])
+      if (!isFixed) return isTerminating(object) ? [] : ensure(ownedBy(object))
+      return withFinalizer(object, 'zoo.example.dev/published', {
+        keep: () => ensure({ labels: { owner: uid } }),
+        cleanUp: () => (found ? [remove(found)] : []),
+      })
+    },
+  })
+  return { operator }
+}
+
+/** Takes over a stranger's Service of the same name. */
+export function c17(isFixed) {
+  const App = appWith(t.type({}))
+  const operator = defineController({
+    name: 'exposer',
+    for: App,
+    reads: [Service],
+    writes: [[Service, 'apply', 'delete']],
+    reconcile({ object, view }) {
+      const service = (metadata) => Service.make({ metadata, spec: { ports: [{ port: 80 }] } })
+      if (isFixed) return ownChildren(view, object, [Service], [service(placeOf(object))])
+      return isTerminating(object) ? [] : [apply(service(ownedBy(object)))]
+    },
+  })
+  const sparesStrangers = (world) => {
+    const { by, before } = world.lastChange(Service) ?? {}
+    return by !== 'operator' || !before || before.metadata.ownerReferences !== undefined
+  }
+  return {
+    operator,
+    kinds: [App, objectsOf(Service, { verbs: ['create', 'delete'] })],
+    always: { "the operator never changes a stranger's Service": sparesStrangers },
+  }
+}
