@@ -1,3 +1,4 @@
+# Asleep from 20:00 to 07:00 in Berlin, and all weekend.
 apiVersion: idling.openshift.io/v1alpha2
 kind: Idler
 metadata: { name: nights, namespace: staging }
@@ -5,7 +6,6 @@ spec:
   targetScalables:
     - { group: apps, resource: deployments, name: web }
     - { group: apps, resource: statefulsets, name: db }
-  triggerServiceNames: [web]
   schedule:
     timeZone: Europe/Berlin
     windows:
@@ -33,10 +33,3 @@ spec:
     metadata: { labels: { app: db } }
     spec:
       containers: [{ name: db, image: postgres }]
----
-apiVersion: v1
-kind: Service
-metadata: { name: web, namespace: staging }
-spec:
-  selector: { app: web }
-  ports: [{ port: 80 }]

@@ -12,6 +12,7 @@ import {
   isTerminating,
   patchStatus,
   removeFinalizer,
+  requeueAt,
   scale,
   scaleOf,
 } from '../../index.js'
@@ -32,7 +33,7 @@ export const idleWorkloads = defineController({
     [anyKind, 'scale'],
   ],
   reconcile({ object: idler, view, now, failures }) {
-    const decisions = decideTargets(view, idler)
+    const decisions = decideTargets(view, idler, now)
     const records = decisions.flatMap(recordAfter)
     const wasIdled = idler.status?.idled === true && !isTerminating(idler)
     const names = wasIdled ? (idler.spec.triggerServiceNames ?? []) : []
@@ -45,6 +46,7 @@ export const idleWorkloads = defineController({
     const scalings = decisions.flatMap(({ move }) => (move.type === 'scale' ? [[scale(move.object, move.size)]] : []))
     return [
       ...reportFailures(pass),
+      ...decisions.flatMap(({ move }) => (move.type === 'wait' && move.until ? requeueAt(move.until) : [])),
       // Before any record, or deleting the Idler could take a size with it.
       ...(needsFinalizer ? [addFinalizer(idler, FINALIZER)] : []),
       // A scale is guarded by its workload's version, which says nothing of the records that it relies on.
@@ -54,16 +56,16 @@ export const idleWorkloads = defineController({
   },
 })
 
-function recordAfter({ target: { group = '', resource, name }, recorded, move }: Decision): SizeRecord[] {
-  const previousScale = move.type === 'record' ? move.size : recorded
-  return previousScale === undefined || move.type === 'forget' ? [] : [{ group, resource, name, previousScale }]
+function recordAfter({ record, move }: Decision): SizeRecord[] {
+  if (move.type === 'record') return [move.record]
+  return record && move.type !== 'forget' ? [record] : []
 }
 
 function save(pass: Pass): Effect[] {
   const { idler, decisions, records, triggers, inactive, idled } = pass
-  // A stale cache must neither cost a record, nor end the wake on the address of a Pod that has gone.
+  // A stale cache must neither spoil a record, nor end the wake on the address of a Pod that has gone.
   const evidence = [
-    ...decisions.flatMap(({ move }) => (move.type === 'forget' && move.ref) || []),
+    ...decisions.flatMap(({ move }) => ('ref' in move && move.ref) || []),
     ...(idled ? [] : triggers.flatMap(({ witness }) => witness ?? [])),
   ]
   return [

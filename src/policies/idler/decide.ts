@@ -1,46 +1,57 @@
 /** The next move for each target. A pass never scales on a record that it writes itself, only on a stored one. */
 import * as E from 'fp-ts/lib/Either.js'
-import { type KubeObject, type ObjectRef, type ReadFailure, refOf, scaleOf, type View } from '../../index.js'
-import { findTarget, type Idler, listedBy, recordsOf, type Target, targetId, targetsOf } from './kind.js'
+import { type KubeObject, MINUTE, type ObjectRef, type ReadFailure, refOf, scaleOf, type View } from '../../index.js'
+import {
+  findTarget,
+  type Idler,
+  listedBy,
+  recordsOf,
+  type SizeRecord,
+  type Target,
+  targetId,
+  targetsOf,
+} from './kind.js'
 import { type Rival, rivalsOf } from './rivals.js'
 import { findWorkload, type Workload } from './workload.js'
 
+/** Longer than an API server lets a request run. */
+const LONGEST_REQUEST = 2 * MINUTE
+
+/** With `ref`, a record is changed only once the server has confirmed what was read of that object. */
 export type Move =
   | { readonly type: 'none' }
-  /** It should be scaled, but cannot be yet. */
-  | { readonly type: 'wait' }
-  | { readonly type: 'record'; readonly size: number }
-  | { readonly type: 'scale'; readonly object: KubeObject; readonly size: number }
-  /** Drops the record, once the server has confirmed what was read of `ref`. */
+  | { readonly type: 'wait'; readonly until?: number }
+  | { readonly type: 'record'; readonly record: SizeRecord; readonly ref?: ObjectRef }
   | { readonly type: 'forget'; readonly ref?: ObjectRef }
+  | { readonly type: 'scale'; readonly object: KubeObject; readonly size: number }
 
 export type Problem = { readonly reason: string; readonly message: string }
 
 type Facts = {
   readonly target: Target
   readonly shouldSleep: boolean
-  readonly recorded: number | undefined
+  readonly record: SizeRecord | undefined
   readonly rivals: readonly Rival[]
   readonly workload: Workload
   /** Loaded only where it matters. */
   readonly scale?: E.Either<ReadFailure, { readonly spec: { readonly replicas: number } }>
 }
 
-export type Decision = Pick<Facts, 'target' | 'recorded'> & { readonly move: Move; readonly problems: Problem[] }
+export type Decision = Pick<Facts, 'target' | 'record'> & { readonly move: Move; readonly problems: Problem[] }
 
-export const decideTargets = (view: View, idler: Idler): Decision[] =>
-  gather(view, idler).map((facts) => ({ ...facts, move: nextMove(facts), problems: problemsOf(facts) }))
+export const decideTargets = (view: View, idler: Idler, now: number): Decision[] =>
+  gather(view, idler).map((facts) => ({ ...facts, move: nextMove(facts, now), problems: problemsOf(facts) }))
 
 function gather(view: View, idler: Idler): Facts[] {
   const all = targetsOf(idler).map((target) => {
-    const recorded = findTarget(recordsOf(idler), target)?.previousScale
+    const record = findTarget(recordsOf(idler), target)
     const rivals = rivalsOf(view, idler, target)
     const isOurs = findTarget(listedBy(idler), target) !== undefined && !rivals.some(({ isOlder }) => isOlder)
-    const workload = findWorkload(view, idler.metadata.namespace, target, recorded !== undefined)
-    return { target, recorded, rivals, workload, shouldSleep: isOurs && idler.spec.wantIdle === true }
+    const workload = findWorkload(view, idler.metadata.namespace, target, record !== undefined)
+    return { target, record, rivals, workload, shouldSleep: isOurs && idler.spec.wantIdle === true }
   })
-  const objects = all.flatMap(({ workload, shouldSleep, recorded }) =>
-    workload.state === 'found' && (shouldSleep || recorded !== undefined) ? workload.object : [],
+  const objects = all.flatMap(({ workload, shouldSleep, record }) =>
+    workload.state === 'found' && (shouldSleep || record) ? workload.object : [],
   )
   const scales = new Map(view.tryLoadAll(scaleOf, objects).map((scale, at) => [objects[at], scale]))
   return all.map((facts) => ({
@@ -49,30 +60,49 @@ function gather(view: View, idler: Idler): Facts[] {
   }))
 }
 
-function nextMove(facts: Facts): Move {
-  if (facts.shouldSleep) return towardsSleep(facts)
-  return facts.recorded === undefined ? { type: 'none' } : towardsWaking(facts, facts.recorded)
+function nextMove(facts: Facts, now: number): Move {
+  const { target, shouldSleep, record, rivals, workload, scale } = facts
+  if (!shouldSleep) {
+    if (!record) return { type: 'none' }
+    if (rivals.some(({ isOlder, holdsRecord }) => isOlder && holdsRecord)) return { type: 'forget' }
+    if (workload.state === 'missing' || workload.state === 'invalid') return { type: 'forget', ref: workload.ref }
+  }
+  if (workload.state !== 'found' || !scale || E.isLeft(scale)) return { type: 'wait' }
+
+  const [{ object }, size] = [workload, scale.right.spec.replicas]
+  if (size === 0 && record?.scalingDown) {
+    return { type: 'record', record: recordOf(target, record.previousScale), ref: refOf(object) }
+  }
+  return record && !shouldSleep ? towardsWaking(record, object, size, now) : towardsSleep(facts, object, size)
 }
 
-function towardsSleep({ workload, scale, recorded, rivals }: Facts): Move {
-  if (workload.state !== 'found' || !scale || E.isLeft(scale)) return { type: 'wait' }
+const recordOf = ({ group = '', resource, name }: Target, previousScale: number): SizeRecord => ({
+  group,
+  resource,
+  name,
+  previousScale,
+})
+
+function towardsSleep({ target, record, rivals }: Facts, object: KubeObject, size: number): Move {
   // A younger Idler has it asleep, and is about to hand it back.
   if (rivals.some(({ holdsRecord }) => holdsRecord)) return { type: 'wait' }
-  const size = scale.right.spec.replicas
   if (size === 0) return { type: 'none' }
   // The write is guarded by the version that had this size, so a resize meanwhile is recorded by the next pass.
-  return size === recorded ? { type: 'scale', object: workload.object, size: 0 } : { type: 'record', size }
+  if (record?.previousScale === size && record.scalingDown && !record.keepUntil)
+    return { type: 'scale', object, size: 0 }
+  return { type: 'record', record: { ...recordOf(target, size), scalingDown: true }, ref: record && refOf(object) }
 }
 
-function towardsWaking({ workload, scale, rivals }: Facts, recorded: number): Move {
-  if (rivals.some(({ isOlder, holdsRecord }) => isOlder && holdsRecord)) return { type: 'forget' }
-  if (workload.state === 'missing' || workload.state === 'invalid') return { type: 'forget', ref: workload.ref }
-  if (workload.state !== 'found' || !scale || E.isLeft(scale)) return { type: 'wait' }
-  // Any other size is either our own restore or someone's choice, and stays.
-  const needsRestoring = scale.right.spec.replicas === 0 && recorded > 0
-  return needsRestoring
-    ? { type: 'scale', object: workload.object, size: recorded }
-    : { type: 'forget', ref: refOf(workload.object) }
+function towardsWaking(record: SizeRecord, object: KubeObject, size: number, now: number): Move {
+  const { previousScale, scalingDown, keepUntil } = record
+  if (size === 0 && previousScale > 0) return { type: 'scale', object, size: previousScale }
+  // A scale-down that timed out, or came from a former leader, may still be on its way.
+  if (scalingDown && size === previousScale) {
+    if (!keepUntil) return { type: 'record', record: { ...record, keepUntil: now + LONGEST_REQUEST } }
+    if (now < keepUntil) return { type: 'wait', until: keepUntil }
+  }
+  // The size is either our own restore or someone's choice, and stays.
+  return { type: 'forget', ref: refOf(object) }
 }
 
 const REASONS = { missing: 'TargetNotFound', invalid: 'InvalidTarget', unreadable: 'UnableToGetScale' }

@@ -1,5 +1,14 @@
 import * as t from 'io-ts'
-import { Conditions, defineKind, Integer, isTerminating, type ObjectOf, withDefault, withSchema } from '../../index.js'
+import {
+  Conditions,
+  defineKind,
+  Integer,
+  isTerminating,
+  type ObjectOf,
+  Timestamp,
+  withDefault,
+  withSchema,
+} from '../../index.js'
 
 // The reference's schema requires none of these, so an incomplete target is stored, and reported in a condition.
 const Target = t.partial({
@@ -8,7 +17,14 @@ const Target = t.partial({
   name: t.string,
 })
 
-const SizeRecord = t.intersection([Target, t.type({ previousScale: withDefault(Integer, 0) })])
+const SizeRecord = t.intersection([
+  Target,
+  t.type({ previousScale: withDefault(Integer, 0) }),
+  t.partial({
+    scalingDown: withSchema(t.boolean, { description: 'Set until the target has been seen at 0.' }),
+    keepUntil: withSchema(Timestamp, { description: 'Until then, a scale-down that waking overtook may still land.' }),
+  }),
+])
 
 const cron = (description: string): t.Type<string> => withSchema(t.string, { description, maxLength: 256 })
 

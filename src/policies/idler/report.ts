@@ -35,7 +35,7 @@ function stateOf({ idler, decisions, records, inactive, idled }: Pass): { reason
   }
   const left = decisions.filter(({ move }) => move.type !== 'none' && move.type !== 'forget')
   // Undoing a resize is part of sleeping, so that it is not announced a second time.
-  const staysAsleep = findCondition(idler, 'Idle')?.status === 'True' && left.every(({ recorded }) => recorded)
+  const staysAsleep = findCondition(idler, 'Idle')?.status === 'True' && left.every(({ record }) => record)
   if (left.length > 0 && !staysAsleep) {
     return { reason: 'FallingAsleep', message: `Not at 0: ${left.map(({ target }) => targetId(target)).join(', ')}` }
   }

@@ -71,6 +71,19 @@ test('5: a save that conflicts is decided again on the newer Idler', () => {
   expect(cluster.status()).toEqual({ idled: false })
 })
 
+test('a wake that overtakes a refused scale-down ends after two minutes, with nothing scaled', () => {
+  const cluster = shop([...running(), idler({ wantIdle: true })])
+  cluster.intercept('deployments/scale', () => false)
+  cluster.settle()
+  cluster.want(false)
+  cluster.advance('119s')
+  expect(cluster.status().idled).toBe(true)
+
+  expect(cluster.advance('1s').settled).toBe(true)
+  expect(cluster.status()).toEqual({ idled: false })
+  expect(cluster.sizes()).toEqual({ web: 2, jobs: 7 })
+})
+
 test('6: targets that are at 0 already get no record and no event', () => {
   const cluster = shop([...stopped(), idler({ wantIdle: true })])
   cluster.settle()

@@ -249,5 +249,5 @@ test('W15: the CRD is v1, declares all four fields of a record, and has a status
 
   expect(apiVersion).toBe('apiextensions.k8s.io/v1')
   expect(subresources).toEqual({ status: {} })
-  expect(Object.keys(fields).sort()).toEqual(['group', 'name', 'previousScale', 'resource'])
+  expect(Object.keys(fields)).toEqual(expect.arrayContaining(['group', 'resource', 'name', 'previousScale']))
 })

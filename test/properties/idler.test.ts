@@ -1,0 +1,173 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { flattenEffects } from '../../src/effects/effect.js'
+import { Deployment, scale } from '../../src/index.js'
+import { Idler, idlerPolicy } from '../../src/policies/idler/index.js'
+import { action, CheckFailure, check, checkStory, objectsOf, replay, type Suite } from '../../src/testing/index.js'
+import { altered, at, deployment, idler, Pool, pool, poolTarget, target } from '../policies/idler/support.js'
+
+const TARGETS = [target('web'), poolTarget('batch')]
+
+const isWorkload = (object) => object?.kind === 'Deployment' || object?.kind === 'Pool'
+const sizeOf = (object) => object?.spec.replicas ?? object?.spec.workers
+const workloadsIn = (world) => [...world.list(Deployment), ...world.list(Pool)]
+const given = [deployment('web', 2), pool('batch', 7), idler({ targetScalables: TARGETS })]
+
+const recordedSizes = (world, { metadata }) =>
+  world
+    .list(Idler)
+    .flatMap(({ status }) => status?.unidledScales ?? [])
+    .flatMap(({ name, previousScale }) => (name === metadata.name ? previousScale : []))
+
+/** The size that people last gave it. Their 0 looks just like the Idler's, so nothing is promised of it. */
+function chosenSize(world, { metadata: { name } }) {
+  const choice = world.history.findLast(
+    ({ by, before, after }) =>
+      by === 'person' && isWorkload(after) && after.metadata.name === name && sizeOf(before) !== sizeOf(after),
+  )
+  return sizeOf(choice?.after ?? given.find(({ metadata }) => metadata.name === name))
+}
+
+function lastScaling({ history }) {
+  const { by, before, after } = history.at(-1) ?? {}
+  return by === 'operator' && isWorkload(after)
+    ? { workload: after, from: sizeOf(before), to: sizeOf(after) }
+    : undefined
+}
+
+function shouldSleep(world, { metadata: { name } }) {
+  const [oldest] = world
+    .list(Idler)
+    .filter(({ spec }) => spec.targetScalables?.some((each) => each.name === name))
+    .sort((one, other) => Date.parse(one.metadata.creationTimestamp) - Date.parse(other.metadata.creationTimestamp))
+  return oldest?.spec.wantIdle === true
+}
+
+const sizes = fc.integer({ min: 0, max: 9 })
+const setWantIdle = (wantIdle) => (world) =>
+  world.edit(Idler, at('night'), ({ spec }) => void Object.assign(spec, { wantIdle }))
+
+const suite: Suite = {
+  operator: idlerPolicy(),
+  given,
+  namespaces: ['shop'],
+  patience: '20m',
+  waits: ['1s', '1m', '10m'],
+  kinds: [
+    objectsOf(Idler, {
+      names: ['night', 'other'],
+      fields: fc.record({ spec: fc.record({ wantIdle: fc.boolean(), targetScalables: fc.subarray(TARGETS) }) }),
+    }),
+    objectsOf(Deployment, { names: ['web'], fields: sizes.map((size) => ({ spec: deployment('web', size).spec })) }),
+    objectsOf(Pool, { names: ['batch'], fields: fc.record({ spec: fc.record({ workers: sizes }) }) }),
+  ],
+  actions: {
+    sleep: setWantIdle(true),
+    wake: setWantIdle(false),
+    resize: action(sizes, (world, size) => world.scale(deployment('web', size), size)),
+  },
+  always: {
+    "no workload's size is ever lost": (world) =>
+      workloadsIn(world).every(
+        (each) => sizeOf(each) !== 0 || !chosenSize(world, each) || recordedSizes(world, each).length > 0,
+      ),
+    'waking restores exactly the recorded size'(world) {
+      const { workload, from, to } = lastScaling(world) ?? {}
+      if (!to || !chosenSize(world, workload)) return
+      expect({ from, to }).toEqual({ from: 0, to: chosenSize(world, workload) })
+    },
+    "a person's resize is recorded or left alone"(world) {
+      const { workload, from, to } = lastScaling(world) ?? {}
+      if (to === 0) expect(recordedSizes(world, workload), 'the recorded sizes').toContain(from)
+    },
+  },
+  eventually: {
+    'each workload is asleep if its Idler wants that, and otherwise has the size that people chose'(world) {
+      for (const workload of workloadsIn(world).filter((each) => chosenSize(world, each))) {
+        const chosen = chosenSize(world, workload)
+        const expected = shouldSleep(world, workload) ? [0, [chosen]] : [chosen, []]
+        expect([sizeOf(workload), recordedSizes(world, workload)]).toEqual(expected)
+      }
+    },
+  },
+}
+
+const [SLEEP, WAKE] = ['sleep', 'wake'].map((name) => ({ do: 'action', name }) as const)
+const resize = (input) => ({ do: 'action', name: 'resize', input }) as const
+
+test('no size is lost and no finalizer is left stuck, under all faults', () => {
+  check(suite)
+})
+
+test('a night with a resize and a deletion survives a crash or a lost reply at each point', () => {
+  checkStory({ ...suite, faults: ['crash', 'lostReply'] }, [
+    SLEEP,
+    resize(5),
+    WAKE,
+    SLEEP,
+    { do: 'delete', object: 'Idler shop/night' },
+  ])
+})
+
+/** One process is stuck on a request while people act and a second process takes over. */
+function withDeposedProcess(before, meanwhile) {
+  for (let during = 1; during <= 10; during++) {
+    const handOver = [{ do: 'overlap' }, { do: 'wait', for: '1s' }]
+    replay(suite, [...before, SLEEP, { do: 'slowRequest', during }, meanwhile, ...handOver])
+  }
+}
+
+test('a scale-down that lands after the wake still finds its record', () => {
+  withDeposedProcess([], WAKE)
+})
+
+test("a process whose cache lags does not put an old size over another's record", () => {
+  withDeposedProcess([{ do: 'lag', kind: 'Deployment' }], resize(5))
+})
+
+/** Changes each effect, inside branches too. */
+const mapEffects = (effects, change) =>
+  effects.flatMap((effect) =>
+    effect.type === 'independently'
+      ? { ...effect, branches: effect.branches.map((branch) => mapEffects(branch, change)) }
+      : change(effect),
+  )
+
+/** Zeroes the Deployment even when its size could not be read. */
+const weakness1 = altered((effects, { view, key }) => {
+  const web = view.get(Deployment, at('web'))
+  const isUnread = flattenEffects(effects).some(
+    ({ reason, message }) => reason === 'UnableToGetScale' && message.includes('web'),
+  )
+  return web && isUnread && view.get(Idler, key).spec.wantIdle ? [scale(web, 0), ...effects] : effects
+})
+
+/** Scales whichever version is there. */
+const weakness2 = altered((effects) =>
+  mapEffects(effects, (effect) => (effect.type === 'scale' ? { ...effect, guard: {} } : effect)),
+)
+
+/** Holds no finalizer. */
+const weakness5 = altered((effects) => effects.filter(({ type }) => type !== 'addFinalizer'))
+
+function findingFor(operator) {
+  try {
+    check({ ...suite, operator, scenarios: 2000 })
+  } catch (error) {
+    if (error instanceof CheckFailure) return error.finding
+    throw error
+  }
+  throw new Error('The checker found nothing.')
+}
+
+test.each([
+  ['W1', weakness1, /FAULT: "(read|discover) .*spec.replicas \d → 0$/s],
+  ['W2', weakness2, /Someone .*(replicas|workers) \d → \d.*(replicas|workers) \d → 0$/s],
+  ['W5', weakness5, /(replicas|workers) \d → 0.*deletes /s],
+])('with %s put back, the checker tells a short story that the real policy survives', (_name, operator, story) => {
+  const { steps, scenario } = findingFor(operator)
+
+  expect(steps.join('\n')).toMatch(story)
+  expect(scenario.length).toBeLessThanOrEqual(4)
+  replay(suite, scenario)
+})
