@@ -111,6 +111,8 @@ export {
   parseSelector,
   selectorProblems,
 } from './core/selectors.js'
+export { parseManifests, parseYaml } from './core/yaml/manifests.js'
+export { toYaml } from './core/yaml/print.js'
 export { EffectCodec } from './effects/codecs.js'
 export {
   addFinalizer,

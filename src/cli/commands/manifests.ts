@@ -70,7 +70,7 @@ async function readCa(file: string): Promise<string> {
 
 async function printManifests(flags: Flags, command: Command): Promise<void> {
   const { manifestNotes, manifestsOf } = await import('../../adapters/manifests/manifests.js')
-  const { toYamlStream } = await import('../yaml.js')
+  const { toYamlStream } = await import('../../core/yaml/print.js')
   const clusters = [flags.cluster ?? [], flags.forCluster ?? []].flat()
   const operator = await loadOperator(flags, { clusters })
   const options = {

@@ -3,8 +3,8 @@ import { readdir, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { getSystemErrorMap } from 'node:util'
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
-import { MAX_FILE_BYTES, MEBIBYTE } from './limits.js'
-import { Source, type Warn } from './source.js'
+import { MAX_FILE_BYTES, MEBIBYTE } from '../../core/yaml/limits.js'
+import { Source, type Warn, withoutByteOrderMarks } from '../../core/yaml/source.js'
 
 const STDIN = '-'
 
@@ -57,8 +57,7 @@ async function bytesOf(stream: AsyncIterable<Buffer>): Promise<Buffer> {
 export async function readSource(path: string, warn: Warn): Promise<Source> {
   const name = path === STDIN ? 'stdin' : path
   const bytes = await bytesOf(path === STDIN ? process.stdin : createReadStream(path)).catch(blame(name))
-  // Files that were joined with cat each bring their own mark.
-  const source = new Source(name, legacyHookDecode(bytes).replaceAll('\n\uFEFF', '\n'), warn)
+  const source = new Source(name, withoutByteOrderMarks(legacyHookDecode(bytes)), warn)
   const [binary, replaced] = [source.text.indexOf('\0'), source.text.indexOf('\uFFFD')]
   if (binary >= 0) throw source.errorAt(binary, 'this is not text in UTF-8. Give YAML or JSON, saved as UTF-8.')
   if (replaced >= 0)

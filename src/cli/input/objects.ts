@@ -1,42 +1,9 @@
 import type { Written } from '../../adapters/plan/given.js'
-import { isJsonArray, isJsonObject, type JsonObject } from '../../effects/json.js'
+import { documentsIn, objectsIn } from '../../core/yaml/manifests.js'
+import type { Document, Warn } from '../../core/yaml/source.js'
+import { isJsonObject } from '../../effects/json.js'
 import { firstFew } from '../output.js'
 import { filesAt, readSource } from './files.js'
-import { jsonDocuments } from './json-documents.js'
-import type { Document, Source, Warn } from './source.js'
-import { yamlDocuments } from './yaml-documents.js'
-
-/** As in kubectl, what is left where a file stops being JSON is read as YAML. */
-export function* documentsIn(source: Source): Generator<Document> {
-  const end = yield* jsonDocuments(source)
-  yield* yamlDocuments(source.slice(end))
-}
-
-/** The items of a typed list, such as the server's `DeploymentList`, need not say what they are. */
-function itemTypeOf({ apiVersion, kind }: JsonObject): JsonObject {
-  const itemKind = String(kind).replace(/List$/, '')
-  return itemKind === '' ? {} : { apiVersion, kind: itemKind }
-}
-
-function objectsIn({ value, place, itemPlaces }: Document, implied: JsonObject = {}): Written[] {
-  if (!isJsonObject(value)) {
-    const found = isJsonArray(value) ? 'a bare list; put it under "items" of a kind: List' : 'a single value'
-    throw new Error(`${place}: expected an object with apiVersion and kind, but this is ${found}.`)
-  }
-  const object = value.kind === undefined && value.apiVersion === undefined ? { ...implied, ...value } : value
-  const isList = typeof object.kind === 'string' && Object.hasOwn(object, 'items')
-  if (isList) {
-    const items = object.items ?? []
-    if (!isJsonArray(items)) throw new Error(`${place}: ${object.kind}: items is not a list.`)
-    const itemType = itemTypeOf(object)
-    return items.flatMap((item, at) =>
-      objectsIn({ value: item, place: itemPlaces[at] ?? place, itemPlaces: [] }, itemType),
-    )
-  }
-  const missing = ['apiVersion', 'kind'].filter((field) => typeof object[field] !== 'string' || object[field] === '')
-  if (missing.length > 0) throw new Error(`${place}: the object has no ${missing.join(' and no ')}.`)
-  return [{ object, place }]
-}
 
 /** What `plan -o json` prints is read as the list of its objects. */
 function unwrapPlan(document: Document): Document {

@@ -1,5 +1,5 @@
 import type { Plan } from '../../adapters/plan/index.js'
-import { toYaml, toYamlStream } from '../yaml.js'
+import { toYaml, toYamlStream } from '../../core/yaml/print.js'
 import { planAsText } from './text.js'
 
 function* jsonList(name: string, items: readonly unknown[]): Generator<string> {

@@ -3,11 +3,11 @@ import { decodeOrThrow } from '../../core/codecs/field-errors.js'
 import { withDefault } from '../../core/codecs/schema.js'
 import type { Operator } from '../../core/definitions/operator.js'
 import { untypedKind } from '../../core/kinds/kind.js'
+import { documentsIn } from '../../core/yaml/manifests.js'
 import { isJsonObject } from '../../effects/json.js'
 import { kindId } from '../../effects/reference.js'
 import { defineTracker, protectionPolicy } from '../../policies/protection/index.js'
 import { readSource } from '../input/files.js'
-import { documentsIn } from '../input/objects.js'
 import { warn } from '../output.js'
 
 const matching = (pattern: RegExp, expected: string) => t.refinement(t.string, (text) => pattern.test(text), expected)

@@ -1,5 +1,7 @@
 /** What kubectl makes of unquoted text: YAML 1.1's booleans, Go's number syntax, and no dates or times. */
 
+import { base64 } from '@scure/base'
+
 export type Scalar = null | boolean | number | string
 
 const spellings = (value: Scalar, words: string): [string, Scalar][] => words.split(' ').map((word) => [word, value])
@@ -44,9 +46,17 @@ const TAG_TYPES: Readonly<Record<string, (value: Scalar, text: string) => boolea
   '!!float': (value) => typeof value === 'number',
 }
 
+function readBinary(text: string): string | undefined {
+  try {
+    return new TextDecoder().decode(base64.decode(text.replace(/\s/g, '')))
+  } catch {
+    return undefined
+  }
+}
+
 /** Undefined when the text does not fit the tag. A tag that kubectl does not know gives a string. */
 export function readTagged(tag: string, text: string): Scalar | undefined {
-  if (tag === '!!binary') return Buffer.from(text, 'base64').toString()
+  if (tag === '!!binary') return readBinary(text)
   const fits = TAG_TYPES[tag]
   if (!fits) return text
   const value = readPlain(text)

@@ -7,6 +7,9 @@ export type Document = { readonly value: Json; readonly place: string; readonly 
 
 export const ROUNDED = 'an integer is above 2^53, so its last digits are rounded.'
 
+/** Files that were joined with cat each bring their own mark. */
+export const withoutByteOrderMarks = (text: string): string => text.replace(/(^|\n)\uFEFF/g, '$1')
+
 /** The text of a file, or of a part of it, that can say where an offset lies. */
 export class Source {
   #offset = 0

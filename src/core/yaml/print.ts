@@ -1,5 +1,5 @@
 import { DEFAULT_SCALAR_STYLE_RULES, dump, SCALAR_STYLE, type ScalarStyleRule } from 'js-yaml'
-import type { Json } from '../effects/json.js'
+import type { Json } from '../../effects/json.js'
 
 /** kubectl reads more spellings as numbers than either version of YAML does, such as `0X1F` and `1_e3`. */
 const NUMBER_LIKE = /^(?=[-+.\d])[-+_]*(0_*[box][-+\da-f_]+|[\d._]+(e[-+\d_]+)?)$/i
