@@ -7,6 +7,8 @@ export type PolicyFlags = {
   readonly policy?: readonly string[]
   readonly operator?: readonly string[]
   readonly providerName: string
+  readonly shardKey?: string
+  readonly clusterChecks?: boolean
   readonly protectionConfig?: string
 }
 
@@ -25,6 +27,8 @@ const POLICIES: Readonly<Record<string, LoadPolicy>> = {
     (await import('./usage/policy.js')).loadUsagePolicy(flags.providerName, surroundings),
   protection: async (flags) => (await import('./protection/config.js')).loadProtectionPolicy(flags.protectionConfig),
   idler: async () => (await import('../policies/idler/index.js')).idlerPolicy(),
+  addons: async ({ shardKey, clusterChecks }) =>
+    (await import('../policies/addons/index.js')).addonsPolicy({ shardKey, checkClusters: clusterChecks }),
 }
 
 const policyNames = Object.keys(POLICIES).join(', ')
@@ -40,6 +44,8 @@ export const withPolicyFlags = (command: Command): Command =>
     .addOption(new Option('--policy <name>', `a ready policy: ${policyNames} (repeatable)`).argParser(collectPolicy))
     .option('--operator <file>', 'a TypeScript or JavaScript module that exports an operator (repeatable)', collect)
     .option('--provider-name <name>', 'the name of the config that the usage policy reads', 'usage')
+    .option('--shard-key <key>', 'the add-ons policy serves only the clusters annotated with this key')
+    .option('--no-cluster-checks', 'the add-ons policy leaves the status of SveltosClusters to another program')
     .option('--protection-config <file>', 'the kinds and references that the protection policy tracks')
 
 /** One operator from all the policies and files named. A single one keeps its name; several are called `reckon`. */

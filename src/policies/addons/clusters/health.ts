@@ -1,0 +1,66 @@
+import * as E from 'fp-ts/lib/Either.js'
+import {
+  anyConnection,
+  type Controller,
+  defineController,
+  type Effect,
+  formatTime,
+  metadataOf,
+  Namespace,
+  parseTime,
+  patchStatus,
+  type Read,
+  requeueAt,
+  SECOND,
+} from '../../../index.js'
+import { SveltosCluster } from '../kinds/clusters.js'
+import { connectionTo } from './access.js'
+import { shardOf, sveltosFacts } from './cluster.js'
+
+const CHECK_EVERY = 10 * SECOND
+
+export const NamespaceMetadata = metadataOf(Namespace)
+export const EVERY_NAMESPACE: Read = { kind: NamespaceMetadata, connection: anyConnection }
+
+const markHealthy = (cluster: SveltosCluster): Effect =>
+  patchStatus(cluster, (status) => {
+    status.ready = true
+    status.connectionStatus = 'Healthy'
+    status.connectionFailures = undefined
+    status.failureMessage = undefined
+  })
+
+function markFailing(cluster: SveltosCluster, cause: string, now: number): Effect[] {
+  // The schema has no field for the time, and the count must survive a restart.
+  const [, written = ''] = /^Failing since (\S+): /.exec(cluster.status?.failureMessage ?? '') ?? []
+  const since = Math.min(parseTime(written) ?? now - (now % SECOND), now)
+  const threshold = Math.max(1, cluster.spec.consecutiveFailureThreshold)
+  const failures = Math.min(threshold, 1 + Math.floor((now - since) / CHECK_EVERY))
+  const isDown = failures === threshold || cluster.status?.connectionStatus === 'Down'
+  return [
+    patchStatus(cluster, (status) => {
+      status.connectionFailures = isDown ? threshold : failures
+      status.failureMessage = `Failing since ${formatTime(since)}: ${cause}`
+      if (!isDown) return
+      status.connectionStatus = 'Down'
+      status.ready = false
+    }),
+    ...(isDown ? [] : [requeueAt(since + failures * CHECK_EVERY)]),
+  ]
+}
+
+/** A cluster is healthy while a watch on it runs, so a healthy fleet is never polled. */
+export const defineHealthController = (shardKey: string): Controller =>
+  defineController({
+    name: 'addons-cluster-health',
+    for: SveltosCluster,
+    reads: [EVERY_NAMESPACE],
+    writes: [[SveltosCluster, 'status']],
+    reconcile({ object: cluster, view, now }) {
+      if (shardOf(cluster) !== shardKey) return []
+      const watch = view.on(connectionTo(sveltosFacts(cluster))).tryServed(NamespaceMetadata)
+      // A server that refuses us this one kind has still answered, and knows who we are.
+      if (E.isRight(watch) || watch.left.reason === 'Forbidden') return [markHealthy(cluster)]
+      return markFailing(cluster, watch.left.message, now)
+    },
+  })

@@ -1,0 +1,44 @@
+import { type Effect, emitEvent, type KubeObject, selectorProblems, type View } from '../../../index.js'
+import { clusterKey } from '../kinds/names.js'
+import type { ProfileSpec } from '../kinds/spec.js'
+import { type Cluster, clusterIdOf, listClusters, readCluster } from './cluster.js'
+
+/** A profile or a set. */
+type Chooser = KubeObject & { readonly spec: Pick<ProfileSpec, 'clusterSelector' | 'clusterRefs'> }
+
+export type Choice = {
+  /** Undefined if the selector is invalid, which must not look as if it chose nothing. */
+  readonly selected: readonly Cluster[] | undefined
+  readonly named: readonly Cluster[]
+  readonly warnings: readonly Effect[]
+}
+
+/** The clusters that exist and are not being deleted, ready or not. A namespaced chooser sees only its namespace. */
+export function chooseClusters(view: View, chooser: Chooser): Choice {
+  const { namespace } = chooser.metadata
+  const { clusterSelector: selector = {}, clusterRefs = [] } = chooser.spec
+  const warn = (reason: string, message: string) => emitEvent(chooser, 'Warning', reason, message)
+  const warnings = selectorProblems(selector).map((problem) => warn('InvalidSelector', `clusterSelector: ${problem}`))
+  const isValid = warnings.length === 0
+  const isEmpty = Object.keys(selector.matchLabels ?? {}).length === 0 && !selector.matchExpressions?.length
+  const selected = isValid && !isEmpty ? listClusters(view, namespace, selector) : []
+
+  const named = clusterRefs.flatMap((reference, at) => {
+    const id = clusterIdOf(reference, namespace)
+    const cluster = id && readCluster(view, id)
+    if (cluster) return cluster
+    const problem = id
+      ? `there is no ${clusterKey(id)}`
+      : 'it needs a name, a namespace, and the apiVersion of a SveltosCluster or of a Cluster API Cluster'
+    warnings.push(warn('BadClusterRef', `clusterRefs[${at}]: ${problem}`))
+    return []
+  })
+  return { selected: isValid ? selected.filter(isStaying) : undefined, named: named.filter(isStaying), warnings }
+}
+
+export const isStaying = (cluster: Cluster): boolean => !cluster.terminating
+
+/** Each cluster once, where it first stands. */
+export const distinct = (clusters: readonly Cluster[]): Cluster[] => [
+  ...new Map(clusters.map((cluster) => [clusterKey(cluster), cluster])).values(),
+]

@@ -1,0 +1,55 @@
+/** What the summary reconciler asks of Resources, Kustomize and Helm. */
+import type { Effect, Read, View, Write } from '../../../index.js'
+import type { Cluster } from '../clusters/cluster.js'
+import type { ClusterId, ProfileId } from '../kinds/names.js'
+import type { FeatureId } from '../kinds/shared.js'
+import type { ProfileSpec } from '../kinds/spec.js'
+import type { ClusterSummary, FeatureStatus, ListedFeature, ReportStatus } from '../kinds/summaries.js'
+
+/** The facts of one run of one summary. */
+export type Pass = {
+  readonly view: View
+  readonly summary: ClusterSummary
+  readonly spec: ProfileSpec
+  readonly profile: ProfileId
+  readonly clusterId: ClusterId
+  /** Undefined when a withdrawal finds it gone or being deleted. Only a withdrawal meets one that is not ready. */
+  readonly cluster: Cluster | undefined
+}
+
+export type State = {
+  readonly status: FeatureStatus
+  /** From `featureHash`. */
+  readonly hash?: string
+  readonly message?: string
+  /** The feature's `deployedGVKs`. Left out, they stay as they are. */
+  readonly kinds?: readonly string[]
+}
+
+export type Work = {
+  /** Stored before any of the effects runs. */
+  readonly before: State
+  /** They may run again at any time. If one fails, the feature is `Failed` with its message until they all succeed. */
+  readonly effects?: readonly Effect[]
+  /** Stored once they have all succeeded. */
+  readonly after?: State
+  /** Milliseconds after which to run again, even if nothing has changed. */
+  readonly retryIn?: number
+  /** The effects hold Secret data, which a server's refusal could quote. */
+  readonly secret?: boolean
+}
+
+/** Each method may throw a `Problem`, which becomes the feature's status and changes nothing else. */
+export type Feature = {
+  readonly id: FeatureId
+  /** Beyond the sources, template data and managed objects that the summary controller declares for all. */
+  readonly reads?: readonly Read[]
+  readonly writes?: readonly Write[]
+  deploy(pass: Pass): Work
+  /** Ends in `Removed`, with no kinds. With `leave`, what was deployed stays and loses its owner. */
+  withdraw(pass: Pass, leave: boolean): Work
+  /** For DryRun: what `deploy` would do or, if not `isWanted`, what removing everything would. */
+  preview(pass: Pass, isWanted: boolean): ReportStatus
+  /** For the ClusterConfiguration: what is in the managed cluster now. */
+  list(pass: Pass): Omit<ListedFeature, 'featureID'>
+}

@@ -1,0 +1,9 @@
+import type { Feature } from './feature.js'
+import { resources } from './resources.js'
+import { unsupportedFeature } from './unsupported.js'
+
+export const FEATURES: readonly Feature[] = [
+  resources,
+  unsupportedFeature('Helm', 'helmCharts'),
+  unsupportedFeature('Kustomize', 'kustomizationRefs'),
+]

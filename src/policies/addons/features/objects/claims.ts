@@ -1,0 +1,98 @@
+/** For each wanted object: what is in its place now, and whether this profile may have it. */
+import { describeRef, lookUp, type ObjectRef, type RawObject, refOf } from '../../../../index.js'
+import { sameProfile } from '../../kinds/names.js'
+import { orProblem, Problem } from '../problem.js'
+import { describeSource } from '../sources.js'
+import { hashOf, marked } from './marks.js'
+import { asLive, findMarked, isForThisCluster, type Live, placeOf, type Site, tryServed } from './site.js'
+import { isContainer, type Wanted } from './wanted.js'
+
+export type Claim = {
+  readonly site: Site
+  readonly wanted: Wanted
+  /** With its marks, and its namespace settled. */
+  readonly object: RawObject
+  readonly ref: ObjectRef
+  readonly live?: Live
+}
+
+export type Placed = { readonly claims: readonly Claim[]; readonly unserved: readonly Wanted[] }
+
+function place(site: Site, wanted: Wanted, namespaced: boolean): Claim {
+  const whole = marked(site.pass, site.id, wanted, site.isLocal)
+  const { namespace: written, ...metadata } = whole.metadata
+  const namespace = namespaced ? written || 'default' : undefined
+  const object = { ...whole, metadata: { ...metadata, ...(namespace && { namespace }) } }
+  if (site.confinedTo && namespace !== site.confinedTo) {
+    throw new Problem(
+      `${describeRef(refOf(object))} is Local, so it must be in the Profile's namespace, ${site.confinedTo}`,
+    )
+  }
+  return { site, wanted, object, ref: refOf(object, site.reader) }
+}
+
+/** In the order to apply them. Of an object that is wanted twice, the later one counts. */
+export function placeAll(site: Site, wanted: readonly Wanted[]): Placed {
+  const scopes = new Map<string, boolean | undefined>()
+  const claims = new Map<string, Claim>()
+  const unserved: Wanted[] = []
+  for (const each of wanted.toSorted(
+    (one, other) => Number(isContainer(other.object)) - Number(isContainer(one.object)),
+  )) {
+    const type = `${each.object.apiVersion} ${each.object.kind}`
+    if (!scopes.has(type)) scopes.set(type, orProblem(tryServed(site, each.object))?.namespaced)
+    const namespaced = scopes.get(type)
+    const claim = namespaced === undefined ? undefined : place(site, each, namespaced)
+    if (claim) claims.set(placeOf(claim.ref), claim)
+    else unserved.push(each)
+  }
+  return { claims: [...claims.values()], unserved }
+}
+
+/** Fills in the objects that the watches hold, which are the marked ones. */
+export function withMarked(claims: readonly Claim[], owned: readonly Live[]): Claim[] {
+  const byPlace = new Map(owned.map((live) => [placeOf(live.ref), live]))
+  return claims.map((claim) => {
+    const own = byPlace.get(placeOf(claim.ref))
+    return { ...claim, live: own?.ref.apiVersion === claim.ref.apiVersion ? own : findMarked(claim.site, claim.ref) }
+  })
+}
+
+/** Asks the server about the rest, since to the watches an unmarked object looks absent. */
+export function withUnmarked(claims: readonly Claim[]): Claim[] {
+  const unknown = claims.filter(({ live }) => !live)
+  const answers =
+    unknown[0]?.site.view.tryLoadAll(
+      lookUp,
+      unknown.map(({ ref }) => ref),
+    ) ?? []
+  const found = new Map(answers.map((answer, at) => [unknown[at], orProblem(answer)]))
+  return claims.map((claim) => {
+    const object = found.get(claim)
+    return object ? { ...claim, live: asLive(object) } : claim
+  })
+}
+
+/** `shared`: a Local object that the same profile has deployed, just as it is wanted, for another cluster. */
+export type Verdict = 'free' | 'own' | 'shared' | 'takeover' | 'conflict'
+
+export function verdictOn({ site, wanted, live }: Claim): Verdict {
+  if (live === undefined) return 'free'
+  const { profile, spec } = site.pass
+  if (live.owner && sameProfile(live.owner, profile)) {
+    if ((live.feature ?? site.id) !== site.id) return 'conflict'
+    if (isForThisCluster(site, live)) return 'own'
+    return live.hash === hashOf(wanted) ? 'shared' : 'conflict'
+  }
+  const isUnclaimed = !live.owner && (!live.source || describeSource(live.source) === describeSource(wanted.source))
+  if (isUnclaimed) return 'free'
+  return spec.tier < live.tier ? 'takeover' : 'conflict'
+}
+
+export function describeConflict({ wanted, ref, live }: Claim): string {
+  const holder = live?.owner ? `${live.owner.kind} ${live.owner.name}` : 'another profile'
+  const from = live?.source ? ` from ${describeSource(live.source)}` : ''
+  const forCluster = live?.forCluster ? ` for ${live.forCluster}` : ''
+  const object = describeRef({ ...ref, connection: undefined })
+  return `${object} of ${describeSource(wanted.source)} is in conflict: ${holder} deploys it${from}${forCluster} at tier ${live?.tier}`
+}

@@ -1,0 +1,102 @@
+/** The labels and annotations by which a deployed object tells whose it is. */
+import { isLabelValue, type KubeObject, type OwnerReference, type RawObject } from '../../../../index.js'
+import { type ClusterId, clusterKey, type ProfileId } from '../../kinds/names.js'
+import type { FeatureId } from '../../kinds/shared.js'
+import type { Pass } from '../feature.js'
+import { Problem } from '../problem.js'
+import { describeSource, type SourceRef } from '../sources.js'
+import type { Wanted } from './wanted.js'
+
+export const REASON = 'projectsveltos.io/reason'
+export const SOURCE_KIND = 'projectsveltos.io/reference-kind'
+export const SOURCE_NAMESPACE = 'projectsveltos.io/reference-namespace'
+export const SOURCE_NAME = 'projectsveltos.io/reference-name'
+export const OWNER_KIND = 'projectsveltos.io/owner-kind'
+export const OWNER_NAME = 'projectsveltos.io/owner-name'
+export const IGNORE_DRIFT = 'projectsveltos.io/driftDetectionIgnore'
+const HASH = 'projectsveltos.io/hash'
+const TIER = 'projectsveltos.io/owner-tier'
+const FOR_SUMMARY = 'projectsveltos.io/clustersummary'
+/** The reference's annotation cannot tell cluster `a-b/c` from `a/b-c`. */
+const FOR_CLUSTER = 'kube-reckon/for-cluster'
+
+const WEAKEST_TIER = 2 ** 31 - 1
+
+export type Marks = {
+  readonly owner?: ProfileId
+  readonly feature?: string
+  readonly source?: SourceRef
+  readonly tier: number
+  readonly hash?: string
+  /** These two are on Local objects only. */
+  readonly forSummary?: string
+  readonly forCluster?: string
+}
+
+export const hashOf = ({ digest }: Wanted): string => `sha256:${digest}`
+
+export const summaryTag = ({ type, namespace, name }: ClusterId): string => `${type.toLowerCase()}-${namespace}-${name}`
+
+/** The reference marks ownership this way. */
+export const isProfileReference = ({ apiVersion, kind }: OwnerReference): boolean =>
+  apiVersion.includes('projectsveltos.io') && (kind === 'ClusterProfile' || kind === 'Profile')
+
+function ownerOf({ metadata: { annotations = {}, ownerReferences } }: KubeObject): ProfileId | undefined {
+  const { kind, name } = ownerReferences?.find(isProfileReference) ?? {
+    kind: annotations[OWNER_KIND],
+    name: annotations[OWNER_NAME],
+  }
+  // The reference writes a Profile as `namespace/name`.
+  const bareName = name?.slice(name.indexOf('/') + 1)
+  return bareName ? { kind: kind === 'Profile' ? kind : 'ClusterProfile', name: bareName } : undefined
+}
+
+export function marksOf(object: KubeObject): Marks {
+  const { labels = {}, annotations = {} } = object.metadata
+  const name = labels[SOURCE_NAME]
+  const tier = Number(annotations[TIER])
+  return {
+    owner: ownerOf(object),
+    feature: labels[REASON],
+    source: name ? { kind: labels[SOURCE_KIND] ?? '', namespace: labels[SOURCE_NAMESPACE] ?? '', name } : undefined,
+    tier: Number.isInteger(tier) && tier > 0 ? tier : WEAKEST_TIER,
+    hash: annotations[HASH],
+    forSummary: annotations[FOR_SUMMARY],
+    forCluster: annotations[FOR_CLUSTER],
+  }
+}
+
+/** The object to apply. The marks come last, so that no manifest or extra label can forge them. */
+export function marked({ spec, profile, clusterId }: Pass, id: FeatureId, wanted: Wanted, isLocal: boolean): RawObject {
+  const { object, source } = wanted
+  if (!isLabelValue(source.name)) {
+    throw new Problem(`${describeSource(source)}: its name must be a label value, of at most 63 characters`)
+  }
+  const { ownerReferences, ...metadata } = object.metadata
+  const others = ownerReferences?.filter((reference) => !isProfileReference(reference)) ?? []
+  const labels = {
+    ...metadata.labels,
+    ...spec.extraLabels,
+    [SOURCE_KIND]: source.kind,
+    [SOURCE_NAMESPACE]: source.namespace,
+    [SOURCE_NAME]: source.name,
+    [REASON]: id,
+  }
+  const {
+    [FOR_SUMMARY]: _summary,
+    [FOR_CLUSTER]: _cluster,
+    ...own
+  } = { ...metadata.annotations, ...spec.extraAnnotations }
+  const annotations = {
+    ...own,
+    [HASH]: hashOf(wanted),
+    [TIER]: String(spec.tier),
+    [OWNER_KIND]: profile.kind,
+    [OWNER_NAME]: profile.name,
+    ...(isLocal && { [FOR_SUMMARY]: summaryTag(clusterId), [FOR_CLUSTER]: clusterKey(clusterId) }),
+  }
+  return {
+    ...object,
+    metadata: { ...metadata, labels, annotations, ...(others.length > 0 && { ownerReferences: others }) },
+  }
+}

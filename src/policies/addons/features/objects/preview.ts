@@ -1,0 +1,94 @@
+/** What a DryRun reports of the objects in the managed cluster. */
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff'
+import { dump } from 'js-yaml'
+import { isJsonArray, isJsonObject, type Json, type ObjectRef, splitApiVersion } from '../../../../index.js'
+import { hasTenant } from '../../clusters/access.js'
+import { hasAnnotation } from '../../kinds/names.js'
+import type { ListedResource, ResourceReport } from '../../kinds/summaries.js'
+import { kindsOf } from '../../summaries/progress.js'
+import type { Pass } from '../feature.js'
+import type { SourceRef } from '../sources.js'
+import { type Claim, describeConflict, verdictOn, withUnmarked } from './claims.js'
+import { childOf, FIELD_MANAGER, withExclusions } from './drift.js'
+import { hashOf, IGNORE_DRIFT } from './marks.js'
+import { type Owned, staleAmong } from './removal.js'
+import { type ObjectSource, ownedAt, sitesOf, survey } from './survey.js'
+
+/** All of a profile's reports share one object, which the server limits to about 1.5 MiB. */
+const LONGEST_DIFF = 4000
+const DIFFS_IN_ALL = 500_000
+
+export const listed = (ref: ObjectRef, source: SourceRef | undefined, ignoresDrift: boolean): ListedResource => ({
+  ...splitApiVersion(ref.apiVersion),
+  kind: ref.kind,
+  ...(ref.namespace && { namespace: ref.namespace }),
+  name: ref.name,
+  owner: { ...source },
+  ignoreForConfigurationDrift: ignoresDrift,
+})
+
+/** Of a live value, the fields that are wanted or that our last apply set. The rest is not ours to change. */
+function ours(live: Json | undefined, wanted: Json | undefined, fields: Json | undefined): Json | undefined {
+  if (isJsonArray(live) && isJsonArray(wanted)) return live.map((item, at) => ours(item, wanted[at], undefined) ?? null)
+  if (!isJsonObject(live) || !isJsonObject(wanted)) return live
+  const kept = Object.entries(live).flatMap(([field, value]) => {
+    const [inWanted, inFields] = [childOf(wanted, field), childOf(fields, `f:${field}`)]
+    return inWanted === undefined && inFields === undefined ? [] : [[field, ours(value, inWanted, inFields)]]
+  })
+  return Object.fromEntries(kept)
+}
+
+function describeUpdate(claim: Claim): string {
+  const { site, wanted, live, ref } = claim
+  if (live?.content === undefined) return 'It exists without the marks of a profile, and would be adopted.'
+  // The operator read it, and a tenant may have no right to.
+  if (wanted.secret || ref.kind === 'Secret' || hasTenant(site.pass.summary)) return 'Its content would change.'
+  const object = withExclusions(claim)
+  const fields = live.latest.metadata.managedFields?.find(({ manager }) => manager === FIELD_MANAGER)?.fieldsV1
+  const [before = '', after = ''] = [ours(live.content, object, fields), object].map((value) =>
+    dump(JSON.parse(JSON.stringify(value)), { sortKeys: true, lineWidth: -1 }),
+  )
+  const options = { headerOptions: FILE_HEADERS_ONLY, maxEditLength: 1000 }
+  const diff = createTwoFilesPatch('deployed', 'proposed', before, after, undefined, undefined, options)
+  return diff?.slice(0, LONGEST_DIFF) ?? 'Much of its content would change.'
+}
+
+function outcomeOf(claim: Claim): Omit<ResourceReport, 'resource'> {
+  const { live, wanted } = claim
+  if (live === undefined) return { action: 'Create' }
+  const verdict = verdictOn(claim)
+  if (verdict === 'conflict') return { action: 'Conflict', message: describeConflict(claim) }
+  if (verdict === 'own' && live.hash === hashOf(wanted)) return { action: 'No Action' }
+  return { action: 'Update', message: describeUpdate(claim) }
+}
+
+const deletionOf = ({ live }: Owned): ResourceReport => ({
+  resource: listed(live.ref, live.source, live.ignoresDrift),
+  action: 'Delete',
+})
+
+export function previewRemoval(pass: Pass, source: ObjectSource): ResourceReport[] {
+  const remote = sitesOf(pass, source).filter(({ isLocal }) => !isLocal)
+  return remote.flatMap((site) => ownedAt(site, source, kindsOf(pass.summary, source.id))).map(deletionOf)
+}
+
+export function previewObjects(pass: Pass, source: ObjectSource): ResourceReport[] {
+  const { claims, unserved, owned, problem } = survey(pass, source)
+  if (problem) throw problem
+  const isRemote = ({ site }: Claim | Owned): boolean => !site.isLocal
+  let room = DIFFS_IN_ALL
+  const reports = withUnmarked(claims.filter(isRemote)).map((claim): ResourceReport => {
+    const { action, message } = outcomeOf(claim)
+    room -= message?.length ?? 0
+    const resource = listed(claim.ref, claim.wanted.source, hasAnnotation(claim.object, IGNORE_DRIFT))
+    return { resource, action, ...(message && room > 0 && { message }) }
+  })
+  const later = unserved.map(
+    ({ object, source: from }): ResourceReport => ({
+      resource: listed({ ...object, ...object.metadata }, from, false),
+      action: 'Create',
+      message: 'The cluster does not serve its kind yet.',
+    }),
+  )
+  return [...reports, ...later, ...staleAmong(owned.filter(isRemote), claims).map(deletionOf)]
+}

@@ -1,0 +1,56 @@
+import { describeRef, type Effect, independently, patch, remove } from '../../../../index.js'
+import { orProblem } from '../problem.js'
+import type { Claim } from './claims.js'
+import { isProfileReference, OWNER_KIND, OWNER_NAME, SOURCE_KIND, SOURCE_NAME, SOURCE_NAMESPACE } from './marks.js'
+import { type Live, placeOf, type Site, toWrite, tryServed } from './site.js'
+import { groupOf, isContainer, isDefinition, isNamespace } from './wanted.js'
+
+export type Owned = { readonly site: Site; readonly live: Live }
+
+/** What is no longer wanted, less a Namespace or CRD whose deletion would take a wanted object with it. */
+export function staleAmong(owned: readonly Owned[], claims: readonly Claim[]): Owned[] {
+  const places = new Set(claims.map(({ site, ref }) => `${site.isLocal} ${placeOf(ref)}`))
+  const holds = ({ site, live }: Owned, claim: Claim): boolean => {
+    if (claim.site !== site) return false
+    if (isNamespace(live.ref)) return claim.ref.namespace === live.ref.name
+    return (
+      isDefinition(live.ref) &&
+      live.ref.name === `${orProblem(tryServed(site, claim.ref))?.plural}.${groupOf(claim.ref)}`
+    )
+  }
+  return owned
+    .filter(({ site, live }) => !places.has(`${site.isLocal} ${placeOf(live.ref)}`))
+    .filter((each) => !isContainer(each.live.ref) || !claims.some((claim) => holds(each, claim)))
+}
+
+const BUILT_IN =
+  /^([a-z]*|(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io)$/
+
+const removeEach = (objects: readonly Owned[]): Effect =>
+  independently(objects.filter(({ live }) => !live.terminating).map(({ site, live }) => [remove(toWrite(site, live))]))
+
+/** Custom objects must be gone before the rest goes, since their finalizers need their controller and their CRD. */
+export function removeInOrder(objects: readonly Owned[]): { readonly effects: Effect[]; readonly waitingFor?: string } {
+  const custom = objects.filter(({ live }) => !BUILT_IN.test(groupOf(live.ref)))
+  const [first] = custom
+  if (first) {
+    const waitingFor = `Waiting for ${describeRef(first.live.ref)} to go`
+    return { effects: [removeEach(custom)], waitingFor }
+  }
+  const stages = [false, true].map((last) => objects.filter(({ live }) => isContainer(live.ref) === last))
+  return { effects: stages.map(removeEach) }
+}
+
+const omit = (strings: Readonly<Record<string, string>> | undefined, keys: readonly string[]) =>
+  strings && Object.fromEntries(Object.entries(strings).filter(([key]) => !keys.includes(key)))
+
+/** The object stays, and is nobody's. */
+export const disown = ({ site, live }: Owned): Effect =>
+  patch(toWrite(site, live), ({ metadata }) => {
+    const others = live.latest.metadata.ownerReferences?.filter((reference) => !isProfileReference(reference))
+    Object.assign(metadata, {
+      labels: omit(metadata.labels, [SOURCE_KIND, SOURCE_NAMESPACE, SOURCE_NAME]),
+      annotations: omit(metadata.annotations, [OWNER_KIND, OWNER_NAME]),
+      ownerReferences: others?.length ? others : undefined,
+    })
+  })

@@ -1,0 +1,182 @@
+/** One feature's objects in one cluster, the managed or the management one, as the view shows them. */
+import * as E from 'fp-ts/lib/Either.js'
+import {
+  anyConnection,
+  anyKind,
+  type Connection,
+  type Index,
+  isTerminating,
+  joinApiVersion,
+  type Kind,
+  type KubeObject,
+  metadataOf,
+  type ObjectRef,
+  type RawObject,
+  type Read,
+  rawOf,
+  refOf,
+  splitApiVersion,
+  type TypeRef,
+  untypedKind,
+  type View,
+  withLatest,
+} from '../../../../index.js'
+import { connectionTo, localWriter, remoteWriter } from '../../clusters/access.js'
+import type { Cluster } from '../../clusters/cluster.js'
+import { clusterKey, hasAnnotation, type ProfileId } from '../../kinds/names.js'
+import type { FeatureId } from '../../kinds/shared.js'
+import type { Pass } from '../feature.js'
+import { orProblem } from '../problem.js'
+import { IGNORE_DRIFT, type Marks, marksOf, REASON, summaryTag } from './marks.js'
+import { groupOf } from './wanted.js'
+
+/** Only what some profile has deployed is watched. Anything else is looked up, when it is about to be written. */
+export const MARKED_OBJECTS: Read = {
+  kind: anyKind,
+  connection: anyConnection,
+  selector: { matchExpressions: [{ key: REASON, operator: 'Exists' }] },
+}
+
+export type Site = {
+  readonly pass: Pass
+  readonly id: FeatureId
+  readonly isLocal: boolean
+  /** Reads are the operator's own, since a tenant seldom may watch a kind in every namespace. */
+  readonly reader: Connection | undefined
+  readonly view: View
+  /** The one namespace that a Profile may touch in the management cluster. */
+  readonly confinedTo?: string
+  /** Whole objects are watched only where their content matters. */
+  readonly withContent: boolean
+  writer(): Connection | undefined
+}
+
+const needsContent = ({ spec: { syncMode } }: Pass): boolean =>
+  syncMode === 'ContinuousWithDriftDetection' || syncMode === 'DryRun'
+
+export const localSite = (pass: Pass, id: FeatureId): Site => ({
+  pass,
+  id,
+  isLocal: true,
+  reader: undefined,
+  view: pass.view,
+  confinedTo: pass.profile.kind === 'Profile' ? pass.clusterId.namespace : undefined,
+  withContent: needsContent(pass),
+  writer: () => localWriter(pass.summary),
+})
+
+export function remoteSite(pass: Pass, id: FeatureId, cluster: Cluster): Site {
+  const reader = connectionTo(cluster)
+  let writer: Connection | undefined
+  return {
+    pass,
+    id,
+    isLocal: false,
+    reader,
+    view: pass.view.on(reader),
+    withContent: needsContent(pass),
+    writer() {
+      writer ??= orProblem(remoteWriter(pass.view, pass.summary, cluster))
+      return writer
+    },
+  }
+}
+
+/** An object that is there. `content` leaves out its status and bookkeeping, whose changes wake nobody. */
+export type Live = Marks & {
+  readonly ref: ObjectRef
+  readonly uid?: string
+  readonly terminating: boolean
+  readonly ignoresDrift: boolean
+  readonly content?: RawObject
+  readonly latest: KubeObject
+}
+
+const factsOf = (object: KubeObject) => ({
+  ...marksOf(object),
+  ref: refOf(object),
+  uid: object.metadata.uid,
+  terminating: isTerminating(object),
+  ignoresDrift: hasAnnotation(object, IGNORE_DRIFT),
+})
+
+export const asLive = (object: KubeObject): Live => withLatest(factsOf(object), object)
+
+function withContent(object: KubeObject): Live {
+  const { status, ...body } = rawOf(object)
+  const { resourceVersion, managedFields, generation, ...metadata } = body.metadata
+  return withLatest({ ...factsOf(object), content: { ...body, metadata } }, object)
+}
+
+const ownerKey = ({ kind, name }: ProfileId, feature = '', forSummary = ''): string =>
+  `${kind} ${name} ${feature} ${forSummary}`
+
+const byOwner: Index<KubeObject> = {
+  name: 'add-on owner',
+  keys(object) {
+    const { owner, source, feature, forSummary } = marksOf(object)
+    return owner && source ? [ownerKey(owner, feature, forSummary)] : []
+  },
+  selectorFor: () => ({}),
+}
+
+const byName: Index<KubeObject> = {
+  name: 'name',
+  keys: ({ metadata }) => [metadata.name],
+  selectorFor: (name) => ({ fields: { 'metadata.name': name } }),
+}
+
+function kindAt(site: Site, type: TypeRef): Kind {
+  const whole = untypedKind(type)
+  return site.withContent ? whole : metadataOf(whole)
+}
+
+export const tryServed = (site: Site, type: TypeRef) => site.view.tryServed(kindAt(site, type))
+
+const tryMarked = (site: Site, type: TypeRef, namespace: string | undefined, index: [Index<KubeObject>, string]) =>
+  site.view.tryList(kindAt(site, type), { namespace, index }, site.withContent ? withContent : asLive)
+
+/** Whether a Local object was deployed for this cluster, or a Remote one as such. */
+export const isForThisCluster = ({ isLocal, pass: { clusterId } }: Site, { forSummary, forCluster }: Marks): boolean =>
+  isLocal
+    ? forSummary === summaryTag(clusterId) && (forCluster === undefined || forCluster === clusterKey(clusterId))
+    : forSummary === undefined
+
+/** The objects of these kinds that the feature has deployed here. A kind that is no longer served has none. */
+export function listOwned(site: Site, kinds: readonly string[], mayBeForbidden = false): Live[] {
+  const { pass, id, isLocal, confinedTo } = site
+  const key = ownerKey(pass.profile, id, isLocal ? summaryTag(pass.clusterId) : undefined)
+  const owned = kinds.map(typeOfKind).flatMap((type) => {
+    const served = tryServed(site, type)
+    if (mayBeForbidden && E.isLeft(served) && served.left.reason === 'Forbidden') return []
+    const resource = orProblem(served)
+    if (resource === undefined || (confinedTo && !resource.namespaced)) return []
+    return orProblem(tryMarked(site, type, confinedTo, [byOwner, key])).items
+  })
+  // Two versions of a kind show the same objects.
+  return [
+    ...new Map(owned.filter((live) => isForThisCluster(site, live)).map((live) => [placeOf(live.ref), live])).values(),
+  ]
+}
+
+/** The object of this name, if any profile has marked it. */
+export const findMarked = (site: Site, ref: ObjectRef): Live | undefined =>
+  orProblem(tryMarked(site, ref, ref.namespace, [byName, ref.name])).items[0]
+
+/** The same for every version of a kind. */
+export const placeOf = (ref: ObjectRef): string => `${ref.kind}.${groupOf(ref)} ${ref.namespace ?? ''}/${ref.name}`
+
+/** As the inventory spells it: `Deployment.v1.apps`, or `Service.v1.` in the core group. */
+export function kindOfType({ apiVersion, kind }: TypeRef): string {
+  const { group, version } = splitApiVersion(apiVersion)
+  return `${kind}.${version}.${group}`
+}
+
+function typeOfKind(text: string): TypeRef {
+  const [kind = '', version = '', ...group] = text.split('.')
+  return { apiVersion: joinApiVersion(group.join('.'), version), kind }
+}
+
+/** The same version of the object, as whoever writes here reaches it. */
+export const toWrite = (site: Site, { latest }: Live): RawObject =>
+  untypedKind(latest).make(rawOf(latest), { connection: site.writer() })

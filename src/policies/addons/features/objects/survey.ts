@@ -1,0 +1,78 @@
+/** Gathers what a feature wants and what it has, in both clusters. */
+import * as E from 'fp-ts/lib/Either.js'
+import type { FeatureId } from '../../kinds/shared.js'
+import type { ProfileSpec } from '../../kinds/spec.js'
+import { kindsOf } from '../../summaries/progress.js'
+import type { Pass } from '../feature.js'
+import { attempt, type Problem } from '../problem.js'
+import { refuseUnsupportedFields } from '../unsupported.js'
+import { type Claim, placeAll, withMarked } from './claims.js'
+import type { Owned } from './removal.js'
+import { kindOfType, listOwned, localSite, remoteSite, type Site } from './site.js'
+import type { Wanted } from './wanted.js'
+
+export type Deployable = { readonly deploymentType: 'Local' | 'Remote' }
+
+/** All that sets apart one feature that deploys plain objects from another. */
+export type ObjectSource<Reference extends Deployable = Deployable> = {
+  readonly id: FeatureId
+  readonly reportField: 'resourceReports' | 'kustomizeResourceReports'
+  references(spec: ProfileSpec): readonly Reference[]
+  /** May throw a `Problem`. */
+  render(pass: Pass, reference: Reference): readonly Wanted[]
+}
+
+export type Survey = {
+  /** Local ones first. `live` holds marked objects only. */
+  readonly claims: readonly Claim[]
+  readonly unserved: readonly Wanted[]
+  readonly owned: readonly Owned[]
+  /** The stored inventory, and the kinds of the claims. */
+  readonly kinds: readonly string[]
+  /** Why the Remote objects are not known. The Local ones may be just what their templates are waiting for. */
+  readonly problem?: Problem
+}
+
+export const distinctKinds = (kinds: readonly string[]): string[] => [...new Set(kinds)].sort()
+
+const referencesAt = ({ isLocal, pass }: Site, source: ObjectSource): Deployable[] =>
+  source.references(pass.spec).filter(({ deploymentType }) => (deploymentType === 'Local') === isLocal)
+
+export const sitesOf = (pass: Pass, { id }: ObjectSource): Site[] => [
+  localSite(pass, id),
+  ...(pass.cluster?.ready ? [remoteSite(pass, id, pass.cluster)] : []),
+]
+
+/** The inventory does not say in which cluster a kind is, and an operator may have no rights to it at home. */
+export function ownedAt(site: Site, source: ObjectSource, kinds: readonly string[]): Owned[] {
+  const mayBeForbidden = site.isLocal && referencesAt(site, source).length === 0
+  return listOwned(site, kinds, mayBeForbidden).map((live) => ({ site, live }))
+}
+
+export function survey(pass: Pass, source: ObjectSource): Survey {
+  refuseUnsupportedFields(pass, source.id)
+  let problem: Problem | undefined
+  const placed = sitesOf(pass, source).map((site) => {
+    const wanted = attempt(() => referencesAt(site, source).flatMap((reference) => source.render(pass, reference)))
+    if (E.isRight(wanted)) return { site, ...placeAll(site, wanted.right) }
+    if (site.isLocal) throw wanted.left
+    problem = wanted.left
+    return { site, claims: [], unserved: [] }
+  })
+  if (problem && placed.every(({ claims }) => claims.length === 0)) throw problem
+
+  const wantedKinds = placed.flatMap(({ claims }) => claims.map(({ ref }) => kindOfType(ref)))
+  const kinds = distinctKinds([...kindsOf(pass.summary, source.id), ...wantedKinds])
+  const found = placed.map(({ site, claims }) => {
+    const owned = ownedAt(site, source, kinds)
+    const lives = owned.map(({ live }) => live)
+    return { owned, claims: withMarked(claims, lives) }
+  })
+  return {
+    claims: found.flatMap(({ claims }) => claims),
+    unserved: placed.flatMap(({ unserved }) => unserved),
+    owned: found.flatMap(({ owned }) => owned),
+    kinds,
+    problem,
+  }
+}

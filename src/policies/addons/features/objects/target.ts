@@ -1,0 +1,32 @@
+import * as E from 'fp-ts/lib/Either.js'
+import { RE2JS } from 're2js'
+import { type KubeObject, matchesSelector, parseSelector, splitApiVersion } from '../../../../index.js'
+import type { Target } from '../../kinds/spec.js'
+import { orProblem } from '../problem.js'
+
+function matchesPattern(pattern: string | undefined, text: string): boolean {
+  if (!pattern || pattern === text) return true
+  if (/^[-\w]*$/.test(pattern)) return false
+  const refusal = () => `The target ${JSON.stringify(pattern)} is not a regular expression`
+  return orProblem(E.tryCatch(() => RE2JS.matches(pattern, text), refusal))
+}
+
+function matchesText(selector: string | undefined, values: KubeObject['metadata']['labels']): boolean {
+  const parsed = E.mapLeft((problem) => `In the selector of a target, ${problem}`)(parseSelector(selector ?? ''))
+  return matchesSelector(orProblem(parsed), values)
+}
+
+/** By Kustomize's rules: each field that is set must match, and names are whole regular expressions. */
+export function matchesTarget(target: Target | undefined, { apiVersion, kind, metadata }: KubeObject): boolean {
+  if (target === undefined) return true
+  const { group, version } = splitApiVersion(apiVersion)
+  return (
+    matchesPattern(target.group, group) &&
+    matchesPattern(target.version, version) &&
+    matchesPattern(target.kind, kind) &&
+    matchesPattern(target.namespace, metadata.namespace ?? '') &&
+    matchesPattern(target.name, metadata.name) &&
+    matchesText(target.labelSelector, metadata.labels) &&
+    matchesText(target.annotationSelector, metadata.annotations)
+  )
+}

@@ -1,0 +1,32 @@
+import * as E from 'fp-ts/lib/Either.js'
+import type { State } from './feature.js'
+
+/** Why a feature cannot go on. The message is shown in status, so it must hold no Secret data. */
+export class Problem extends Error {
+  constructor(
+    message: string,
+    readonly status: 'Failed' | 'FailedNonRetriable' = 'Failed',
+  ) {
+    super(message)
+  }
+
+  get state(): State {
+    return { status: this.status, message: this.message }
+  }
+}
+
+/** The value of a `try` read, or of anything else that fails with a message. */
+export function orProblem<Value>(result: E.Either<string | { readonly message: string }, Value>): Value {
+  if (E.isRight(result)) return result.right
+  throw new Problem(typeof result.left === 'string' ? result.left : result.left.message)
+}
+
+/** Catches only problems: any other exception is a bug, or the view's own. */
+export function attempt<Value>(work: () => Value): E.Either<Problem, Value> {
+  try {
+    return E.right(work())
+  } catch (error) {
+    if (error instanceof Problem) return E.left(error)
+    throw error
+  }
+}

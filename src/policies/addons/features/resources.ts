@@ -1,0 +1,43 @@
+/** The feature behind `policyRefs`. */
+import { parseManifests } from '../../../index.js'
+import type { PolicyRef } from '../kinds/spec.js'
+import type { Pass } from './feature.js'
+import { objectFeature } from './objects/feature.js'
+import { asManifest, type Manifest, type Wanted } from './objects/wanted.js'
+import { Problem } from './problem.js'
+import { type Content, describeSource, readSource, resolveSource } from './sources.js'
+import { discreetly, readsSecrets, render } from './templates.js'
+
+/** What is not a template is the same for the whole fleet, and is parsed once. */
+const parsed = new WeakMap<Content['files'], readonly Manifest[]>()
+
+function wantsStatus({ subresources = '' }: Content, source: string): boolean {
+  const names = subresources.split(',').flatMap((name) => name.trim() || [])
+  const other = names.find((name) => name !== 'status')
+  if (other) throw new Problem(`${source}: only the subresource status can be applied, not ${other}`)
+  return names.length > 0
+}
+
+function wantedBy(pass: Pass, reference: PolicyRef): Wanted[] {
+  const source = resolveSource(pass, reference)
+  const content = readSource(pass, source)
+  const { files, isTemplate } = content
+  const secret = source.kind === 'Secret' || (isTemplate && readsSecrets(pass))
+  const manifests =
+    parsed.get(files) ??
+    files.flatMap(([key, text]) => {
+      const name = `${describeSource(source)}, key ${key}`
+      const documents = parseManifests(isTemplate ? render(pass, text, name, secret) : text, name)
+      return discreetly(documents, name, secret).map((document) => asManifest(document, name))
+    })
+  if (!isTemplate) parsed.set(files, manifests)
+  const withStatus = wantsStatus(content, describeSource(source))
+  return manifests.map((manifest) => ({ ...manifest, source, secret, withStatus }))
+}
+
+export const resources = objectFeature({
+  id: 'Resources',
+  reportField: 'resourceReports',
+  references: (spec) => spec.policyRefs ?? [],
+  render: wantedBy,
+})

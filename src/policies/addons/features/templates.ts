@@ -1,0 +1,82 @@
+/** What templates are given, and how their failures are told. */
+import * as E from 'fp-ts/lib/Either.js'
+import { type JsonObject, metadataOf, type RawObject, rawOf, untypedKind } from '../../../index.js'
+import { CapiCluster, SveltosCluster } from '../kinds/clusters.js'
+import type { Reference } from '../kinds/shared.js'
+import { renderTemplate } from '../template/index.js'
+import type { Pass } from './feature.js'
+import { orProblem, Problem } from './problem.js'
+
+/** A Profile's references all lie in its own namespace, whatever they say. */
+export const namespaceOf = ({ profile, clusterId }: Pass, written: string | undefined): string =>
+  profile.kind === 'Profile' || !written ? clusterId.namespace : written
+
+/** The name in a reference is a template that knows only which cluster it is for. */
+export function renderName({ clusterId: { type, namespace, name } }: Pass, text: string): string {
+  if (!text.includes('{{')) return text
+  const data = {
+    Cluster: { kind: type, metadata: { namespace, name } },
+    ClusterNamespace: namespace,
+    ClusterName: name,
+  }
+  return orProblem(renderTemplate(text, data, { name: `the name ${text}` }))
+}
+
+function readReferenced(pass: Pass, reference: Reference, field: string): RawObject | undefined {
+  const { apiVersion, kind, name } = reference
+  if (!kind || !name) throw new Problem(`${field} needs a kind and a name`)
+  const type = untypedKind({ apiVersion: apiVersion || 'v1', kind })
+  if (pass.profile.kind === 'Profile') {
+    const served = orProblem(pass.view.tryServed(metadataOf(type)))
+    if (served === undefined) return undefined
+    if (!served.namespaced) throw new Problem(`${field}: a Profile may not read ${kind}, which has no namespace`)
+  }
+  const found = orProblem(pass.view.tryGet(type, { namespace: namespaceOf(pass, reference.namespace), name }))
+  return found && rawOf(found)
+}
+
+function readResources(pass: Pass): Record<string, JsonObject> {
+  const entries = (pass.spec.templateResourceRefs ?? []).flatMap(({ identifier, resource }) => {
+    const reference = { ...resource, name: renderName(pass, resource.name ?? '') }
+    const object = readReferenced(pass, reference, `templateResourceRefs ${identifier}`)
+    return object ? [[identifier, object] as const] : []
+  })
+  return Object.fromEntries(entries)
+}
+
+function readClusterData(pass: Pass, text: string): JsonObject {
+  const { view, clusterId } = pass
+  if (clusterId.type === 'Sveltos') {
+    const cluster = view.get(SveltosCluster, clusterId)
+    return { Cluster: cluster && rawOf(cluster) }
+  }
+  const cluster = view.get(CapiCluster, clusterId)
+  // Each costs a watch and a permission, and few templates want them.
+  const ifNamed = (field: string, reference: Reference | undefined) =>
+    reference && text.includes(field) ? { [field]: readReferenced(pass, reference, field) } : {}
+  return {
+    Cluster: cluster && rawOf(cluster),
+    ...ifNamed('InfrastructureProvider', cluster?.spec.infrastructureRef),
+    ...ifNamed('KubeadmControlPlane', cluster?.spec.controlPlaneRef),
+  }
+}
+
+export const readsSecrets = ({ spec }: Pass): boolean =>
+  spec.templateResourceRefs?.some(({ resource }) => resource.kind === 'Secret') ?? false
+
+/** A parser's or a template's words can quote what it was given. Of those about a Secret, only the place is kept. */
+export const discreetly = <Value>(result: E.Either<string, Value>, name: string, secret: boolean): Value =>
+  orProblem(
+    E.mapLeft((message: string) => {
+      if (!secret) return message
+      const [, line] = /^\D{0,8}(\d+)/.exec(message.split(name)[1] ?? '') ?? []
+      return `${name}${line ? `:${line}` : ''} has an error. Its text is withheld, since it could quote a Secret`
+    })(result),
+  )
+
+/** `secret` says that the text itself is Secret data. */
+export function render(pass: Pass, text: string, name: string, secret: boolean): string {
+  const resources = readResources(pass)
+  const data = { ...readClusterData(pass, text), MgmtResources: resources }
+  return discreetly(renderTemplate(text, data, { name, resources }), name, secret || readsSecrets(pass))
+}

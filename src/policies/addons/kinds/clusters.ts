@@ -1,0 +1,58 @@
+import * as t from 'io-ts'
+import { defineKind, Integer, type ObjectOf, withDefault } from '../../../index.js'
+import { described, LIB, Name, oneOf, Reference, Strings, shape, Time } from './shared.js'
+
+export const SveltosCluster = defineKind({
+  ...LIB,
+  kind: 'SveltosCluster',
+  scope: 'Namespaced',
+  description: 'A managed cluster, reached through a kubeconfig Secret of this namespace.',
+  spec: shape(
+    {
+      consecutiveFailureThreshold: described(
+        withDefault(Integer, 3),
+        'How many failed checks, 10 seconds apart, make the cluster Down.',
+      ),
+    },
+    {
+      paused: described(t.boolean, 'Stops both deployment and withdrawal.'),
+      kubeconfigName: described(t.string, 'The Secret. By default NAME-sveltos-kubeconfig.'),
+      kubeconfigKeyName: described(t.string, 'The key in the Secret. By default kubeconfig, or else its first.'),
+      data: described(Strings, 'Free text for templates.'),
+      activeWindow: t.type({ from: Name, to: Name }),
+      tokenRequestRenewalOption: shape(
+        { renewTokenRequestInterval: t.string },
+        { saName: t.string, saNamespace: t.string },
+      ),
+    },
+  ),
+  status: t.partial({
+    ready: t.boolean,
+    connectionStatus: oneOf('Healthy', 'Down'),
+    connectionFailures: Integer,
+    failureMessage: t.string,
+    version: t.string,
+    lastReconciledTokenRequestAt: t.string,
+    nextPause: Time,
+    nextUnpause: Time,
+  }),
+  printerColumns: [
+    { name: 'Ready', type: 'boolean', jsonPath: '.status.ready' },
+    { name: 'Connection', type: 'string', jsonPath: '.status.connectionStatus' },
+  ],
+})
+export type SveltosCluster = ObjectOf<typeof SveltosCluster>
+
+export const CapiCluster = defineKind({
+  group: 'cluster.x-k8s.io',
+  version: 'v1beta1',
+  kind: 'Cluster',
+  scope: 'Namespaced',
+  external: true,
+  spec: t.partial({ paused: t.boolean, infrastructureRef: Reference, controlPlaneRef: Reference }),
+  status: t.partial({
+    controlPlaneReady: t.boolean,
+    conditions: t.array(t.partial({ type: t.string, status: t.string })),
+  }),
+})
+export type CapiCluster = ObjectOf<typeof CapiCluster>

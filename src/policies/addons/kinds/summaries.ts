@@ -1,0 +1,110 @@
+/** The objects that the policy makes for each match of a profile and a cluster. */
+import * as t from 'io-ts'
+import { defineKind, type Frozen, type ObjectOf } from '../../../index.js'
+import { Bytes, CONFIG, FeatureId, keyedBy, Name, Names, Off, oneOf, Reference, shape, Time } from './shared.js'
+import { ProfileSpec } from './spec.js'
+
+const FeatureStatus = oneOf('Provisioning', 'Provisioned', 'Failed', 'FailedNonRetriable', 'Removing', 'Removed')
+export type FeatureStatus = t.TypeOf<typeof FeatureStatus>
+
+const FeatureEntry = shape(
+  { featureID: FeatureId },
+  {
+    status: FeatureStatus,
+    hash: Bytes,
+    failureMessage: t.string,
+    failureReason: t.string,
+    lastAppliedTime: Time,
+    deployedGroupVersionKind: Names,
+  },
+)
+export type FeatureEntry = Frozen<t.TypeOf<typeof FeatureEntry>>
+
+const clusterAddress = { clusterNamespace: t.string, clusterName: t.string }
+
+export const ClusterSummary = defineKind({
+  ...CONFIG,
+  kind: 'ClusterSummary',
+  scope: 'Namespaced',
+  description: 'One profile in one cluster: what it wants there, and how far that has come.',
+  spec: t.type({ ...clusterAddress, clusterType: t.string, clusterProfileSpec: ProfileSpec }),
+  status: t.partial({
+    dependencies: t.string,
+    featureSummaries: keyedBy('featureID', FeatureEntry),
+    deployedGVKs: keyedBy('featureID', shape({ featureID: FeatureId }, { deployedGroupVersionKind: Names })),
+    helmReleaseSummaries: t.array(
+      shape(
+        { releaseName: Name, releaseNamespace: Name, status: oneOf('Managing', 'Conflict') },
+        { valuesHash: Bytes, conflictMessage: t.string },
+      ),
+    ),
+  }),
+  printerColumns: [
+    ...Object.entries({ PolicyRefs: 'Resources', HelmCharts: 'Helm', KustomizeRefs: 'Kustomize' }).map(
+      ([name, id]) => ({
+        name,
+        type: 'string' as const,
+        jsonPath: `.status.featureSummaries[?(@.featureID=="${id}")].status`,
+      }),
+    ),
+    { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
+  ],
+})
+export type ClusterSummary = ObjectOf<typeof ClusterSummary>
+export type SummaryStatus = NonNullable<ClusterSummary['status']>
+
+const ListedResource = shape(
+  { group: t.string, version: Name, kind: Name, name: Name, owner: Reference, ignoreForConfigurationDrift: Off },
+  { namespace: t.string, lastAppliedTime: Time },
+)
+export type ListedResource = Frozen<t.TypeOf<typeof ListedResource>>
+
+const ListedChart = shape(
+  { repoURL: Name, releaseName: Name, chartVersion: t.string, lastAppliedTime: Time },
+  { namespace: t.string, appVersion: t.string, icon: t.string },
+)
+
+const ListedFeature = shape(
+  { featureID: FeatureId },
+  { resources: t.array(ListedResource), charts: t.array(ListedChart) },
+)
+export type ListedFeature = Frozen<t.TypeOf<typeof ListedFeature>>
+
+const features = { Features: t.array(ListedFeature) }
+
+export const ClusterConfiguration = defineKind({
+  ...CONFIG,
+  kind: 'ClusterConfiguration',
+  scope: 'Namespaced',
+  description: 'All that is deployed in one cluster, by profile.',
+  status: t.partial({
+    clusterProfileResources: t.array(shape({ clusterProfileName: t.string }, features)),
+    profileResources: t.array(shape({ profileName: t.string }, features)),
+  }),
+})
+export type ClusterConfiguration = ObjectOf<typeof ClusterConfiguration>
+
+const ResourceReport = shape(
+  { resource: ListedResource },
+  { action: oneOf('No Action', 'Create', 'Update', 'Delete', 'Conflict'), message: t.string },
+)
+export type ResourceReport = Frozen<t.TypeOf<typeof ResourceReport>>
+
+const ReleaseReport = shape(
+  { chartName: Name, releaseNamespace: Name, chartVersion: t.string },
+  { action: oneOf('No Action', 'Install', 'Upgrade', 'Delete', 'Conflict'), message: t.string },
+)
+
+export const ClusterReport = defineKind({
+  ...CONFIG,
+  kind: 'ClusterReport',
+  scope: 'Namespaced',
+  description: 'What a profile in DryRun mode would change in one cluster.',
+  spec: t.type(clusterAddress),
+  status: t.partial({
+    resourceReports: t.array(ResourceReport),
+    kustomizeResourceReports: t.array(ResourceReport),
+    releaseReports: t.array(ReleaseReport),
+  }),
+})
+export type ReportStatus = NonNullable<ObjectOf<typeof ClusterReport>['status']>

@@ -1,0 +1,36 @@
+import { childName, defineOperator, type Operator } from '../../index.js'
+import { defineHealthController } from './clusters/health.js'
+import { FEATURES } from './features/index.js'
+import { ClusterProfile, ClusterSet, NamespacedSet, Profile } from './kinds/profiles.js'
+import { defineProfileController } from './profiles/controller.js'
+import { defineSetController } from './sets/controller.js'
+import { defineConfigurationController } from './summaries/configuration.js'
+import { defineSummaryController } from './summaries/controller.js'
+
+export type AddonsOptions = {
+  /** Serves the clusters annotated with this key. Only the empty key, the default, also runs profiles and sets. */
+  readonly shardKey?: string
+  /** Keeps `ready` and `connectionStatus` of SveltosClusters current. Turn it off if something else does. */
+  readonly checkClusters?: boolean
+}
+
+/** Deploys add-ons to a fleet of clusters, as Sveltos's profiles describe them. */
+export function addonsPolicy({ shardKey = '', checkClusters = true }: AddonsOptions = {}): Operator {
+  const fleetWide = [
+    defineSetController('addons-cluster-set', ClusterSet),
+    defineSetController('addons-set', NamespacedSet),
+    defineProfileController('addons-cluster-profile', ClusterProfile, ClusterSet),
+    defineProfileController('addons-profile', Profile, NamespacedSet),
+  ]
+  return defineOperator({
+    // Each shard elects its own leader, by this name.
+    name: shardKey === '' ? 'addons' : childName('addons', shardKey),
+    kinds: [ClusterProfile, Profile, ClusterSet, NamespacedSet],
+    controllers: [
+      ...(checkClusters ? [defineHealthController(shardKey)] : []),
+      ...(shardKey === '' ? fleetWide : []),
+      defineSummaryController(FEATURES, shardKey),
+      defineConfigurationController(FEATURES, shardKey),
+    ],
+  })
+}

@@ -1,0 +1,140 @@
+/** How a profile makes, updates and lets go of its summaries. */
+import {
+  create,
+  type Draft,
+  type Effect,
+  emitEvent,
+  isLabelValue,
+  isTerminating,
+  jsonEquals,
+  metadataOf,
+  type OwnerReference,
+  patch,
+  remove,
+  type View,
+  withLatest,
+} from '../../../index.js'
+import type { Cluster } from '../clusters/cluster.js'
+import {
+  clusterKey,
+  clusterOf,
+  matchLabels,
+  PROFILE_NAME,
+  type ProfileId,
+  summaryName,
+  TENANT_NAME,
+  TENANT_NAMESPACE,
+  UNMATCHED,
+} from '../kinds/names.js'
+import type { AnyProfile } from '../kinds/profiles.js'
+import type { ProfileSpec } from '../kinds/spec.js'
+import { ClusterSummary } from '../kinds/summaries.js'
+import { isProvisioned } from '../summaries/progress.js'
+import { isPaced } from './rollout.js'
+
+const SummaryMetadata = metadataOf(ClusterSummary)
+
+/** These describe the object that they are on, so a copy would mislead the tools that read them. */
+const NOT_INHERITED = ['kubectl.kubernetes.io/last-applied-configuration', UNMATCHED]
+
+const idOf = ({ kind, metadata: { name } }: AnyProfile): ProfileId => ({
+  kind: kind === 'Profile' ? kind : 'ClusterProfile',
+  name,
+})
+
+function watchedPart(summary: ClusterSummary, provisioned: boolean) {
+  const { labels, annotations } = summary.metadata
+  const facts = { cluster: clusterOf(summary), spec: summary.spec.clusterProfileSpec, labels, annotations }
+  return withLatest({ ...facts, terminating: isTerminating(summary), provisioned }, summary)
+}
+const withProgress = (summary: ClusterSummary) => watchedPart(summary, isProvisioned(summary))
+const withoutProgress = (summary: ClusterSummary) => watchedPart(summary, false)
+
+export type Held = ReturnType<typeof watchedPart>
+
+/** Only a paced rollout wakes at its summaries' progress. */
+export function listSummaries(view: View, profile: AnyProfile): readonly Held[] {
+  const { kind, name } = idOf(profile)
+  if (!isLabelValue(name)) return []
+  const query = { namespace: profile.metadata.namespace, selector: { matchLabels: { [PROFILE_NAME[kind]]: name } } }
+  return view.list(ClusterSummary, query, isPaced(profile) ? withProgress : withoutProgress)
+}
+
+const specFor = ({ spec }: AnyProfile, held: Held): ProfileSpec =>
+  spec.syncMode === 'OneTime' ? { ...held.spec, syncMode: spec.syncMode } : spec
+
+export const hasSpecOf = (profile: AnyProfile, held: Held): boolean => jsonEquals(held.spec, specFor(profile, held))
+
+type Strings = Readonly<Record<string, string>>
+
+const without = (strings: Strings = {}, keys: readonly string[]): Strings =>
+  Object.fromEntries(Object.entries(strings).filter(([key]) => !keys.includes(key)))
+
+const orNone = (strings: Strings): Strings | undefined => (Object.keys(strings).length > 0 ? strings : undefined)
+
+function ownerReferenceOf({ apiVersion, kind, metadata: { name, uid = '' } }: AnyProfile): OwnerReference {
+  return { apiVersion, kind, name, uid }
+}
+
+/** The summary, or a warning if its name or labels cannot be had. */
+export function createSummary(view: View, profile: AnyProfile, cluster: Cluster): Effect {
+  const id = idOf(profile)
+  const address = { namespace: cluster.namespace, name: summaryName(id, cluster) }
+  const refuse = (reason: string, problem: string): Effect =>
+    emitEvent(profile, 'Warning', reason, `Nothing is deployed to ${clusterKey(cluster)}: ${problem}`)
+  const tooLong = [id.name, cluster.name].find((name) => !isLabelValue(name))
+  if (tooLong) return refuse('NameTooLong', `the name ${tooLong} must be a label value, of at most 63 characters`)
+  if (view.get(SummaryMetadata, address, exists)) {
+    return refuse('NameCollision', `another profile and cluster have the summary name ${address.name}`)
+  }
+  return create(
+    ClusterSummary.make({
+      metadata: {
+        ...address,
+        labels: { ...without(profile.metadata.labels, Object.values(PROFILE_NAME)), ...matchLabels(id, cluster) },
+        annotations: orNone(without(profile.metadata.annotations, NOT_INHERITED)),
+        ownerReferences: [ownerReferenceOf(profile)],
+      },
+      spec: {
+        clusterNamespace: cluster.namespace,
+        clusterName: cluster.name,
+        clusterType: cluster.type,
+        clusterProfileSpec: profile.spec,
+      },
+    }),
+  )
+}
+
+const exists = (): boolean => true
+
+function bringInLine(profile: AnyProfile, held: Held, spec: ProfileSpec, ownAnnotations: Strings = {}): Effect[] {
+  const tenantLabels = [TENANT_NAME, TENANT_NAMESPACE]
+  const tenant = Object.entries(profile.metadata.labels ?? {}).filter(([key]) => tenantLabels.includes(key))
+  const labels = { ...without(held.labels, tenantLabels), ...Object.fromEntries(tenant) }
+  const annotations = orNone({ ...without(profile.metadata.annotations, NOT_INHERITED), ...ownAnnotations })
+  if (jsonEquals([labels, annotations ?? {}, spec], [held.labels ?? {}, held.annotations ?? {}, held.spec])) return []
+  return [
+    patch(held.latest, (draft) => {
+      draft.metadata.labels = labels
+      draft.metadata.annotations = annotations
+      draft.spec.clusterProfileSpec = spec as Draft<ProfileSpec>
+    }),
+  ]
+}
+
+/** Annotations are never paced, so that a pause reaches every cluster at once. */
+export const updateSummary = (profile: AnyProfile, held: Held, isAdmitted: boolean): Effect[] =>
+  bringInLine(profile, held, isAdmitted ? specFor(profile, held) : held.spec)
+
+/**
+ * The edit that drops a cluster may also say how to leave it, so those two fields reach the summary first. A dry run
+ * only marks the summary: a deletion could not be called off when the edit is.
+ */
+export function releaseSummary(profile: AnyProfile, held: Held): Effect[] {
+  const { syncMode, stopMatchingBehavior } = profile.spec
+  const stays = held.terminating || (syncMode === 'DryRun' && !isTerminating(profile))
+  return [
+    ...bringInLine(profile, held, { ...held.spec, syncMode, stopMatchingBehavior }, { [UNMATCHED]: 'true' }),
+    ...(stays ? [] : [remove(held.latest)]),
+  ]
+}

@@ -1,0 +1,104 @@
+/** Turns the features' work into effects, with each state stored at the right moment. */
+import {
+  type Draft,
+  describeEffect,
+  type Effect,
+  type EffectFailure,
+  flattenEffects,
+  formatTime,
+  independently,
+  jsonEquals,
+  type KeyContext,
+  patchStatus,
+  requeueAt,
+  SECOND,
+} from '../../../index.js'
+import type { State, Work } from '../features/feature.js'
+import type { FeatureId } from '../kinds/shared.js'
+import type { ClusterSummary, SummaryStatus } from '../kinds/summaries.js'
+import { entryOf } from './progress.js'
+
+const RETRY = 10 * SECOND
+const LONGEST_MESSAGE = 4000
+
+/** Without work, the feature's entries go. */
+export type Job = { readonly id: FeatureId; readonly work: Work | undefined }
+
+function entryFor<Entry extends { featureID: FeatureId }>(entries: Entry[], featureID: FeatureId): Entry {
+  if (!entries.some((entry) => entry.featureID === featureID)) entries.push({ featureID } as Entry)
+  return entries.find((entry) => entry.featureID === featureID) as Entry
+}
+
+function record(status: Draft<SummaryStatus>, id: FeatureId, state: State, appliedAt?: number): void {
+  status.featureSummaries ??= []
+  const entry = entryFor(status.featureSummaries, id)
+  entry.status = state.status
+  entry.hash = state.hash
+  entry.failureMessage = state.message?.slice(0, LONGEST_MESSAGE)
+  if (appliedAt !== undefined) entry.lastAppliedTime = formatTime(appliedAt)
+  const isListed = status.deployedGVKs?.some(({ featureID }) => featureID === id)
+  if (state.kinds === undefined || (state.kinds.length === 0 && !isListed)) return
+  status.deployedGVKs ??= []
+  entryFor(status.deployedGVKs, id).deployedGroupVersionKind = [...state.kinds]
+}
+
+function forget(status: Draft<SummaryStatus>, id: FeatureId): void {
+  const others = <Entry extends { featureID: FeatureId }>(entries: Entry[] = []) => {
+    const kept = entries.filter(({ featureID }) => featureID !== id)
+    return kept.length > 0 ? kept : undefined
+  }
+  status.featureSummaries = others(status.featureSummaries)
+  status.deployedGVKs = others(status.deployedGVKs)
+}
+
+const aimOf = (effect: Effect) => [
+  effect.type,
+  'target' in effect ? effect.target : 'name' in effect ? effect.name : '',
+]
+
+const QUOTES_NOTHING = ['Forbidden', 'NotFound', 'NotServed', 'Unauthorized', 'Unreachable']
+
+function failureOf({ effects = [], secret }: Work, failures: readonly EffectFailure[]): string | undefined {
+  const own = failures.length > 0 ? flattenEffects(effects).map(aimOf) : []
+  const failure = failures.find(({ effect }) => own.some((aim) => jsonEquals(aim, aimOf(effect))))
+  if (failure === undefined) return undefined
+  const { effect, reason, message } = failure
+  return `Could not ${describeEffect(effect)}: ${secret && !QUOTES_NOTHING.includes(reason) ? reason : message}`
+}
+
+/** While a failed attempt is repeated, the status goes on telling why it failed. */
+function stateBefore(summary: ClusterSummary, id: FeatureId, work: Work, failures: readonly EffectFailure[]): State {
+  const { before, after } = work
+  const message = failureOf(work, failures)
+  if (message !== undefined) return { ...before, status: 'Failed', message }
+  const stored = entryOf(summary, id)
+  const isRetry = after !== undefined && stored?.status === 'Failed' && stored.hash === before.hash
+  return isRetry ? { ...before, status: 'Failed', message: stored.failureMessage } : before
+}
+
+export function carryOut(
+  summary: ClusterSummary,
+  { now, failures }: Pick<KeyContext, 'now' | 'failures'>,
+  jobs: readonly Job[],
+  dependencies = summary.status?.dependencies,
+): Effect[] {
+  const opening = patchStatus(summary, (status) => {
+    status.dependencies = dependencies
+    for (const { id, work } of jobs) {
+      if (work) record(status, id, stateBefore(summary, id, work, failures))
+      else forget(status, id)
+    }
+  })
+  const isOpening = opening.type === 'patchStatus' && opening.changes.length > 0
+  // That write wakes the summary again. After a failure it must not stand alone, as its success would end the back-off.
+  if (isOpening && failures.length === 0) return [opening]
+
+  const branches = jobs.flatMap(({ id, work }) => {
+    if (work === undefined) return []
+    const { effects = [], after, retryIn } = work
+    const appliedAt = after?.status === 'Provisioned' ? now : undefined
+    const closing = after && !isOpening ? [patchStatus(summary, (status) => record(status, id, after, appliedAt))] : []
+    return [[...(retryIn ? [requeueAt(now + retryIn)] : []), ...effects, ...closing]]
+  })
+  return [opening, ...(failures.length > 0 ? [requeueAt(now + RETRY)] : []), independently(branches)]
+}
