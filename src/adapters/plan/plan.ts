@@ -63,5 +63,6 @@ export async function plan(subject: Operator | Controller, options: PlanOptions)
     counts: timeline.counts,
     objects: resultingObjects(simulation, { clusters: clusters(), given, listed: timeline.listed }, secrecy),
     warnings: [...warnings],
+    unknowns: [],
   }
 }

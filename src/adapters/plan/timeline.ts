@@ -5,6 +5,7 @@ import { runId, type SimulatedStep } from '../simulator/process.js'
 import type { TimelineEntry } from '../simulator/simulation.js'
 import type { Change } from '../simulator/universe.js'
 import { describeChange, merged, refOfChange } from './changes.js'
+import { Links } from './links.js'
 import { idInPlan, type Secrecy } from './secrecy.js'
 import type { ObjectChange, PlanCounts, PlanEntry, PlanStep, RefusedDeletion } from './types.js'
 
@@ -22,6 +23,7 @@ export class Timeline {
   readonly entries: PlanEntry[] = []
   /** For each key whose last run failed, the entry that a repeat is folded into. */
   private readonly failedAt = new Map<string, number>()
+  private readonly links = new Links()
 
   /** `listed` holds the ids of the objects given, and gains those of the objects that the plan touches. */
   constructor(
@@ -60,21 +62,26 @@ export class Timeline {
   private addChange(at: number, change: Change): void {
     // The Events of the plan's own steps go when their namespace does.
     if (isEvent(change) && !this.listed.has(objectId(refOfChange(change)))) return
-    for (const shown of this.shown(change))
-      this.entries.push({ type: 'change', at, actor: change.actor, change: shown })
+    for (const shown of this.shown(change)) {
+      const entry = this.links.behind(change)
+      this.links.noteChange(change, this.entries.length)
+      this.entries.push({ type: 'change', at, actor: change.actor, change: shown, entry })
+    }
   }
 
   private addStep(step: SimulatedStep): void {
-    const { at, controller, key, causes } = step
+    const { at, controller, key } = step
     const changes = merged(step.changes).flatMap((change) => this.shown(change))
     const changed = new Set(changes.map(({ ref }) => objectId(ref)))
     const results = step.results.filter((result) => matters(result, changed))
     const failure = failureOf(step)
-    const entry: PlanStep = { type: 'step', at, controller, key, causes, results, changes, failure }
+    const entry: PlanStep = { type: 'step', at, controller, key, ...this.links.of(step), results, changes, failure }
     if (this.folds(entry)) return
     if (failure === undefined) this.failedAt.delete(runId(step))
     else this.failedAt.set(runId(step), this.entries.length)
-    if (results.length > 0 || changes.length > 0 || failure !== undefined) this.entries.push(entry)
+    if (results.length === 0 && changes.length === 0 && failure === undefined) return
+    this.links.noteStep(step, this.entries.length)
+    this.entries.push(entry)
   }
 
   private folds(step: PlanStep): boolean {

@@ -1,4 +1,4 @@
-import type { Cause, EffectResult } from '../../core/engine/step.js'
+import type { Cause, EffectResult, ReadSummary } from '../../core/engine/step.js'
 import type { Path } from '../../effects/change.js'
 import type { Propagation } from '../../effects/effect.js'
 import type { Json } from '../../effects/json.js'
@@ -39,15 +39,43 @@ export type ObjectChange = {
   readonly fields: readonly FieldChange[]
 }
 
+/**
+ * `entry` is the position in the timeline of the entry that made the change, or that set the timer or the retry. There
+ * is none for what was there when the plan began.
+ */
+export type PlanCause =
+  | (Exclude<Cause, { readonly type: 'derived' }> & { readonly entry?: number })
+  | { readonly type: 'derived'; readonly name: string; readonly causes: readonly PlanCause[] }
+
+/** For a `get`, `entry` is the position in the timeline of the last change to that object, if the plan made one. */
+export type PlanRead = ReadSummary & { readonly entry?: number }
+
+export type PlanResult = EffectResult & {
+  /** A user-defined effect with no simulated handler. The plan went on as if it had succeeded and changed nothing. */
+  readonly notSimulated?: true
+}
+
+/** A write that the real server refused as a dry run. The plan went on as if it had been accepted. */
+export type ServerRefusal = {
+  readonly target: ObjectRef
+  readonly verb: 'create' | 'update' | 'patch' | 'delete'
+  readonly code: number
+  readonly reason: string
+  readonly message: string
+}
+
 export type PlanStep = {
   readonly type: 'step'
   readonly at: number
   readonly controller: string
   readonly key: ObjectRef
-  readonly causes: readonly Cause[]
+  /** What woke it: the first few. */
+  readonly causes: readonly PlanCause[]
+  readonly reads: readonly PlanRead[]
   /** The effects that were reached, less the writes that changed nothing. */
-  readonly results: readonly EffectResult[]
+  readonly results: readonly PlanResult[]
   readonly changes: readonly ObjectChange[]
+  readonly serverRefusals?: readonly ServerRefusal[]
   readonly failure?: string
   /** The key's next runs, which failed in the same way and changed nothing. */
   readonly repeats?: { readonly count: number; readonly until: number }
@@ -60,11 +88,34 @@ export type RefusedDeletion = {
   readonly message: string
 }
 
-export type PlanEntry =
-  | PlanStep
-  /** By a deletion that was asked for, or by one of the cluster's own controllers. */
-  | { readonly type: 'change'; readonly at: number; readonly actor: string; readonly change: ObjectChange }
-  | RefusedDeletion
+/** By a file laid over a live cluster, a deletion that was asked for, or one of the cluster's own controllers. */
+export type PlanChange = {
+  readonly type: 'change'
+  readonly at: number
+  /** `file`, `admin` for a deletion, or the name of the cluster's controller. */
+  readonly actor: string
+  readonly change: ObjectChange
+  /** The position in the timeline of what the cluster's controller answered, such as the deletion of an owner. */
+  readonly entry?: number
+  readonly serverRefusals?: readonly ServerRefusal[]
+}
+
+export type PlanEntry = PlanStep | PlanChange | RefusedDeletion
+
+/** Something that the plan could not know, and so a way in which the real run may differ. */
+export type Unknown = {
+  /**
+   * `unreadable`: a read was forbidden or got no answer. `unfetched`: objects that a deletion may reach were not read.
+   * `notSimulated`: an effect or loader has no simulated handler. `notJudged`: writes that a server dry run left out.
+   * `notModelled`: a part of the real cluster, such as its admission webhooks, does not run in the plan.
+   */
+  readonly type: 'unreadable' | 'unfetched' | 'notSimulated' | 'notJudged' | 'notModelled'
+  /** A whole sentence. It holds no values of objects. */
+  readonly message: string
+}
+
+/** Writes, by what the real server made of them as dry runs. */
+export type ServerVerdicts = { readonly accepted: number; readonly refused: number; readonly notJudged: number }
 
 export type UnsettledKey = {
   readonly controller: string
@@ -80,7 +131,7 @@ export type PlanCounts = {
   readonly created: number
   readonly changed: number
   readonly deleted: number
-  /** User-defined effects that were carried out. */
+  /** User-defined effects that were reached, simulated or not. */
   readonly otherEffects: number
 }
 
@@ -94,4 +145,7 @@ export type Plan = {
   /** What was given and what the plan made, as they end up. They can be the objects of the next plan. */
   readonly objects: readonly RawObject[]
   readonly warnings: readonly string[]
+  readonly unknowns: readonly Unknown[]
+  /** Only with `serverDryRun`. The refusals themselves are on the timeline's entries. */
+  readonly serverDryRun?: ServerVerdicts
 }
