@@ -30,7 +30,7 @@ export class Links {
   noteChange(change: Change, position: number): void {
     const { before, after } = change
     const id = objectId(refOfChange(change))
-    const history = this.objects.get(id) ?? { versions: new Map(), last: position }
+    const history: History = this.objects.get(id) ?? { versions: new Map(), last: position }
     this.objects.set(id, history)
     history.last = position
     if (after) history.versions.set(after.metadata.resourceVersion, position)
