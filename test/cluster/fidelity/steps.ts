@@ -100,7 +100,8 @@ export function stepsFor(subject, labels = metadata) {
     action: constant('create'),
     body,
     name: mostly(pick('a', 'a', 'b'), pick('', 'Bad_Name', 'c.d', '1a'), 4),
-    generate: fc.boolean(),
+    // The real server gives no answer to a Service without any name.
+    generate: subject.kind === 'Service' ? constant(true) : fc.boolean(),
   })
   const any = fc.oneof(
     create,
