@@ -174,7 +174,13 @@ function withoutControllerNotes(object) {
   const { kind, metadata, status } = object
   if (kind !== 'CustomResourceDefinition' && status?.phase !== 'Terminating') return object
   const { managedFields, resourceVersion, ...rest } = metadata
-  return { ...object, metadata: rest, status: { phase: status.phase, storedVersions: status.storedVersions } }
+  // The real server lists a deleted Namespace's finalizers in random order.
+  const finalizers = rest.finalizers?.toSorted()
+  return {
+    ...object,
+    metadata: { ...rest, finalizers },
+    status: { phase: status.phase, storedVersions: status.storedVersions },
+  }
 }
 
 /** A known difference: until it has stored a custom resource, the real server keeps what an apply left empty in its metadata. */
