@@ -63,8 +63,17 @@ export function splitApiVersion(apiVersion: string): { readonly group: string; r
 export const joinApiVersion = (group: string, version: string): string =>
   group === '' ? version : `${group}/${version}`
 
-export const connectionId = (connection: Connection | undefined): string =>
-  connection === undefined ? '' : typeof connection === 'string' ? connection : canonicalJson(connection)
+/** Every read and write asks for its connection's id, several times over. */
+const connectionIds = new WeakMap<object, string>()
+
+export function connectionId(connection: Connection | undefined): string {
+  if (typeof connection !== 'object') return connection ?? ''
+  const known = connectionIds.get(connection)
+  if (known !== undefined) return known
+  const id = canonicalJson(connection)
+  connectionIds.set(connection, id)
+  return id
+}
 
 /** Leaves the version out: two versions of a kind are the same objects. */
 export const kindId = (type: TypeRef, connection?: Connection): string =>

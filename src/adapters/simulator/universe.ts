@@ -33,6 +33,9 @@ export class Universe {
   readonly servers = new Map<string | undefined, ApiServer>()
   readonly webhooks = new SimulatedWebhooks(this)
   private readonly unreachable: Set<string | undefined>
+  /** The servers that may have housekeeping to do at `restedAt`, so that a step does not visit a whole fleet. */
+  private readonly stirred = new Set<ApiServer>()
+  private restedAt?: number
   private readonly changeListeners = new Set<(change: Change) => void>()
   private readonly clusterListeners = new Set<(cluster: string | undefined) => void>()
 
@@ -95,7 +98,14 @@ export class Universe {
 
   /** One step of any cluster's own controllers. */
   housekeep(): boolean {
-    for (const server of this.servers.values()) if (server.housekeep()) return true
+    if (this.restedAt !== this.now) for (const server of this.servers.values()) this.stirred.add(server)
+    this.restedAt = this.now
+    // Webhooks that come or go there give it work with no stored change.
+    if (this.servers.get(undefined)?.housekeep()) return true
+    for (const server of this.stirred) {
+      if (server.housekeep()) return true
+      this.stirred.delete(server)
+    }
     return false
   }
 
@@ -105,8 +115,10 @@ export class Universe {
 
   private adopt(cluster: string | undefined, server: ApiServer): void {
     this.servers.set(cluster, server)
+    this.stirred.add(server)
     if (cluster === undefined) this.webhooks.install('up')
     server.onChange(({ actor, before, after }) => {
+      this.stirred.add(server)
       this.population += Number(after !== undefined) - Number(before !== undefined)
       for (const listener of this.changeListeners) listener({ cluster, actor, before, after })
       if ((after ?? before)?.kind === 'CustomResourceDefinition') this.announce(cluster)
