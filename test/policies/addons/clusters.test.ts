@@ -156,3 +156,8 @@ describe('a tenant', () => {
     expect(fleet.services()).toEqual(['resolver'])
   })
 })
+
+test('a field of a SveltosCluster that is not acted on shows in its status', () => {
+  const fleet = running([cluster('north/oslo', {}, { activeWindow: { from: '0 20 * * 5', to: '0 7 * * 1' } })])
+  expect(fleet.home.get(SveltosCluster, at('north/oslo')).status.failureMessage).toContain('activeWindow')
+})

@@ -136,7 +136,7 @@ describe('DryRun', () => {
     expect(remoteChanges(steps)).toEqual([])
     expect(actionsIn(fleet)).toEqual(['Update zones', 'Conflict taken', 'No Action same', 'Create new', 'Delete stale'])
     expect(reportsIn(fleet)[0].message).toMatch(
-      /^--- deployed\n\+\+\+ proposed\n@@[^]*- {2}old: x\n- {2}zone: a\n\+ {2}zone: b\n/,
+      /^--- deployed\n\+\+\+ proposed\n@@[\s\S]*- {2}old: x\n- {2}zone: a\n\+ {2}zone: b\n/,
     )
     expect(fleet.feature().status).toBe('Provisioning')
     expect(fleet.home.list(ClusterConfiguration)[0].status).toEqual(listed)

@@ -187,3 +187,26 @@ describe('a Secret as source', () => {
     expect(failureMessage).not.toContain('hunter2')
   })
 })
+
+test("a namesake Profile of another namespace does not own this one's objects", () => {
+  const labels = { 'projectsveltos.io/reason': 'Resources', 'projectsveltos.io/reference-name': 'zones' }
+  const annotations = { 'projectsveltos.io/owner-kind': 'Profile', 'projectsveltos.io/owner-name': 'south/dns' }
+  const fleet = fleetOf([cluster(), source('north/zones', [settings('zones')]), profile('north/dns')])
+  fleet.oslo.load([settings('default/theirs', {}, { labels, annotations })])
+  expect(deletedIn(fleet.start().delete(profile('north/dns')))).toEqual(['ConfigMap zones'])
+  expect(fleet.oslo.has(settings('default/theirs'))).toBe(true)
+})
+
+test('a refusal that is worded differently each time still backs off', () => {
+  const fleet = fleetOf([cluster(), ZONES, profile()])
+  let tries = 0
+  fleet.oslo.server.admit({
+    phase: 'validating',
+    name: 'gate',
+    matches: () => true,
+    review: () => ({ allowed: false, status: { message: `Request ${++tries} is denied` } }),
+  })
+  fleet.start()
+  expect(fleet.feature().failureMessage).toContain('Request 1 is denied')
+  expect(tries).toBeLessThan(5)
+})

@@ -99,6 +99,7 @@ describe('W2', () => {
   test("a Profile's templates read its own namespace", () => {
     const fleet = tenant({ apiVersion: 'v1', kind: 'ConfigMap', ...at('south/vault') })
     expect(fleet.oslo.get(ConfigMap, at('default/copy')).data).toEqual({ word: 'own' })
+    expect(JSON.stringify(fleet.home.steps.map(({ reads }) => reads))).toMatch(/^(?!.*south).*vault/)
   })
 
   test('and nothing that has no namespace', () => {

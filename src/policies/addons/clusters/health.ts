@@ -22,13 +22,17 @@ const CHECK_EVERY = 10 * SECOND
 export const NamespaceMetadata = metadataOf(Namespace)
 export const EVERY_NAMESPACE: Read = { kind: NamespaceMetadata, connection: anyConnection }
 
-const markHealthy = (cluster: SveltosCluster): Effect =>
-  patchStatus(cluster, (status) => {
+const UNSUPPORTED = ['activeWindow', 'tokenRequestRenewalOption'] as const
+
+function markHealthy(cluster: SveltosCluster): Effect {
+  const ignored = UNSUPPORTED.filter((field) => cluster.spec[field])
+  return patchStatus(cluster, (status) => {
     status.ready = true
     status.connectionStatus = 'Healthy'
     status.connectionFailures = undefined
-    status.failureMessage = undefined
+    status.failureMessage = ignored.length > 0 ? `Not supported, and ignored: ${ignored.join(', ')}` : undefined
   })
+}
 
 function markFailing(cluster: SveltosCluster, cause: string, now: number): Effect[] {
   // The schema has no field for the time, and the count must survive a restart.

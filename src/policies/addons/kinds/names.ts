@@ -57,7 +57,4 @@ export function profileOf({ metadata: { labels = {}, name } }: KubeObject): Prof
   return wide && !confined ? { kind: 'ClusterProfile', name: wide } : { kind: 'Profile', name: confined ?? name }
 }
 
-export const sameProfile = (one: ProfileId, other: ProfileId): boolean =>
-  one.kind === other.kind && one.name === other.name
-
 export const clusterKey = ({ type, namespace, name }: ClusterId): string => `${type} ${namespace}/${name}`

@@ -1,6 +1,6 @@
 /** The objects that the policy makes for each match of a profile and a cluster. */
 import * as t from 'io-ts'
-import { defineKind, type Frozen, type ObjectOf } from '../../../index.js'
+import { defineKind, type Frozen, type ObjectOf, withDefault } from '../../../index.js'
 import { Bytes, CONFIG, FeatureId, keyedBy, Name, Names, Off, oneOf, Reference, shape, Time } from './shared.js'
 import { ProfileSpec } from './spec.js'
 
@@ -20,6 +20,14 @@ const FeatureEntry = shape(
 )
 export type FeatureEntry = Frozen<t.TypeOf<typeof FeatureEntry>>
 
+const EMPTY_SPEC = {
+  syncMode: 'Continuous',
+  tier: 100,
+  continueOnConflict: false,
+  stopMatchingBehavior: 'WithdrawPolicies',
+  reloader: false,
+} as const
+
 const clusterAddress = { clusterNamespace: t.string, clusterName: t.string }
 
 export const ClusterSummary = defineKind({
@@ -27,7 +35,7 @@ export const ClusterSummary = defineKind({
   kind: 'ClusterSummary',
   scope: 'Namespaced',
   description: 'One profile in one cluster: what it wants there, and how far that has come.',
-  spec: t.type({ ...clusterAddress, clusterType: t.string, clusterProfileSpec: ProfileSpec }),
+  spec: t.type({ ...clusterAddress, clusterType: t.string, clusterProfileSpec: withDefault(ProfileSpec, EMPTY_SPEC) }),
   status: t.partial({
     dependencies: t.string,
     featureSummaries: keyedBy('featureID', FeatureEntry),

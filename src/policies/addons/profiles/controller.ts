@@ -67,8 +67,8 @@ function keep(view: View, profile: AnyProfile, setKind: Kind<AnySet>): Effect[] 
     status.matchingClusters = matching.length > 0 ? matching.map(referenceTo) : undefined
     Object.assign(status, { updatingClusters: undefined, updatedClusters: undefined }, rollout as Draft<typeof rollout>)
   })
-  // A stale profile might admit clusters by a limit that has since been lowered.
-  const check = isPaced(profile) && updates.length > 0 ? [confirmReads(profile)] : []
+  // A stale cache could hide a lowered limit, or a cluster that is being updated.
+  const check = isPaced(profile) && updates.length > 0 ? [confirmReads(profile, ClusterSummary)] : []
   return [
     ...warnings,
     report,

@@ -58,22 +58,22 @@ const aimOf = (effect: Effect) => [
 
 const QUOTES_NOTHING = ['Forbidden', 'NotFound', 'NotServed', 'Unauthorized', 'Unreachable']
 
-function failureOf({ effects = [], secret }: Work, failures: readonly EffectFailure[]): string | undefined {
-  const own = failures.length > 0 ? flattenEffects(effects).map(aimOf) : []
-  const failure = failures.find(({ effect }) => own.some((aim) => jsonEquals(aim, aimOf(effect))))
-  if (failure === undefined) return undefined
-  const { effect, reason, message } = failure
-  return `Could not ${describeEffect(effect)}: ${secret && !QUOTES_NOTHING.includes(reason) ? reason : message}`
+function describeFailure({ effect, reason, message }: EffectFailure, { secret }: Work, stored = ''): string {
+  const headline = `Could not ${describeEffect(effect)} (${reason})`
+  // Words that differ at each try, such as a request's id, would wake the summary again and defeat the back-off.
+  if (stored.startsWith(headline)) return stored
+  return secret && !QUOTES_NOTHING.includes(reason) ? headline : `${headline}: ${message}`
 }
 
 /** While a failed attempt is repeated, the status goes on telling why it failed. */
 function stateBefore(summary: ClusterSummary, id: FeatureId, work: Work, failures: readonly EffectFailure[]): State {
-  const { before, after } = work
-  const message = failureOf(work, failures)
-  if (message !== undefined) return { ...before, status: 'Failed', message }
-  const stored = entryOf(summary, id)
-  const isRetry = after !== undefined && stored?.status === 'Failed' && stored.hash === before.hash
-  return isRetry ? { ...before, status: 'Failed', message: stored.failureMessage } : before
+  const { before, effects = [], after } = work
+  const entry = entryOf(summary, id)
+  const stored = entry?.status === 'Failed' && entry.hash === before.hash ? entry.failureMessage : undefined
+  const aims = failures.length > 0 ? flattenEffects(effects).map(aimOf) : []
+  const failure = failures.find(({ effect }) => aims.some((aim) => jsonEquals(aim, aimOf(effect))))
+  if (failure) return { ...before, status: 'Failed', message: describeFailure(failure, work, stored) }
+  return after && stored ? { ...before, status: 'Failed', message: stored } : before
 }
 
 export function carryOut(

@@ -1,9 +1,8 @@
 /** For each wanted object: what is in its place now, and whether this profile may have it. */
 import { describeRef, lookUp, type ObjectRef, type RawObject, refOf } from '../../../../index.js'
-import { sameProfile } from '../../kinds/names.js'
 import { orProblem, Problem } from '../problem.js'
 import { describeSource } from '../sources.js'
-import { hashOf, marked } from './marks.js'
+import { hashOf, isOwnedBy, marked } from './marks.js'
 import { asLive, findMarked, isForThisCluster, type Live, placeOf, type Site, tryServed } from './site.js'
 import { isContainer, type Wanted } from './wanted.js'
 
@@ -69,7 +68,9 @@ export function withUnmarked(claims: readonly Claim[]): Claim[] {
   const found = new Map(answers.map((answer, at) => [unknown[at], orProblem(answer)]))
   return claims.map((claim) => {
     const object = found.get(claim)
-    return object ? { ...claim, live: asLive(object) } : claim
+    const live = object && asLive(object)
+    // A marked object that the watch lacks has just gone, or is about to wake us. Either way the apply is guarded.
+    return live && live.feature === undefined ? { ...claim, live } : claim
   })
 }
 
@@ -78,15 +79,14 @@ export type Verdict = 'free' | 'own' | 'shared' | 'takeover' | 'conflict'
 
 export function verdictOn({ site, wanted, live }: Claim): Verdict {
   if (live === undefined) return 'free'
-  const { profile, spec } = site.pass
-  if (live.owner && sameProfile(live.owner, profile)) {
+  if (isOwnedBy(site.pass, live)) {
     if ((live.feature ?? site.id) !== site.id) return 'conflict'
     if (isForThisCluster(site, live)) return 'own'
     return live.hash === hashOf(wanted) ? 'shared' : 'conflict'
   }
   const isUnclaimed = !live.owner && (!live.source || describeSource(live.source) === describeSource(wanted.source))
   if (isUnclaimed) return 'free'
-  return spec.tier < live.tier ? 'takeover' : 'conflict'
+  return site.pass.spec.tier < live.tier ? 'takeover' : 'conflict'
 }
 
 export function describeConflict({ wanted, ref, live }: Claim): string {

@@ -8,7 +8,7 @@ import { hasDrifted } from './drift.js'
 import { removeInOrder, staleAmong } from './removal.js'
 import { kindOfType } from './site.js'
 import { distinctKinds, type ObjectSource, type Survey, survey } from './survey.js'
-import { isDefinition } from './wanted.js'
+import { defines } from './wanted.js'
 
 /** The end of a conflict wakes the loser anyway, if the winner's marks are on the object. */
 const CONFLICT_RETRY = MINUTE
@@ -33,9 +33,9 @@ function obstacleIn({ problem, unserved }: Survey, claims: readonly Claim[]): St
   const [missing] = unserved
   if (missing) {
     const { apiVersion, kind } = missing.object
-    const isComing = claims.some(({ ref, live }) => isDefinition(ref) && !live)
+    const isComing = claims.some(({ object }) => defines(object, missing.object))
     const message = `${describeSource(missing.source)} has a ${kind} of ${apiVersion}, which the cluster does not serve`
-    return isComing ? { status: 'Provisioning' } : { status: 'Failed', message }
+    return isComing ? { status: 'Provisioning', message: `${message} yet` } : { status: 'Failed', message }
   }
   const leaving = claims.find(({ live }) => live?.terminating)?.ref
   return leaving && { status: 'Provisioning', message: `Waiting for the old ${leaving.kind} ${leaving.name} to go` }

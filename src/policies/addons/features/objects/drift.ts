@@ -4,13 +4,11 @@ import { Problem } from '../problem.js'
 import type { Claim } from './claims.js'
 import { IGNORE_DRIFT } from './marks.js'
 import { matchesTarget } from './target.js'
+import { childOf } from './wanted.js'
 
 type Maybe = Json | undefined
 
 export const FIELD_MANAGER = 'application/apply-patch'
-
-export const childOf = (value: Maybe, step: string): Maybe =>
-  typeof value === 'object' && value !== null && Object.hasOwn(value, step) ? Reflect.get(value, step) : undefined
 
 function stepsOf(pointer: string): string[] {
   if (!pointer.startsWith('/')) throw new Problem(`driftExclusions: ${JSON.stringify(pointer)} must start with a slash`)

@@ -22,8 +22,11 @@ const FOR_CLUSTER = 'kube-reckon/for-cluster'
 
 const WEAKEST_TIER = 2 ** 31 - 1
 
+/** Two namespaces can register one cluster, so a Profile's namespace counts, where its mark has one. */
+type Owner = ProfileId & { readonly namespace?: string }
+
 export type Marks = {
-  readonly owner?: ProfileId
+  readonly owner?: Owner
   readonly feature?: string
   readonly source?: SourceRef
   readonly tier: number
@@ -41,15 +44,19 @@ export const summaryTag = ({ type, namespace, name }: ClusterId): string => `${t
 export const isProfileReference = ({ apiVersion, kind }: OwnerReference): boolean =>
   apiVersion.includes('projectsveltos.io') && (kind === 'ClusterProfile' || kind === 'Profile')
 
-function ownerOf({ metadata: { annotations = {}, ownerReferences } }: KubeObject): ProfileId | undefined {
+function ownerOf({ metadata: { annotations = {}, ownerReferences } }: KubeObject): Owner | undefined {
   const { kind, name } = ownerReferences?.find(isProfileReference) ?? {
     kind: annotations[OWNER_KIND],
     name: annotations[OWNER_NAME],
   }
-  // The reference writes a Profile as `namespace/name`.
-  const bareName = name?.slice(name.indexOf('/') + 1)
-  return bareName ? { kind: kind === 'Profile' ? kind : 'ClusterProfile', name: bareName } : undefined
+  const [bareName, namespace] = name?.split('/').reverse() ?? []
+  return bareName ? { kind: kind === 'Profile' ? kind : 'ClusterProfile', name: bareName, namespace } : undefined
 }
+
+export const isOwnedBy = ({ profile, clusterId }: Pass, { owner }: Marks): boolean =>
+  owner?.kind === profile.kind &&
+  owner.name === profile.name &&
+  (owner.namespace ?? clusterId.namespace) === clusterId.namespace
 
 export function marksOf(object: KubeObject): Marks {
   const { labels = {}, annotations = {} } = object.metadata
@@ -92,7 +99,7 @@ export function marked({ spec, profile, clusterId }: Pass, id: FeatureId, wanted
     [HASH]: hashOf(wanted),
     [TIER]: String(spec.tier),
     [OWNER_KIND]: profile.kind,
-    [OWNER_NAME]: profile.name,
+    [OWNER_NAME]: profile.kind === 'Profile' ? `${clusterId.namespace}/${profile.name}` : profile.name,
     ...(isLocal && { [FOR_SUMMARY]: summaryTag(clusterId), [FOR_CLUSTER]: clusterKey(clusterId) }),
   }
   return {

@@ -9,10 +9,11 @@ import { kindsOf } from '../../summaries/progress.js'
 import type { Pass } from '../feature.js'
 import type { SourceRef } from '../sources.js'
 import { type Claim, describeConflict, verdictOn, withUnmarked } from './claims.js'
-import { childOf, FIELD_MANAGER, withExclusions } from './drift.js'
+import { FIELD_MANAGER, withExclusions } from './drift.js'
 import { hashOf, IGNORE_DRIFT } from './marks.js'
 import { type Owned, staleAmong } from './removal.js'
 import { type ObjectSource, ownedAt, sitesOf, survey } from './survey.js'
+import { childOf } from './wanted.js'
 
 /** All of a profile's reports share one object, which the server limits to about 1.5 MiB. */
 const LONGEST_DIFF = 4000

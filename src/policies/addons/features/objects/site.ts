@@ -27,7 +27,7 @@ import { clusterKey, hasAnnotation, type ProfileId } from '../../kinds/names.js'
 import type { FeatureId } from '../../kinds/shared.js'
 import type { Pass } from '../feature.js'
 import { orProblem } from '../problem.js'
-import { IGNORE_DRIFT, type Marks, marksOf, REASON, summaryTag } from './marks.js'
+import { IGNORE_DRIFT, isOwnedBy, type Marks, marksOf, REASON, summaryTag } from './marks.js'
 import { groupOf } from './wanted.js'
 
 /** Only what some profile has deployed is watched. Anything else is looked up, when it is about to be written. */
@@ -153,10 +153,9 @@ export function listOwned(site: Site, kinds: readonly string[], mayBeForbidden =
     if (resource === undefined || (confinedTo && !resource.namespaced)) return []
     return orProblem(tryMarked(site, type, confinedTo, [byOwner, key])).items
   })
+  const ours = owned.filter((live) => isOwnedBy(pass, live) && isForThisCluster(site, live))
   // Two versions of a kind show the same objects.
-  return [
-    ...new Map(owned.filter((live) => isForThisCluster(site, live)).map((live) => [placeOf(live.ref), live])).values(),
-  ]
+  return [...new Map(ours.map((live) => [placeOf(live.ref), live])).values()]
 }
 
 /** The object of this name, if any profile has marked it. */

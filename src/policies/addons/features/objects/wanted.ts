@@ -3,6 +3,7 @@ import {
   describeFieldErrors,
   digestOf,
   isJsonObject,
+  type Json,
   type JsonObject,
   type RawObject,
   rawOf,
@@ -23,6 +24,10 @@ export type Wanted = Manifest & {
   /** It is applied to the status subresource as well. */
   readonly withStatus: boolean
 }
+
+/** A field of an object, or an item of a list. */
+export const childOf = (value: Json | undefined, step: string): Json | undefined =>
+  typeof value === 'object' && value !== null && Object.hasOwn(value, step) ? Reflect.get(value, step) : undefined
 
 const API_VERSION = /^([a-z0-9][-a-z0-9.]*\/)?[a-z0-9]+$/
 
@@ -50,6 +55,11 @@ export const isNamespace = (type: TypeRef): boolean => type.kind === 'Namespace'
 
 export const isDefinition = (type: TypeRef): boolean =>
   type.kind === 'CustomResourceDefinition' && groupOf(type) === 'apiextensions.k8s.io'
+
+export const defines = (definition: RawObject, type: TypeRef): boolean =>
+  isDefinition(definition) &&
+  childOf(definition.spec, 'group') === groupOf(type) &&
+  childOf(childOf(definition.spec, 'names'), 'kind') === type.kind
 
 /** What other objects live in. They are applied first, and deleted last. */
 export const isContainer = (type: TypeRef): boolean => isNamespace(type) || isDefinition(type)

@@ -1,0 +1,234 @@
+import type { ChildProcess } from 'node:child_process'
+import { readFileSync } from 'node:fs'
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import {
+  at,
+  cluster,
+  crd,
+  DRIFT,
+  from,
+  profile,
+  service,
+  set,
+  settings,
+  source,
+  TEMPLATE,
+  yamlOf,
+} from '../policies/addons/support.js'
+import { missingPrograms } from '../support/binaries.js'
+import { type ControlPlane, eventually, kill, startControlPlane } from '../support/control-plane.js'
+import { spawnReckon } from '../support/reckon.js'
+import { describeUnless, missingReferences, referenceFile } from '../support/requirements.js'
+
+const CONFIG = '/apis/config.projectsveltos.io/v1beta1'
+const LIB = '/apis/lib.projectsveltos.io/v1beta1'
+const ZONES = '/api/v1/namespaces/dns/configmaps/zones'
+const GADGET = '/apis/example.dev/v1/namespaces/dns/gadgets/one'
+const RESOLVER = '/api/v1/namespaces/default/services/resolver'
+const MERGE = 'application/merge-patch+json'
+
+const namespace = (name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } })
+
+function kubeconfigSecret(name, server: ControlPlane, user: object, metadata = {}) {
+  const kubeconfig = {
+    apiVersion: 'v1',
+    kind: 'Config',
+    'current-context': 'it',
+    clusters: [
+      {
+        name: 'it',
+        cluster: { server: server.url, 'certificate-authority-data': readFileSync(server.caFile, 'base64') },
+      },
+    ],
+    users: [{ name: 'it', user }],
+    contexts: [{ name: 'it', context: { cluster: 'it', user: 'it' } }],
+  }
+  return {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { namespace: 'north', name, ...metadata },
+    stringData: { kubeconfig: JSON.stringify(kubeconfig) },
+  }
+}
+
+const content = (...more) => [
+  settings('dns/zones', { cluster: '{{ .Cluster.metadata.name }}' }),
+  { apiVersion: 'example.dev/v1', kind: 'Gadget', metadata: at('dns/one') },
+  crd('example.dev', 'Gadget'),
+  ...more,
+]
+
+describeUnless(missingPrograms() ?? missingReferences, "a fleet of real servers, with the reference's CRDs", () => {
+  const servers: ControlPlane[] = []
+  let [home, oslo, riga]: ControlPlane[] = []
+  let operator: ChildProcess
+  let log = ''
+
+  const apply = (server, ...objects) =>
+    server.kubectl(['apply', '--server-side', '--force-conflicts', '-f', '-'], `---\n${yamlOf(...objects)}`)
+  const read = async (server, path) => (await server.api('GET', path)).body
+  const exists = async (server, path) => (await server.api('GET', path)).code === 200
+  const feature = async (name) =>
+    (await read(home, `${CONFIG}/namespaces/north/clustersummaries/${name}`)).status?.featureSummaries?.[0]
+  const health = async (name) => (await read(home, `${LIB}/namespaces/north/sveltosclusters/${name}`)).status
+  const provisioned = (name) =>
+    eventually(async () => expect(await feature(name)).toMatchObject({ status: 'Provisioned' }) ?? true)
+
+  function start() {
+    operator = spawnReckon(['run', '--policy', 'addons', '--kubeconfig', home.kubeconfig])
+    operator.stderr.on('data', (chunk) => (log += chunk))
+  }
+
+  beforeAll(async () => {
+    const boot = async () => servers[servers.push(await startControlPlane({ audit: true })) - 1]
+    ;[home, oslo, riga] = await Promise.all([boot(), boot(), boot()])
+    await home.kubectl(['create', '-f', referenceFile('addons/crds')])
+    await home.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
+    const member = (name) => ({
+      ...cluster(`north/${name}`, {}, { consecutiveFailureThreshold: 1 }),
+      status: undefined,
+    })
+    await apply(
+      home,
+      namespace('north'),
+      namespace('lib'),
+      kubeconfigSecret('oslo-sveltos-kubeconfig', oslo, { token: 'admin-token' }),
+      kubeconfigSecret('riga-sveltos-kubeconfig', riga, {
+        exec: { apiVersion: 'client.authentication.k8s.io/v1', command: 'true' },
+      }),
+      member('oslo'),
+      member('riga'),
+    )
+    start()
+  })
+
+  afterAll(async () => {
+    await kill(operator)
+    await Promise.all(servers.map((server) => server.stop()))
+  })
+
+  test('a kubeconfig with a plugin is refused, and its replacement is followed', async () => {
+    await eventually(async () => (await health('oslo'))?.ready && (await health('riga'))?.connectionStatus === 'Down')
+    expect((await health('riga')).failureMessage).toContain('it uses exec')
+    await apply(home, kubeconfigSecret('riga-sveltos-kubeconfig', riga, { token: 'admin-token' }))
+    await eventually(async () => (await health('riga')).ready)
+  })
+
+  test('a profile rolls out to both clusters, and a set to one', async () => {
+    await apply(oslo, namespace('dns'), settings('dns/zones', { cluster: 'unmarked' }))
+    await apply(
+      home,
+      source('lib/zones', content(settings('dns/old')), TEMPLATE),
+      source('lib/resolver', [service('resolver')]),
+      profile('dns', { syncMode: DRIFT, maxUpdate: 1 }),
+      set('one', { maxReplicas: 1 }),
+      profile('resolver', { clusterSelector: undefined, setRefs: ['one'], policyRefs: [from('lib/resolver')] }),
+    )
+    await Promise.all(['dns-sveltos-oslo', 'dns-sveltos-riga', 'resolver-sveltos-oslo'].map(provisioned))
+    expect([(await read(oslo, ZONES)).data, (await read(riga, ZONES)).data]).toEqual([
+      { cluster: 'oslo' },
+      { cluster: 'riga' },
+    ])
+    expect(await Promise.all([exists(riga, GADGET), exists(oslo, RESOLVER), exists(riga, RESOLVER)])).toEqual([
+      true,
+      true,
+      false,
+    ])
+    await eventually(async () => {
+      const { status } = await read(home, `${CONFIG}/namespaces/north/clusterconfigurations/sveltos--oslo`)
+      return status.clusterProfileResources.map(({ Features }) => Features[0].resources.length).join() === '4,1'
+    })
+  })
+
+  test('drift is repaired with one write', async () => {
+    const before = riga.writes().length
+    await riga.api('PATCH', ZONES, { data: { cluster: 'edited' } }, MERGE)
+    await eventually(async () => (await read(riga, ZONES)).data.cluster === 'riga')
+    await riga.api('DELETE', GADGET)
+    await eventually(() => exists(riga, GADGET))
+    const repairs = () =>
+      riga
+        .writes()
+        .slice(before)
+        .filter(({ userAgent }) => userAgent.startsWith('kube-reckon'))
+    await eventually(() => repairs().length >= 2)
+    expect(repairs().map(({ objectRef }) => objectRef.name)).toEqual(['zones', 'one'])
+  })
+
+  test('a dry run writes its report, and a tenant only what it may', async () => {
+    const labels = {
+      'projectsveltos.io/serviceaccount-name': 'eng',
+      'projectsveltos.io/serviceaccount-namespace': 'north',
+    }
+    const others = [
+      profile('trial', { syncMode: 'DryRun', policyRefs: [from('lib/resolver')] }),
+      profile('north/eng', { policyRefs: [from('note', { deploymentType: 'Local' })] }, { labels }),
+    ]
+    await apply(home, source('north/note', [settings('north/for-{{ .Cluster.metadata.name }}')], TEMPLATE), ...others)
+    const action = async (name) =>
+      (await read(home, `${CONFIG}/namespaces/north/clusterreports/trial--sveltos--${name}`)).status.resourceReports[0]
+        .action
+    await eventually(async () => (await action('oslo')) === 'Conflict' && (await action('riga')) === 'Create')
+
+    await eventually(async () =>
+      (await feature('p--eng-sveltos-oslo')).failureMessage.includes('system:serviceaccount:north:eng'),
+    )
+    await home.kubectl([
+      '-n',
+      'north',
+      'create',
+      'role',
+      'eng',
+      '--verb=get,create,patch,delete',
+      '--resource=configmaps',
+    ])
+    await home.kubectl(['-n', 'north', 'create', 'rolebinding', 'eng', '--role=eng', '--serviceaccount=north:eng'])
+    await provisioned('p--eng-sveltos-oslo')
+    await home.kubectl(['delete', '--timeout=60s', '-f', '-'], `---\n${yamlOf(...others)}`)
+    expect(await exists(home, '/api/v1/namespaces/north/configmaps/for-oslo')).toBe(false)
+  })
+
+  test('what changed during a kill -9 is caught up with', async () => {
+    await apply(home, source('lib/zones', content(settings('dns/new')), TEMPLATE))
+    await kill(operator)
+    await oslo.api('DELETE', ZONES)
+    start()
+    for (const server of [oslo, riga]) {
+      const paths = [ZONES, ZONES.replace('zones', 'new'), ZONES.replace('zones', 'old')]
+      await eventually(
+        async () => (await Promise.all(paths.map((path) => exists(server, path)))).join() === 'true,true,false',
+      )
+    }
+  })
+
+  test('an outage fails the set over, and the withdrawal waits for the cluster, across a kill -9', async () => {
+    await oslo.killApiServer()
+    await provisioned('resolver-sveltos-riga')
+    expect([await exists(riga, RESOLVER), (await health('oslo')).connectionStatus]).toEqual([true, 'Down'])
+    await eventually(async () => (await feature('resolver-sveltos-oslo')).status === 'Removing')
+
+    await kill(operator)
+    await oslo.startApiServer()
+    expect(await exists(oslo, RESOLVER)).toBe(true)
+    start()
+    await eventually(async () => !(await exists(oslo, RESOLVER)))
+    await provisioned('dns-sveltos-oslo')
+    expect(await exists(riga, RESOLVER)).toBe(true)
+  })
+
+  test('deleting the profiles leaves nothing', async () => {
+    await home.kubectl(['delete', 'clusterprofiles', '--all', '--timeout=60s'])
+    for (const server of [oslo, riga]) {
+      await eventually(
+        async () =>
+          (await server.kubectl(['get', 'cm,svc,crd', '-A', '-l', 'projectsveltos.io/reason', '-o', 'name'])) === '',
+      )
+    }
+    await eventually(
+      async () =>
+        (await home.kubectl(['get', 'clustersummaries,clusterconfigurations,clusterreports', '-A', '-o', 'name'])) ===
+        '',
+    )
+    expect(log).not.toMatch(/admin-token|threw/)
+  })
+})
