@@ -1,6 +1,7 @@
 import { Command } from 'commander'
 import { manifestsCommand } from './commands/manifests.js'
 import { planCommand } from './commands/plan.js'
+import { replayCommand } from './commands/replay.js'
 import { runCommand } from './commands/run.js'
 import { usageCommand } from './commands/usage.js'
 import { manifest } from './package.js'
@@ -13,6 +14,7 @@ export function createProgram(): Command {
   program.addCommand(planCommand())
   program.addCommand(manifestsCommand())
   program.addCommand(runCommand())
+  program.addCommand(replayCommand())
   program.addCommand(usageCommand())
   return program
 }

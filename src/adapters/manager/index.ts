@@ -1,4 +1,5 @@
 export type { KindLimit } from '../../core/engine/limits.js'
+export type { RecordOptions } from '../recording/recorder.js'
 export type { HttpHandler } from './http.js'
 export type { Logger } from './logger.js'
 export { createManager, type Manager, type ManagerStatus } from './manager.js'

@@ -7,6 +7,7 @@ import type { Notice } from '../../core/engine/protocol.js'
 import type { Step } from '../../core/engine/step.js'
 import { type Connections, openConnections } from '../kubernetes/connections.js'
 import { Driver } from '../kubernetes/driver.js'
+import { Recorder } from '../recording/recorder.js'
 import { webhookHandler } from '../webhooks/handler.js'
 import { WebhookServer } from '../webhooks/server.js'
 import { type Assembly, assemble } from './assemble.js'
@@ -60,6 +61,7 @@ class Lifecycle implements Manager {
   private readonly errors: unknown[] = []
   private readonly listeners: { health?: Listener; metrics?: Listener } = {}
   private readonly webhookServer?: WebhookServer
+  private recorder?: Recorder
   private driver?: Driver
   private leadership?: Leadership
   private stopTasks?: () => Promise<unknown>
@@ -134,6 +136,7 @@ class Lifecycle implements Manager {
     if (settings.metrics) listeners.metrics = await listen('metrics', settings.metrics, handlers.metrics)
     await this.webhookServer?.start(signal)
 
+    this.recorder = await this.openRecorder()
     const driver = this.startCaches()
     const { election } = settings
     this.leadership = new Leadership(driver, { ...context, election, connections, tasks: leaderTasks, fail: this.fail })
@@ -149,18 +152,25 @@ class Lifecycle implements Manager {
     this.leadership.start()
   }
 
+  private async openRecorder(): Promise<Recorder | undefined> {
+    const { record, clusterNames: clusters, limits } = this.parts.settings
+    const heading = { operator: this.parts.operator.name, clusters, limits }
+    return record && Recorder.open(record, heading, (message) => this.context.logger.error({}, message))
+  }
+
   private startCaches(): Driver {
     const { operator, connections, settings } = this.parts
     const { workers, syncPeriod: resync, limits, handlerTimeout } = settings
     const log = stepLogger(this.context.logger)
     const onStep = (step: Step): void => {
       log(step)
+      this.recorder?.record(step)
       // A standby's keys are due all along, which is no time spent in the queue.
       const assignedAt = step.causes[0]?.type === 'assigned' ? (this.leadership?.assignedAt ?? 0) : 0
       this.metrics.onStep({ ...step, dueAt: Math.min(step.at, Math.max(step.dueAt, assignedAt)) })
     }
     this.driver = new Driver(operator, connections, {
-      settings: { workers, resync, limits },
+      settings: { workers, resync, limits, traces: this.recorder !== undefined },
       handlerTimeout,
       mayAct: ({ key }) => this.leadership?.mayAct(key) ?? false,
       onStep,
@@ -183,6 +193,7 @@ class Lifecycle implements Manager {
     }
 
     this.driver?.stop()
+    this.recorder?.close()
     this.leadership?.stop()
     void this.stopTasks?.()
     void this.webhookServer?.stop()

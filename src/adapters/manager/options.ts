@@ -6,6 +6,7 @@ import type { KindLimit } from '../../core/engine/limits.js'
 import type { ObjectRef } from '../../effects/reference.js'
 import type { Credentials, KubeConfigLike } from '../kubernetes/access.js'
 import type { ClientOptions } from '../kubernetes/options.js'
+import type { RecordOptions } from '../recording/recorder.js'
 import type { WebhookServerOptions } from '../webhooks/server.js'
 import type { Logger, LogLevel } from './logger.js'
 import type { Check } from './probes.js'
@@ -96,6 +97,8 @@ export type ManagerOptions<Providers = undefined> = Omit<ClientOptions, 'onReque
   readonly healthAddress?: string
   readonly metricsAddress?: string
   readonly webhookServer?: Omit<WebhookServerOptions, 'metrics' | 'onNotice'>
+  /** Appends each reconcile to a file, for `reckon replay`. */
+  readonly record?: RecordOptions
   /** By default pino, on stderr. */
   readonly logger?: Logger
   /** Of the default logger. */

@@ -106,6 +106,8 @@ export function settingsOf(options: ManagerOptions<unknown>) {
     handlerTimeout,
     stopTimeout,
     limits: limitsOf(options),
+    record: options.record,
+    clusterNames: Object.keys(options.clusters ?? {}),
     election: leaderElection
       ? electionOf(leaderElection === true ? {} : leaderElection, { name, namespace })
       : undefined,

@@ -131,6 +131,13 @@ export const SETTINGS = {
     'demand client certificates that it signed',
   ),
 
+  record: setting('--record <file>', 'RECKON_RECORD', 'append each reconcile to this file, for reckon replay'),
+  recordMaxSize: setting(
+    '--record-max-size <size>',
+    'RECKON_RECORD_MAX_SIZE',
+    'at which the file becomes FILE.1 and a new one begins (default: 64Mi)',
+  ),
+
   podName: setting('--pod-name <name>', 'POD_NAME', "for logs and Events (default: the operator's)"),
   podNamespace: setting('--pod-namespace <name>', 'POD_NAMESPACE', "(default: the service account's, or NAME-system)"),
   serviceAccount: setting('--pod-service-account-name <name>', 'POD_SERVICE_ACCOUNT_NAME', 'named in the log at start'),

@@ -22,6 +22,14 @@ const count = numeric('a whole number', /^\d+$/)
 const rate = numeric('a number', /^\d+(\.\d+)?$/)
 const port = numeric('a port', /^\d+$/, 65_535)
 
+const size: Format<number> = {
+  expected: 'a size such as 512Ki, 64Mi or 1Gi',
+  parse(value) {
+    const [, number, unit = ''] = /^(\d+)(?:([KMG])iB?)?$/.exec(value) ?? []
+    return number ? Number(number) * 1024 ** ['', 'K', 'M', 'G'].indexOf(unit) : undefined
+  },
+}
+
 const boolean: Format<boolean> = {
   expected: 'true or false',
   parse: (value) => (/^(true|1)$/i.test(value) ? true : /^(false|0)$/i.test(value) ? false : undefined),
@@ -125,6 +133,13 @@ function webhookServerOf({ one }: Reader): ManagerOptions['webhookServer'] {
   return Object.values(server).some((value) => value !== undefined) ? server : undefined
 }
 
+function recordOf({ one }: Reader): ManagerOptions['record'] {
+  const [file, maxBytes] = [one(SETTINGS.record, text), one(SETTINGS.recordMaxSize, size)]
+  if (file === undefined && maxBytes !== undefined)
+    throw new Error('A size limit needs a recording. Add --record FILE.')
+  return file === undefined ? undefined : { file, maxBytes }
+}
+
 /** A value that cannot be parsed is an error that names its flag or variable. */
 export function managerOptionsOf(flags: Given, env: Readonly<Record<string, string | undefined>>): ManagerOptions {
   const reader = readerOf(flags, env)
@@ -146,6 +161,7 @@ export function managerOptionsOf(flags: Given, env: Readonly<Record<string, stri
     healthAddress: one(SETTINGS.healthAddress, text),
     metricsAddress: one(SETTINGS.metricsAddress, text),
     webhookServer: webhookServerOf(reader),
+    record: recordOf(reader),
     podName: one(SETTINGS.podName, text),
     podNamespace: one(SETTINGS.podNamespace, text),
     serviceAccount: one(SETTINGS.serviceAccount, text),

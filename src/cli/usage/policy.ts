@@ -7,17 +7,23 @@ import { warn } from '../output.js'
 
 type Known = { readonly clusters?: readonly string[]; readonly objects?: readonly JsonObject[] }
 
-/** The config is read where a plan's files put it, or else in `platform`. Records are kept in `onboarding`. */
-export function loadUsagePolicy(providerName: string, { clusters = [], objects }: Known): Operator {
+/** On clusters, the config is read in `platform` and records are kept in `onboarding`, where there are such. */
+export function usageOptions(providerName: string, clusters: readonly string[]) {
   const ifKnown = (name: string) => (clusters.includes(name) ? name : undefined)
+  return { providerName, configCluster: ifKnown('platform'), recordsCluster: ifKnown('onboarding') }
+}
+
+/** The config is read where a plan's files put it. */
+export function loadUsagePolicy(providerName: string, { clusters = [], objects }: Known): Operator {
+  const options = usageOptions(providerName, clusters)
   const isConfig = ({ kind, metadata }: JsonObject) =>
     kind === UsageServiceConfig.kind && fieldOf(metadata, 'name') === providerName
   const placed = new Set(objects?.filter(isConfig).map((config) => annotationOf(config, CLUSTER)))
   const others = [...placed].filter((cluster) => cluster !== undefined)
-  const configCluster = others.length === 1 ? others[0] : ifKnown('platform')
+  const configCluster = others.length === 1 ? others[0] : options.configCluster
   if (objects && !placed.has(configCluster)) {
     const missing = `${UsageServiceConfig.kind} named ${providerName}${inCluster(configCluster)}`
     warn(`the files have no ${missing}, so nothing is metered. --provider-name names another one.`)
   }
-  return usagePolicy({ providerName, configCluster, recordsCluster: ifKnown('onboarding') })
+  return usagePolicy({ ...options, configCluster })
 }

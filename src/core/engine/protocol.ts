@@ -82,6 +82,13 @@ export type EngineSettings = {
   /** How many times in a row a run may find something that is not loaded yet. */
   readonly maxRounds: number
   readonly limits?: CacheLimits
+  /**
+   * For dry runs: whether an effect is only reported. After `skip` the run goes on as if the effect had succeeded, and
+   * after `stop` the effects that follow it are dropped. `requeueAt` and `fail` are never withheld.
+   */
+  withhold?(effect: SingleEffect, sender: Sender): 'skip' | 'stop' | undefined
+  /** Each step carries its `inputs`, for a recording. */
+  readonly traces?: boolean
 }
 
 export const defaultSettings: EngineSettings = {

@@ -75,6 +75,7 @@ export function redactStep<Shown extends Step>(step: Shown): Shown {
     sensitive || step.results.some(({ effect, outcome }) => outcome.type === 'failed' && holdsSecret(effect, false))
   return {
     ...step,
+    ...(step.inputs && { inputs: undefined }),
     reads: sensitive ? step.reads.map(redactRead) : step.reads,
     effects: step.effects.map((effect) => redactEffect(effect, sensitive)),
     results: step.results.map(({ effect, outcome }) => ({

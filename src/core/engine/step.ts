@@ -1,7 +1,9 @@
 import type { Effect, SingleEffect } from '../../effects/effect.js'
 import type { Json } from '../../effects/json.js'
 import type { Connection, ObjectRef, TypeRef } from '../../effects/reference.js'
+import type { EffectFailure } from '../definitions/controller.js'
 import type { LabelSelector } from '../selectors.js'
+import type { Trace } from './observe/trace.js'
 
 /** Why a key ran. */
 export type Cause =
@@ -33,8 +35,8 @@ export type ReadSummary =
 export type Explained = { readonly message: string; readonly safeMessage: string }
 
 export type EffectOutcome =
-  /** `skipped`: known to change nothing, so nothing was sent. */
-  | { readonly type: 'done' | 'skipped' }
+  /** `skipped`: known to change nothing, so nothing was sent. `withheld`: a dry run did not carry it out. */
+  | { readonly type: 'done' | 'skipped' | 'withheld' }
   /** `conflict`: what the effect was decided on has changed. It is no error; the key observes again. */
   | ({ readonly type: 'conflict' | 'failed'; readonly reason: string } & Explained)
 
@@ -72,4 +74,11 @@ export type Step = {
    * `redactStep`.
    */
   readonly sensitive: boolean
+  /** Only with the `traces` setting: what the reconciler was given, Secret data included. */
+  readonly inputs?: {
+    readonly failures: readonly EffectFailure[]
+    readonly reads: Trace
+    /** Ids of the objects that hold copies of Secret data. */
+    readonly tainted: ReadonlySet<string>
+  }
 }

@@ -1,22 +1,46 @@
 import { deepFreeze } from '../../../effects/json.js'
 import type { Derived } from '../../definitions/declarations.js'
+import type { View } from '../../definitions/view.js'
 import type { Cause } from '../step.js'
-import { Cell } from './cell.js'
+import { Cell, type CellState } from './cell.js'
 import type { Reader } from './dependents.js'
 import type { DerivedState, World } from './observation.js'
-import { Observer } from './observer.js'
+import { type Observed, Observer } from './observer.js'
 import type { ReadRecord } from './reads.js'
+import { type DerivedTrace, forgetOldComputations } from './trace.js'
 
 /** Enough to explain a wake-up, however many changes came at once. */
 export const MAX_CAUSES = 8
 
 const depthOf = ({ reads }: Derived): number => Math.max(0, ...reads.derived.map((inner) => depthOf(inner) + 1))
 
+/** `previous` is asked for only if the function looks at it. */
+export const derive = (definition: Derived, view: View, previous: () => unknown): unknown =>
+  deepFreeze(
+    definition.derive({
+      view,
+      get previous() {
+        return previous()
+      },
+    }),
+  )
+
+export function stateOf(observed: Observed<unknown>): CellState {
+  if (observed.type === 'missed') return { type: 'loading' }
+  if (observed.type === 'value') return { type: 'ready', value: observed.value }
+  const { message, safeMessage } = observed
+  return {
+    type: 'failed',
+    failure: { reason: observed.type === 'held' ? observed.reason : 'Threw', message, safeMessage },
+  }
+}
+
 class Derivation implements Reader, DerivedState {
   readonly cell = new Cell()
   readonly depth: number
   reads: readonly ReadRecord[] = []
   sensitive = false
+  trace?: DerivedTrace
   private readonly observer: Observer
   private causes: Cause[] = []
 
@@ -36,8 +60,12 @@ class Derivation implements Reader, DerivedState {
 
   compute(): void {
     const { cell, definition } = this
+    let usesPrevious = false
     const [observed, observation] = this.observer.run((view) =>
-      deepFreeze(definition.derive({ view, previous: cell.value })),
+      derive(definition, view, () => {
+        usesPrevious = true
+        return cell.value
+      }),
     )
     this.reads = observation.reads
     // For good, since `previous` carries values forward.
@@ -46,20 +74,17 @@ class Derivation implements Reader, DerivedState {
       cell.state = { type: 'loading' }
       return
     }
-    const cause: Cause = { type: 'derived', name: definition.name, causes: this.causes.splice(0) }
-    if (observed.type === 'value') {
-      cell.set({ type: 'ready', value: observed.value }, cause)
-      return
+    if (observation.trace) {
+      const previous = usesPrevious ? this.trace : this.trace && 'unknown'
+      this.trace = { name: definition.name, reads: observation.trace, previous }
+      forgetOldComputations(this.trace)
     }
-    const { message, safeMessage } = observed
-    this.world.runtime.notice('warn', `${definition.name} cannot be derived: ${this.sensitive ? safeMessage : message}`)
-    cell.set(
-      {
-        type: 'failed',
-        failure: { reason: observed.type === 'held' ? observed.reason : 'Threw', message, safeMessage },
-      },
-      cause,
-    )
+    const cause: Cause = { type: 'derived', name: definition.name, causes: this.causes.splice(0) }
+    if (observed.type !== 'value') {
+      const reason = this.sensitive ? observed.safeMessage : observed.message
+      this.world.runtime.notice('warn', `${definition.name} cannot be derived: ${reason}`)
+    }
+    cell.set(stateOf(observed), cause)
   }
 }
 

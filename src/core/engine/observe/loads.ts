@@ -16,6 +16,8 @@ export const loadId = (loader: string, key: Json): string => `${loader}|${canoni
 /** One entry of one loader. */
 export class Load {
   readonly cell = new Cell()
+  /** What the cell's state was made from. Kept only with the `traces` setting. */
+  answer?: CallResult
   private failures = 0
   /** Counts fetches and replies, so that an answer to an older question is dropped. */
   private epoch = 0
@@ -49,16 +51,17 @@ export class Load {
       ? E.map(({ body }: { body: Json }) => body)(yield* runtime.request(viaApi.connection, viaApi.request))
       : yield* runtime.call('loader', loader.name, this.key)
     const state = this.stateOf(result)
-    if (epoch === this.epoch) this.settle(state)
+    if (epoch === this.epoch) this.settle(result, state)
     return state
   }
 
   /** An effect has changed it: its reply is the new value, or else nobody may read it until it is loaded again. */
   change(reply: Json | undefined): void {
     this.epoch++
-    const state = reply === undefined ? undefined : this.stateOf(E.right(reply))
-    if (state?.type === 'ready') {
-      this.settle(state)
+    const result = reply === undefined ? undefined : E.right(reply)
+    const state = result && this.stateOf(result)
+    if (result && state?.type === 'ready') {
+      this.settle(result, state)
       return
     }
     this.cell.state = { type: 'loading' }
@@ -83,8 +86,9 @@ export class Load {
     return { type: 'failed', failure: { reason: 'Undecodable', message, safeMessage: message } }
   }
 
-  private settle(state: CellState): void {
+  settle(result: CallResult, state: CellState = this.stateOf(result)): void {
     const { runtime, loader } = this
+    if (runtime.settings.traces) this.answer = result
     this.failures = state.type === 'failed' ? this.failures + 1 : 0
     const refreshAt = loader.refresh === 'never' ? undefined : runtime.now + loader.refresh
     const retryAt = () => Math.min(runtime.retryTime(this.failures), refreshAt ?? Number.POSITIVE_INFINITY)

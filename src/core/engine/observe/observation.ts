@@ -6,8 +6,14 @@ import type { Cell, Failure } from './cell.js'
 import type { Reader, Unsubscribe } from './dependents.js'
 import type { Loads } from './loads.js'
 import type { ReadRecord } from './reads.js'
+import type { DerivedTrace, Trace } from './trace.js'
 
-export type DerivedState = { readonly cell: Cell; readonly reads: readonly ReadRecord[]; readonly sensitive: boolean }
+export type DerivedState = {
+  readonly cell: Cell
+  readonly reads: readonly ReadRecord[]
+  readonly sensitive: boolean
+  readonly trace?: DerivedTrace
+}
 
 /** Everything that can be read. */
 export type World = {
@@ -28,6 +34,7 @@ export class Observation {
   /** The first plain read that failed. It stands even if the function caught the exception. */
   held?: Failure
   sensitive = false
+  trace?: Trace
 
   constructor(
     readonly declarer: Declarer,

@@ -6,6 +6,7 @@ import type { Reader } from './dependents.js'
 import { Observation, type World } from './observation.js'
 import type { ReadRecord } from './reads.js'
 import { RecordingView } from './recording-view.js'
+import { Trace } from './trace.js'
 
 export type Threw = { readonly type: 'threw'; readonly stack?: string } & Explained
 
@@ -49,6 +50,7 @@ export class Observer {
   ): readonly [Observed<Value>, Observation] {
     const { name } = this.declarer
     const observation = new Observation(this.declarer, this.reader, distrusted)
+    if (this.world.runtime.settings.traces) observation.trace = new Trace(distrusted)
     let observed: Observed<Value>
     try {
       observed = { type: 'value', value: decide(new RecordingView(this.world, observation), observation.reads) }

@@ -20,6 +20,7 @@ import type { Cell, Failure } from './cell.js'
 import type { Entry } from './entry.js'
 import type { Observation, World } from './observation.js'
 import type { Source } from './source.js'
+import { questionOf } from './trace.js'
 
 type Result<Value> = E.Either<Failure, Value>
 
@@ -97,10 +98,11 @@ export class RecordingView implements View {
     if (!ref.namespace && sources[0]?.resource?.namespaced) {
       throw new RuleError(`${kind.kind} is namespaced. Read ${ref.name} as { namespace, name }.`)
     }
-    const { reader, subscriptions, reads } = this.observation
+    const { reader, subscriptions, reads, trace } = this.observation
     const entries = sources.flatMap((source) => {
       const [entry, unsubscribe] = source.store.get(source.nameOf(ref), { reader, part, decode: kind.decode })
       subscriptions.push(unsubscribe)
+      trace?.found(source, { namespace: ref.namespace, name: ref.name }, entry ? [entry] : [])
       return entry ?? []
     })
     const [entry] = entries
@@ -120,12 +122,13 @@ export class RecordingView implements View {
       return E.left(plainFailure('InvalidSelector', `${kind.kind} cannot be listed by a selector in which ${problem}`))
     const opened = this.open(kind, { namespace: query.namespace }, wakeOnFailure)
     if (E.isLeft(opened)) return opened
-    const { reader, subscriptions, reads } = this.observation
+    const { reader, subscriptions, reads, trace } = this.observation
     const found = new Map<string, Entry>()
     for (const source of opened.right) {
       const scoped = source.resource?.namespaced ? query : { ...query, namespace: undefined }
       const [entries, unsubscribe] = source.store.list(scoped, { reader, part, decode: kind.decode })
       subscriptions.push(unsubscribe)
+      trace?.found(source, questionOf(query), entries)
       for (const entry of entries) found.set(qualifiedName(entry.raw.metadata), entry)
     }
     const entries = [...found.values()].sort(byPlace)
@@ -152,7 +155,8 @@ export class RecordingView implements View {
     const derived = declared.derived.find((other) => other === value)
     if (derived === undefined)
       throw new RuleError(`${name} reads ${value.name}, which it does not declare. Add that to its reads.`)
-    const { cell, reads, sensitive } = this.world.derived(derived)
+    const { cell, reads, sensitive, trace } = this.world.derived(derived)
+    if (trace) observation.trace?.derived.add(trace)
     observation.subscriptions.push(cell.follow({ reader: observation.reader, part }))
     observation.reads.push({ type: 'derived', name: value.name, reads })
     observation.sensitive ||= sensitive
@@ -173,6 +177,7 @@ export class RecordingView implements View {
       const load = this.world.loads.open(loader, key, mayStart)
       if (load === undefined) return E.left(NOT_LOADED)
       observation.subscriptions.push(load.follow({ reader: observation.reader }))
+      observation.trace?.loaded(load)
       const result = this.valueOf(load.cell) as Result<Value>
       if (E.isRight(result)) observation.reads.push({ type: 'load', load, value: result.right })
       return result
@@ -222,6 +227,7 @@ export class RecordingView implements View {
     let failure = observation.distrusted?.get(kindId(kind, connection))
     for (const source of sources) {
       const { state } = source
+      observation.trace?.opened(source)
       observation.subscriptions.push(source.hold())
       if (wakeOnFailure || state.type !== 'ready')
         observation.subscriptions.push(source.followState(observation.reader))

@@ -15,7 +15,7 @@ import { spawn } from '../runtime/task.js'
 import type { Cause, Step } from '../step.js'
 import { Agenda } from './agenda.js'
 import type { Lane, Queue } from './queue.js'
-import { decide, failuresOf, requeueTimeOf, resolveDoubts, writtenIds } from './reconcile.js'
+import { decide, failuresOf, pacedRequeue, requeueTimeOf, resolveDoubts, writtenIds } from './reconcile.js'
 
 /** What all keys share. */
 export type Scheduler = {
@@ -30,7 +30,7 @@ export type Scheduler = {
   owns(controller: string, key: ObjectRef): boolean
 }
 
-type Decision = Pick<Step, 'at' | 'dueAt' | 'causes' | 'effects'>
+type Decision = Pick<Step, 'at' | 'dueAt' | 'causes' | 'effects' | 'inputs'>
 
 /** One key of one controller. It is in the queue at most once, and never runs twice at the same time. */
 export class Key implements Reader, Actor {
@@ -125,7 +125,8 @@ export class Key implements Reader, Actor {
     this.agenda.begin()
     observation.sensitive ||= this.told.sensitive
     const effects: readonly Effect[] = observed.type === 'value' ? observed.value : []
-    const decision = { at: now, dueAt, causes, effects }
+    const inputs = observation.trace && { failures, reads: observation.trace, tainted: world.tainted }
+    const decision = { at: now, dueAt, causes, effects, inputs }
     if (observed.type !== 'value') {
       this.finish(decision, observation, { results: [], outcome: observed })
       return
@@ -147,7 +148,7 @@ export class Key implements Reader, Actor {
     if (outcome.type !== 'held') this.told = failures.length > 0 ? { failures, sensitive } : NO_FAILURES
     this.agenda.plan(outcome, {
       at: decision.at,
-      requeueAt: requeueTimeOf(decision.effects),
+      requeueAt: pacedRequeue(requeueTimeOf(decision.effects), decision.at, results),
       effectFailed: failures.length > 0,
       inDoubt: this.doubts.size > 0,
     })
@@ -163,9 +164,11 @@ export class Key implements Reader, Actor {
       outcome,
       nextAt: this.agenda.nextAt,
       sensitive,
+      ...(decision.inputs && { inputs: decision.inputs }),
     }
     // They hold on to old versions of objects.
     observation.reads = []
+    observation.trace = undefined
     if (outcome.type === 'done') failing.delete(this)
     else failing.set(this, step)
     world.runtime.emit({ type: 'step', step })

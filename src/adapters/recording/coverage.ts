@@ -1,0 +1,74 @@
+/** What a recording can say about a watch, and which questions it can answer for certain. */
+import { matchesQuery } from '../../core/engine/observe/store.js'
+import type { Question } from '../../core/engine/observe/trace.js'
+import type { Scope, WatchEvent } from '../../core/ports.js'
+import { allOf, formatSelector } from '../../core/selectors.js'
+import { jsonEquals } from '../../effects/json.js'
+import { type Connection, connectionId, type RawObject } from '../../effects/reference.js'
+import type { RecordedAnswer, RecordedWatch } from './types.js'
+
+type Watched = { readonly connection?: Connection; readonly scope: Scope }
+
+const isSameWatch = (one: Watched, other: Watched): boolean => jsonEquals(one.scope, other.scope)
+
+/** The same watch if it was recorded, since two watches of a kind need not have been in step. Else any that can serve. */
+export function watchesFor(wanted: Watched, recorded: readonly RecordedWatch[]): readonly RecordedWatch[] {
+  const ofKind = recorded.filter(
+    ({ connection, scope }) =>
+      connectionId(connection) === connectionId(wanted.connection) &&
+      scope.apiVersion === wanted.scope.apiVersion &&
+      scope.kind === wanted.scope.kind,
+  )
+  const same = ofKind.find((watch) => isSameWatch(watch, wanted))
+  if (same) return [same]
+  return ofKind.filter(({ scope, failure }) => !failure && (wanted.scope.metadataOnly || !scope.metadataOnly))
+}
+
+/** The objects that a question to a watch is about. */
+const regionOf = ({ namespace, fields, labels }: Scope, question: Question = {}): Question => ({
+  namespace: question.namespace ?? namespace,
+  name: question.name ?? fields?.['metadata.name'],
+  selector: allOf(labels, question.selector),
+  index: question.index,
+})
+
+const liesIn = ({ namespace, name, selector }: Question, object: RawObject): boolean =>
+  matchesQuery({ namespace, selector }, object) && (name === undefined || name === object.metadata.name)
+
+const requirementsOf = ({ selector }: Question): string[] =>
+  (selector?.matchExpressions ?? []).map((requirement) => formatSelector({ matchExpressions: [requirement] }))
+
+const contains = (outer: Question, inner: Question): boolean =>
+  (outer.namespace === undefined || outer.namespace === inner.namespace) &&
+  (outer.name === undefined || outer.name === inner.name) &&
+  (outer.index === undefined || jsonEquals(outer.index, inner.index)) &&
+  requirementsOf(outer).every((requirement) => requirementsOf(inner).includes(requirement))
+
+const objectsOf = (watches: readonly RecordedWatch[]): RawObject[] =>
+  watches.flatMap(({ answers }) => answers.flatMap(({ found }) => found))
+
+/** What starts a watch off with as much as is known. Undefined if not even its state is. */
+export function firstEvent(scope: Scope, watches: readonly RecordedWatch[]): WatchEvent | undefined {
+  const [first] = watches
+  if (first === undefined) return undefined
+  if (first.failure) return { type: 'failed', failure: { code: 0, ...first.failure } }
+  if (!first.resource) return { type: 'unserved' }
+  const items = [...new Set(objectsOf(watches))]
+    .filter((object) => liesIn(regionOf(scope), object))
+    .map((object) =>
+      scope.metadataOnly ? { apiVersion: object.apiVersion, kind: object.kind, metadata: object.metadata } : object,
+    )
+  return { type: 'listed', resource: first.resource, items, resourceVersion: '' }
+}
+
+/** Whether `asked`, which was answered from the recorded objects alone, would have been answered the same from all. */
+export function isCertain(scope: Scope, asked: RecordedAnswer, watches: readonly RecordedWatch[]): boolean {
+  if (asked.name !== undefined && asked.found.length > 0) return true
+  const region = regionOf(scope, asked)
+  // An index is known by its name. One that now sorts the recorded objects differently has changed its meaning.
+  const agrees = ({ index, found }: RecordedAnswer) =>
+    index === undefined || found.filter((object) => liesIn(region, object)).length === asked.found.length
+  return watches.some((watch) =>
+    watch.answers.some((answer) => contains(regionOf(watch.scope, answer), region) && agrees(answer)),
+  )
+}

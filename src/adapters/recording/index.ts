@@ -1,0 +1,3 @@
+export { readRecording } from './read.js'
+export { reconcileRecorded, replayRun } from './replay.js'
+export type { Decision, RecordedRun, Replayed, RunInputs } from './types.js'

@@ -1,0 +1,127 @@
+import { appendFileSync, closeSync, existsSync, fstatSync, openSync, readSync, renameSync, statSync } from 'node:fs'
+import { failureOf } from '../../core/engine/protocol.js'
+import { redactEffect } from '../../core/engine/redact.js'
+import type { Step } from '../../core/engine/step.js'
+import { nothingWritten, outlineOf, RunLines } from './encode.js'
+import { DEFAULT_BYTES, FEWEST_BYTES, FORMAT, type HeaderLine, type Line, LONGEST_LINE, VERSION } from './format.js'
+import { readLines } from './lines.js'
+import { SecretCopies } from './secrecy.js'
+
+export type RecordOptions = {
+  readonly file: string
+  /** At this size the file becomes `FILE.1`, in place of an earlier one, and a new file begins. By default 64 MiB. */
+  readonly maxBytes?: number
+}
+
+type Heading = Pick<HeaderLine, 'operator' | 'clusters' | 'limits'>
+
+const NEWLINE = Buffer.from('\n')
+
+const bytesOf = (lines: readonly Line[]): Buffer =>
+  Buffer.concat(lines.map((line) => Buffer.from(`${JSON.stringify(line)}\n`)))
+
+const sizeOf = (file: string): number => (existsSync(file) ? statSync(file).size : 0)
+
+async function earlierCopies(files: readonly string[]): Promise<SecretCopies> {
+  const copies = new SecretCopies()
+  for (const file of files.filter((each) => sizeOf(each) > 0)) {
+    for await (const [line] of readLines(file)) {
+      if (line.type === 'run' && line.omitted === 'secret') copies.add(line.effects)
+    }
+  }
+  return copies
+}
+
+/** Appends steps to a recording. Writes are synchronous, so that a crash loses at most the line under way. */
+export class Recorder {
+  private descriptor?: number
+  private size = 0
+  private written = nothingWritten()
+  private readonly header: Buffer
+
+  private constructor(
+    private readonly options: Required<RecordOptions>,
+    heading: Heading,
+    private readonly copies: SecretCopies,
+    private readonly onFailure: (message: string) => void,
+  ) {
+    // A limit may name a whole kind, codecs and all.
+    const kinds = heading.limits?.kinds?.map(({ kind, ...limit }) => ({
+      kind: typeof kind === 'string' ? kind : { apiVersion: kind.apiVersion, kind: kind.kind },
+      ...limit,
+    }))
+    const limits = heading.limits && { ...heading.limits, kinds }
+    this.header = bytesOf([{ type: 'header', format: FORMAT, version: VERSION, ...heading, limits }])
+    if (sizeOf(options.file) + this.header.length >= options.maxBytes) renameSync(options.file, `${options.file}.1`)
+    this.begin()
+  }
+
+  /** Rejects if the file cannot be written, or is something other than a recording. */
+  static async open(options: RecordOptions, heading: Heading, onFailure: (message: string) => void): Promise<Recorder> {
+    const { file, maxBytes = DEFAULT_BYTES } = options
+    try {
+      if (!(maxBytes >= FEWEST_BYTES)) throw new Error('Its size limit must be at least 64 KiB.')
+      if (existsSync(file) && !statSync(file).isFile()) throw new Error('It is not a regular file.')
+      return new Recorder({ file, maxBytes }, heading, await earlierCopies([`${file}.1`, file]), onFailure)
+    } catch (error) {
+      throw new Error(`Cannot record to ${file}: ${failureOf(error).message}`, { cause: error })
+    }
+  }
+
+  /** Never throws: a full disk ends the recording, not the operator. */
+  record(step: Step): void {
+    if (this.descriptor === undefined) return
+    try {
+      if (this.append(step)) return
+      this.rotate()
+      this.append(step)
+    } catch (error) {
+      this.close()
+      this.onFailure(`The recording to ${this.options.file} has stopped: ${failureOf(error).message}`)
+    }
+  }
+
+  close(): void {
+    if (this.descriptor !== undefined) closeSync(this.descriptor)
+    this.descriptor = undefined
+  }
+
+  /** False if the file has no room for it. */
+  private append(step: Step): boolean {
+    const run = new RunLines(step, this.written)
+    const isRedacted = this.copies.areIn(step, run.shown)
+    if (isRedacted) this.copies.add(step.effects)
+    const redacted = () => step.effects.map((effect) => redactEffect(effect, true))
+    const whole = bytesOf(isRedacted ? [{ ...outlineOf(step), effects: redacted(), omitted: 'secret' }] : run.lines)
+
+    const { maxBytes } = this.options
+    const fitsAnywhere = whole.length <= Math.min(maxBytes - this.header.length, LONGEST_LINE)
+    const bytes = fitsAnywhere ? whole : bytesOf([{ ...outlineOf(step), omitted: 'size' }])
+    if (this.size + bytes.length > maxBytes) return false
+    this.write(bytes)
+    if (fitsAnywhere && !isRedacted) run.commit()
+    return true
+  }
+
+  private begin(): void {
+    this.descriptor = openSync(this.options.file, 'a+', 0o600)
+    this.size = fstatSync(this.descriptor).size
+    this.written = nothingWritten()
+    // The last process may have died in the middle of a line.
+    const last = Buffer.from(NEWLINE)
+    if (this.size > 0) readSync(this.descriptor, last, 0, 1, this.size - 1)
+    if (!last.equals(NEWLINE)) this.write(NEWLINE)
+    this.write(this.header)
+  }
+
+  private rotate(): void {
+    this.close()
+    renameSync(this.options.file, `${this.options.file}.1`)
+    this.begin()
+  }
+
+  private write(bytes: Buffer): void {
+    if (this.descriptor !== undefined) appendFileSync(this.descriptor, bytes)
+    this.size += bytes.length
+  }
+}

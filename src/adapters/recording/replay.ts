@@ -1,0 +1,55 @@
+import type { Controller } from '../../core/definitions/controller.js'
+import { asOperator, type Operator } from '../../core/definitions/operator.js'
+import { redactEffect } from '../../core/engine/redact.js'
+import { decide } from '../../core/engine/schedule/reconcile.js'
+import type { Effect } from '../../effects/effect.js'
+import { jsonEquals, toJson } from '../../effects/json.js'
+import { describeRef } from '../../effects/reference.js'
+import { rerun } from './rerun.js'
+import type { Decision, NotReplayable, RecordedRun, Replayed, RunInputs } from './types.js'
+
+type Decided = { readonly type: 'decided'; readonly decision: Decision; readonly sensitive: boolean }
+
+const notReplayable = (reason: NotReplayable['reason'], message: string): NotReplayable => ({
+  type: 'notReplayable',
+  reason,
+  message,
+})
+
+function decideToday(subject: Operator | Controller, run: RunInputs): Decided | NotReplayable {
+  const { key, at: now, failures = [], reads = {}, limits, omitted } = run
+  if (omitted === 'secret') return notReplayable('redacted', 'it handled Secret data, so it is redacted')
+  if (omitted === 'size') return notReplayable('tooLarge', "it was larger than the recording's size limit")
+  const controller = asOperator(subject).controllers.find(({ name }) => name === run.controller)
+  if (!controller) return notReplayable('unknownController', `the operator has no controller named ${run.controller}`)
+
+  const { observed, sensitive, lacks } = rerun(controller, reads, limits, (view, made) =>
+    decide(controller, { key, now, view, failures }, made),
+  )
+  if (lacks !== undefined || observed.type === 'missed') {
+    return notReplayable('unrecordedRead', `it now reads ${lacks ?? 'something'}, which the recording lacks`)
+  }
+  const decision =
+    observed.type === 'value'
+      ? { effects: toJson(observed.value) as readonly Effect[] }
+      : { effects: [], error: sensitive ? observed.safeMessage : observed.message }
+  return { type: 'decided', decision, sensitive }
+}
+
+/** Runs one recorded reconcile against today's code, and compares. Secret data in today's effects is redacted. */
+export function replayRun(subject: Operator | Controller, run: RecordedRun): Replayed {
+  const today = decideToday(subject, run)
+  if (today.type === 'notReplayable') return today
+  const { decision, sensitive } = today
+  const recorded = { effects: run.effects, error: run.error }
+  if (jsonEquals(decision, recorded)) return { type: 'same' }
+  const effects = decision.effects.map((effect) => redactEffect(effect, sensitive))
+  return { type: 'different', recorded, today: { ...decision, effects } }
+}
+
+/** For a test: what today's code decides on the inputs of a recorded run. Throws if they do not suffice. */
+export function reconcileRecorded(subject: Operator | Controller, run: RunInputs): Decision {
+  const today = decideToday(subject, run)
+  if (today.type === 'decided') return today.decision
+  throw new Error(`The run of ${run.controller} for ${describeRef(run.key)} cannot be replayed: ${today.message}.`)
+}
