@@ -7,13 +7,15 @@ import { all, type Task } from '../runtime/task.js'
 import type { EffectOutcome, EffectResult, StepOutcome } from '../step.js'
 import { Confirmation, readsToConfirm } from './confirm.js'
 import type { EventRecorder } from './events.js'
-import { DONE, refused } from './outcomes.js'
+import { DONE, refused, SKIPPED, WITHHELD } from './outcomes.js'
 import type { RunContext } from './run-context.js'
 import { Writer } from './writer.js'
 
 /** A lost event stops nothing. */
 export const isFailure = ({ effect, outcome }: EffectResult): boolean =>
   outcome.type === 'failed' && effect.type !== 'emitEvent'
+
+export const isWithheld = ({ outcome }: EffectResult): boolean => outcome.type === 'withheld'
 
 /** Carries out one run's effects in order, until the first that fails. */
 export class Execution {
@@ -33,7 +35,9 @@ export class Execution {
   *run(): Task<StepOutcome> {
     if (yield* this.sequence(this.effects)) return { type: 'done' }
     const failures = this.results.filter(isFailure)
-    const terminal = failures.every(({ effect }) => effect.type === 'fail' && effect.terminal)
+    // A retry would only find that the withheld effects have still not happened.
+    const isFutile = this.results.some(isWithheld)
+    const terminal = failures.every(({ effect }) => effect.type === 'fail' && (effect.terminal || isFutile))
     const conflicted = this.results.some(({ outcome }) => outcome.type === 'conflict')
     if (failures.length === 0) return { type: 'conflict' }
 
@@ -59,11 +63,22 @@ export class Execution {
         if (branches.includes(false)) return false
         continue
       }
-      const result = { effect, outcome: yield* this.carryOut(effect) }
+      const withholding = this.withholdingOf(effect)
+      const result = { effect, outcome: withholding ? this.rehearse(effect) : yield* this.carryOut(effect) }
       this.results.push(result)
+      if (withholding === 'stop') break
       if (isFailure(result) || result.outcome.type === 'conflict') return false
     }
     return true
+  }
+
+  private withholdingOf(effect: SingleEffect): 'skip' | 'stop' | undefined {
+    if (effect.type === 'requeueAt' || effect.type === 'fail') return undefined
+    return this.context.world.runtime.settings.withhold?.(effect, this.context.senderOf(effect))
+  }
+
+  private rehearse(effect: SingleEffect): EffectOutcome {
+    return effect.type === 'confirmReads' || (isWrite(effect) && this.writer.looksDone(effect)) ? SKIPPED : WITHHELD
   }
 
   private *carryOut(effect: SingleEffect): Task<EffectOutcome> {

@@ -3,6 +3,7 @@ import type { EffectOutcome } from '../step.js'
 
 export const DONE: EffectOutcome = { type: 'done' }
 export const SKIPPED: EffectOutcome = { type: 'skipped' }
+export const WITHHELD: EffectOutcome = { type: 'withheld' }
 
 /** For a message of our own, which holds no values. */
 export const stopped = (type: 'conflict' | 'failed', reason: string, message: string): EffectOutcome => ({

@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { ApplyEffect, Guard, WriteEffect } from '../../../effects/effect.js'
-import { fieldOf, isJsonArray, type JsonObject, jsonEquals } from '../../../effects/json.js'
+import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../../effects/json.js'
 import { describeRef, type ObjectRef, objectId, type RawObject } from '../../../effects/reference.js'
 import type { ApiFailure } from '../../ports.js'
 import { isAtLeast } from '../observe/versions.js'
@@ -44,6 +44,14 @@ function survivorOf(effect: WriteEffect, body: JsonObject, base: RawObject | und
   return object.metadata.deletionTimestamp && !lingers(object) ? undefined : object
 }
 
+/** Whether `whole` has all that `part` has. The server leaves out what is empty, and adds defaults to a list's items. */
+function holds(whole: Json | undefined, part: Json | undefined): boolean {
+  if (isJsonObject(part)) return Object.entries(part).every(([field, value]) => holds(fieldOf(whole, field), value))
+  if (!isJsonArray(part)) return part === undefined || part === (whole ?? null)
+  const items = isJsonArray(whole) ? whole : []
+  return items.length === part.length && part.every((item, at) => holds(items[at], item))
+}
+
 /** Carries out one run's writes: guards them, threads versions through them, and makes sense of refusals. */
 export class Writer {
   private readonly threads = new Map<string, Thread>()
@@ -72,6 +80,14 @@ export class Writer {
   ownVersion(ref: ObjectRef): { readonly object: RawObject | undefined } | undefined {
     const thread = this.threads.get(objectId(ref))
     return thread?.written ? { object: thread.base } : undefined
+  }
+
+  /** Whether the cache shows the object as the write would leave it. It cannot tell what an apply would take away. */
+  looksDone(effect: WriteEffect): boolean {
+    const { world, actor } = this.context
+    if (effect.type === 'apply') return world.cache.copiesOf(effect.target).some((copy) => holds(copy, effect.object))
+    const thread = this.threadOf(effect)
+    return thread.base !== undefined && requestFor(effect, thread, actor.controllerName) === undefined
   }
 
   write(effect: WriteEffect): Task<EffectOutcome> {

@@ -1,10 +1,11 @@
 import { composeEffects } from '../../../effects/compose.js'
 import { type Effect, flattenEffects, isWrite } from '../../../effects/effect.js'
 import { describeRef, kindId, objectId } from '../../../effects/reference.js'
+import { SECOND } from '../../codecs/duration.js'
 import type { Controller, EffectFailure, KeyContext } from '../../definitions/controller.js'
 import type { Agent } from '../../definitions/operator.js'
 import { readsToConfirm } from '../execute/confirm.js'
-import { isFailure } from '../execute/execution.js'
+import { isFailure, isWithheld } from '../execute/execution.js'
 import type { RunContext } from '../execute/run-context.js'
 import type { Failure } from '../observe/cell.js'
 import type { ReadRecord } from '../observe/reads.js'
@@ -30,6 +31,16 @@ export function checked(agent: Agent, effects: unknown, reads: readonly ReadReco
 export function requeueTimeOf(effects: readonly Effect[]): number | undefined {
   const times = flattenEffects(effects).flatMap((effect) => (effect.type === 'requeueAt' ? effect.time : []))
   return times.length > 0 ? times.reduce((one, other) => Math.min(one, other)) : undefined
+}
+
+/** A key that asks to run again at once expects to see its effects. If they were withheld, it would spin. */
+export function pacedRequeue(
+  time: number | undefined,
+  at: number,
+  results: readonly EffectResult[],
+): number | undefined {
+  if (time === undefined || !results.some(isWithheld)) return time
+  return time <= at ? undefined : Math.max(time, at + SECOND)
 }
 
 export const writtenIds = (effects: readonly Effect[]): string[] =>
