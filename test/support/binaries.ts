@@ -14,16 +14,22 @@ export function findProgram(name: string) {
   return folders.flatMap((folder) => (folder ? [join(folder, name)] : [])).find((path) => existsSync(path))
 }
 
-export function missingPrograms() {
-  const missing = PROGRAMS.filter((name) => findProgram(name) === undefined)
+export function missingPrograms(names = PROGRAMS) {
+  const missing = names.filter((name) => findProgram(name) === undefined)
   return missing.length === 0
     ? undefined
     : `${missing.join(', ')} not found: set KUBEBUILDER_ASSETS, put them on PATH, or install micromamba`
 }
 
-export function installPrograms() {
+function install(programs: string[], packages: string[]) {
   const micromamba = findProgram('micromamba')
-  if (missingPrograms() === undefined || micromamba === undefined) return
-  console.warn(`Installing etcd and Kubernetes ${KUBERNETES} into ${cache}`)
-  spawnSync(micromamba, ['create', '-y', '-q', '-p', cache, '-c', 'conda-forge', ...PACKAGES], { stdio: 'inherit' })
+  if (missingPrograms(programs) === undefined || micromamba === undefined) return
+  console.warn(`Installing ${packages.join(', ')} into ${cache}`)
+  const verb = existsSync(join(cache, 'conda-meta')) ? 'install' : 'create'
+  spawnSync(micromamba, [verb, '-y', '-q', '-p', cache, '-c', 'conda-forge', ...packages], { stdio: 'inherit' })
+}
+
+export function installPrograms() {
+  install(PROGRAMS, PACKAGES)
+  install(['helm', 'kustomize'], ['kubernetes-helm', 'kustomize'])
 }
