@@ -40,6 +40,8 @@ export type KindDefinition<Scope extends KindScope = KindScope, Spec = unknown, 
   readonly fields?: Codec<Fields>
   /** The kind is built in or installed by someone else, so no CRD is made for it. */
   readonly external?: boolean
+  /** Many clusters do not have this kind, so its absence is not worth a warning. */
+  readonly optional?: boolean
   /** By default the English plural of the kind, in lower case. */
   readonly plural?: string
   readonly shortNames?: readonly string[]

@@ -31,7 +31,7 @@ export class Cache {
       ...(name ? { fields: { 'metadata.name': name } } : {}),
       ...(kind.metadataOnly ? { metadataOnly: true } : {}),
     }
-    const source = new Source(this.runtime, connection, scope, () => {
+    const source = new Source(this.runtime, connection, scope, kind.definition?.optional ?? false, () => {
       this.sources.delete(source.id)
       if (family.delete(id) && family.size === 0) this.families.delete(familyId)
     })

@@ -49,6 +49,7 @@ export class Source {
     private readonly runtime: Runtime,
     readonly connection: Connection | undefined,
     readonly scope: Scope,
+    private readonly isOptional: boolean,
     onStop: () => void,
   ) {
     this.id = runtime.newId()
@@ -190,7 +191,8 @@ export class Source {
     if (summaryOf(before) === summaryOf(state)) return
     const { description, runtime } = this
     if (state.type === 'failed') runtime.notice('warn', `Cannot watch ${description}: ${state.failure.message}`)
-    else if (state.type === 'unserved') runtime.notice('warn', `${description} is not served; waiting for its CRD.`)
+    else if (state.type === 'unserved')
+      runtime.notice(this.isOptional ? 'info' : 'warn', `${description} is not served; waiting for its CRD.`)
     else if (before.type !== 'loading') runtime.notice('info', `Watching ${description} now.`)
     const { apiVersion, kind } = this.scope
     this.stateReaders.wake('', { type: 'kind', kind: { apiVersion, kind }, connection: this.connection })
