@@ -27,8 +27,12 @@ const POLICIES: Readonly<Record<string, LoadPolicy>> = {
     (await import('./usage/policy.js')).loadUsagePolicy(flags.providerName, surroundings),
   protection: async (flags) => (await import('./protection/config.js')).loadProtectionPolicy(flags.protectionConfig),
   idler: async () => (await import('../policies/idler/index.js')).idlerPolicy(),
-  addons: async ({ shardKey, clusterChecks }) =>
-    (await import('../policies/addons/index.js')).addonsPolicy({ shardKey, checkClusters: clusterChecks }),
+  addons: async ({ shardKey, clusterChecks }, { objects }) =>
+    (await import('../policies/addons/index.js')).addonsPolicy({
+      shardKey,
+      checkClusters: clusterChecks,
+      keepOutages: objects !== undefined,
+    }),
 }
 
 const policyNames = Object.keys(POLICIES).join(', ')

@@ -12,10 +12,13 @@ export type AddonsOptions = {
   readonly shardKey?: string
   /** Keeps `ready` and `connectionStatus` of SveltosClusters current. Turn it off if something else does. */
   readonly checkClusters?: boolean
+  /** For plans from files, in which every cluster answers: one that is given as unready or Down stays so. */
+  readonly keepOutages?: boolean
 }
 
 /** Deploys add-ons to a fleet of clusters, as Sveltos's profiles describe them. */
-export function addonsPolicy({ shardKey = '', checkClusters = true }: AddonsOptions = {}): Operator {
+export function addonsPolicy(options: AddonsOptions = {}): Operator {
+  const { shardKey = '', checkClusters = true, keepOutages = false } = options
   const fleetWide = [
     defineSetController('addons-cluster-set', ClusterSet),
     defineSetController('addons-set', NamespacedSet),
@@ -27,7 +30,7 @@ export function addonsPolicy({ shardKey = '', checkClusters = true }: AddonsOpti
     name: shardKey === '' ? 'addons' : childName('addons', shardKey),
     kinds: [ClusterProfile, Profile, ClusterSet, NamespacedSet],
     controllers: [
-      ...(checkClusters ? [defineHealthController(shardKey)] : []),
+      ...(checkClusters ? [defineHealthController(shardKey, keepOutages)] : []),
       ...(shardKey === '' ? fleetWide : []),
       defineSummaryController(FEATURES, shardKey),
       defineConfigurationController(FEATURES, shardKey),

@@ -54,7 +54,7 @@ function markFailing(cluster: SveltosCluster, cause: string, now: number): Effec
 }
 
 /** A cluster is healthy while a watch on it runs, so a healthy fleet is never polled. */
-export const defineHealthController = (shardKey: string): Controller =>
+export const defineHealthController = (shardKey: string, keepOutages: boolean): Controller =>
   defineController({
     name: 'addons-cluster-health',
     for: SveltosCluster,
@@ -62,6 +62,7 @@ export const defineHealthController = (shardKey: string): Controller =>
     writes: [[SveltosCluster, 'status']],
     reconcile({ object: cluster, view, now }) {
       if (shardOf(cluster) !== shardKey) return []
+      if (keepOutages && (cluster.status?.ready === false || cluster.status?.connectionStatus === 'Down')) return []
       const watch = view.on(connectionTo(sveltosFacts(cluster))).tryServed(NamespaceMetadata)
       // A server that refuses us this one kind has still answered, and knows who we are.
       if (E.isRight(watch) || watch.left.reason === 'Forbidden') return [markHealthy(cluster)]

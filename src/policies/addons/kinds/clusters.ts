@@ -49,6 +49,7 @@ export const CapiCluster = defineKind({
   kind: 'Cluster',
   scope: 'Namespaced',
   external: true,
+  optional: true,
   spec: t.partial({ paused: t.boolean, infrastructureRef: Reference, controlPlaneRef: Reference }),
   status: t.partial({
     controlPlaneReady: t.boolean,

@@ -1,0 +1,33 @@
+import { expect, test } from 'vitest'
+import { reckon } from '../../support/reckon.js'
+import { cluster, profile, set, yamlOf, ZONES } from './support.js'
+
+const NOW = ['--now', '2027-03-01T09:00:00Z']
+const plan = (flags, input?) => reckon(['plan', '--policy', 'addons', ...NOW, ...flags], { input })
+
+const deployed = ({ stdout }) =>
+  JSON.parse(stdout).objects.flatMap(({ metadata: { annotations = {}, name } }) =>
+    annotations['projectsveltos.io/owner-name'] ? `${annotations['kube-reckon/cluster']} ${name}` : [],
+  )
+
+test("a plan's result is a fixed point, from which the next plan can withdraw", async () => {
+  const first = await plan(['-f', 'examples/addons', '-o', 'yaml'])
+  expect([first.code, first.stderr]).toEqual([0, ''])
+  const [again, withdrawn] = await Promise.all([
+    plan(['-f', '-', '-o', 'json', '--detailed-exitcode'], first.stdout),
+    plan(['-f', '-', '-o', 'json', '--delete', 'clusterprofile/dns'], first.stdout),
+  ])
+  expect([again.code, deployed(again)]).toEqual([0, ['north/oslo zones', 'north/riga zones']])
+  expect([withdrawn.code, deployed(withdrawn)]).toEqual([0, []])
+})
+
+test('a cluster that the files give as Down stays so', async () => {
+  const objects = [
+    { ...cluster(), status: { ready: true, connectionStatus: 'Down' } },
+    cluster('north/riga'),
+    ZONES,
+    set('one', { maxReplicas: 1 }),
+    profile('dns', { clusterSelector: undefined, setRefs: ['one'] }),
+  ]
+  expect(deployed(await plan(['-f', '-', '-o', 'json'], `---\n${yamlOf(...objects)}`))).toEqual(['north/riga resolver'])
+})
