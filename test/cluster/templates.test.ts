@@ -76,6 +76,7 @@ describeUnless(missingPrograms(['helm']), 'templates, beside helm template', () 
       '{{ fromToml "a = 1000000\\n[b]\\nc = 1.5" }} {{ toToml (dict "a" 1 "b" "c") }}',
       '{{ .name | b64enc | b64dec }} {{ .name | b32enc | b32dec }} {{ sortAlpha .zones }} {{ keys .spec | sortAlpha }}',
       '{{ (semver "v1.28.3-a+b").Minor }} {{ semverCompare "1.2 - 1.4" "1.4.5" }} {{ semverCompare "*" "3" }}',
+      '{{ semverCompare "!=1.0.0" "2.0.0-rc.1" }} {{ semverCompare ">=1.0.0-0 <3" "2.0.0-rc.1" }}',
     ]
     expect(differences(texts)).toEqual([])
   })

@@ -9,6 +9,11 @@ export type Dict = Map<string, Value>
 export const isList = (value: Value | undefined): value is List => Array.isArray(value)
 export const isDict = (value: Value | undefined): value is Dict => value instanceof Map
 
+/** Go's nil slice, which some functions give for no items. It is an empty list, but equals nil and is null in JSON. */
+const NIL_LIST: List = []
+export const nilIfEmpty = (items: List): List => (items.length === 0 ? NIL_LIST : items)
+export const isNil = (value: Value): boolean => value === null || value === NIL_LIST
+
 const NESTED = 'maps and lists are'
 
 /** Makes a copy, which a template is free to change. Kubernetes reads whole numbers as integers; Go's JSON does not. */
@@ -27,6 +32,7 @@ export function fromJson(json: Json, wholeNumbers: 'integers' | 'floats', depth 
 const isInt64 = (value: number) => Number.isInteger(value) && Math.abs(value) < 2 ** 63
 
 export function toJson(value: Value): Json {
+  if (isNil(value)) return null
   if (isList(value)) return value.map(toJson)
   if (isDict(value)) return Object.fromEntries(sortedEntries(value).map(([key, item]) => [key, toJson(item)]))
   return typeof value === 'bigint' ? Number(value) : value

@@ -31,6 +31,7 @@ describe('rendering', () => {
     ['{{ template "a" 1 }}{{ define "a" }}{{ $ }}{{ end }}{{ block "b" 2 }}{{ . }}{{ end }}', '12'],
     ['{{ or 1 .missing }} {{ and 0 (fail "no") }} {{ index . "missing" | default "d" }}', '1 0 d'],
     ['{{ printf "%05d %.1f %q %d" 42 0.25 "é\\n" "x" }} {{ len "é" }}', '00042 0.2 "é\\n" %!d(string=x) 2'],
+    ['{{ rest list | toJson }} {{ rest (list 1) | toJson }} {{ eq (regexFindAll "a" "" -1) nil }}', 'null [] true'],
     ['{{ addf 0.1 0.2 }} {{ add 9223372036854775807 1 }}', '0.3 -9223372036854775808'],
     ['{{ .odd.__proto__ }} {{ hasKey . "constructor" }} {{ set dict "__proto__" 1 | toYaml }}', 'p false __proto__: 1'],
     ['{{ $_ := set .spec "on" 1 }}{{ .spec.on }}', '1'],

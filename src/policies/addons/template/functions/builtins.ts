@@ -2,14 +2,14 @@ import { refuse } from '../error.js'
 import { print, printAction, printAll } from '../printing/format.js'
 import { printf } from '../printing/printf.js'
 import { hexOf, UNPRINTABLE } from '../printing/quote.js'
-import { bytesOf, isDict, isList, isTrue, textOf, typeOf, type Value } from '../values.js'
+import { bytesOf, isDict, isList, isNil, isTrue, textOf, typeOf, type Value } from '../values.js'
 import { toInteger } from './numbers.js'
 import { anything, type Functions, fixed, integer, list, string, variadic } from './signature.js'
 
 const incomparable = (left: Value, right: Value) => refuse(`cannot compare ${typeOf(left)} with ${typeOf(right)}`)
 
 function equals(left: Value, right: Value): boolean {
-  if (left === null || right === null) return left === right
+  if (left === null || right === null) return isNil(left) && isNil(right)
   return typeof left === typeof right && typeof left !== 'object' ? left === right : incomparable(left, right)
 }
 

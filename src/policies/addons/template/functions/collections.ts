@@ -1,7 +1,17 @@
 import { refuse } from '../error.js'
 import { type Budget, checkDepth } from '../limits.js'
 import { print } from '../printing/format.js'
-import { type Dict, isDict, isList, isTrue, type List, sortedEntries, typeOf, type Value } from '../values.js'
+import {
+  type Dict,
+  isDict,
+  isList,
+  isTrue,
+  type List,
+  nilIfEmpty,
+  sortedEntries,
+  typeOf,
+  type Value,
+} from '../values.js'
 import {
   anything,
   boolean,
@@ -89,11 +99,11 @@ export const collections: Functions = {
   tuple: (values) => values,
   first: fixed([list], (items) => items[0] ?? null),
   last: fixed([list], (items) => items.at(-1) ?? null),
-  rest: fixed([list], (items) => items.slice(1)),
-  initial: fixed([list], (items) => items.slice(0, -1)),
+  rest: fixed([list], (items) => (items.length > 0 ? items.slice(1) : nilIfEmpty(items))),
+  initial: fixed([list], (items) => (items.length > 0 ? items.slice(0, -1) : nilIfEmpty(items))),
   append: fixed([list, anything], (items, item) => [...items, item]),
   prepend: fixed([list, anything], (items, item) => [item, ...items]),
-  concat: variadic([], list, (lists) => lists.flat()),
+  concat: variadic([], list, (lists) => nilIfEmpty(lists.flat())),
   reverse: fixed([list], (items) => items.toReversed()),
   uniq: fixed([list], (items) => [...new Map(items.map((item) => [identityOf(item), item])).values()]),
   without: variadic([list], anything, without),

@@ -7,7 +7,18 @@ import { parse as parseToml, stringify as stringifyToml } from 'smol-toml'
 import { type Json, parseYaml, toYaml } from '../../../../index.js'
 import { refuse } from '../error.js'
 import { hexOf } from '../printing/quote.js'
-import { bytesOf, fromJson, isDict, isList, sortedEntries, textOf, toJson, type Value, weigh } from '../values.js'
+import {
+  bytesOf,
+  fromJson,
+  isDict,
+  isList,
+  isNil,
+  sortedEntries,
+  textOf,
+  toJson,
+  type Value,
+  weigh,
+} from '../values.js'
 import { anything, attempt, dict, type Functions, fixed, string, withContext } from './signature.js'
 
 const hashing = (hash: (bytes: Uint8Array) => Uint8Array) => fixed([string], (text) => bytesToHex(hash(bytesOf(text))))
@@ -23,6 +34,7 @@ const decoding = (coder: BytesCoder) =>
 
 /** `margin` is the line break and indentation of pretty JSON, or else empty. */
 function printJson(value: Value, margin = ''): string {
+  if (isNil(value)) return 'null'
   if (typeof value === 'bigint') return String(value)
   if (typeof value === 'number' && !Number.isFinite(value)) refuse('a number is not finite')
   if (!isList(value) && !isDict(value)) return Object.is(value, -0) ? '-0' : JSON.stringify(value)

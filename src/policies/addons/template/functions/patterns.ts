@@ -1,7 +1,7 @@
 import { type Matcher, RE2JS } from 're2js'
 import { refuse } from '../error.js'
 import { type Budget, checkSize } from '../limits.js'
-import type { Value } from '../values.js'
+import { type List, nilIfEmpty, type Value } from '../values.js'
 import { attempt, type Functions, fixed, integer, string, withContext } from './signature.js'
 
 const LONGEST_PATTERN = 4096
@@ -66,8 +66,8 @@ class Search {
     })
   }
 
-  split(limit: number): string[] {
-    if (limit === 0) return []
+  split(limit: number): List {
+    if (limit === 0) return nilIfEmpty([])
     if (this.text === '' && this.#pattern.pattern() !== '') return ['']
     const parts: string[] = []
     let [from, lastStart] = [0, 0]
@@ -92,7 +92,7 @@ const searchingWith = <Extra>(parameter: (value: Value) => Extra, use: (search: 
 export const patterns: Functions = {
   regexMatch: searching((search) => search.find(1).length > 0),
   regexFind: searching((search) => search.find(1)[0] ?? ''),
-  regexFindAll: searchingWith(integer, (search, limit) => search.find(limit)),
+  regexFindAll: searchingWith(integer, (search, limit) => nilIfEmpty(search.find(limit))),
   regexSplit: searchingWith(integer, (search, limit) => search.split(limit)),
   regexReplaceAll: searchingWith(string, (search, template) =>
     search.replace((match) => search.expand(template, match)),

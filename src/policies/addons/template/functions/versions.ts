@@ -70,25 +70,27 @@ function holds(version: Version, operator: string, bound: Version): boolean {
   }
 }
 
-function satisfies(version: Version, comparison: string): boolean {
-  const [, operator = '', ...parts] = COMPARISON.exec(comparison) ?? refuse('this is not a constraint on versions')
-  const bound = versionFrom(parts)
-  const admitsPrereleases = bound.prerelease !== '' || (operator === '!=' && bound.numbers.length === 3)
-  return (version.prerelease === '' || admitsPrereleases) && holds(version, operator, bound)
+/** A prerelease counts only where one of the comparisons names a prerelease. */
+function satisfiesAll(version: Version, texts: readonly string[]): boolean {
+  const comparisons = texts.map((text) => {
+    const [, operator = '', ...parts] = COMPARISON.exec(text) ?? refuse('this is not a constraint on versions')
+    return { operator, bound: versionFrom(parts) }
+  })
+  const counts = version.prerelease === '' || comparisons.some(({ bound }) => bound.prerelease !== '')
+  return counts && comparisons.every(({ operator, bound }) => holds(version, operator, bound))
 }
 
 function semverCompare(constraint: string, text: string): boolean {
   if (constraint.length + text.length > LONGEST) refuse(`the text is longer than ${LONGEST}, which is the limit`)
   const version = readVersion(text)
-  const results = constraint.split('||').map((alternative) =>
+  const alternatives = constraint.split('||').map((alternative) =>
     alternative
       .replace(/(\S+)\s+-\s+(\S+)/g, '>=$1 <=$2')
       .replace(/([<>=~^])\s+/g, '$1')
       .trim()
-      .split(/[\s,]+/)
-      .map((comparison) => satisfies(version, comparison)),
+      .split(/[\s,]+/),
   )
-  return results.some((all) => all.every(Boolean))
+  return alternatives.map((texts) => satisfiesAll(version, texts)).includes(true)
 }
 
 function semver(text: string): Value {
