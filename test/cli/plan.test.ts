@@ -172,7 +172,7 @@ test("colour is asked for, and an object's text can bring none of its own", asyn
   expect([...planAsText(result, true)].join('')).toContain('\u001b[31m! failed: cannot publish x[2J')
 })
 
-test('a user-defined effect is shown and counted, and fails without a simulated handler', async () => {
+test('a user-defined effect is shown and counted, and marked if it has no simulated handler', async () => {
   const announce = defineEffect({ name: 'announce', input: t.type({ name: t.string }) })
   const controller = defineController({
     name: 'announcer',
@@ -184,5 +184,11 @@ test('a user-defined effect is shown and counted, and fails without a simulated 
   const options = { objects: [note('a')], now }
   const text = textOf(await plan(defineOperator({ name: 'announcer', controllers: [controller], handlers }), options))
   expect(text).toContain('> announce {name: "a"}\n\nPlan: 0 to create, 0 to change, 0 to delete, 1 other effect.')
-  expect((await plan(controller, options)).unsettled[0].reason).toContain('announce has no simulated handler')
+  const unsimulated = await plan(controller, options)
+  expect(unsimulated).toMatchObject({
+    settled: true,
+    unknowns: [{ type: 'notSimulated' }],
+    counts: { otherEffects: 1 },
+  })
+  expect(textOf(unsimulated)).toContain('> announce {name: "a"} (not simulated)')
 })

@@ -1,11 +1,14 @@
 import * as E from 'fp-ts/lib/Either.js'
-import type { ServedResource } from '../../core/ports.js'
+import type { ApiReply, ApiRequest, ServedResource } from '../../core/ports.js'
 import { describeRef, inCluster, kindId, splitApiVersion } from '../../effects/reference.js'
 import type { Simulation } from '../simulator/simulation.js'
 import { type PlanRef, refIn } from './given.js'
 import type { Deletion, RefusedDeletion } from './types.js'
 
-function isSpelled(text: string, { apiVersion, kind, plural, shortNames }: ServedResource): boolean {
+export function isSpelled(
+  text: string,
+  { apiVersion, kind, plural, shortNames }: Omit<ServedResource, 'namespaced' | 'subresources'>,
+): boolean {
   const { group, version } = splitApiVersion(apiVersion)
   const [name = '', ...rest] = text.toLowerCase().split('.')
   const suffix = rest.join('.')
@@ -45,18 +48,34 @@ function findTarget(simulation: Simulation, all: readonly (string | undefined)[]
   throw fail(`there is no such ${resource.kind}${where}.${hint}`)
 }
 
+export type DeleteRequest = Extract<ApiRequest, { readonly verb: 'delete' }> & { readonly target: PlanRef }
+
+export type Deleter = {
+  /** Brings the object that a deletion names into the simulation, if it is elsewhere. */
+  find?(deletion: Deletion): Promise<void>
+  send(request: DeleteRequest): Promise<ApiReply>
+}
+
 /** Deletes as a person would, and gives the refusals. All targets are found first, so a typo changes nothing. */
-export function makeDeletions(
+export async function makeDeletions(
   simulation: Simulation,
-  clusters: readonly (string | undefined)[],
+  clusters: () => readonly (string | undefined)[],
   deletions: readonly Deletion[],
-): RefusedDeletion[] {
-  const requests = deletions.map((deletion) => ({
-    target: findTarget(simulation, clusters, deletion),
-    propagation: deletion.propagation ?? 'Background',
-  }))
-  return requests.flatMap(({ target, propagation }) => {
-    const reply = simulation.on(target.connection).server.request({ verb: 'delete', target, propagation })
-    return E.isLeft(reply) ? { type: 'refusal', at: simulation.now, target, message: reply.left.message } : []
-  })
+  { find, send }: Deleter,
+): Promise<RefusedDeletion[]> {
+  for (const deletion of deletions) await find?.(deletion)
+  const requests = deletions.map(
+    (deletion): DeleteRequest => ({
+      verb: 'delete',
+      target: findTarget(simulation, clusters(), deletion),
+      propagation: deletion.propagation ?? 'Background',
+    }),
+  )
+  const refusals: RefusedDeletion[] = []
+  for (const request of requests) {
+    const reply = await send(request)
+    if (E.isLeft(reply))
+      refusals.push({ type: 'refusal', at: simulation.now, target: request.target, message: reply.left.message })
+  }
+  return refusals
 }

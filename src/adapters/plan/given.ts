@@ -15,6 +15,9 @@ export type PlanRef = ObjectRef & { readonly connection?: string }
 /** An object whose metadata has been checked. Its cluster is in `ref`, and no longer in an annotation. */
 export type Given = { readonly object: RawObject; readonly ref: PlanRef; readonly place: string }
 
+/** Who applies files in a live plan. It is kubectl's own name, so a field that a file no longer has is taken away. */
+export const FILE_MANAGER = 'kubectl'
+
 export const refIn = (connection: string | undefined, { apiVersion, kind, metadata }: RawObject): PlanRef => ({
   apiVersion,
   kind,

@@ -1,9 +1,9 @@
 import type { Cause } from '../../core/engine/step.js'
 import { type ObjectRef, objectId } from '../../effects/reference.js'
-import { PERSON } from '../simulator/cluster.js'
 import { runId, type SimulatedStep } from '../simulator/process.js'
 import type { Change } from '../simulator/universe.js'
 import { refOfChange } from './changes.js'
+import { FILE_MANAGER } from './given.js'
 import { idInPlan } from './secrecy.js'
 import type { PlanCause, PlanStep } from './types.js'
 
@@ -48,7 +48,7 @@ export class Links {
 
   /** The latest deletion that explains what one of the cluster's controllers did to an object. */
   behind({ cluster, actor, before }: Change): number | undefined {
-    if (!before || actor === 'admin' || actor === PERSON) return undefined
+    if (!before || actor === 'admin' || actor === FILE_MANAGER) return undefined
     const { uid, namespace: name, ownerReferences = [] } = before.metadata
     const namespace = name && this.historyOf({ apiVersion: 'v1', kind: 'Namespace', name, connection: cluster })
     const positions = [

@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { ApiFailure } from '../../core/ports.js'
 import { childOf, formatPath, type Path } from '../../effects/change.js'
-import { isJsonArray, isJsonObject, type Json } from '../../effects/json.js'
+import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../effects/json.js'
 import { describeRef, isSecret, type RawObject } from '../../effects/reference.js'
 import type { ApiServer } from '../simulator/server/api-server.js'
 import type { Simulation } from '../simulator/simulation.js'
@@ -13,7 +13,7 @@ export type Loading = {
   warn(message: string): void
 }
 
-const NAMESPACE = { apiVersion: 'v1', kind: 'Namespace' }
+export const NAMESPACE = { apiVersion: 'v1', kind: 'Namespace' }
 
 const isDefinition = ({ object }: Given): boolean =>
   object.kind === 'CustomResourceDefinition' && object.apiVersion.startsWith('apiextensions.k8s.io/')
@@ -29,7 +29,7 @@ function unknownKind(server: ApiServer, given: Given): Error {
 }
 
 /** As with kubectl, a namespaced object is in `default` unless it says otherwise, and any other is in none. */
-function scoped({ simulation }: Loading, given: Given): Given {
+export function scoped({ simulation }: Loading, given: Given): Given {
   const { server } = simulation.on(given.ref.connection)
   const resource = server.resourceOf(given.object)
   if (!resource) throw unknownKind(server, given)
@@ -55,32 +55,43 @@ function droppedFields(given: Json | undefined, stored: Json | undefined, path: 
   return (children ?? []).flatMap(([step, child]) => droppedFields(child, childOf(stored, step), [...path, step]))
 }
 
-function store({ simulation, showSecrets, warn }: Loading, given: Given): Given {
+export const refusalOf = ({ showSecrets }: Loading, given: Given, failure: ApiFailure, context = ''): Error =>
+  errorIn(given, context + explain(failure, isSecret(given.object) && !showSecrets))
+
+export function warnOfDropped({ warn }: Loading, { ref, place }: Given, sent: JsonObject, stored: RawObject): void {
+  const dropped = droppedFields(isSecret(ref) ? { ...sent, stringData: null } : sent, stored, [])
+  if (dropped.length > 0) {
+    warn(`${place}: ${describeRef(ref)}: unknown fields are left out: ${dropped.map(formatPath).join(', ')}.`)
+  }
+}
+
+function store(loading: Loading, given: Given): Given {
   const { object, ref, place } = given
-  const cluster = simulation.on(ref.connection)
-  const load = (loaded: RawObject, context = ''): RawObject => {
+  const cluster = loading.simulation.on(ref.connection)
+  const load = (loaded: RawObject, context?: string): RawObject => {
     const reply = cluster.server.load(loaded)
-    if (E.isLeft(reply)) throw errorIn(given, context + explain(reply.left, isSecret(loaded) && !showSecrets))
+    if (E.isLeft(reply)) throw refusalOf(loading, given, reply.left, context)
     return reply.right.body as RawObject
   }
   const name = ref.namespace
   if (name !== undefined && !cluster.has({ ...NAMESPACE, name }))
     load({ ...NAMESPACE, metadata: { name } }, 'its namespace cannot exist: ')
   const stored = load(object)
-  const dropped = droppedFields(isSecret(object) ? { ...object, stringData: null } : object, stored, [])
-  if (dropped.length > 0) {
-    warn(`${place}: ${describeRef(ref)}: unknown fields are left out: ${dropped.map(formatPath).join(', ')}.`)
-  }
+  warnOfDropped(loading, given, object, stored)
   return { object, ref: refIn(ref.connection, stored), place }
 }
 
-/** CRDs first, since they say what the other kinds are; then Namespaces, so that only missing ones are implied. */
-export function loadGiven(loading: Loading, all: readonly Given[]): Given[] {
-  const others = all.filter((given) => !isDefinition(given) && !isNamespace(given))
-  return [all.filter(isDefinition), all.filter(isNamespace), others].flatMap((batch) =>
+/** CRDs first, since they say what the other kinds are; then Namespaces, which the rest may lie in. */
+export const batchesOf = (all: readonly Given[]): Given[][] => [
+  all.filter(isDefinition),
+  all.filter(isNamespace),
+  all.filter((given) => !isDefinition(given) && !isNamespace(given)),
+]
+
+export const loadGiven = (loading: Loading, all: readonly Given[]): Given[] =>
+  batchesOf(all).flatMap((batch) =>
     withoutRepeats(
       batch.map((given) => scoped(loading, given)),
       loading.warn,
     ).map((given) => store(loading, given)),
   )
-}

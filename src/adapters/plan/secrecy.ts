@@ -1,11 +1,11 @@
 import { redactObject, redactStep } from '../../core/engine/redact.js'
-import type { Step } from '../../core/engine/step.js'
+import type { Explained, Step } from '../../core/engine/step.js'
 import { flattenEffects, isWrite } from '../../effects/effect.js'
 import { isSecret, type ObjectRef, objectId, type RawObject } from '../../effects/reference.js'
 import { clusterNameOf } from '../simulator/cluster-name.js'
 import type { SimulatedStep } from '../simulator/process.js'
 import { redactChange, refOfChange } from './changes.js'
-import type { ObjectChange } from './types.js'
+import type { ObjectChange, ServerRefusal } from './types.js'
 
 /** The same for an object whether its cluster is named by a connection or by an annotation. */
 export const idInPlan = (ref: ObjectRef): string => objectId({ ...ref, connection: clusterNameOf(ref.connection) })
@@ -33,6 +33,11 @@ export class Secrecy {
 
   change(change: ObjectChange): ObjectChange {
     return this.hides(change.ref) ? redactChange(change) : change
+  }
+
+  /** The server's words can quote the values that it refused. */
+  refusal({ safeMessage, ...refusal }: ServerRefusal & Explained): ServerRefusal {
+    return this.hides(refusal.target) ? { ...refusal, message: safeMessage } : refusal
   }
 
   object(ref: ObjectRef, object: RawObject): RawObject {

@@ -1,20 +1,36 @@
-import type { EffectResult, Step } from '../../core/engine/step.js'
+import type { EffectResult, Explained, Step } from '../../core/engine/step.js'
 import { isWrite } from '../../effects/effect.js'
 import { objectId } from '../../effects/reference.js'
 import { runId, type SimulatedStep } from '../simulator/process.js'
+import { LOADER } from '../simulator/server/state.js'
 import type { TimelineEntry } from '../simulator/simulation.js'
 import type { Change } from '../simulator/universe.js'
 import { describeChange, merged, refOfChange } from './changes.js'
+import { FILE_MANAGER } from './given.js'
 import { Links } from './links.js'
 import { idInPlan, type Secrecy } from './secrecy.js'
-import type { ObjectChange, PlanCounts, PlanEntry, PlanStep, RefusedDeletion } from './types.js'
+import type {
+  ObjectChange,
+  PlanCounts,
+  PlanEntry,
+  PlanResult,
+  PlanStep,
+  RefusedDeletion,
+  ServerRefusal,
+} from './types.js'
 
 export const failureOf = ({ outcome }: Step): string | undefined => ('message' in outcome ? outcome.message : undefined)
 
 function matters({ effect, outcome }: EffectResult, changed: ReadonlySet<string>): boolean {
-  if (outcome.type !== 'done') return outcome.type === 'failed'
+  if (outcome.type !== 'done') return outcome.type === 'failed' || outcome.type === 'withheld'
   return !isWrite(effect) || effect.type === 'create' || changed.has(idInPlan(effect.target))
 }
+
+const marked = (result: EffectResult): PlanResult =>
+  result.outcome.type === 'withheld' ? { ...result, notSimulated: true } : result
+
+/** What the real server said of the writes behind some changes. */
+export type Refusals = Map<Change, ServerRefusal & Explained>
 
 const isEvent = ({ before, after }: Change): boolean => (after ?? before)?.kind === 'Event'
 
@@ -29,6 +45,7 @@ export class Timeline {
   constructor(
     private readonly secrecy: Secrecy,
     readonly listed: Set<string>,
+    private readonly refusals?: Refusals,
   ) {}
 
   add(entry: TimelineEntry | RefusedDeletion): void {
@@ -47,7 +64,7 @@ export class Timeline {
     const [created, deleted] = [idsOf('created'), idsOf('deleted')]
     const changed = [...idsOf('changed', 'terminating')].filter((id) => !created.has(id) && !deleted.has(id))
     const others = steps.flatMap(({ results }) =>
-      results.filter(({ effect, outcome }) => effect.type === 'custom' && outcome.type === 'done'),
+      results.filter(({ effect, outcome }) => effect.type === 'custom' && outcome.type !== 'failed'),
     )
     return { created: created.size, changed: changed.length, deleted: deleted.size, otherEffects: others.length }
   }
@@ -59,13 +76,21 @@ export class Timeline {
     return [this.secrecy.change(described)]
   }
 
+  private refusalsOf(changes: readonly Change[]): Pick<PlanStep, 'serverRefusals'> {
+    const refused = this.refusals ? changes.flatMap((change) => this.refusals?.get(change) ?? []) : []
+    return refused.length > 0 ? { serverRefusals: refused.map((refusal) => this.secrecy.refusal(refusal)) } : {}
+  }
+
   private addChange(at: number, change: Change): void {
+    // What a live plan fetches was there all along.
+    if (change.actor === LOADER) return
     // The Events of the plan's own steps go when their namespace does.
     if (isEvent(change) && !this.listed.has(objectId(refOfChange(change)))) return
     for (const shown of this.shown(change)) {
       const entry = this.links.behind(change)
       this.links.noteChange(change, this.entries.length)
-      this.entries.push({ type: 'change', at, actor: change.actor, change: shown, entry })
+      const actor = change.actor === FILE_MANAGER ? 'file' : change.actor
+      this.entries.push({ type: 'change', at, actor, change: shown, entry, ...this.refusalsOf([change]) })
     }
   }
 
@@ -73,9 +98,19 @@ export class Timeline {
     const { at, controller, key } = step
     const changes = merged(step.changes).flatMap((change) => this.shown(change))
     const changed = new Set(changes.map(({ ref }) => objectId(ref)))
-    const results = step.results.filter((result) => matters(result, changed))
+    const results = step.results.filter((result) => matters(result, changed)).map(marked)
     const failure = failureOf(step)
-    const entry: PlanStep = { type: 'step', at, controller, key, ...this.links.of(step), results, changes, failure }
+    const entry: PlanStep = {
+      type: 'step',
+      at,
+      controller,
+      key,
+      ...this.links.of(step),
+      results,
+      changes,
+      ...this.refusalsOf(step.changes),
+      failure,
+    }
     if (this.folds(entry)) return
     if (failure === undefined) this.failedAt.delete(runId(step))
     else this.failedAt.set(runId(step), this.entries.length)

@@ -26,6 +26,24 @@ export type PlanOptions = {
   /** Milliseconds by which the clock then moves. */
   readonly advance?: number
   readonly showSecrets?: boolean
+  /** Called after each fetch, step and server dry run, so keep it quick. */
+  onProgress?(progress: PlanProgress): void
+}
+
+/** `objects` are applied over what the clusters hold, and `now` is by default the present. */
+export type LivePlanOptions = Partial<PlanOptions> & {
+  /** Also submits the writes that can be judged now to the real server, with `dryRun=All`. */
+  readonly serverDryRun?: boolean
+  /** As the manager's option: the operator sees only these namespaces. */
+  readonly watchNamespaces?: readonly string[]
+}
+
+/** Objects fetched, steps taken, writes submitted as dry runs, and where the clock stands. */
+export type PlanProgress = {
+  readonly fetched: number
+  readonly steps: number
+  readonly judged: number
+  readonly at: number
 }
 
 /** Without `before` the field is new, and without `after` it is gone. */
@@ -51,7 +69,7 @@ export type PlanCause =
 export type PlanRead = ReadSummary & { readonly entry?: number }
 
 export type PlanResult = EffectResult & {
-  /** A user-defined effect with no simulated handler. The plan went on as if it had succeeded and changed nothing. */
+  /** A user-defined effect with no simulated handler, and so `withheld`. The plan went on as if it had succeeded and changed nothing. */
   readonly notSimulated?: true
 }
 
@@ -106,7 +124,7 @@ export type PlanEntry = PlanStep | PlanChange | RefusedDeletion
 export type Unknown = {
   /**
    * `unreadable`: a read was forbidden or got no answer. `unfetched`: objects that a deletion may reach were not read.
-   * `notSimulated`: an effect or loader has no simulated handler. `notJudged`: writes that a server dry run left out.
+   * `notSimulated`: an effect has no simulated handler. `notJudged`: writes that a server dry run left out.
    * `notModelled`: a part of the real cluster, such as its admission webhooks, does not run in the plan.
    */
   readonly type: 'unreadable' | 'unfetched' | 'notSimulated' | 'notJudged' | 'notModelled'

@@ -26,6 +26,11 @@ export function requestAsOperator(
   connection: Connection | undefined,
   request: ApiRequest,
 ): ApiReply {
+  const simulated = () => authorizeAndServe(universe, connection, request)
+  return universe.backing?.serve(connection, request, simulated) ?? simulated()
+}
+
+function authorizeAndServe(universe: Universe, connection: Connection | undefined, request: ApiRequest): ApiReply {
   const server = universe.reach(connection)
   if (server === undefined) {
     return E.left({ code: 0, reason: 'Unreachable', message: `No API server answers${inCluster(connection)}` })

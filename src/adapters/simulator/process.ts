@@ -28,6 +28,8 @@ export type ProcessOptions = {
   /** What it runs. By default the universe's whole operator. */
   readonly operator?: Operator
   readonly settings?: Partial<EngineSettings>
+  /** Whether a watch may wait in `unlisted` for the universe's backing. */
+  readonly waitsForBacking?: boolean
   onStep(step: SimulatedStep): void
   onNotice?(notice: Notice): void
 }
@@ -54,6 +56,8 @@ export class OperatorProcess {
   readonly feeds = new Map<number, Feed>()
   /** The feeds that have something to deliver. */
   readonly behind = new Set<Feed>()
+  /** The feeds that cannot list until their objects have been fetched. */
+  readonly unlisted = new Map<Feed, Promise<void>>()
   /** While a request is being served, whose it is. */
   serving?: Sender
   private readonly changes = new Map<string, Change[]>()
@@ -158,7 +162,10 @@ export class OperatorProcess {
       noteBacklog: () => this.behind.add(feed),
     })
     this.feeds.set(watch.id, feed)
-    feed.relist()
+    const backing = this.options.waitsForBacking ? this.universe.backing : undefined
+    const fetching = backing?.prepare(watch.connection, { verb: 'list', scope: watch.scope })
+    if (fetching) this.unlisted.set(feed, fetching)
+    else feed.relist()
   }
 
   private unwatch(id: number): void {
@@ -166,6 +173,7 @@ export class OperatorProcess {
     if (feed === undefined) return
     feed.stop()
     this.behind.delete(feed)
+    this.unlisted.delete(feed)
     this.feeds.delete(id)
   }
 

@@ -15,7 +15,7 @@ const isActive = ({ changes, results, nextAt, at }: SimulatedStep): boolean =>
  */
 export class Restlessness {
   private instant?: number
-  private allowance = 0
+  private populationNow = 0
   private steps = 0
   private stepsNow = 0
   private excessRuns = 0
@@ -25,12 +25,14 @@ export class Restlessness {
   constructor(
     private readonly population: () => number,
     private readonly maxSteps: number,
+    /** Objects that were there all along, though they were loaded only when something asked for them. */
+    private readonly fetched: () => number = () => 0,
   ) {}
 
   count(step: SimulatedStep): void {
     if (step.at !== this.instant) {
       this.instant = step.at
-      this.allowance = 200 + 3 * this.population()
+      this.populationNow = this.population() - this.fetched()
       this.stepsNow = 0
       this.excessRuns = 0
       this.runsNow.clear()
@@ -46,7 +48,8 @@ export class Restlessness {
 
   /** The keys to blame, busiest first, once the limit is passed. */
   get verdict(): RestlessKey[] | undefined {
-    const { allowance, last } = this
+    const { last } = this
+    const allowance = 200 + 3 * (this.populationNow + this.fetched())
     // The second limit is for an operator that makes ever new keys, none of which runs often.
     const isOver = this.excessRuns > allowance || this.stepsNow > 20_000 + 10 * allowance || this.steps > this.maxSteps
     if (!isOver || last === undefined) return undefined

@@ -38,6 +38,8 @@ export type SimulationOptions = {
   /** The most steps that one `settle` or `advance` may take. By default a million. */
   readonly maxSteps?: number
   readonly settings?: Partial<EngineSettings>
+  /** Called as each step ends. */
+  onStep?(step: SimulatedStep): void
 }
 
 export type Settlement = {
@@ -55,10 +57,16 @@ export type TimelineEntry =
   | { readonly type: 'change'; readonly at: number; readonly change: Change }
   | { readonly type: 'notice'; readonly at: number; readonly level: 'info' | 'warn'; readonly message: string }
 
-/** Yields the loads that only a real handler can answer. */
-type Running = Generator<CallCommand, Settlement, CallResult | undefined>
+/** Yields what must be waited for. A synchronous driver starts none of it, and gives back nothing. */
+type Waiting<Result> = Generator<() => Promise<unknown>, Result, unknown>
 
 const LOAD_DEADLINE = 300_000
+
+/** Nothing if the loader has no real handler. */
+export function loadForReal(operator: Operator, { name, input }: CallCommand): Promise<CallResult> | undefined {
+  const real = findHandler(operator, 'loader', name)?.real
+  return real && TE.tryCatch(() => real(input, { signal: AbortSignal.timeout(LOAD_DEADLINE) }), failureOf)()
+}
 
 const timeOf = (time: number | string): number =>
   typeof time === 'number' ? time : decodeOrThrow(Timestamp, time, time)
@@ -139,13 +147,7 @@ export class Simulation extends SimulatedCluster {
   async advanceAsync(duration: number | string): Promise<Settlement> {
     const running = this.runUntil(this.after(duration))
     let next = running.next()
-    while (!next.done) {
-      const { name, input } = next.value
-      const real = findHandler(this.operator, 'loader', name)?.real
-      next = running.next(
-        real && (await TE.tryCatch(() => real(input, { signal: AbortSignal.timeout(LOAD_DEADLINE) }), failureOf)()),
-      )
-    }
+    while (!next.done) next = running.next(await next.value())
     return next.value
   }
 
@@ -177,13 +179,17 @@ export class Simulation extends SimulatedCluster {
     return this.now + (typeof duration === 'number' ? duration : decodeOrThrow(Duration, duration, duration))
   }
 
-  private *runUntil(end: number): Running {
+  private *runUntil(end: number): Waiting<Settlement> {
     const { universe } = this
     if (!(end >= universe.now)) throw new Error('The simulated clock cannot go back.')
     this.hasBegun = true
     this.process ??= this.isStopped ? undefined : this.launch()
     const { process } = this
-    const restlessness = new Restlessness(() => universe.population, this.options.maxSteps ?? 1_000_000)
+    const restlessness = new Restlessness(
+      () => universe.population,
+      this.options.maxSteps ?? 1_000_000,
+      () => universe.backing?.size ?? 0,
+    )
     this.restlessness = restlessness
     for (;;) {
       if (process) yield* this.catchUp(process)
@@ -201,29 +207,42 @@ export class Simulation extends SimulatedCluster {
   }
 
   /** Finishes the run under way and brings every cache up to date, so that steps never interleave. */
-  private *catchUp(process: OperatorProcess): Generator<CallCommand, void, CallResult | undefined> {
+  private *catchUp(process: OperatorProcess): Waiting<void> {
     do {
+      if (process.unlisted.size > 0) yield () => Promise.all(process.unlisted.values())
+      for (const feed of process.unlisted.keys()) feed.relist()
+      process.unlisted.clear()
       for (const pending of process.pending) {
-        const needsReal =
-          pending.type === 'call' &&
-          pending.handles === 'loader' &&
-          !findHandler(this.operator, 'loader', pending.name)?.simulated
-        if (needsReal) process.result(pending, (yield pending) ?? process.simulate(pending))
-        else process.serve(pending)
+        if (pending.type === 'call') {
+          process.result(pending, (yield* this.realResult(pending)) ?? process.simulate(pending))
+          continue
+        }
+        const fetching = this.universe.backing?.prepare(pending.connection, pending.request)
+        if (fetching) yield () => fetching
+        process.serve(pending)
       }
       process.rediscover()
       for (const feed of process.behind) process.deliver(feed)
       process.advance(0)
-    } while (process.pending.size > 0 || process.behind.size > 0)
+    } while (process.pending.size > 0 || process.behind.size > 0 || process.unlisted.size > 0)
+  }
+
+  private *realResult(call: CallCommand): Waiting<CallResult | undefined> {
+    const backed = this.universe.backing?.call(call)
+    const needsReal = call.handles === 'loader' && !findHandler(this.operator, 'loader', call.name)?.simulated
+    if (!backed && !needsReal) return undefined
+    return (yield async () => backed ?? loadForReal(this.operator, call)) as CallResult | undefined
   }
 
   private launch(): OperatorProcess {
     return new OperatorProcess(this.universe, {
       settings: this.options.settings,
+      waitsForBacking: true,
       onNotice: (notice) => this.note(notice),
       onStep: (step) => {
         this.timeline.push({ type: 'step', step })
         this.restlessness?.count(step)
+        this.options.onStep?.(step)
       },
     })
   }

@@ -2,6 +2,7 @@ import type { Outside } from '../../core/definitions/handler.js'
 import type { Operator } from '../../core/definitions/operator.js'
 import { crdsOf } from '../../core/kinds/crd.js'
 import type { Connection, RawObject } from '../../effects/reference.js'
+import type { Backing } from './backing.js'
 import { clusterNameOf } from './cluster-name.js'
 import { bodyOf } from './refusal.js'
 import { ApiServer, type ApiServerOptions } from './server/api-server.js'
@@ -29,6 +30,8 @@ export class Universe {
   now: number
   /** How many objects the clusters hold, roughly. */
   population = 0
+  /** Set before the first cluster is made, which then starts without the operator's CRDs. */
+  backing?: Backing
   readonly outside: Outside
   readonly servers = new Map<string | undefined, ApiServer>()
   readonly webhooks = new SimulatedWebhooks(this)
@@ -66,7 +69,7 @@ export class Universe {
     if (known) return known
     const { seed = 0, standIns } = this.options
     const server = new ApiServer({ now: () => this.now, seed: seed + this.servers.size, standIns })
-    for (const crd of crdsOf(this.operator.kinds)) bodyOf(server.load(crd))
+    for (const crd of this.backing ? [] : crdsOf(this.operator.kinds)) bodyOf(server.load(crd))
     this.adopt(cluster, server)
     this.announce(cluster)
     return server
@@ -120,7 +123,8 @@ export class Universe {
     server.onChange(({ actor, before, after }) => {
       this.stirred.add(server)
       this.population += Number(after !== undefined) - Number(before !== undefined)
-      for (const listener of this.changeListeners) listener({ cluster, actor, before, after })
+      const change = { cluster, actor, before, after }
+      for (const listener of this.changeListeners) listener(change)
       if ((after ?? before)?.kind === 'CustomResourceDefinition') this.announce(cluster)
     })
   }

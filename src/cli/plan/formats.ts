@@ -1,6 +1,8 @@
 import type { Plan } from '../../adapters/plan/index.js'
 import { toYaml, toYamlStream } from '../../core/yaml/print.js'
-import { planAsText } from './text.js'
+import { planAsHtml } from './html.js'
+import { planAsMarkdown } from './markdown.js'
+import { planAsText, type TextOptions } from './text.js'
 
 function* jsonList(name: string, items: readonly unknown[]): Generator<string> {
   yield `  "${name}": [`
@@ -10,16 +12,16 @@ function* jsonList(name: string, items: readonly unknown[]): Generator<string> {
   yield items.length > 0 ? '\n  ]' : ']'
 }
 
-function* json({ settled, timeline, objects }: Plan): Generator<string> {
-  const steps = timeline
-    .filter((entry) => entry.type === 'step')
-    .map(({ at, controller, key, results }) => ({
-      at: new Date(at).toISOString().replace('.000Z', 'Z'),
-      controller,
-      key,
-      effects: results.map(({ effect }) => effect),
-    }))
+function* json({ settled, timeline, objects, unknowns, serverDryRun }: Plan): Generator<string> {
+  const steps = timeline.flatMap((step, entry) => {
+    if (step.type !== 'step') return []
+    const { controller, key, causes, reads, results, serverRefusals } = step
+    const at = new Date(step.at).toISOString().replace('.000Z', 'Z')
+    return { at, controller, key, effects: results.map(({ effect }) => effect), entry, causes, reads, serverRefusals }
+  })
   yield `{\n  "settled": ${settled},\n`
+  if (serverDryRun) yield `  "serverDryRun": ${JSON.stringify(serverDryRun)},\n`
+  if (unknowns.length > 0) yield* [...jsonList('unknowns', unknowns), ',\n']
   yield* jsonList('steps', steps)
   yield ',\n'
   yield* jsonList('objects', objects)
@@ -32,7 +34,7 @@ function* yaml({ objects }: Plan): Generator<string> {
 }
 
 /** Colour is for a terminal only, whatever the environment says of CI. */
-const text = (plan: Plan): Iterable<string> =>
-  planAsText(plan, process.stdout.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== 'dumb')
+export const text = (plan: Plan, options?: TextOptions): Iterable<string> =>
+  planAsText(plan, process.stdout.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== 'dumb', options)
 
-export const FORMATS = { text, json, yaml }
+export const FORMATS = { text, json, yaml, markdown: planAsMarkdown, html: planAsHtml }

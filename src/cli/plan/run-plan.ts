@@ -1,16 +1,26 @@
 import { clustersOf } from '../../adapters/plan/annotations.js'
-import { type Deletion, type Plan, plan, type UnsettledKey } from '../../adapters/plan/index.js'
+import { causalChain, type Deletion, type Plan, plan, type UnsettledKey } from '../../adapters/plan/index.js'
+import type { Operator } from '../../core/definitions/operator.js'
 import { describeRef, type RawObject } from '../../effects/reference.js'
 import { type FileFlags, readObjects } from '../input/objects.js'
 import { firstFew, printAll, reportError, warn } from '../output.js'
 import { loadOperator, type PolicyFlags } from '../policies.js'
+import { optionOf } from '../run/flags.js'
 import { durationFlag, nowFlag } from '../times.js'
-import { FORMATS } from './formats.js'
+import { FORMATS, text } from './formats.js'
+import { LIVE_SETTINGS } from './live-flags.js'
+import { progressOn } from './progress.js'
+import type { TextOptions } from './text.js'
+import { matcherFor, type Named } from './why.js'
 
 const PROPAGATIONS = { background: 'Background', foreground: 'Foreground', orphan: 'Orphan' } as const
 
 type PlanFlags = PolicyFlags &
   Partial<FileFlags> & {
+    readonly live?: boolean
+    readonly serverDryRun?: boolean
+    readonly why?: string
+    readonly explain?: boolean
     readonly now?: string
     readonly advance?: string
     readonly delete?: readonly string[]
@@ -22,15 +32,19 @@ type PlanFlags = PolicyFlags &
     readonly showSecrets?: boolean
   }
 
-function deletionsOf({ delete: targets = [], namespace, deleteIn: cluster, cascade }: PlanFlags): Deletion[] {
-  if (targets.length === 0 && (namespace ?? cluster ?? cascade) !== undefined) {
+function named(flag: string, target: string, { namespace }: PlanFlags): Named {
+  const [, kind, name] = /^([^/]+)\/([^/]+)$/.exec(target) ?? []
+  if (kind && name) return { kind, name, namespace }
+  throw new Error(`${flag} "${target}" is not KIND/NAME, as in deployment/api. Give its namespace with -n.`)
+}
+
+function deletionsOf(flags: PlanFlags): Deletion[] {
+  const { delete: targets = [], namespace, deleteIn: cluster, cascade, why } = flags
+  if (targets.length === 0 && (cluster ?? cascade ?? (why ? undefined : namespace)) !== undefined) {
     throw new Error('--namespace, --delete-in and --cascade only say how to --delete. Add --delete KIND/NAME.')
   }
-  return targets.map((target) => {
-    const [, kind, name] = /^([^/]+)\/([^/]+)$/.exec(target) ?? []
-    if (kind && name) return { kind, name, namespace, cluster, propagation: cascade && PROPAGATIONS[cascade] }
-    throw new Error(`--delete "${target}" is not KIND/NAME, as in deployment/api. Give its namespace with -n.`)
-  })
+  const propagation = cascade && PROPAGATIONS[cascade]
+  return targets.map((target) => ({ ...named('--delete', target, flags), cluster, propagation }))
 }
 
 function explain({ place, key, controller, state, reason }: UnsettledKey): string {
@@ -38,35 +52,64 @@ function explain({ place, key, controller, state, reason }: UnsettledKey): strin
   return `${place ? `${place}: ` : ''}${describeRef(key)} did not settle: ${controller} ${verdict}: ${reason}`
 }
 
-function reportProblems({ timeline, warnings, unsettled }: Plan, flags: PlanFlags): void {
+function reportProblems({ timeline, warnings, unsettled, unknowns }: Plan, flags: PlanFlags): void {
   warnings.forEach(firstFew(warn, 'warnings'))
+  const warnOfRefusal = firstFew(warn, 'refusals')
   for (const entry of flags.output === 'text' ? [] : timeline) {
     if (entry.type === 'refusal') warn(`the deletion of ${describeRef(entry.target)} was refused: ${entry.message}`)
+    else
+      for (const { target, message } of entry.serverRefusals ?? [])
+        warnOfRefusal(`the server refuses a write to ${describeRef(target)}: ${message}`)
   }
+  if (flags.output === 'yaml') unknowns.map(({ message }) => message).forEach(firstFew(warn, 'unknowns'))
   unsettled.map(explain).forEach(firstFew(reportError, 'keys that did not settle'))
 }
 
-function exitCodeOf({ settled, counts }: Plan, { detailedExitcode }: PlanFlags): number {
-  if (!settled) return 1
+function exitCodeOf({ settled, counts, serverDryRun }: Plan, { detailedExitcode }: PlanFlags): number {
+  if (!settled || serverDryRun?.refused) return 1
   return detailedExitcode && Object.values(counts).some((count) => count > 0) ? 2 : 0
 }
 
+function checkLiveFlags(flags: PlanFlags): void {
+  if (flags.live) return
+  if (!flags.filename) throw new Error('No objects were given. Add -f with a file, a folder or - for stdin, or --live.')
+  const stray = LIVE_SETTINGS.map(optionOf).find((option) => option.attributeName() in flags)
+  if (stray || flags.serverDryRun) throw new Error(`${stray?.long ?? '--server-dry-run'} needs --live.`)
+}
+
+function textOptionsOf(result: Plan, flags: PlanFlags, operator: Operator): TextOptions {
+  if (flags.why === undefined) return { explains: flags.explain }
+  const only = new Set(causalChain(result, matcherFor(named('--why', flags.why, flags), operator)))
+  if (only.size === 0) warn(`the plan does not change ${flags.why}.`)
+  return { explains: true, only }
+}
+
 export async function runPlan(flags: PlanFlags): Promise<void> {
-  const { filename, recursive, showSecrets } = flags
-  if (!filename) throw new Error('No objects were given. Add -f with a file, a folder or - for stdin.')
+  const { filename, recursive, showSecrets, serverDryRun } = flags
+  checkLiveFlags(flags)
+  if (flags.why !== undefined) named('--why', flags.why, flags)
+  if ((flags.why ?? flags.explain) !== undefined && flags.output !== 'text')
+    throw new Error('--why and --explain are for -o text. The JSON and HTML output have every cause.')
   const now = nowFlag(flags.now)
   const advance = durationFlag('--advance', flags.advance ?? '0')
   const deletions = deletionsOf(flags)
 
-  const written = await readObjects({ filename, recursive }, warn)
-  const objects = written.map(({ object }) => object)
-  const operator = await loadOperator(flags, { clusters: clustersOf(objects), objects })
+  const live = flags.live ? (await import('./live.js')).liveClusters(flags) : undefined
+  const written = filename ? await readObjects({ filename, recursive }, warn) : []
+  // A plan checks each object before it relies on the type.
+  const objects = written.map(({ object }) => object as RawObject)
+  const operator = await loadOperator(
+    flags,
+    live ? { clusters: live.names } : { clusters: clustersOf(objects), objects },
+  )
   const places = written.map(({ place }) => place)
-  // `plan` checks each object before it relies on the type.
-  const result = await plan(operator, { objects: objects as RawObject[], places, now, advance, deletions, showSecrets })
+  const progress = progressOn(process.stderr)
+  const options = { objects, places, now, advance, deletions, showSecrets, serverDryRun, onProgress: progress.show }
+  const result = await (live?.plan ?? plan)(operator, options).finally(progress.end)
 
   // The exit code first: the reader may close the pipe, which ends the process.
   process.exitCode = exitCodeOf(result, flags)
-  await printAll(FORMATS[flags.output](result))
+  const { output } = flags
+  await printAll(output === 'text' ? text(result, textOptionsOf(result, flags, operator)) : FORMATS[output](result))
   reportProblems(result, flags)
 }

@@ -1,19 +1,28 @@
 import picocolors from 'picocolors'
 import { OWNERS } from '../../adapters/plan/changes.js'
-import type { FieldChange, ObjectChange, Plan, PlanEntry, PlanStep } from '../../adapters/plan/index.js'
+import type {
+  FieldChange,
+  ObjectChange,
+  Plan,
+  PlanEntry,
+  PlanResult,
+  PlanStep,
+  ServerRefusal,
+} from '../../adapters/plan/index.js'
 import { formatTime } from '../../core/codecs/time.js'
 import { REDACTED } from '../../core/engine/redact.js'
-import type { EffectResult } from '../../core/engine/step.js'
 import { formatPath, type Path, startsWith } from '../../effects/change.js'
 import { describeEffect } from '../../effects/describe.js'
 import { isJsonArray, isJsonObject, type Json } from '../../effects/json.js'
 import { describeRef } from '../../effects/reference.js'
 import { printable } from '../output.js'
+import { describeCause, describeRead, numberOf } from './causes.js'
+import { verdictsOf } from './notes.js'
 
 type Style = 'bold' | 'dim' | 'green' | 'yellow' | 'red' | 'cyan'
 
 /** Text is made printable and coloured in one place, at the end. */
-type Line = readonly [depth: number, style: Style, text: string]
+export type Line = readonly [depth: number, style: Style, text: string]
 
 const LONGEST_INLINE = 72
 const LONGEST_TEXT = 400
@@ -55,22 +64,23 @@ function fieldLines({ path, before, after }: FieldChange): Line[] {
   ]
 }
 
-const CHANGES: Readonly<Record<ObjectChange['type'], readonly [Style, string]>> = {
+export const CHANGES: Readonly<Record<ObjectChange['type'], readonly [Style, string]>> = {
   created: ['green', '+ create'],
   changed: ['yellow', '~ change'],
   terminating: ['red', '- start deleting'],
   deleted: ['red', '- delete'],
 }
 
-function changeLines({ type, ref, fields }: ObjectChange): Line[] {
+export function changeLines({ type, ref, fields }: ObjectChange): Line[] {
   const [style, verb] = CHANGES[type]
   return [[2, style, `${verb} ${describeRef(ref)}`], ...fields.flatMap(fieldLines)]
 }
 
 /** Writes show as the changes that they made. */
-function effectLines({ effect, outcome }: EffectResult): Line[] {
-  if (outcome.type !== 'done') return []
-  if (effect.type === 'custom') return [[2, 'cyan', `> ${effect.name} ${show(effect.input)}`]]
+function effectLines({ effect, outcome, notSimulated }: PlanResult): Line[] {
+  if (outcome.type !== 'done' && !notSimulated) return []
+  const remark = notSimulated ? ' (not simulated)' : ''
+  if (effect.type === 'custom') return [[2, 'cyan', `> ${effect.name} ${show(effect.input)}${remark}`]]
   if (effect.type !== 'emitEvent') return []
   const text = `* ${effect.eventType} event ${effect.reason} on ${describeRef(effect.target)}: ${effect.message}`
   return [[2, effect.eventType === 'Warning' ? 'yellow' : 'dim', text]]
@@ -82,28 +92,57 @@ function failureLines({ failure, repeats }: PlanStep): Line[] {
   return [[2, 'red', `! failed: ${failure}${again}`]]
 }
 
-function stepLines(step: PlanStep): Line[] {
-  const lines = [...step.changes.flatMap(changeLines), ...step.results.flatMap(effectLines), ...failureLines(step)]
-  if (lines.length === 0) return []
+const refusalLines = (refusals: readonly ServerRefusal[] = []): Line[] =>
+  refusals.map(({ verb, target, message }) => [
+    2,
+    'red',
+    `! the server refuses to ${verb} ${describeRef(target)}: ${message}`,
+  ])
+
+const MOST_READS = 20
+
+function explanationOf(entry: PlanEntry): Line[] {
+  if (entry.type === 'change' && entry.entry !== undefined)
+    return [[2, 'dim', `? follows from ${numberOf(entry.entry)}`]]
+  if (entry.type !== 'step') return []
+  const reads = [...new Set(entry.reads.map(describeRead))]
+  const shown = reads.length > MOST_READS ? [...reads.slice(0, MOST_READS), `${reads.length - MOST_READS} more`] : reads
+  return [
+    ...[...new Set(entry.causes.map(describeCause))].map((cause): Line => [2, 'dim', `? woken by ${cause}`]),
+    ...shown.map((read): Line => [2, 'dim', `? read ${read}`]),
+  ]
+}
+
+/** A step that only set a timer is of interest only as a cause. */
+function stepLines(step: PlanStep, explains: boolean): Line[] {
+  const lines = [
+    ...step.changes.flatMap(changeLines),
+    ...refusalLines(step.serverRefusals),
+    ...step.results.flatMap(effectLines),
+    ...failureLines(step),
+  ]
+  if (lines.length === 0 && !explains) return []
   const timers = step.results.filter(({ effect }) => effect.type === 'requeueAt')
   return [...lines, ...timers.map(({ effect }): Line => [2, 'dim', `. ${describeEffect(effect)}`])]
 }
 
+const FLAGS: Readonly<Record<string, string>> = { admin: '--delete', file: '--filename' }
+
 /** Who acted, and what they did. */
-function sectionOf(entry: PlanEntry): readonly [heading: string, lines: Line[]] {
+export function sectionOf(entry: PlanEntry, explains: boolean): readonly [heading: string, lines: Line[]] {
   switch (entry.type) {
     case 'step':
-      return [`${entry.controller} for ${describeRef(entry.key)}`, stepLines(entry)]
+      return [`${entry.controller} for ${describeRef(entry.key)}`, stepLines(entry, explains)]
     case 'change':
-      return [entry.actor === 'admin' ? '--delete' : entry.actor, changeLines(entry.change)]
+      return [FLAGS[entry.actor] ?? entry.actor, [...changeLines(entry.change), ...refusalLines(entry.serverRefusals)]]
     case 'refusal':
       return ['--delete', [[2, 'red', `! refused to delete ${describeRef(entry.target)}: ${entry.message}`]]]
   }
 }
 
-const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`
 
-function closingLine({ counts, settled, unsettled, until }: Plan): Line {
+export function closingLine({ counts, settled, unsettled, until }: Plan): Line {
   const { created, changed, deleted, otherEffects } = counts
   const others = otherEffects > 0 ? `, ${plural(otherEffects, 'other effect')}` : ''
   const total = `Plan: ${created} to create, ${changed} to change, ${deleted} to delete${others}.`
@@ -113,18 +152,37 @@ function closingLine({ counts, settled, unsettled, until }: Plan): Line {
     : [0, 'red', `${summary} ${plural(unsettled.length, 'key')} did not settle by ${formatTime(until)}.`]
 }
 
-export function* planAsText(plan: Plan, coloured: boolean): Generator<string> {
+function caveatLines({ unknowns, serverDryRun }: Plan): Line[] {
+  const lines = unknowns.map(({ message }): Line => [1, 'yellow', message])
+  if (lines.length > 0) lines.unshift([0, 'bold', 'What the plan could not know:'])
+  return [...lines, ...verdictsOf(serverDryRun).map((text): Line => [0, serverDryRun?.refused ? 'red' : 'bold', text])]
+}
+
+export type TextOptions = {
+  /** Numbers the entries, and says what woke each step and what it read. */
+  readonly explains?: boolean
+  /** The positions of the entries to show. By default all. */
+  readonly only?: ReadonlySet<number>
+}
+
+export function* planAsText(
+  plan: Plan,
+  coloured: boolean,
+  { explains = false, only }: TextOptions = {},
+): Generator<string> {
   const colours = picocolors.createColors(coloured)
   const render = ([depth, style, text]: Line) => `${'  '.repeat(depth)}${colours[style](printable(text))}\n`
   let [shownTime, shownHeading] = ['', '']
-  for (const entry of plan.timeline) {
-    const [heading, lines] = sectionOf(entry)
+  for (const [position, entry] of plan.timeline.entries()) {
+    if (only && !only.has(position)) continue
+    const [actor, lines] = sectionOf(entry, explains)
     if (lines.length === 0) continue
+    const heading = explains ? `${numberOf(position)} ${actor}` : actor
     const time = formatTime(entry.at)
     if (time !== shownTime) yield `${shownTime && '\n'}${render([0, 'bold', time])}`
     if (time !== shownTime || heading !== shownHeading || entry.type === 'step') yield render([1, 'bold', heading])
     ;[shownTime, shownHeading] = [time, heading]
-    yield* lines.map(render)
+    yield* [...(explains ? explanationOf(entry) : []), ...lines].map(render)
   }
-  yield `${shownTime && '\n'}${render(closingLine(plan))}`
+  yield `${shownTime && '\n'}${[...caveatLines(plan), closingLine(plan)].map(render).join('')}`
 }

@@ -1,8 +1,8 @@
 import type { ApiReply, ApiRequest, Scope, ServedResource } from '../../../core/ports.js'
-import type { RawObject, TypeRef } from '../../../effects/reference.js'
+import { kindId, type ObjectRef, type RawObject, type TypeRef } from '../../../effects/reference.js'
 import type { AdmissionHandler, Caller } from './admission.js'
 import { Housekeeper } from './housekeeping/housekeeper.js'
-import { load } from './load.js'
+import { adopt, load } from './load.js'
 import { replyOf, serve } from './requests.js'
 import { Watches, type WatchListener } from './scopes.js'
 import { State, type StoreChange } from './state.js'
@@ -54,6 +54,19 @@ export class ApiServer {
    */
   load(object: RawObject): ApiReply {
     return replyOf(() => load(this.state, object))
+  }
+
+  /**
+   * As `load`, for an object that a real server holds: it is neither checked nor defaulted, keeps its version, and needs
+   * no namespace. Its kind must be served.
+   */
+  adopt(object: RawObject): void {
+    adopt(this.state, object)
+  }
+
+  /** As it is stored, in whichever version. */
+  find(ref: ObjectRef): RawObject | undefined {
+    return this.state.store.get(kindId(ref), ref.namespace ?? '', ref.name)
   }
 
   resourceOf(type: TypeRef): ServedResource | undefined {

@@ -1,5 +1,5 @@
 import type { ApiSuccess } from '../../../core/ports.js'
-import type { RawObject } from '../../../effects/reference.js'
+import { kindId, type RawObject } from '../../../effects/reference.js'
 import { decodeBody } from './edits.js'
 import { forStorage, inVersion } from './kind.js'
 import { badRequest, Refusal } from './refusals.js'
@@ -31,4 +31,12 @@ export function load(state: State, given: RawObject): ApiSuccess {
   validate(kind, object)
   const stored = state.put(kind.id, namesake, forStorage(kind, object), LOADER)
   return { code: namesake === undefined ? 201 : 200, body: inVersion(kind, stored) }
+}
+
+export function adopt(state: State, object: RawObject): void {
+  const [kind, { namespace = '', name, resourceVersion }] = [kindId(object), object.metadata]
+  const namesake = state.store.get(kind, namespace, name)
+  // An aggregated API may have versions that are no numbers, or none.
+  if (Number.isSafeInteger(Number(resourceVersion))) state.putVersion(kind, namesake, object, LOADER)
+  else state.put(kind, namesake, object, LOADER)
 }

@@ -87,8 +87,13 @@ export class State {
 
   /** Stores `object` in place of `before`, and gives it back with its new version. */
   put(kind: string, before: RawObject | undefined, object: RawObject, actor: string): RawObject {
-    const resourceVersion = String(++this.version)
-    const after = withMetadata(object, { resourceVersion })
+    return this.putVersion(kind, before, withMetadata(object, { resourceVersion: String(this.version + 1) }), actor)
+  }
+
+  /** As `put`, for an object that has its version. Later writes get higher ones. */
+  putVersion(kind: string, before: RawObject | undefined, after: RawObject, actor: string): RawObject {
+    const { resourceVersion = '' } = after.metadata
+    this.version = Math.max(this.version, Number(resourceVersion))
     this.store.set(kind, after)
     this.everStored.add(after.metadata.uid ?? '')
     if (kind === DEFINITIONS) this.define(before, after)

@@ -1,0 +1,47 @@
+import type { ApiFailure, Scope } from '../../../core/ports.js'
+import { formatSelector } from '../../../core/selectors.js'
+import { canonicalJson } from '../../../effects/json.js'
+import { qualifiedName } from '../../../effects/reference.js'
+
+export const NAME = 'metadata.name'
+
+/** The ways in which a scope is narrower than its whole kind. Each is empty where it is not. */
+function limitsOf({ namespace = '', labels = {}, fields: given = {}, metadataOnly }: Scope): string[] {
+  const { [NAME]: name = '', ...fields } = given
+  const others = Object.keys(fields).length > 0 ? canonicalJson(fields) : ''
+  return [namespace, name, formatSelector(labels), others, metadataOnly ? 'metadata' : '']
+}
+
+const idOf = (scope: Scope): string => limitsOf(scope).join('|')
+
+export function describeScope({ kind, namespace, fields }: Scope): string {
+  const name = fields?.[NAME]
+  if (name) return `${kind} ${qualifiedName({ namespace, name })}`
+  return namespace ? `${kind} in namespace ${namespace}` : kind
+}
+
+/** The scopes of one kind that have been fetched, or could not be. */
+export class Coverage {
+  private isComplete = false
+  private readonly fetched = new Set<string>()
+  private readonly failures = new Map<string, ApiFailure>()
+
+  add(scope: Scope, failure: ApiFailure | undefined): void {
+    if (failure) this.failures.set(idOf(scope), failure)
+    else this.fetched.add(idOf(scope))
+    this.isComplete ||= !failure && limitsOf(scope).every((limit) => limit === '')
+  }
+
+  /** Whether the scope was fetched, or one that has fewer limits. */
+  holds(scope: Scope): boolean {
+    if (this.isComplete) return true
+    let wider: string[][] = [[]]
+    for (const limit of limitsOf(scope))
+      wider = wider.flatMap((limits) => [...new Set([limit, ''])].map((each) => [...limits, each]))
+    return wider.some((limits) => this.fetched.has(limits.join('|')))
+  }
+
+  failureOf(scope: Scope): ApiFailure | undefined {
+    return this.failures.get(idOf(scope))
+  }
+}

@@ -1,0 +1,19 @@
+import { openConnections } from '../../adapters/kubernetes/connections.js'
+import { type LivePlanOptions, livePlan, type Plan } from '../../adapters/plan/index.js'
+import type { Operator } from '../../core/definitions/operator.js'
+import { manifest } from '../package.js'
+import { managerOptionsOf } from '../run/options.js'
+
+/** The clusters that the flags name. The flags and variables are those of `reckon run`. */
+export function liveClusters(flags: Readonly<Record<string, unknown>>) {
+  const settings = managerOptionsOf(flags, process.env)
+  const { kubeconfig, context, clusters = {}, watchNamespaces } = settings
+  return {
+    names: Object.keys(clusters),
+    async plan(operator: Operator, options: LivePlanOptions): Promise<Plan> {
+      const userAgent = `${manifest.name}/${manifest.version}`
+      const connections = await openConnections({ ...settings, home: { kubeconfig, context }, userAgent })
+      return livePlan(operator, connections, { ...options, watchNamespaces }).finally(() => connections.close())
+    },
+  }
+}
