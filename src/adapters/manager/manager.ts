@@ -19,6 +19,7 @@ import { type Metrics, registerMetrics } from './metrics.js'
 import type { ManagerContext, ManagerOptions } from './options.js'
 import { checkCaches, hasSynced } from './readiness.js'
 import { checkLimits, type Settings, settingsOf } from './settings.js'
+import { readOnly, Shadow, withoutActors } from './shadow.js'
 import { stepLogger } from './step-log.js'
 import { startTasks } from './tasks.js'
 
@@ -62,6 +63,7 @@ class Lifecycle implements Manager {
   private readonly listeners: { health?: Listener; metrics?: Listener } = {}
   private readonly webhookServer?: WebhookServer
   private recorder?: Recorder
+  private readonly shadow?: Shadow
   private driver?: Driver
   private leadership?: Leadership
   private stopTasks?: () => Promise<unknown>
@@ -69,6 +71,7 @@ class Lifecycle implements Manager {
   constructor(private readonly parts: Parts) {
     const { operator, context, healthz, readyz } = parts
     this.context = context
+    this.shadow = context.dryRun ? new Shadow(context.logger) : undefined
     this.metrics = registerMetrics(context.registry, {
       controllers: operator.controllers.map(({ name }) => name),
       webhookPaths: operator.webhooks.map(({ path }) => path),
@@ -145,7 +148,12 @@ class Lifecycle implements Manager {
 
     this.phase = 'running'
     context.logger.info(
-      { ports: this.status().ports, serviceAccount: context.serviceAccount, identity: election?.identity },
+      {
+        ports: this.status().ports,
+        serviceAccount: context.serviceAccount,
+        identity: election?.identity,
+        dryRun: context.dryRun || undefined,
+      },
       'Started',
     )
     this.stopTasks = startTasks(tasks, this.fail)
@@ -164,13 +172,14 @@ class Lifecycle implements Manager {
     const log = stepLogger(this.context.logger)
     const onStep = (step: Step): void => {
       log(step)
+      this.shadow?.note(step)
       this.recorder?.record(step)
       // A standby's keys are due all along, which is no time spent in the queue.
       const assignedAt = step.causes[0]?.type === 'assigned' ? (this.leadership?.assignedAt ?? 0) : 0
       this.metrics.onStep({ ...step, dueAt: Math.min(step.at, Math.max(step.dueAt, assignedAt)) })
     }
     this.driver = new Driver(operator, connections, {
-      settings: { workers, resync, limits, traces: this.recorder !== undefined },
+      settings: { workers, resync, limits, traces: this.recorder !== undefined, withhold: this.shadow?.withhold },
       handlerTimeout,
       mayAct: ({ key }) => this.leadership?.mayAct(key) ?? false,
       onStep,
@@ -182,7 +191,7 @@ class Lifecycle implements Manager {
   private async stop(): Promise<void> {
     const { settings, connections } = this.parts
     const { stopTimeout } = settings
-    if (this.phase === 'running') this.context.logger.info({}, 'Stopping')
+    if (this.phase === 'running') this.context.logger.info({ withheld: this.shadow?.summary }, 'Stopping')
     this.phase = 'stopping'
     if (stopTimeout !== 0 && !this.impatience.signal.aborted) {
       const overrun = () =>
@@ -214,22 +223,36 @@ class Lifecycle implements Manager {
 /** Checks the options, reads the credentials and runs the hooks. It sends nothing, and listens nowhere, until `run`. */
 export async function createManager<Providers = undefined>(options: ManagerOptions<Providers>): Promise<Manager> {
   const settings = settingsOf(options)
-  const { podName, podNamespace, serviceAccount, workers, syncPeriod, election } = settings
+  const { podName, podNamespace, serviceAccount, workers, syncPeriod, election, dryRun } = settings
   const { kubeConfig, kubeconfig, webhookServer, registry = new Registry() } = options
   const logger = options.logger ?? defaultLogger(podName, options.logLevel ?? 'info')
   let lifecycle: Lifecycle | undefined
-  const connections = await openConnections({
+  const opened = await openConnections({
     ...options,
     home: kubeConfig ? { kubeConfig } : { kubeconfig, context: options.context },
     onRequest: (sample) => lifecycle?.metrics.onRequest(sample),
   })
-  const { record: recordEvent, flush: flushEvents } = eventRecorder(connections, `${podNamespace}/${podName}`, logger)
+  const connections = dryRun ? readOnly(opened) : opened
+  const { record, flush: flushEvents } = eventRecorder(connections, `${podNamespace}/${podName}`, logger)
+  const recordEvent = dryRun ? async () => {} : record
   const lease = election && { name: election.name, namespace: election.namespace }
-  const context = { podName, podNamespace, serviceAccount, lease, workers, syncPeriod, logger, registry, recordEvent }
+  const context = {
+    podName,
+    podNamespace,
+    serviceAccount,
+    lease,
+    dryRun,
+    workers,
+    syncPeriod,
+    logger,
+    registry,
+    recordEvent,
+  }
   try {
     const assembly = await assemble(options, context)
     checkLimits(assembly.operator, settings.limits)
-    lifecycle = new Lifecycle({ ...assembly, settings, context, connections, webhookServer, flushEvents })
+    const acting = dryRun ? withoutActors(assembly) : assembly
+    lifecycle = new Lifecycle({ ...acting, settings, context, connections, webhookServer, flushEvents })
     return lifecycle
   } catch (error) {
     await connections.close()

@@ -39,6 +39,8 @@ export type ManagerContext = {
   readonly serviceAccount: string
   /** Undefined without leader election. */
   readonly lease?: { readonly name: string; readonly namespace: string }
+  /** In shadow mode, a hook or task must change nothing itself. */
+  readonly dryRun: boolean
   readonly workers: number
   readonly syncPeriod: number
   readonly logger: Logger
@@ -92,6 +94,8 @@ export type ManagerOptions<Providers = undefined> = Omit<ClientOptions, 'onReque
   /** For one call of an effect's or loader's handler. By default 5 minutes. */
   readonly handlerTimeout?: number
   readonly leaderElection?: boolean | LeaderElectionOptions
+  /** Shadow mode: effects are logged and counted, and not carried out. No election, webhook or leader-only task runs. */
+  readonly dryRun?: boolean
 
   /** Such as `:8081`. */
   readonly healthAddress?: string

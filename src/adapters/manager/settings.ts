@@ -86,7 +86,7 @@ export type Settings = ReturnType<typeof settingsOf>
 
 export function settingsOf(options: ManagerOptions<unknown>) {
   const name = asName(options.operator?.name ?? '') || 'reckon'
-  const { podName = name, serviceAccount = 'default', leaderElection = false } = options
+  const { podName = name, serviceAccount = 'default', leaderElection = false, dryRun = false } = options
   const { workers = defaultSettings.workers, syncPeriod = 10 * HOUR } = options
   const { handlerTimeout = 5 * MINUTE, stopTimeout = 30 * SECOND } = options
   const namespace =
@@ -108,9 +108,11 @@ export function settingsOf(options: ManagerOptions<unknown>) {
     limits: limitsOf(options),
     record: options.record,
     clusterNames: Object.keys(options.clusters ?? {}),
-    election: leaderElection
-      ? electionOf(leaderElection === true ? {} : leaderElection, { name, namespace })
-      : undefined,
+    dryRun,
+    election:
+      leaderElection && !dryRun
+        ? electionOf(leaderElection === true ? {} : leaderElection, { name, namespace })
+        : undefined,
     health: parseAddress('health', options.healthAddress),
     metrics: parseAddress('metrics', options.metricsAddress),
   }

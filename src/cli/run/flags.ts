@@ -131,6 +131,7 @@ export const SETTINGS = {
     'demand client certificates that it signed',
   ),
 
+  dryRun: setting('--dry-run [boolean]', 'RECKON_DRY_RUN', 'log and count the effects, and write nothing'),
   record: setting('--record <file>', 'RECKON_RECORD', 'append each reconcile to this file, for reckon replay'),
   recordMaxSize: setting(
     '--record-max-size <size>',

@@ -161,6 +161,7 @@ export function managerOptionsOf(flags: Given, env: Readonly<Record<string, stri
     healthAddress: one(SETTINGS.healthAddress, text),
     metricsAddress: one(SETTINGS.metricsAddress, text),
     webhookServer: webhookServerOf(reader),
+    dryRun: one(SETTINGS.dryRun, boolean),
     record: recordOf(reader),
     podName: one(SETTINGS.podName, text),
     podNamespace: one(SETTINGS.podNamespace, text),

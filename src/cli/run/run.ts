@@ -32,7 +32,7 @@ export async function run(flags: PolicyFlags): Promise<void> {
       userAgent: `${manifest.name}/${manifest.version}`,
       addToManager({ logger, registry }, { addTask }) {
         if (options.metricsAddress) addProcessMetrics(registry)
-        if (operator.webhooks.length === 0 || options.webhookServer) return
+        if (operator.webhooks.length === 0 || options.webhookServer || options.dryRun) return
         addTask(() => logger.warn({}, 'The webhooks are not served. Add --webhook-port or --webhook-cert-dir.'))
       },
     })

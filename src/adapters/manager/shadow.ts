@@ -1,0 +1,53 @@
+/** Shadow mode: a manager that watches and reconciles, and only reports its effects. */
+import * as E from 'fp-ts/lib/Either.js'
+import { isWithheld } from '../../core/engine/execute/execution.js'
+import type { EngineSettings } from '../../core/engine/protocol.js'
+import type { Step } from '../../core/engine/step.js'
+import { describeEffect } from '../../effects/describe.js'
+import { jsonEquals } from '../../effects/json.js'
+import { describeRef, objectId } from '../../effects/reference.js'
+import type { Connections } from '../kubernetes/connections.js'
+import type { Assembly } from './assemble.js'
+import type { Logger } from './logger.js'
+
+const READS = ['discover', 'get', 'list']
+
+const NOT_SENT = E.left({ code: 403, reason: 'DryRun', message: 'The write was not sent, because this is a dry run' })
+
+/** The engine sends no write in a dry run. This holds for everything else that has the connections. */
+export const readOnly = (connections: Connections): Connections => ({
+  ...connections,
+  request: async (connection, request, options) =>
+    READS.includes(request.verb) ? connections.request(connection, request, options) : NOT_SENT,
+})
+
+/** A webhook's verdict is an effect too, and a leader-only task is there to act. */
+export const withoutActors = (assembly: Assembly): Assembly => ({
+  ...assembly,
+  operator: { ...assembly.operator, webhooks: [] },
+  leaderTasks: [],
+})
+
+/** Reports what each key would do, when that changes. The metrics count every run. */
+export class Shadow {
+  readonly withhold: EngineSettings['withhold'] = () => 'skip'
+  /** The keys whose last run would have done something, with its effects in words. */
+  private readonly pending = new Map<string, readonly string[]>()
+
+  constructor(private readonly logger: Logger) {}
+
+  get summary(): { readonly keys: number; readonly effects: number } {
+    const effects = [...this.pending.values()].reduce((sum, each) => sum + each.length, 0)
+    return { keys: this.pending.size, effects }
+  }
+
+  note({ controller, key, results, outcome }: Step): void {
+    if (outcome.type === 'held' || outcome.type === 'threw') return
+    const id = `${controller} ${objectId(key)}`
+    const effects = results.filter(isWithheld).map(({ effect }) => describeEffect(effect))
+    if (jsonEquals(effects, this.pending.get(id) ?? [])) return
+    if (effects.length > 0) this.pending.set(id, effects)
+    else this.pending.delete(id)
+    this.logger.info({ controller, key: describeRef(key), effects }, effects.length > 0 ? 'Would run' : 'Nothing to do')
+  }
+}
