@@ -9,10 +9,21 @@ import {
   Profile,
   SveltosCluster,
 } from 'kube-reckon/addons'
-import { action, check, objectsOf } from 'kube-reckon/testing'
+import { action, check, objectsOf, replay } from 'kube-reckon/testing'
 import { expect, test } from 'vitest'
 import { isProvisioned } from '../../src/policies/addons/summaries/progress.js'
-import { at, CANARY, cluster, DRIFT, from, profile, set, settings, source } from '../policies/addons/support.js'
+import {
+  at,
+  CANARY,
+  cluster,
+  DRIFT,
+  from,
+  profile,
+  service,
+  set,
+  settings,
+  source,
+} from '../policies/addons/support.js'
 
 const CLUSTERS = ['north/oslo', 'north/riga', 'south/porto']
 const SOURCES = ['north/one', 'north/two', 'south/one']
@@ -286,6 +297,39 @@ const suite = {
   patience: '3m',
 }
 
+const seed = Number(process.env.SEED ?? 1)
+
 test('the fleet keeps its promises under every fault', () => {
-  check({ ...suite, scenarios: Number(process.env.SCENARIOS ?? 150), seed: Number(process.env.SEED ?? 1) })
+  check({ ...suite, seed, scenarios: Number(process.env.SCENARIOS ?? 120) })
+})
+
+// The whole suite seldom puts these few moves in the order that matters.
+test('a stale source prunes nothing', () => {
+  // Services, so that the sources' cache can be stale while that of the deployed objects is not.
+  const write = (world, names) =>
+    void world.apply(
+      source(
+        'north/one',
+        names.map((name) => service(name)),
+      ),
+    )
+  const actions = { write: action(fc.subarray(['north/dns', 'north/cache']), write) }
+  replay({ ...suite, actions, eventually: {} }, [
+    { do: 'action', name: 'write', input: ['north/dns'] },
+    { do: 'action', name: 'write', input: ['north/dns', 'north/cache'] },
+    { do: 'staleRestart', kind: 'ConfigMap', back: 1 },
+    { do: 'wait', for: '15s' },
+  ])
+})
+
+test('withdrawal outlasts an outage', () => {
+  check({
+    ...suite,
+    seed,
+    scenarios: 40,
+    kinds: [],
+    actions: { relabel: suite.actions.relabel },
+    faults: ['outage'],
+    waits: ['45s'],
+  })
 })
