@@ -1,13 +1,13 @@
-import { improvisations } from './generate/author.js'
+import { improvisations } from './generate/campaign.js'
 
 import { checkIndependence } from './play/independence.js'
 import { Trial } from './play/trial.js'
 import { failureOf } from './report/failure.js'
 import { type Summary, Totals } from './report/summary.js'
-import type { Scenario } from './scenario.js'
+import { MISHAPS, type Scenario } from './scenario.js'
 import { setUp } from './setup.js'
 import { shrink } from './shrink.js'
-import { faultedStories, STORY_FAULTS } from './story.js'
+import { faultedStories } from './story.js'
 import type { Suite } from './suite.js'
 import type { World } from './world.js'
 
@@ -40,7 +40,8 @@ export function check(suite: Suite): Summary {
 /** Plays one story as it is, and then with each single fault at each point of it. Throws as `check` does. */
 export function checkStory(suite: Suite, story: Scenario): Summary {
   const setup = setUp(suite)
-  const faults = setup.faults.filter((fault) => STORY_FAULTS.includes(fault))
+  // The other faults are things that people do, and the story says what those are.
+  const faults = MISHAPS.filter((fault) => setup.faults.includes(fault))
   const totals = new Totals(setup, faults)
   const plain = judge(new Trial(setup).replay(story), 'Found in the story, with no fault added.')
   totals.add(plain)

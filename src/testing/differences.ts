@@ -1,3 +1,4 @@
+import { mergePatch } from '../adapters/simulator/server/patches.js'
 import type { Path } from '../effects/change.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from '../effects/json.js'
 import type { RawObject } from '../effects/reference.js'
@@ -35,6 +36,9 @@ export function mergePatchBetween(before: JsonObject, after: JsonObject, depth =
   })
   return Object.fromEntries(entries)
 }
+
+export const mergePatched = (before: JsonObject, patch: JsonObject): JsonObject =>
+  mergePatch(before, patch) as JsonObject
 
 /** What a person writes of an object, less its name. */
 export function writtenFields({ apiVersion, kind, metadata, status, ...fields }: RawObject): JsonObject {

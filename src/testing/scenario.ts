@@ -10,9 +10,13 @@ const VIEW_FAULTS = ['lag', 'missedVersions', 'outage', 'clockDrift'] as const
 /** Awkward things that people do. */
 const PEOPLE_FAULTS = ['recreate', 'undo', 'foregroundDelete', 'namespaceDelete'] as const
 
-export const FAULTS = [...PROCESS_FAULTS, ...REQUEST_FAULTS, ...VIEW_FAULTS, ...PEOPLE_FAULTS] as const
+/** These are done to the operator. */
+export const MISHAPS = [...PROCESS_FAULTS, ...REQUEST_FAULTS, ...VIEW_FAULTS] as const
+
+export const FAULTS = [...MISHAPS, ...PEOPLE_FAULTS] as const
 
 export type Fault = (typeof FAULTS)[number]
+export type Mishap = (typeof MISHAPS)[number]
 export type RequestFault = (typeof REQUEST_FAULTS)[number]
 
 /** `object` is a kind and a name, such as `Preview shop/a`. `cluster` is left out for the home cluster. */
@@ -59,6 +63,12 @@ const PERSON_MOVES: readonly string[] = ['create', 'edit', 'delete', 'recreate',
 export const isPersonMove = (move: Move): move is Move & PersonMove => PERSON_MOVES.includes(move.do)
 
 export const isRequestFault = (name: string): name is RequestFault => REQUEST_FAULTS.some((fault) => fault === name)
+
+export const isFaultMove = (move: Move): boolean => !isPersonMove(move) && move.do !== 'wait'
+
+/** The field that names a cluster, which is none for the home cluster. */
+export const inCluster = (cluster: string | undefined): Pick<Aimed, 'cluster'> =>
+  cluster === undefined ? {} : { cluster }
 
 export const whenIdle = ({ during, ...move }: Move): Move => move
 

@@ -69,6 +69,9 @@ function faultsOf({ faults = FAULTS }: Suite): readonly Fault[] {
 
 export function setUp(suite: Suite): Setup {
   const { given = [], names = ['a', 'b', 'a-b', LONG_NAME], namespaces = ['shop', 'lab'] } = suite
+  for (const [pool, { length }] of Object.entries({ names, namespaces })) {
+    if (length === 0) throw new Error(`A suite's ${pool} needs at least one entry.`)
+  }
   const subject = asOperator(suite.operator)
   const objects = suite.kinds?.map((kind) => ('of' in kind ? kind : { of: kind })) ?? inputsOf(subject)
   const { kinds } = defineOperator({ name: subject.name, kinds: [...objects.map(({ of }) => of), ...subject.kinds] })

@@ -1,25 +1,24 @@
-import { isJsonArray, isJsonObject, type Json, type JsonObject, toJson } from '../effects/json.js'
+import { compareText, isJsonArray, isJsonObject, type Json, type JsonObject, toJson } from '../effects/json.js'
+import { mergePatched } from './differences.js'
 import { checkIndependence } from './play/independence.js'
 import { Trial } from './play/trial.js'
-import { isPersonMove, type Move, type Scenario, whenIdle } from './scenario.js'
+import { isFaultMove, type Move, type Scenario, whenIdle } from './scenario.js'
 import type { Setup } from './setup.js'
 
 /** The most scenarios that are tried in search of a smaller one. */
-const ATTEMPTS = 3000
-
-/** The latest request before which a move is tried anew. */
-const LATEST = 6
+const ATTEMPTS = 1500
 
 /** A story of this many steps is not worth the costliest search. */
 const EASY_READ = 7
 
+const MOST_TIMINGS = 6
+
 const without = (scenario: Scenario, at: number, count = 1): Scenario => scenario.toSpliced(at, count)
 
-const isFault = (move: Move): boolean => !isPersonMove(move) && move.do !== 'wait'
-
-const timings = (move: Move): Move[] => [
+/** The move when all is idle, and before each of the first requests. */
+const timings = (move: Move, requests: number): Move[] => [
   whenIdle(move),
-  ...Array.from({ length: LATEST + 1 }, (_none, during) => ({ ...move, during })),
+  ...Array.from({ length: Math.min(requests, MOST_TIMINGS) + 1 }, (_none, during) => ({ ...move, during })),
 ]
 
 function* smallerValues(value: Json | undefined): Generator<Json> {
@@ -48,7 +47,7 @@ function* simplerMoves({ suite, makers, waits, faults }: Setup, move: Move): Gen
     if (propagation) yield plain
   } else if (move.do === 'wait') for (const duration of waits) yield { ...move, for: duration }
   else if (move.do === 'staleRestart' && move.back > 1) yield { ...move, back: move.back - 1 }
-  if (!isFault(move)) return
+  if (!isFaultMove(move)) return
   for (const plain of ['crash', 'downtime'] as const)
     if (faults.includes(plain)) yield { do: plain, during: move.during }
 }
@@ -65,15 +64,6 @@ function* removals(scenario: Scenario): Generator<Scenario> {
 const nearer = (scenario: Scenario): Scenario =>
   scenario.map((move) => (move.do === 'staleRestart' && move.back > 1 ? { ...move, back: move.back - 1 } : move))
 
-function merged(before: Json | undefined, patch: Json | undefined): Json | undefined {
-  if (!isJsonObject(patch)) return patch ?? undefined
-  const base = isJsonObject(before) ? before : {}
-  return {
-    ...base,
-    ...Object.fromEntries(Object.entries(patch).map(([key, value]) => [key, merged(base[key], value)])),
-  }
-}
-
 /** Creates an object as an edit would have left it. */
 function* foldedEdits(scenario: Scenario): Generator<Scenario> {
   for (const [at, move] of scenario.entries()) {
@@ -83,8 +73,9 @@ function* foldedEdits(scenario: Scenario): Generator<Scenario> {
     )
     const creation = scenario[first]
     if (creation?.do !== 'create') continue
-    const fields = toJson(merged(creation.fields, move.fields)) as JsonObject
+    const fields = mergePatched(creation.fields ?? {}, move.fields)
     yield without(scenario.with(first, { ...creation, fields }), at)
+    yield without(scenario.with(at, { ...creation, fields }), first)
   }
 }
 
@@ -103,27 +94,29 @@ function* renamings({ names, namespaces }: Setup, scenario: Scenario): Generator
 
 /** People wait their turn, and just one of the faults comes, wherever it can. */
 function* retellings(setup: Setup, scenario: Scenario): Generator<Scenario> {
-  const calm = scenario.filter((move) => !isFault(move)).map(whenIdle)
-  const faults = scenario.filter(isFault).flatMap((move) => [move, ...simplerMoves(setup, move)])
+  const calm = scenario.filter((move) => !isFaultMove(move)).map(whenIdle)
+  const faults = scenario.filter(isFaultMove).flatMap((move) => [move, ...simplerMoves(setup, move)])
   for (const story of [...removals(calm), ...foldedEdits(calm), calm]) {
     for (let at = story.length; at > 0; at--) {
-      for (const fault of faults.flatMap(timings)) yield story.toSpliced(at, 0, fault)
+      for (const fault of faults.flatMap((move) => timings(move, 3))) yield story.toSpliced(at, 0, fault)
     }
   }
 }
 
 /** The cheapest and most promising first. */
-function* candidates({ setup, scenario, stage }: Trial): Generator<Scenario> {
+function* candidates({ setup, scenario, stage, requests }: Trial): Generator<Scenario> {
   yield* removals(scenario)
   yield scenario.map(whenIdle)
   for (const fewer of [...removals(scenario), ...foldedEdits(scenario)]) yield* [fewer, nearer(fewer)]
   yield* renamings(setup, scenario)
   for (const [at, move] of scenario.entries()) {
-    for (const other of [...timings(move), ...simplerMoves(setup, move)]) yield scenario.with(at, other)
+    for (const other of [...timings(move, requests[at] ?? 0), ...simplerMoves(setup, move)])
+      yield scenario.with(at, other)
   }
   // Taking a move out changes how many requests come before the next.
   for (const [at, move] of scenario.entries()) {
-    for (const timed of at > 0 ? timings(move) : []) yield without(scenario.with(at, timed), at - 1)
+    for (const timed of at > 0 && move.during !== undefined ? timings(move, MOST_TIMINGS) : [])
+      yield without(scenario.with(at, timed), at - 1)
   }
   for (const [at, move] of scenario.entries()) {
     for (let earlier = 0; earlier < at - 1; earlier++) {
@@ -137,9 +130,16 @@ function* candidates({ setup, scenario, stage }: Trial): Generator<Scenario> {
 
 /** A move that cuts in saves a line at the cost of a subtler story, so it weighs a little. */
 function sizeOf({ scenario, stage }: Trial): number {
-  const subtlety = scenario.reduce((sum, move) => sum + (move.during === undefined ? 0 : isFault(move) ? 0.3 : 0.7), 0)
+  const subtlety = scenario.reduce(
+    (sum, move) => sum + (move.during === undefined ? 0 : isFaultMove(move) ? 0.3 : 0.7),
+    0,
+  )
   return 1e6 * (stage.journal.entries.length + scenario.length + subtlety) + JSON.stringify(scenario).length
 }
+
+/** Between equals, the one with the earlier names and the lower digits. */
+const isSimpler = (one: Trial, other: Trial): boolean =>
+  (sizeOf(one) - sizeOf(other) || compareText(JSON.stringify(one.scenario), JSON.stringify(other.scenario))) < 0
 
 /** Looks for the shortest story that breaks the same property. */
 export function shrink(failed: Trial): Trial {
@@ -151,7 +151,7 @@ export function shrink(failed: Trial): Trial {
       if (tried.has(text) || tried.size > ATTEMPTS) continue
       tried.add(text)
       const trial = attempt(setup, JSON.parse(text))
-      if (trial && trial.violation?.property === best.violation?.property && sizeOf(trial) < sizeOf(best)) return trial
+      if (trial && trial.violation?.property === best.violation?.property && isSimpler(trial, best)) return trial
     }
     return undefined
   }

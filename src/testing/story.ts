@@ -1,25 +1,12 @@
 import type { Trial } from './play/trial.js'
-import { type Fault, isPersonMove, isRequestFault, type Move, REQUEST_FAULTS, type Scenario } from './scenario.js'
-
-/** The others are things that people do, and a story says what those are. */
-export const STORY_FAULTS: readonly Fault[] = [
-  'crash',
-  'downtime',
-  'overlap',
-  'staleRestart',
-  ...REQUEST_FAULTS,
-  'lag',
-  'missedVersions',
-  'outage',
-  'clockDrift',
-]
+import { isPersonMove, isRequestFault, type Mishap, type Move, type Scenario } from './scenario.js'
 
 /** The move that begins a fault, and the one that ends it if it lasts. */
 type Form = readonly [begin: Move, end?: Move]
 
 const RECOVER: Move = { do: 'recover' }
 
-function formsOf(fault: Fault, { stage }: Trial, peoplesMoves: number): Form[] {
+function formsOf(fault: Mishap, { stage }: Trial, peoplesMoves: number): Form[] {
   const kinds = [undefined, ...(stage.replicas[0]?.watchedKinds ?? [])]
   switch (fault) {
     case 'lag':
@@ -37,12 +24,12 @@ function formsOf(fault: Fault, { stage }: Trial, peoplesMoves: number): Form[] {
     case 'slowRequest':
       return [[{ do: fault }, RECOVER]]
     default:
-      return fault === 'crash' || isRequestFault(fault) ? [[{ do: fault }]] : []
+      return [[{ do: fault }]]
   }
 }
 
 /** The story with one fault: before each request and between moves, and ending before each later move or never. */
-export function* faultedStories(plain: Trial, faults: readonly Fault[]): Generator<Scenario> {
+export function* faultedStories(plain: Trial, faults: readonly Mishap[]): Generator<Scenario> {
   const story = plain.scenario
   for (const [at, requests] of plain.requests.entries()) {
     const next = story[at]

@@ -74,11 +74,7 @@ export const BUILT_IN = {
 export class Tally {
   readonly counts = new Map<string, number>()
 
-  countOf(name: string): number {
-    return this.counts.get(name) ?? 0
-  }
-
   add(name: string, count = 1): void {
-    this.counts.set(name, this.countOf(name) + count)
+    this.counts.set(name, (this.counts.get(name) ?? 0) + count)
   }
 }

@@ -90,7 +90,8 @@ export class Trial {
       this.moves.add('wait')
     } else tookEffect = faults.inject(move, request)
     const fault = faultOf(move)
-    if (fault && tookEffect) this.faultCounts.add(fault)
+    // Versions are missed only by a cache that lags, which is no fault of its own if it is switched off.
+    if (fault && tookEffect && this.setup.faults.includes(fault)) this.faultCounts.add(fault)
     stage.refresh()
   }
 
