@@ -96,7 +96,7 @@ const [SLEEP, WAKE] = ['sleep', 'wake'].map((name) => ({ do: 'action', name }) a
 const resize = (input) => ({ do: 'action', name: 'resize', input }) as const
 
 test('no size is lost and no finalizer is left stuck, under all faults', () => {
-  check(suite)
+  check({ ...suite, seed: Number(process.env.SEED ?? 1) })
 })
 
 test('a night with a resize and a deletion survives a crash or a lost reply at each point', () => {
@@ -163,7 +163,7 @@ function findingFor(operator) {
 test.each([
   ['W1', weakness1, /FAULT: "(read|discover) .*spec.replicas \d → 0$/s],
   ['W2', weakness2, /Someone .*(replicas|workers) \d → \d.*(replicas|workers) \d → 0$/s],
-  ['W5', weakness5, /(replicas|workers) \d → 0.*deletes /s],
+  ['W5', weakness5, /unidledScales.*Someone deletes (Idler|Namespace)/s],
 ])('with %s put back, the checker tells a short story that the real policy survives', (_name, operator, story) => {
   const { steps, scenario } = findingFor(operator)
 

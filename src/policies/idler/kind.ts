@@ -1,14 +1,5 @@
 import * as t from 'io-ts'
-import {
-  Conditions,
-  defineKind,
-  Integer,
-  isTerminating,
-  type ObjectOf,
-  Timestamp,
-  withDefault,
-  withSchema,
-} from '../../index.js'
+import { Conditions, defineKind, Integer, isTerminating, type ObjectOf, Timestamp, withSchema } from '../../index.js'
 
 // The reference's schema requires none of these, so an incomplete target is stored, and reported in a condition.
 const Target = t.partial({
@@ -19,7 +10,7 @@ const Target = t.partial({
 
 const SizeRecord = t.intersection([
   Target,
-  t.type({ previousScale: withDefault(Integer, 0) }),
+  t.type({ previousScale: Integer }),
   t.partial({
     scalingDown: withSchema(t.boolean, { description: 'Set until the target has been seen at 0.' }),
     keepUntil: withSchema(Timestamp, { description: 'Until then, a scale-down that waking overtook may still land.' }),
