@@ -36,6 +36,7 @@ export const trackedKinds = (trackers: readonly Tracker[]): Kind[] => {
 type Use = {
   /** Why the source must stay, if it must. */
   readonly blocker?: string
+  readonly hasUsers?: boolean
   readonly cycle?: string
   /** The records that their users no longer call for. */
   readonly ended: readonly UsageRecord[]
@@ -50,7 +51,7 @@ export function useOf(view: View, source: KubeObject, trackers: readonly Tracker
   const ended = items.filter((record) => !current.has(record))
   if (current.size === 0) return { blocker: undecodable[0]?.message, ended }
   const cycle = describeCycle(view, source)
-  return { blocker: `${describeUsers([...current])}${cycle ? ` ${cycle}` : ''}`, cycle, ended }
+  return { blocker: `${describeUsers([...current])}${cycle ? ` ${cycle}` : ''}`, hasUsers: true, cycle, ended }
 }
 
 function showUse({ view, now }: KeyContext, source: KubeObject, { blocker }: Use): Effect[] {
@@ -73,10 +74,12 @@ function warnings(source: KubeObject, { blocker, cycle }: Use): Effect[] {
   ]
 }
 
-function holdOrLetGo(source: KubeObject, { blocker }: Use, isTracked: boolean): Effect[] {
+function holdOrLetGo(source: KubeObject, { blocker, hasUsers }: Use, isTracked: boolean): Effect[] {
   const letGo = removeFinalizer(source, SOURCE_FINALIZER)
   if (!hasFinalizer(source, SOURCE_FINALIZER)) {
-    return blocker && !isTerminating(source) ? [addFinalizer(source, SOURCE_FINALIZER)] : []
+    return hasUsers && !isTerminating(source)
+      ? [confirmReads(ResourceUsage), addFinalizer(source, SOURCE_FINALIZER)]
+      : []
   }
   if (isTerminating(source) && isOptedOut(source)) return [letGo]
   // A tracker that has seen the finalizer may be writing a record just now, so a live source keeps it.

@@ -10,11 +10,17 @@ import {
   remove,
   type View,
 } from '../../index.js'
+import { hasClaimed } from './claims.js'
 import { find, locate } from './objects.js'
-import { type AnyUsage, ATTEMPT, IN_USE, refIn, usagesOf } from './usage.js'
+import { type AnyUsage, IN_USE, refIn, usagesOf } from './usage.js'
+
+const ATTEMPT = 'usage.crossplane.io/deletion-attempt-with-policy'
 
 /** Left by a Usage that asked for a replay and ended before the others. It holds the object's uid. */
 const REPLAY_OWED = 'usage.crossplane.io/replay-deletion'
+
+/** The uid that the attempt was made on, since a copy of the object carries its annotations. */
+const ATTEMPT_ON = 'usage.crossplane.io/deletion-attempt-on'
 
 const PROPAGATIONS: readonly Propagation[] = ['Background', 'Foreground', 'Orphan']
 
@@ -25,10 +31,20 @@ export const annotate = (object: KubeObject, annotations: Readonly<Record<string
     metadata.annotations = { ...metadata.annotations, ...annotations }
   })
 
-export function label(view: View, ref: ObjectRef): Effect[] {
+export const noteAttempt = (object: KubeObject, policy: string): Effect =>
+  annotate(object, { [ATTEMPT]: policy, [ATTEMPT_ON]: object.metadata.uid ?? '' })
+
+function attemptOn({ metadata: { uid, annotations = {} } }: KubeObject): Propagation | undefined {
+  const isOwn = (annotations[ATTEMPT_ON] ?? uid) === uid
+  return PROPAGATIONS.find((policy) => isOwn && policy === annotations[ATTEMPT])
+}
+
+export function label(view: View, usage: AnyUsage, ref: ObjectRef): Effect[] {
   const object = find(view, ref, isLabelled) === false ? find(view, ref) : undefined
   if (object === undefined) return []
   return [
+    // A Usage that has gone would never take the label off again.
+    confirmReads(usage),
     patch(object, ({ metadata }) => {
       metadata.labels = { ...metadata.labels, [IN_USE]: 'true' }
     }),
@@ -43,26 +59,34 @@ export function isInForce(view: View, usage: AnyUsage): boolean {
   return (user && find(view, user, (found) => isComposed || isTerminating(found))) ?? false
 }
 
+/** Other Usages name the object, but none has yet taken it over. */
+export function awaitsHeir(view: View, named: ObjectRef): boolean {
+  const remaining = usagesOf(view, locate(view, named)).filter((usage) => isInForce(view, usage))
+  return remaining.length > 0 && !remaining.some(hasClaimed)
+}
+
 /** What a Usage owes an object when it stops protecting it. Doing it twice does no harm. */
-export function letGo(view: View, named: ObjectRef): Effect[] {
+export function letGo(view: View, usage: AnyUsage, named: ObjectRef): Effect[] {
   const ref = locate(view, named)
   const [object, usages] = [find(view, ref), usagesOf(view, ref)]
-  const ending = usages.filter((usage) => !isInForce(view, usage))
-  // The caches of these may be behind that of the Usages.
-  const users = ending.flatMap((usage) => refIn(usage, 'by') ?? []).map((user) => locate(view, user))
-  const confirm = confirmReads(ref, ...users)
+  const ending = usages.filter((each) => !isInForce(view, each))
+  const users = ending.flatMap((each) => refIn(each, 'by') ?? []).map((user) => locate(view, user))
+  // No new Usage becomes ready while this one is ending, so there is no need to list them all again.
+  const confirm = confirmReads(usage, ref, ...users)
   if (object === undefined) return [confirm]
 
   const { uid = '', annotations } = object.metadata
-  const propagation = PROPAGATIONS.find((policy) => policy === annotations?.[ATTEMPT])
+  const propagation = attemptOn(object)
   const isWanted = annotations?.[REPLAY_OWED] === uid || ending.some(({ spec }) => spec.replayDeletion)
-  const replays = propagation !== undefined && isWanted && !isTerminating(object)
-  if (ending.length < usages.length) return [confirm, ...(replays ? [annotate(object, { [REPLAY_OWED]: uid })] : [])]
+  const isOwed = propagation !== undefined && isWanted && !isTerminating(object)
+  const isLast = ending.length === usages.length
+  if (!isLast && !awaitsHeir(view, ref)) return [confirm, ...(isOwed ? [annotate(object, { [REPLAY_OWED]: uid })] : [])]
 
+  const replays = isOwed && isLast
   const unlabel = patch(object, ({ metadata }) => {
     delete metadata.labels?.[IN_USE]
     // The attempt stays until the delete has landed, so a crash between the two loses nothing.
-    if (!replays) for (const key of [ATTEMPT, REPLAY_OWED]) delete metadata.annotations?.[key]
+    if (!replays) for (const key of [ATTEMPT, ATTEMPT_ON, REPLAY_OWED]) delete metadata.annotations?.[key]
   })
   return [confirm, unlabel, ...(replays ? [remove(object, { propagation })] : [])]
 }

@@ -17,7 +17,6 @@ import { objectKey } from './objects.js'
 export const USAGE_FINALIZER = 'usage.apiextensions.crossplane.io'
 export const IN_USE = 'crossplane.io/in-use'
 export const DETAILS = 'crossplane.io/usage-details'
-export const ATTEMPT = 'usage.crossplane.io/deletion-attempt-with-policy'
 
 const rules = (...all: readonly (readonly [rule: string, message: string])[]) => ({
   'x-kubernetes-validations': all.map(([rule, message]) => ({ rule, message })),

@@ -20,27 +20,13 @@ import {
   type View,
   withFinalizer,
 } from '../../index.js'
-import { annotate, isInForce, label, letGo } from './in-use.js'
-import { find, locate, objectKey } from './objects.js'
+import { CLAIM, claimTo, formerClaim } from './claims.js'
+import { annotate, awaitsHeir, isInForce, label, letGo } from './in-use.js'
+import { find, locate } from './objects.js'
 import { GET_STEP, type Obstacle, resolve } from './resolve.js'
 import { type AnyUsage, DETAILS, type Role, refIn, USAGE_FINALIZER, USAGE_KINDS, usagesOf } from './usage.js'
 
 type Context = KeyContext & { readonly object: AnyUsage }
-
-/** On a Usage: the object that it labelled, which must be let go if `spec.of` changes. */
-const LABELLED = 'usage.crossplane.io/labelled'
-
-const spell = ({ apiVersion, kind, namespace = '', name }: ObjectRef): string =>
-  [apiVersion, kind, namespace, name].join(' ')
-
-function formerObject(usage: AnyUsage): ObjectRef | undefined {
-  const [apiVersion, kind, namespace, name] = usage.metadata.annotations?.[LABELLED]?.split(' ') ?? []
-  const [former, current] = [
-    apiVersion && kind && name ? { apiVersion, kind, namespace, name } : undefined,
-    refIn(usage, 'of'),
-  ]
-  return former && current && objectKey(former) === objectKey(current) ? undefined : former
-}
 
 function detailsOf({ spec: { of, by, reason } }: AnyUsage): string {
   if (reason !== undefined || by === undefined) return reason ?? 'undefined'
@@ -53,9 +39,11 @@ const report = ({ object, now }: Context, { reason, message }: Obstacle): Effect
   setCondition(object, now, { type: 'Ready', status: false, reason, message }),
 ]
 
-const missing = (view: View, role: Role, ref: ObjectRef): Obstacle => ({
+const take = (context: Context, step: Effect | Obstacle): Effect[] => ('type' in step ? [step] : report(context, step))
+
+const missing = (view: View, role: Role, ref: ObjectRef, how = 'does not exist'): Obstacle => ({
   reason: GET_STEP[role],
-  message: `spec.${role}: ${describeRef(locate(view, ref))} does not exist.`,
+  message: `spec.${role}: ${describeRef(locate(view, ref))} ${how}.`,
 })
 
 function markReady(context: Context, of: ObjectRef): Effect[] {
@@ -72,9 +60,14 @@ function markReady(context: Context, of: ObjectRef): Effect[] {
 
 function protect(context: Context, of: ObjectRef): Effect[] {
   const { object: usage, view } = context
-  const described = annotate(usage, { [DETAILS]: detailsOf(usage), [LABELLED]: spell(of) })
-  if (!find(view, of, () => true)) return [described, ...report(context, missing(view, 'of', of))]
-  const labelled = [described, ...label(view, of)]
+  const claim = { [CLAIM]: claimTo(of) }
+  const unresolved = resolve(view, usage, 'by')
+  if (unresolved) return [annotate(usage, claim), ...take(context, unresolved)]
+  const described = annotate(usage, { ...claim, [DETAILS]: detailsOf(usage) })
+  const isGoing = find(view, of, isTerminating)
+  if (isGoing === undefined) return [described, ...report(context, missing(view, 'of', of))]
+  if (isGoing) return [described, ...report(context, missing(view, 'of', of, 'is already being deleted'))]
+  const labelled = [described, ...label(view, usage, of)]
 
   const by = refIn(usage, 'by')
   const owner = by && find(view, by, (user) => ownerReferenceTo(user, { controller: false, blockOwnerDeletion: false }))
@@ -91,18 +84,18 @@ function reconcile(context: Context): readonly Effect[] {
   const { object: usage, view } = context
   const [unlisted] = USAGE_KINDS.map((kind) => view.tryServed(kind)).filter(E.isLeft)
   if (unlisted) return report(context, { reason: 'FindUsages', message: unlisted.left.message })
-  const [of, former] = [refIn(usage, 'of'), formerObject(usage)]
-  if (former) return [...letGo(view, former), annotate(usage, { [LABELLED]: '' })]
+  const [of, former] = [refIn(usage, 'of'), formerClaim(usage)]
+  if (former) return [...letGo(view, usage, former), annotate(usage, { [CLAIM]: '' })]
 
-  const step = isTerminating(usage) ? undefined : (resolve(view, usage, 'of') ?? resolve(view, usage, 'by'))
-  if (step) return 'type' in step ? [step] : report(context, step)
+  const unresolved = isTerminating(usage) ? undefined : resolve(view, usage, 'of')
+  if (unresolved) return take(context, unresolved)
   return withFinalizer(usage, USAGE_FINALIZER, {
     keep: () => (of ? protect(context, of) : []),
     cleanUp() {
       if (of === undefined) return []
-      if (!isInForce(view, usage)) return letGo(view, of)
+      if (!isInForce(view, usage)) return awaitsHeir(view, of) ? { notYet: [] } : letGo(view, usage, of)
       const waiting = emitEvent(usage, 'Normal', 'WaitingUsingDeleted', 'It stays until its user has gone.')
-      return { notYet: [...label(view, of), waiting] }
+      return { notYet: [...label(view, usage, of), waiting] }
     },
   })
 }

@@ -12,10 +12,10 @@ import {
   type Webhook,
 } from '../../index.js'
 import { trackedKinds, useOf } from './guard.js'
-import { annotate } from './in-use.js'
+import { noteAttempt } from './in-use.js'
 import { isOptedOut, ResourceUsage } from './record.js'
 import type { Tracker } from './tracker.js'
-import { type AnyUsage, ATTEMPT, IN_USE, USAGE_KINDS, usagesOf } from './usage.js'
+import { type AnyUsage, IN_USE, USAGE_KINDS, usagesOf } from './usage.js'
 
 const CONFLICT = { code: 409, reason: 'Conflict' }
 
@@ -47,7 +47,7 @@ export const refuseUsed: Webhook = defineValidatingWebhook({
     const count = usages.length === 1 ? '1 usage:' : `${usages.length} usages, the first of which is`
     return deny(`${describeRef(refOf(oldObject))} is in use. It has ${count} ${describeUsage(first)}`, {
       ...CONFLICT,
-      effects: [annotate(oldObject, { [ATTEMPT]: policyOf(options) })],
+      effects: [noteAttempt(oldObject, policyOf(options))],
     })
   },
 })

@@ -53,7 +53,7 @@ describe('worked cases', () => {
   test('7: a refused delete is replayed with its policy once the user has gone', () => {
     const cluster = given(orders, shop, byShop)
     expectRefused(cluster, orders, 'Foreground')
-    expect(metadataOfOrders(cluster).annotations).toEqual({ [ATTEMPT]: 'Foreground' })
+    expect(metadataOfOrders(cluster).annotations).toMatchObject({ [ATTEMPT]: 'Foreground' })
     deleteAndSettle(cluster, shop)
     expect([cluster.has(orders), cluster.has(byShop)]).toEqual([false, false])
     expect(cluster.steps.flatMap(({ effects }) => effects).filter(({ type }) => type === 'delete')).toMatchObject([
@@ -100,10 +100,10 @@ describe('weaknesses', () => {
     expect(cluster.has(orders)).toBe(false)
   })
 
-  test('B1: a namesake is not deleted in its place', () => {
+  test('B1: a namesake is not deleted in its place, even if it is a copy', () => {
     const cluster = given(orders, shop, byShop)
     expectRefused(cluster, orders)
-    cluster.load([withMetadata(orders, { uid: 'd2' })])
+    cluster.load([withMetadata(orders, { uid: 'd2', annotations: metadataOfOrders(cluster).annotations })])
     deleteAndSettle(cluster, shop)
     expect(metadataOfOrders(cluster).uid).toBe('d2')
   })
@@ -174,6 +174,23 @@ describe('tear-down', () => {
     cluster.delete(shop, { propagation: 'Foreground' })
     cluster.settle()
     expectRefused(cluster, orders)
+  })
+
+  test('the label is not left to a Usage that vanishes before it is set up', () => {
+    const cluster = given(orders, shop, billing, byShop)
+    cluster.create(byBilling)
+    refuse(cluster, ({ operation, name }) => operation === 'UPDATE' && name === 'by-billing')
+    deleteAndSettle(cluster, byShop)
+    expect(isLabelled(cluster)).toBe(true)
+    deleteAndSettle(cluster, byBilling)
+    expect([isLabelled(cluster), cluster.list(Usage)]).toEqual([false, []])
+  })
+
+  test('a Usage whose user is never found holds up no tear-down', () => {
+    const by = { apiVersion: shop.apiVersion, kind: 'App', resourceSelector: { matchLabels: { tier: 'none' } } }
+    const cluster = given(orders, shop, byShop, aUsage('vague', { of: named(orders), by }))
+    deleteAndSettle(cluster, byShop)
+    expect(cluster.has(byShop)).toBe(false)
   })
 
   test('a Usage that is pointed at another object lets the first one go', () => {
