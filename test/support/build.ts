@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process'
-import { copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs'
+import { copyFileSync, cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -19,6 +19,7 @@ export function setup(project) {
   })
   if (!existsSync(join(folder, 'dist/cli/main.js')))
     throw new Error(`The build failed:\n${built.stdout}${built.stderr}`)
+  cpSync(join(root, 'src/cli/html/assets'), join(folder, 'dist/cli/html/assets'), { recursive: true })
   project.provide('builtPackage', folder)
   return () => rmSync(folder, { recursive: true, force: true })
 }

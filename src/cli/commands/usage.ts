@@ -7,7 +7,7 @@ export function usageCommand(): Command {
     .requiredOption('--from <time>', 'where the window starts, such as 2027-03-01 or 2027-03-01T09:00:00Z')
     .requiredOption('--to <time>', 'where the window ends; this instant is not part of it')
     .option('--now <time>', 'how far the spans that are still open run (default: the present)')
-    .addOption(outputOption('table', 'csv', 'json'))
+    .addOption(outputOption('table', 'csv', 'json', 'html'))
     .addOption(
       new Option('--kubeconfig <file>', 'the kubeconfig of the cluster with the records').conflicts('filename'),
     )

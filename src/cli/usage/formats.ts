@@ -1,13 +1,8 @@
 import { stringify } from 'csv-stringify/sync'
-import type { Json } from '../../effects/json.js'
 import { joinApiVersion, qualifiedName } from '../../effects/reference.js'
 import type { ResourceReport } from '../../policies/usage/report.js'
 import { printable, toJsonText } from '../output.js'
-
-const textOf = (value: Json): string => (typeof value === 'string' ? value : JSON.stringify(value))
-
-const traitRows = ({ traits }: ResourceReport) =>
-  Object.entries(traits).flatMap(([trait, values]) => values.map((entry) => ({ trait, ...entry })))
+import { labelOf, textOf, traitRows } from './rows.js'
 
 const CSV_COLUMNS = [
   'group',
@@ -68,13 +63,7 @@ function table(reports: readonly ResourceReport[]): string {
       hoursOf(report.usedMinutes),
       hoursOf(report.uncoveredMinutes),
     ],
-    ...traitRows(report).map(({ trait, value, minutes }) => [
-      '',
-      '',
-      trait,
-      value === null ? '<none>' : textOf(value) || '""',
-      hoursOf(minutes),
-    ]),
+    ...traitRows(report).map(({ trait, value, minutes }) => ['', '', trait, labelOf(value), hoursOf(minutes)]),
   ])
   return align([HEADINGS, ...rows.map((row) => row.map(printable))])
 }

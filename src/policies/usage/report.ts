@@ -31,13 +31,13 @@ function minutesIn(intervals: readonly Interval[], window: Interval): number {
   return Math.floor(total / MINUTE)
 }
 
-const intervalsOf = (spans: readonly Span[] | undefined, period: Interval, now: number): Interval[] =>
+export const intervalsOf = (spans: readonly Span[] | undefined, period: Interval, now: number): Interval[] =>
   (spans ?? []).flatMap(({ start, end = Math.min(toMinute(now), period.end) }) =>
     start === undefined ? [] : { start, end },
   )
 
 /** Sorted by key. */
-function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): [string, [Item, ...Item[]]][] {
+export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): [string, [Item, ...Item[]]][] {
   const groups = new Map<string, [Item, ...Item[]]>()
   for (const item of items) {
     const key = keyOf(item)
