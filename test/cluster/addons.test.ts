@@ -17,7 +17,7 @@ import {
 } from '../policies/addons/support.js'
 import { missingPrograms } from '../support/binaries.js'
 import { type ControlPlane, eventually, kill, startControlPlane } from '../support/control-plane.js'
-import { spawnReckon } from '../support/reckon.js'
+import { reckon, spawnReckon } from '../support/reckon.js'
 import { describeUnless, missingReferences, referenceFile } from '../support/requirements.js'
 
 const CONFIG = '/apis/config.projectsveltos.io/v1beta1'
@@ -74,6 +74,9 @@ describeUnless(missingPrograms() ?? missingReferences, "a fleet of real servers,
   const provisioned = (name) =>
     eventually(async () => expect(await feature(name)).toMatchObject({ status: 'Provisioned' }) ?? true)
 
+  const livePlan = (flags, input?) =>
+    reckon(['plan', '--policy', 'addons', '--live', '--kubeconfig', home.kubeconfig, ...flags], { input })
+
   function start() {
     operator = spawnReckon(['run', '--policy', 'addons', '--kubeconfig', home.kubeconfig])
     operator.stderr.on('data', (chunk) => (log += chunk))
@@ -114,8 +117,25 @@ describeUnless(missingPrograms() ?? missingReferences, "a fleet of real servers,
     await eventually(async () => (await health('riga')).ready)
   })
 
-  test('a profile rolls out to both clusters, and a set to one', async () => {
+  test('a live plan shows the rollout cluster by cluster, and writes nothing', async () => {
     await apply(oslo, namespace('dns'), settings('dns/zones', { cluster: 'unmarked' }))
+    const files = yamlOf(source('lib/zones', content(), TEMPLATE), profile('dns', { maxUpdate: 1 }))
+    const { code, stdout, stderr } = await livePlan(['-f', '-'], `---\n${files}`)
+    expect(code, stderr).toBe(0)
+    expect(stdout.match(/\w+ (ClusterSummary \S+(?=\n.*cluster-name)|(ConfigMap|Gadget) \S+ in cluster \S+)/g)).toEqual(
+      [
+        'create ClusterSummary north/dns-sveltos-oslo',
+        'change ConfigMap dns/zones in cluster north/oslo',
+        'create Gadget dns/one in cluster north/oslo',
+        'create ClusterSummary north/dns-sveltos-riga',
+        'create ConfigMap dns/zones in cluster north/riga',
+        'create Gadget dns/one in cluster north/riga',
+      ],
+    )
+    expect([(await read(oslo, ZONES)).data, await exists(riga, ZONES)]).toEqual([{ cluster: 'unmarked' }, false])
+  })
+
+  test('a profile rolls out to both clusters, and a set to one', async () => {
     await apply(
       home,
       source('lib/zones', content(settings('dns/old')), TEMPLATE),
@@ -138,6 +158,15 @@ describeUnless(missingPrograms() ?? missingReferences, "a fleet of real servers,
       const { status } = await read(home, `${CONFIG}/namespaces/north/clusterconfigurations/sveltos--oslo`)
       return status.clusterProfileResources.map(({ Features }) => Features[0].resources.length).join() === '4,1'
     })
+  })
+
+  test('a live plan of a settled fleet changes nothing, and can show a withdrawal', async () => {
+    const [settled, withdrawn] = await Promise.all([
+      livePlan(['--detailed-exitcode']),
+      livePlan(['--delete', 'clusterprofile/resolver']),
+    ])
+    expect(settled.code, settled.stdout + settled.stderr).toBe(0)
+    expect(withdrawn.stdout).toContain('delete Service default/resolver in cluster north/oslo')
   })
 
   test('drift is repaired with one write', async () => {
