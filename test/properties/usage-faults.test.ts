@@ -1,0 +1,108 @@
+import fc from 'fast-check'
+import { ConfigMap, HOUR, isTerminating, MINUTE, Namespace } from 'kube-reckon'
+import { check, checkStory, objectsOf } from 'kube-reckon/testing'
+import { ResourceUsage, UsageServiceConfig, usagePolicy } from 'kube-reckon/usage'
+import { expect, test } from 'vitest'
+
+const rule = (period, more = {}) => ({
+  group: '',
+  version: 'v1',
+  kind: 'ConfigMap',
+  resourceUsagePeriod: period,
+  traits: { plan: { path: '.resource.data.a' }, tier: { path: '.namespace.metadata.labels.tier' } },
+  ...more,
+})
+
+const rules = fc
+  .tuple(
+    fc.constantFrom(HOUR, 40 * MINUTE, 720 * HOUR),
+    fc.constantFrom({}, { trackUntil: 'DeletionTimestamp' }, { selector: { resource: { matchLabels: { app: 'a' } } } }),
+  )
+  .map(([period, more]) => [rule(period, more)])
+
+const specs = fc.record(
+  {
+    resourcesToTrack: fc.oneof({ arbitrary: rules, weight: 5 }, { arbitrary: fc.constant([]), weight: 1 }),
+    garbageCollection: fc.constantFrom({ interval: HOUR, keepCount: 1 }, { interval: HOUR, keepDuration: 30 * MINUTE }),
+  },
+  { requiredKeys: ['resourcesToTrack'] },
+)
+
+function recordsByIdentity(world) {
+  const groups = new Map()
+  for (const record of world.list(ResourceUsage)) {
+    const { namespace, name } = record.spec.resource
+    groups.set(`${namespace}/${name}`, [...(groups.get(`${namespace}/${name}`) ?? []), record])
+  }
+  return groups
+}
+
+/** A span that is still open covers the rest of its record's period. */
+function expectNoOverlap(records, spansOf) {
+  const spans = records
+    .flatMap(({ spec }) => spansOf(spec).map(({ start, end = spec.trackingPeriod.end }) => ({ start, end })))
+    .filter(({ start, end }) => start < end)
+    .sort((one, other) => one.start - other.start)
+  for (const [at, { start }] of spans.slice(1).entries()) expect(start).toBeGreaterThanOrEqual(spans[at].end)
+}
+
+function meteredNames(world) {
+  const config = world.get(UsageServiceConfig, 'usage')
+  const [{ selector, trackUntil } = {}] = config?.spec.resourcesToTrack ?? []
+  if (!config?.spec.resourcesToTrack?.length) return []
+  return world
+    .list(ConfigMap, { selector: selector?.resource })
+    .filter((object) => trackUntil !== 'DeletionTimestamp' || !isTerminating(object))
+    .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`)
+}
+
+const suite = {
+  operator: usagePolicy(),
+  given: [UsageServiceConfig.make({ metadata: { name: 'usage' }, spec: { resourcesToTrack: [rule(HOUR)] } })],
+  kinds: [
+    ConfigMap,
+    objectsOf(Namespace, { verbs: ['edit'] }),
+    objectsOf(UsageServiceConfig, { names: ['usage'], fields: specs.map((spec) => ({ spec })) }),
+  ],
+  waits: ['30s', '1m', '25m', '1h', '3h'],
+  seed: Number(process.env.SEED ?? 1),
+  log() {},
+  eventually: {
+    'at most one record per identity is Ongoing'(world) {
+      for (const records of recordsByIdentity(world).values()) {
+        expect(records.filter(({ status }) => status?.phase !== 'Completed').length).toBeLessThanOrEqual(1)
+      }
+    },
+    'no minute is recorded twice'(world) {
+      for (const records of recordsByIdentity(world).values()) {
+        expectNoOverlap(records, ({ usage = [] }) => usage)
+        for (const trait of ['plan', 'tier']) {
+          expectNoOverlap(records, ({ traits }) => traits?.[trait]?.flatMap(({ usage = [] }) => usage) ?? [])
+        }
+      }
+    },
+    'just the objects that the config selects are being metered'(world) {
+      const isRunning = ({ spec }) => spec.usage?.some(({ end }) => end === undefined)
+      const running = [...recordsByIdentity(world)].flatMap(([name, records]) => (records.some(isRunning) ? name : []))
+      expect(running.sort()).toEqual(meteredNames(world).sort())
+    },
+  },
+}
+
+test.each([
+  ['with short patience, before a period ends', '20m'],
+  ['across the ends of periods', '2h'],
+])('the usage policy holds under all faults, %s', (_when, patience) => {
+  const { faults, effects } = check({ ...suite, patience, scenarios: Number(process.env.SCENARIOS ?? 150) })
+  expect(Object.keys(faults).filter((fault) => faults[fault] === 0)).toEqual([])
+  expect(Math.min(effects.create, effects.patch, effects.patchStatus)).toBeGreaterThan(0)
+})
+
+test('a period that ends survives any one fault at any point', () => {
+  const { faulted } = checkStory({ ...suite, patience: '20m' }, [
+    { do: 'create', object: 'ConfigMap shop/a', fields: { data: { a: 'gold' } } },
+    { do: 'wait', for: '61m' },
+    { do: 'delete', object: 'ConfigMap shop/a' },
+  ])
+  expect(faulted).toBeGreaterThan(100)
+})
