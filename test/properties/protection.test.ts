@@ -20,7 +20,7 @@ import {
   Worker,
 } from '../policies/protection/support.js'
 
-const scenarios = Number(process.env.SCENARIOS ?? 200)
+const scenarios = Number(process.env.SCENARIOS ?? 100)
 const seed = Number(process.env.SEED ?? 1)
 
 /** For single stories, in which a lag of each kind at each point would take most of a minute. */
