@@ -210,3 +210,13 @@ test('a refusal that is worded differently each time still backs off', () => {
   expect(fleet.feature().failureMessage).toContain('Request 1 is denied')
   expect(tries).toBeLessThan(5)
 })
+
+test('a source that cannot be read yet, such as a Flux one, prunes nothing', () => {
+  const fleet = running([cluster(), ZONES, profile()])
+  fleet.editProfile('dns', { policyRefs: [from('lib/repo', { kind: 'GitRepository' })] })
+  expect(fleet.feature()).toMatchObject({
+    status: 'FailedNonRetriable',
+    failureMessage: expect.stringContaining('GitRepository'),
+  })
+  expect(fleet.services()).toEqual(['resolver'])
+})

@@ -8,7 +8,7 @@ export type ClusterId = { readonly type: 'Capi' | 'Sveltos'; readonly namespace:
 export type ProfileId = { readonly kind: 'ClusterProfile' | 'Profile'; readonly name: string }
 
 export const CLUSTER_NAME = 'projectsveltos.io/cluster-name'
-export const CLUSTER_TYPE = 'projectsveltos.io/cluster-type'
+const CLUSTER_TYPE = 'projectsveltos.io/cluster-type'
 export const PROFILE_NAME = {
   ClusterProfile: 'projectsveltos.io/cluster-profile-name',
   Profile: 'projectsveltos.io/profile-name',

@@ -42,8 +42,9 @@ function ours(live: Json | undefined, wanted: Json | undefined, fields: Json | u
 function describeUpdate(claim: Claim): string {
   const { site, wanted, live, ref } = claim
   if (live?.content === undefined) return 'It exists without the marks of a profile, and would be adopted.'
+  const holdsSecrets = wanted.secret || ref.kind === 'Secret' || live.source?.kind === 'Secret'
   // The operator read it, and a tenant may have no right to.
-  if (wanted.secret || ref.kind === 'Secret' || hasTenant(site.pass.summary)) return 'Its content would change.'
+  if (holdsSecrets || hasTenant(site.pass.summary)) return 'Its content would change.'
   const object = withExclusions(claim)
   const fields = live.latest.metadata.managedFields?.find(({ manager }) => manager === FIELD_MANAGER)?.fieldsV1
   const [before = '', after = ''] = [ours(live.content, object, fields), object].map((value) =>
