@@ -3,20 +3,35 @@ import { numberAsText, withSchema } from './schema.js'
 
 const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(?:Z|UTC|([-+]\d\d):?(\d\d)?))?$/i
 
+const MOST_REMEMBERED = 1024
+
+/** The same few times recur across thousands of objects, and `Date` is slow to parse and to print. */
+function remembering<Input, Output>(convert: (input: Input) => Output): (input: Input) => Output {
+  const known = new Map<Input, Output>()
+  return (input) => {
+    const output = known.get(input)
+    if (output !== undefined) return output
+    if (known.size === MOST_REMEMBERED) known.clear()
+    const converted = convert(input)
+    if (converted !== undefined) known.set(input, converted)
+    return converted
+  }
+}
+
 /**
  * Milliseconds since 1970, from RFC 3339 or a near spelling of it. A date alone is midnight UTC. A time of day
  * without a zone is refused, because it could mean any of them.
  */
-export function parseTime(text: string): number | undefined {
+export const parseTime = remembering((text: string): number | undefined => {
   const [, date, clock = '00:00', zoneHours = '+00', zoneMinutes = '00'] = TIME.exec(text) ?? []
   // Date reads 30 February as a day in March.
   if (date === undefined || !new Date(date).toJSON()?.startsWith(date)) return undefined
   const time = Date.parse(`${date}T${clock}${zoneHours}:${zoneMinutes}`)
   return Number.isNaN(time) ? undefined : time
-}
+})
 
 /** As Kubernetes writes times: UTC, in whole seconds. */
-export const formatTime = (time: number): string => new Date(time).toISOString().replace(/\.\d+Z$/, 'Z')
+export const formatTime = remembering((time: number): string => new Date(time).toISOString().replace(/\.\d+Z$/, 'Z'))
 
 /** An RFC 3339 time on the wire, milliseconds since 1970 in code. */
 export const Timestamp: t.Type<number, string, unknown> = withSchema(
