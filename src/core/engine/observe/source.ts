@@ -137,9 +137,10 @@ export class Source {
     const name = this.nameOf(place)
     const uid = this.store.entries.get(name)?.raw.metadata.uid
     const expectation: Expectation = expected.type === 'gone' ? { type: 'gone', uid: expected.uid ?? uid } : expected
-    if (this.shows(name, expectation)) return
+    const earlier = this.barriers.get(name) ?? []
+    if (!earlier.some((other) => other.waiter === waiter) && this.shows(name, expectation)) return
     const barrier = { source: this, expectation, listings: this.listings, waiter }
-    this.barriers.set(name, [...(this.barriers.get(name) ?? []), barrier])
+    this.barriers.set(name, [...earlier, barrier])
     waiter.barriers.add(barrier)
   }
 
@@ -156,14 +157,16 @@ export class Source {
   private release(name: string, isMoot: (barrier: Barrier) => boolean): void {
     const waiting = this.barriers.get(name)
     if (waiting === undefined) return
-    const passed = waiting.filter((barrier) => isMoot(barrier) || this.shows(name, barrier.expectation))
-    if (passed.length === waiting.length) this.barriers.delete(name)
-    else
-      this.barriers.set(
-        name,
-        waiting.filter((barrier) => !passed.includes(barrier)),
-      )
-    for (const barrier of passed) barrier.waiter.barriers.delete(barrier)
+    // A waiter's barriers pass in order: an object also looks gone while its creation has yet to arrive.
+    const behind = new Set<Waiter>()
+    for (const barrier of waiting) {
+      const { waiter, expectation } = barrier
+      if (isMoot(barrier) || (!behind.has(waiter) && this.shows(name, expectation))) waiter.barriers.delete(barrier)
+      else behind.add(waiter)
+    }
+    const left = waiting.filter((barrier) => barrier.waiter.barriers.has(barrier))
+    if (left.length > 0) this.barriers.set(name, left)
+    else this.barriers.delete(name)
     for (const { waiter } of waiting) waiter.reconsider()
   }
 
