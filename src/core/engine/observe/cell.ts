@@ -29,10 +29,20 @@ export class Cell {
     return this.dependents.add(type, { reader, part: type === 'ready' ? part : undefined })
   }
 
+  /** Nobody may read it until it is set. Keys that have read it are not woken before it is known what follows. */
+  invalidate(): void {
+    const { type } = this.state
+    if (type === 'loading') return
+    this.state = { type: 'loading' }
+    for (const [, group] of this.dependents.groups(type)) for (const { reader } of group) reader.invalidate?.()
+  }
+
   set(state: CellState, cause: Cause): void {
+    if (state.type === 'loading') {
+      this.invalidate()
+      return
+    }
     this.state = state
-    // Those who have read it keep what they have until it is known what follows.
-    if (state.type === 'loading') return
     this.dependents.wake('loading', cause)
     if (state.type === 'failed') {
       this.dependents.wake('ready', cause)

@@ -3,6 +3,8 @@ import type { Cause } from '../step.js'
 
 export interface Reader {
   wake(cause: Cause): void
+  /** What it read is being loaded again. Only a reader whose result others read needs to know. */
+  invalidate?(): void
 }
 
 export type Unsubscribe = () => void

@@ -55,6 +55,10 @@ class Derivation implements Reader, DerivedState {
 
   wake(cause: Cause): void {
     if (this.causes.length < MAX_CAUSES) this.causes.push(cause)
+    this.invalidate()
+  }
+
+  invalidate(): void {
     if (!this.observer.stillLoading) this.stale.add(this)
   }
 
@@ -71,7 +75,7 @@ class Derivation implements Reader, DerivedState {
     // For good, since `previous` carries values forward.
     this.sensitive ||= observation.sensitive
     if (observed.type === 'missed') {
-      cell.state = { type: 'loading' }
+      cell.invalidate()
       return
     }
     if (observation.trace) {

@@ -64,7 +64,7 @@ export class Load {
       this.settle(result, state)
       return
     }
-    this.cell.state = { type: 'loading' }
+    this.cell.invalidate()
     this.reload()
   }
 
