@@ -14,6 +14,7 @@ export class Cell {
   state: CellState = { type: 'loading' }
   /** The last value, which outlasts a reload or a failure. */
   value: unknown
+  private failure?: Failure
   private readonly dependents = new Dependents()
 
   get isLoading(): boolean {
@@ -46,6 +47,8 @@ export class Cell {
     this.dependents.wake('loading', cause)
     if (state.type === 'failed') {
       this.dependents.wake('ready', cause)
+      if (!deepEqual(this.failure, state.failure)) this.dependents.wake('failed', cause)
+      this.failure = state.failure
       return
     }
     this.dependents.wake('failed', cause)

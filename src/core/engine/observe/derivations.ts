@@ -1,6 +1,7 @@
 import { deepFreeze } from '../../../effects/json.js'
 import type { Derived } from '../../definitions/declarations.js'
 import type { View } from '../../definitions/view.js'
+import { newTimer } from '../runtime/timers.js'
 import type { Cause } from '../step.js'
 import { Cell, type CellState } from './cell.js'
 import type { Reader } from './dependents.js'
@@ -43,6 +44,8 @@ class Derivation implements Reader, DerivedState {
   trace?: DerivedTrace
   private readonly observer: Observer
   private causes: Cause[] = []
+  private setbacks = 0
+  private readonly retry = newTimer(() => this.wake({ type: 'retry' }))
 
   constructor(
     private readonly world: World,
@@ -78,6 +81,10 @@ class Derivation implements Reader, DerivedState {
       cell.invalidate()
       return
     }
+    // One that ran out of rounds follows nothing, so only a timer can bring it back.
+    const { runtime } = this.world
+    this.setbacks = observation.missed ? this.setbacks + 1 : 0
+    runtime.timers.set(this.retry, observation.missed ? runtime.retryTime(this.setbacks) : undefined)
     if (observation.trace) {
       const previous = usesPrevious ? this.trace : this.trace && 'unknown'
       this.trace = { name: definition.name, reads: observation.trace, previous }
@@ -86,7 +93,7 @@ class Derivation implements Reader, DerivedState {
     const cause: Cause = { type: 'derived', name: definition.name, causes: this.causes.splice(0) }
     if (observed.type !== 'value') {
       const reason = this.sensitive ? observed.safeMessage : observed.message
-      this.world.runtime.notice('warn', `${definition.name} cannot be derived: ${reason}`)
+      runtime.notice('warn', `${definition.name} cannot be derived: ${reason}`)
     }
     cell.set(stateOf(observed), cause)
   }
