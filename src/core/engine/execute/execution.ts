@@ -4,7 +4,7 @@ import { type CustomEffect, type Effect, flattenEffects, isWrite, type SingleEff
 import { loadId } from '../observe/loads.js'
 import type { ReadRecord } from '../observe/reads.js'
 import { all, type Task } from '../runtime/task.js'
-import type { EffectOutcome, EffectResult, StepOutcome } from '../step.js'
+import type { Cause, EffectOutcome, EffectResult, StepOutcome } from '../step.js'
 import { Confirmation, readsToConfirm } from './confirm.js'
 import type { EventRecorder } from './events.js'
 import { DONE, refused, SKIPPED, WITHHELD } from './outcomes.js'
@@ -106,11 +106,13 @@ export class Execution {
   }
 
   private *callHandler(effect: CustomEffect): Task<EffectOutcome> {
-    const { world } = this.context
+    const { world, actor } = this.context
     const result = yield* world.runtime.call('effect', effect.name, effect.input, this.context.senderOf(effect))
     for (const change of effect.changes) {
       this.changedLoads.add(loadId(change.loader, change.key))
-      world.loads.change(change, E.isRight(result) ? result.right : undefined)
+      const cause: Cause = { type: 'loaded', name: change.loader }
+      actor.echoes?.caused(cause)
+      world.loads.change(change, E.isRight(result) ? result.right : undefined, cause)
     }
     return E.isRight(result) ? DONE : refused('failed', result.left)
   }

@@ -9,6 +9,7 @@ import type { World } from '../observe/observation.js'
 import type { Waiter } from '../observe/source.js'
 import type { Sender } from '../protocol.js'
 import type { Task } from '../runtime/task.js'
+import type { Echoes } from '../schedule/echoes.js'
 
 /** A write that may or may not have landed. A create with a generated name has no name to look up. */
 export type Doubt = { readonly ref: ObjectRef; readonly generateName?: string }
@@ -25,6 +26,7 @@ export interface Actor extends Waiter {
   readonly doubts: Map<string, Doubt>
   /** By object and field manager, from the last run that applied anything. */
   applied?: Map<string, Applied>
+  readonly echoes?: Echoes
   /** Told before each request, so that a slow cluster holds up no worker of another. */
   waitsFor(connection: Connection | undefined): void
 }

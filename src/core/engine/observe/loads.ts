@@ -8,6 +8,7 @@ import type { CallResult } from '../protocol.js'
 import type { Runtime } from '../runtime/runtime.js'
 import { spawn, type Task } from '../runtime/task.js'
 import { newTimer, type Timer } from '../runtime/timers.js'
+import type { Cause } from '../step.js'
 import { Cell, type CellState } from './cell.js'
 import type { Interest, Unsubscribe } from './dependents.js'
 
@@ -21,6 +22,8 @@ export class Load {
   private failures = 0
   /** Counts fetches and replies, so that an answer to an older question is dropped. */
   private epoch = 0
+  /** What the readers are woken with once the change that an effect made is known. */
+  private cause?: Cause
   private readonly reloading: Timer = newTimer(() => this.reload())
   private readonly idle: Timer = newTimer(() => this.drop())
 
@@ -56,7 +59,8 @@ export class Load {
   }
 
   /** An effect has changed it: its reply is the new value, or else nobody may read it until it is loaded again. */
-  change(reply: Json | undefined): void {
+  change(reply: Json | undefined, cause?: Cause): void {
+    this.cause = cause
     this.epoch++
     const result = reply === undefined ? undefined : E.right(reply)
     const state = result && this.stateOf(result)
@@ -93,7 +97,9 @@ export class Load {
     const refreshAt = loader.refresh === 'never' ? undefined : runtime.now + loader.refresh
     const retryAt = () => Math.min(runtime.retryTime(this.failures), refreshAt ?? Number.POSITIVE_INFINITY)
     runtime.timers.set(this.reloading, this.failures > 0 ? retryAt() : refreshAt)
-    this.cell.set(state, { type: 'loaded', name: loader.name })
+    const { cause = { type: 'loaded', name: loader.name } } = this
+    this.cause = undefined
+    this.cell.set(state, cause)
   }
 
   private linger(): void {
@@ -128,10 +134,10 @@ export class Loads {
   }
 
   /** `reply` is undefined when the effect failed, which it may have done half way. */
-  change({ loader: name, key, fromReply }: LoaderChange, reply: Json | undefined): void {
+  change({ loader: name, key, fromReply }: LoaderChange, reply: Json | undefined, cause: Cause): void {
     const loader = this.declared.find((other) => other.name === name)
     const load = this.entries.get(loadId(name, key)) ?? (loader && this.add(loader, key, undefined))
-    load?.change(fromReply ? reply : undefined)
+    load?.change(fromReply ? reply : undefined, cause)
   }
 
   /** The server has just shown this of an object, which is newer than any look-up of it. */

@@ -32,6 +32,10 @@ export class Agenda {
     return earliest(this.requeueAt, this.retryAt)
   }
 
+  get willRetry(): boolean {
+    return this.retryAt !== undefined
+  }
+
   /** Times that have come are used up by the run that starts now. */
   begin(): void {
     const { now } = this.runtime

@@ -14,6 +14,7 @@ import type { Barrier } from '../observe/source.js'
 import { spawn } from '../runtime/task.js'
 import type { Cause, Step } from '../step.js'
 import { Agenda } from './agenda.js'
+import { Echoes } from './echoes.js'
 import type { Lane, Queue } from './queue.js'
 import { decide, failuresOf, pacedRequeue, requeueTimeOf, resolveDoubts, writtenIds } from './reconcile.js'
 
@@ -38,6 +39,7 @@ export class Key implements Reader, Actor {
   yields = 0
   readonly barriers = new Set<Barrier>()
   readonly doubts = new Map<string, Doubt>()
+  readonly echoes = new Echoes()
   applied?: Map<string, Applied>
   private phase: 'idle' | 'queued' | 'running' = 'idle'
   private hasWorker = false
@@ -64,6 +66,8 @@ export class Key implements Reader, Actor {
   }
 
   wake(cause: Cause): void {
+    if (this.phase === 'idle' && !this.due && this.echoes.mutes(cause)) return
+    this.echoes.hear(cause)
     this.due ??= { at: this.scheduler.world.runtime.now, causes: [] }
     const { causes } = this.due
     if (causes.length < MAX_CAUSES && !causes.includes(cause)) causes.push(cause)
@@ -123,6 +127,7 @@ export class Key implements Reader, Actor {
     this.due = undefined
     this.distrusted = undefined
     this.agenda.begin()
+    this.echoes.begin()
     observation.sensitive ||= this.told.sensitive
     const effects: readonly Effect[] = observed.type === 'value' ? observed.value : []
     const inputs = observation.trace && { failures, reads: observation.trace, tainted: world.tainted }
@@ -152,6 +157,7 @@ export class Key implements Reader, Actor {
       effectFailed: failures.length > 0,
       inDoubt: this.doubts.size > 0,
     })
+    if (this.echoes.end(this.agenda.willRetry)) this.due = undefined
     const step: Step = {
       at: decision.at,
       dueAt: decision.dueAt,
