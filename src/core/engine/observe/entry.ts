@@ -10,6 +10,7 @@ import {
 } from '../../../effects/reference.js'
 import { describeFieldErrors } from '../../codecs/field-errors.js'
 import type { Kind } from '../../kinds/kind.js'
+import { RuleError } from '../rules.js'
 import { type AnyPart, partDiffers } from './dependents.js'
 
 export type Decode = Kind['decode']
@@ -62,8 +63,9 @@ export class Entry {
       if (E.isRight(decoded)) return [...keysOf(decoded.right)]
       const raw = deepFreeze(this.raw)
       return [...earlier, ...keysOf(withOrigin(raw, { raw, connection: this.connection, encode: () => raw }))]
-    } catch {
-      report(this.problem(by) ?? `${describeRef(this.ref)}: the function that gives its keys threw`)
+    } catch (error) {
+      const mistake = error instanceof RuleError ? error.message : 'the function that gives its keys threw'
+      report(this.problem(by) ?? `${describeRef(this.ref)}: ${mistake}`)
       return earlier
     }
   }

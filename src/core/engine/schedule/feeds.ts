@@ -1,3 +1,4 @@
+import { ObjectRefCodec } from '../../../effects/codecs.js'
 import { refOf } from '../../../effects/origin.js'
 import type { KubeObject, ObjectRef } from '../../../effects/reference.js'
 import type { Controller, KeySource } from '../../definitions/controller.js'
@@ -8,7 +9,7 @@ import type { World } from '../observe/observation.js'
 import { Observer } from '../observe/observer.js'
 import type { Source } from '../observe/source.js'
 import type { StoreListener } from '../observe/store.js'
-import { declarationsFor } from '../rules.js'
+import { declarationsFor, RuleError } from '../rules.js'
 import { newTimer } from '../runtime/timers.js'
 import type { Cause } from '../step.js'
 
@@ -16,6 +17,11 @@ import type { Cause } from '../step.js'
 export type Tally = (key: ObjectRef, change: 1 | -1, cause: Cause) => void
 
 type Feed = { readonly world: World; readonly controller: Controller; readonly tally: Tally }
+
+function requireRefs(keys: readonly ObjectRef[]): readonly ObjectRef[] {
+  if (Array.isArray(keys) && keys.every(ObjectRefCodec.is)) return keys
+  throw new RuleError('its keys must be a list of references, each with apiVersion, kind and name')
+}
 
 function follow(
   { world, controller, tally }: Feed,
@@ -92,6 +98,6 @@ export function feedKeys(feed: Feed): void {
     }
     const { kind, connection } = source.watch
     for (const width of narrow(source.watch, kind, runtime.settings.limits))
-      follow(feed, cache.open(kind, connection, width), kind, source.keys)
+      follow(feed, cache.open(kind, connection, width), kind, (object) => requireRefs(source.keys(object)))
   }
 }
