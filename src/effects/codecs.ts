@@ -97,7 +97,7 @@ export const EffectCodec: t.Type<Effect> = t.recursion('Effect', () =>
       }),
       t.partial({ uid: t.string, action: t.string }),
     ]),
-    t.type({ type: t.literal('requeueAt'), time: t.number }),
+    t.type({ type: t.literal('requeueAt'), time: t.refinement(t.number, Number.isFinite, 'a time') }),
     t.type({
       type: t.literal('confirmReads'),
       reads: list(t.intersection([t.type(typeRef), t.partial({ ...place, name: t.string })])),

@@ -27,7 +27,8 @@ export const originOf = (object: KubeObject): Origin => markOf(object) ?? { raw:
 export const rawOf = (object: KubeObject): RawObject => originOf(object).raw
 
 export function refOf(object: KubeObject, connection: Connection | undefined = markOf(object)?.connection): ObjectRef {
-  const { name, namespace } = object.metadata
+  // An object may leave its name to the server.
+  const { name = '', namespace } = object.metadata
   return {
     apiVersion: object.apiVersion,
     kind: object.kind,

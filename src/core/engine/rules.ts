@@ -1,6 +1,10 @@
 /** Holds each run to what its controller declared, since the cache and the RBAC are made from that. */
+import * as E from 'fp-ts/lib/Either.js'
+import { EffectCodec } from '../../effects/codecs.js'
 import { type Effect, flattenEffects, isWrite, type WriteEffect } from '../../effects/effect.js'
+import { isJsonObject } from '../../effects/json.js'
 import { type Connection, connectionId, describeRef, inCluster, kindId } from '../../effects/reference.js'
+import { decodeWith, describeFieldErrors } from '../codecs/field-errors.js'
 import { anyConnection, anyKind, type Reads, type Verb, type WatchDeclaration } from '../definitions/declarations.js'
 import type { Agent } from '../definitions/operator.js'
 import type { Kind } from '../kinds/kind.js'
@@ -105,6 +109,17 @@ const isEffectList = (value: unknown): value is readonly Effect[] =>
       : effect?.type !== undefined && (Object.hasOwn(VERBS, effect.type) || OTHER_TYPES.has(effect.type)),
   )
 
+const ANY_OBJECT = { apiVersion: '', kind: '', metadata: { name: '' } }
+
+/** JavaScript and `any` get past the types. What a new object holds is left for the server to judge. */
+function requireWellFormed({ name }: Agent, effect: Effect): void {
+  const outline =
+    'object' in effect && isJsonObject(effect.object?.metadata) ? { ...effect, object: ANY_OBJECT } : effect
+  const decoded = decodeWith(EffectCodec, outline)
+  if (E.isRight(decoded)) return
+  throw new RuleError(`${name} returns a malformed ${effect.type} effect: ${describeFieldErrors(decoded.left)}.`)
+}
+
 export function refuseAsync(name: string, returned: unknown): void {
   if (!(returned instanceof Promise)) return
   // Left alone, its rejection would end the process.
@@ -117,6 +132,7 @@ export function requireAllowed(controller: Agent, returned: unknown): readonly E
   refuseAsync(controller.name, returned)
   if (!isEffectList(returned)) throw new RuleError(`${controller.name} must return a flat list of effects.`)
   for (const effect of flattenEffects(returned)) {
+    requireWellFormed(controller, effect)
     if (isWrite(effect)) requireWrite(controller, effect)
     if (effect.type === 'custom' && !controller.writes.effects.some(({ name }) => name === effect.name)) {
       throw new RuleError(
