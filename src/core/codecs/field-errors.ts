@@ -68,10 +68,17 @@ function fieldErrors(errors: t.Errors): FieldError[] {
     })
 }
 
-export const decodeWith = <Value>(
+/** A codec's exception is left out, since it may quote the value. */
+export function decodeWith<Value>(
   codec: t.Decoder<unknown, Value>,
   value: unknown,
-): E.Either<readonly FieldError[], Value> => E.mapLeft(fieldErrors)(codec.decode(value))
+): E.Either<readonly FieldError[], Value> {
+  try {
+    return E.mapLeft(fieldErrors)(codec.decode(value))
+  } catch {
+    return E.left([{ path: '', problem: 'made its codec throw' }])
+  }
+}
 
 export const describeFieldErrors = (errors: readonly FieldError[]): string =>
   errors.map(({ path, problem }) => `${path || 'the value'} ${problem}`).join('; ')

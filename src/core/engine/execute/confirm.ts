@@ -50,9 +50,12 @@ export function readsToConfirm(effect: ConfirmEffect, reads: readonly ReadRecord
   const candidates = [...new Set(confirmable(reads))]
   const chosen = effect.reads.length === 0 ? candidates : effect.reads.flatMap((name) => readsNamed(candidates, name))
   for (const read of chosen) {
-    const index = read.type === 'list' ? read.query.index?.[0] : undefined
-    if (index === undefined || index.selectorFor) continue
-    throw new RuleError(`Index ${index.name} cannot be confirmed. Give it a selectorFor, or name the reads to confirm.`)
+    if (read.type !== 'list' || !read.query.index) continue
+    const [{ name, selectorFor }] = read.query.index
+    if (!selectorFor)
+      throw new RuleError(`Index ${name} cannot be confirmed. Give it a selectorFor, or name the reads to confirm.`)
+    // It calls `selectorFor`, which may throw.
+    scopesOf(read)
   }
   return chosen
 }

@@ -53,7 +53,8 @@ export class Cell {
     }
     this.dependents.wake('failed', cause)
     const before = this.value
-    if (deepEqual(before, state.value)) return
+    // Comparing throws on a value that refers to itself, which then counts as changed.
+    if (!partDiffers((whole) => whole, before, state.value)) return
     this.value = state.value
     this.dependents.wake('ready', cause, (part) => partDiffers(part, before, state.value))
   }

@@ -1,6 +1,7 @@
 import { deepFreeze } from '../../../effects/json.js'
 import type { Derived } from '../../definitions/declarations.js'
 import type { View } from '../../definitions/view.js'
+import { refuseAsync } from '../rules.js'
 import { newTimer } from '../runtime/timers.js'
 import type { Cause } from '../step.js'
 import { Cell, type CellState } from './cell.js'
@@ -16,15 +17,16 @@ export const MAX_CAUSES = 8
 const depthOf = ({ reads }: Derived): number => Math.max(0, ...reads.derived.map((inner) => depthOf(inner) + 1))
 
 /** `previous` is asked for only if the function looks at it. */
-export const derive = (definition: Derived, view: View, previous: () => unknown): unknown =>
-  deepFreeze(
-    definition.derive({
-      view,
-      get previous() {
-        return previous()
-      },
-    }),
-  )
+export function derive(definition: Derived, view: View, previous: () => unknown): unknown {
+  const value = definition.derive({
+    view,
+    get previous() {
+      return previous()
+    },
+  })
+  refuseAsync(definition.name, value)
+  return deepFreeze(value)
+}
 
 export function stateOf(observed: Observed<unknown>): CellState {
   if (observed.type === 'missed') return { type: 'loading' }

@@ -1,4 +1,5 @@
 import type { View } from '../../definitions/view.js'
+import { failureOf } from '../protocol.js'
 import { type Declarer, RuleError } from '../rules.js'
 import type { Explained } from '../step.js'
 import type { Failure } from './cell.js'
@@ -20,7 +21,7 @@ export type Observed<Value> =
 function threw(name: string, error: unknown): Threw {
   if (error instanceof RuleError) return { type: 'threw', message: error.message, safeMessage: error.message }
   if (!(error instanceof Error))
-    return { type: 'threw', message: `${name} threw ${String(error)}`, safeMessage: `${name} threw` }
+    return { type: 'threw', message: `${name} threw ${failureOf(error).message}`, safeMessage: `${name} threw` }
   return {
     type: 'threw',
     message: `${name} threw ${error.name}: ${error.message}`,
