@@ -1,5 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js'
-import { kindId, type ObjectRef, objectId } from '../../effects/reference.js'
+import { kindId, type ObjectRef } from '../../effects/reference.js'
 import { decodeRequest } from '../admission/request.js'
 import { type AdmissionResponse, errorResponse } from '../admission/response.js'
 import type { Webhook } from '../admission/webhook.js'
@@ -13,6 +13,7 @@ import { Derivations } from './observe/derivations.js'
 import { Loads } from './observe/loads.js'
 import type { World } from './observe/observation.js'
 import type { Source, SourceState } from './observe/source.js'
+import { Taints } from './observe/taints.js'
 import { type Command, defaultSettings, type EngineSettings, type Input, type WatchCommand } from './protocol.js'
 import { Review } from './review.js'
 import { Runtime } from './runtime/runtime.js'
@@ -55,7 +56,7 @@ export type Run = { readonly controller: string; readonly key: ObjectRef; readon
  * I/O, clock or randomness of its own. See protocol.ts for what an adapter owes it.
  */
 export class Engine {
-  private readonly world: World
+  private readonly world: World & { readonly tainted: Taints }
   private readonly derivations = new Derivations()
   private readonly scheduler: Scheduler
   private readonly controllers: readonly Keys[]
@@ -65,15 +66,16 @@ export class Engine {
     const runtime = new Runtime({ ...defaultSettings, ...settings }, random)
     runtime.now = now
     const reads = agentsOf(operator).flatMap((agent) => withDerivedReads(agent.reads))
+    const cache = new Cache(runtime)
     this.world = {
       runtime,
-      cache: new Cache(runtime),
+      cache,
       loads: new Loads(
         runtime,
         reads.flatMap(({ loaders }) => loaders),
       ),
       derived: (value) => this.derivations.open(this.world, value),
-      tainted: new Set(),
+      tainted: new Taints(runtime, cache),
     }
     this.scheduler = {
       world: this.world,
@@ -113,10 +115,7 @@ export class Engine {
     }
     const source = cache.sources.get(input.id)
     source?.receive(input.event)
-    if (tainted.size > 0 && input.event.type === 'deleted') {
-      const { object } = input.event
-      tainted.delete(objectId({ ...object, ...object.metadata, connection: source?.connection }))
-    }
+    if (source && input.event.type === 'deleted') tainted.sawDeletion(source, input.event.object)
   }
 
   /** Fires the timers that are due, starts at most `maxRuns` keys, and hands over what there is to do. */
