@@ -39,21 +39,33 @@ export function* all<Result>(tasks: readonly Task<Result>[]): Task<Result[]> {
   return results
 }
 
+type Line = { running: number; isMoving: boolean; readonly waiting: Fifo<() => void> }
+
 /** Lets `limit` tasks of each name run at once. The others wait their turn. */
 export class Limiter {
-  private readonly lines = new Map<string, { running: number; waiting: Fifo<() => void> }>()
+  private readonly lines = new Map<string, Line>()
 
   constructor(private readonly limit: number) {}
 
   *run<Result>(name: string, task: Task<Result>): Task<Result> {
-    const line = this.lines.get(name) ?? { running: 0, waiting: new Fifo() }
+    const line = this.lines.get(name) ?? { running: 0, isMoving: false, waiting: new Fifo() }
     this.lines.set(name, line)
-    if (line.running < this.limit) line.running++
+    if (line.running < this.limit && line.waiting.size === 0) line.running++
     else yield* suspend<void>((resume) => line.waiting.push(resume))
     const result = yield* task
-    const next = line.waiting.shift()
-    if (next) next()
-    else if (--line.running === 0) this.lines.delete(name)
+    line.running--
+    if (!line.isMoving) this.move(name, line)
     return result
+  }
+
+  /** In one loop: if each task started the next, a long line of those that end at once would overflow the stack. */
+  private move(name: string, line: Line): void {
+    line.isMoving = true
+    while (line.running < this.limit && line.waiting.size > 0) {
+      line.running++
+      line.waiting.shift()?.()
+    }
+    line.isMoving = false
+    if (line.running === 0) this.lines.delete(name)
   }
 }
