@@ -32,23 +32,48 @@ const confirmable = (reads: readonly ReadRecord[]): Confirmable[] =>
     return read.type === 'served' || (read.type === 'load' && read.load.loader.request) ? [] : read
   })
 
-function readsNamed(reads: readonly Confirmable[], { name, ...named }: ReadName): Confirmable[] {
-  const ofKind = reads.filter((read) => read.type !== 'load').filter(({ kind }) => kindId(kind) === kindId(named))
-  if (name === undefined) return ofKind
-  const ref = { ...named, name }
-  const found = ofKind.flatMap((read): GetRecord[] => {
-    const entries = read.entries.filter((entry) => objectId(entry.ref) === objectId(ref))
-    const wasAsked = read.type === 'get' && objectId(read.ref) === objectId(ref)
-    return wasAsked || entries.length > 0 ? [{ ...read, type: 'get', ref, entries }] : []
-  })
-  if (found.length === 0) throw new RuleError(`confirmReads names ${describeRef(ref)}, which this run did not read.`)
-  return found
+/** One run's reads. A run may confirm thousands of objects, each by itself, so they are looked up and not searched for. */
+class Catalogue {
+  readonly all: readonly Confirmable[]
+  private byObject?: Map<string, [GetRecord | ListRecord, Entry | undefined][]>
+
+  constructor(reads: readonly ReadRecord[]) {
+    this.all = [...new Set(confirmable(reads))]
+  }
+
+  named({ name, ...named }: ReadName): Confirmable[] {
+    if (name === undefined)
+      return this.all.filter((read) => read.type !== 'load' && kindId(read.kind) === kindId(named))
+    const ref = { ...named, name }
+    this.byObject ??= this.index()
+    const found = this.byObject.get(objectId(ref))
+    if (!found) throw new RuleError(`confirmReads names ${describeRef(ref)}, which this run did not read.`)
+    return found.map(([read, entry]) => ({ ...read, type: 'get', ref, entries: entry ? [entry] : [] }))
+  }
+
+  private index(): NonNullable<Catalogue['byObject']> {
+    const byObject: Catalogue['byObject'] = new Map()
+    for (const read of this.all) {
+      if (read.type === 'load') continue
+      const note = (ref: ObjectRef, entry: Entry | undefined): void => {
+        const known = byObject.get(objectId(ref))
+        if (known) known.push([read, entry])
+        else byObject.set(objectId(ref), [[read, entry]])
+      }
+      if (read.type === 'get' && read.entries.length === 0) note(read.ref, undefined)
+      for (const entry of read.entries) note(entry.ref, entry)
+    }
+    return byObject
+  }
 }
 
+const catalogues = new WeakMap<readonly ReadRecord[], Catalogue>()
+
 /** The reads that an effect is to confirm. Throws if it cannot, which is best known before any effect has run. */
-export function readsToConfirm(effect: ConfirmEffect, reads: readonly ReadRecord[]): Confirmable[] {
-  const candidates = [...new Set(confirmable(reads))]
-  const chosen = effect.reads.length === 0 ? candidates : effect.reads.flatMap((name) => readsNamed(candidates, name))
+export function readsToConfirm(effect: ConfirmEffect, reads: readonly ReadRecord[]): readonly Confirmable[] {
+  const catalogue = catalogues.get(reads) ?? new Catalogue(reads)
+  catalogues.set(reads, catalogue)
+  const chosen = effect.reads.length === 0 ? catalogue.all : effect.reads.flatMap((name) => catalogue.named(name))
   for (const read of chosen) {
     if (read.type !== 'list' || !read.query.index) continue
     const [{ name, selectorFor }] = read.query.index
@@ -73,7 +98,7 @@ function scopesOf({ sources, query: { namespace, selector, index } }: ListRecord
 /** Whether the read would have found this object. */
 function wouldFind(read: GetRecord | ListRecord, entry: Entry): boolean {
   const isWatched = read.sources.some(({ scope }) => matchesQuery({ selector: scope.labels }, entry.raw))
-  if (read.type === 'get') return isWatched || read.sources.length === 0
+  if (read.query === undefined) return isWatched || read.sources.length === 0
   const { index } = read.query
   const isIndexed = !index || entry.keys(read.kind.decode, index[0].keys, [index[1]], () => {}).includes(index[1])
   return isWatched && isIndexed && matchesQuery(read.query, entry.raw)

@@ -16,7 +16,12 @@ type OfObjects = OfKind & {
   readonly part?: AnyPart
 }
 
-export type GetRecord = OfObjects & { readonly type: 'get'; readonly ref: ObjectRef }
+export type GetRecord = OfObjects & {
+  readonly type: 'get'
+  readonly ref: ObjectRef
+  /** Set when it stands for one item of a list. */
+  readonly query?: Query<KubeObject>
+}
 
 export type ListRecord = OfObjects & { readonly type: 'list'; readonly query: Query<KubeObject> }
 
