@@ -18,6 +18,7 @@ export function toJsonPatch(
 ): { readonly operations: readonly PatchOperation[]; readonly result: Json } {
   const operations: PatchOperation[] = []
   let document = base
+  const copies = new WeakSet<object>()
 
   const listAt = (path: Path): readonly Json[] => {
     const list = valueAt(document, path)
@@ -25,7 +26,7 @@ export function toJsonPatch(
   }
 
   function store(path: Path, value: Json | undefined): void {
-    document = replaceAt(document, path, value) ?? null
+    document = replaceAt(document, path, value, copies) ?? null
   }
 
   function set(path: Path, value: Json): void {
@@ -83,13 +84,24 @@ export function toJsonPatch(
   return { operations, result: document }
 }
 
-/** A copy with `value` at `path`, whose parent exists. `undefined` removes what is there. */
-function replaceAt(node: Json | undefined, [step, ...rest]: Path, value: Json | undefined): Json | undefined {
+/**
+ * `node` with `value` at `path`, whose parent exists. `undefined` removes what is there. An object is copied only if it
+ * is not yet among `copies`, or changing each field of a large map would copy it once for each.
+ */
+function replaceAt(
+  node: Json | undefined,
+  [step, ...rest]: Path,
+  value: Json | undefined,
+  copies: WeakSet<object>,
+): Json | undefined {
   if (step === undefined) return value
-  const child = replaceAt(childOf(node, step), rest, value)
+  const child = replaceAt(childOf(node, step), rest, value, copies)
   if (isJsonArray(node)) return child === undefined ? node.toSpliced(Number(step), 1) : node.with(Number(step), child)
   const fields = isJsonObject(node) ? node : {}
-  if (child !== undefined) return { ...fields, [step]: child }
-  const { [step]: _removed, ...others } = fields
-  return others
+  const copy = copies.has(fields) ? fields : { ...fields }
+  copies.add(copy)
+  if (child === undefined) Reflect.deleteProperty(copy, step)
+  // Assigning to a field called `__proto__` would not make one.
+  else Object.defineProperty(copy, step, { value: child, enumerable: true, writable: true, configurable: true })
+  return copy
 }
