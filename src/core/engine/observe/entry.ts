@@ -62,7 +62,8 @@ export class Entry {
     try {
       if (E.isRight(decoded)) return [...keysOf(decoded.right)]
       const raw = deepFreeze(this.raw)
-      return [...earlier, ...keysOf(withOrigin(raw, { raw, connection: this.connection, encode: () => raw }))]
+      const guessed = keysOf(withOrigin(raw, { raw, connection: this.connection, encode: () => raw }))
+      return [...new Map([...earlier, ...guessed].map((key) => [JSON.stringify(key), key])).values()]
     } catch (error) {
       const mistake = error instanceof RuleError ? error.message : 'the function that gives its keys threw'
       report(this.problem(by) ?? `${describeRef(this.ref)}: ${mistake}`)
