@@ -89,7 +89,7 @@ class Lifecycle implements Manager {
     healthz.set('ping', () => {})
     readyz.set('caches', () => {
       if (!this.driver || this.ending.signal.aborted) throw new Error(`The manager is ${this.phase}`)
-      checkCaches(this.driver.engine)
+      checkCaches(this.driver.engine, operator)
     })
     if (parts.webhookServer === undefined || operator.webhooks.length === 0) return
     const options = { ...parts.webhookServer, metrics: this.metrics.webhooks, onNotice: this.notice }
