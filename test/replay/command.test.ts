@@ -19,7 +19,7 @@ test('shows the difference that a changed line makes, and exits with 2 on reques
   const { code, stdout } = await replay(folderWith({ 'operator.ts': changed }), '--detailed-exitcode')
   expect(code).toBe(2)
   expect(stdout).toMatch(/^line \d+, \S+Z: price-parcels for Parcel default\/heavy\n {4}patch Parcel default\/heavy/)
-  expect(stdout).toMatch(/\n {2}- +value: 69\n {2}\+ +value: 71\n/)
+  expect(stdout).toMatch(/\n {2}- +set status.price: 69\n {2}\+ +set status.price: 71\n/)
   expect(stdout).not.toContain('default/light')
   expect(stdout).toMatch(/Not replayable:\n {2}line \d+, .* vault\/safe: it handled Secret data/)
 })

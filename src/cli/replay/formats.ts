@@ -2,8 +2,9 @@ import { structuredPatch } from 'diff'
 import type { Decision, RecordedRun, Replayed } from '../../adapters/recording/index.js'
 import { formatTime } from '../../core/codecs/time.js'
 import { toYaml } from '../../core/yaml/print.js'
+import { type Change, describeChange } from '../../effects/change.js'
 import { describeEffect } from '../../effects/describe.js'
-import type { Effect } from '../../effects/effect.js'
+import { type Effect, isDraft } from '../../effects/effect.js'
 import { canonicalJson, type Json } from '../../effects/json.js'
 import { describeRef } from '../../effects/reference.js'
 import { printable, toJsonText } from '../output.js'
@@ -18,8 +19,14 @@ export type Report = {
 
 const indented = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`)
 
+const changeLine = (change: Change): string => {
+  const detail = 'value' in change ? `: ${canonicalJson(change.value)}` : 'from' in change ? ` from ${change.from}` : ''
+  return `${change.op} ${describeChange(change)}${detail}`
+}
+
 /** The fields that its one-line description leaves out, in an order that does not depend on who wrote them. */
 function detailsOf(effect: Effect): string[] {
+  if (isDraft(effect)) return effect.changes.map(changeLine)
   const { type, target, time, ...details } = JSON.parse(canonicalJson(effect as Json))
   return Object.keys(details).length > 0 ? toYaml(details).trimEnd().split('\n') : []
 }

@@ -30,10 +30,14 @@ const percentOf = (step) =>
 const chosen = (what) => new URLSearchParams(location.hash.slice(1)).get(what)
 const addressOf = (choice) => `#${new URLSearchParams(choice)}`
 
+/** Of the steps that fall on one dot, the weightiest colours it. */
+const WEIGHTS = ['dim', 'yellow', 'green', 'red']
+
 function drawStrip(marks) {
   const colours = new Map()
   for (const [step, colour] of marks) {
-    if (colour !== 'dim' || !colours.has(percentOf(step))) colours.set(percentOf(step), colour)
+    const percent = percentOf(step)
+    if (WEIGHTS.indexOf(colour) > WEIGHTS.indexOf(colours.get(percent))) colours.set(percent, colour)
   }
   const dots = [...colours].map(([percent, colour]) =>
     shape('circle', { cx: `${percent}%`, cy: 6, r: colour === 'dim' ? 2 : 3.5, class: colour }),
