@@ -37,6 +37,15 @@ test('the whole output is in an order that applies, and hands its flags on to ru
   })
 })
 
+test('--shards has the replicas split the keys, and says when there is only one', async () => {
+  const { stdout } = await manifests('--only', 'deployment', '--shards', '12', '--replicas', '3')
+  expect(podOf(loadAll(stdout)).containers[0].args).toContain('--shards=12')
+  expect(stdout).not.toContain('# ')
+  expect(manifestNotes(shop, { image: 'a', shards: 12 })).toContainEqual(
+    expect.stringMatching(/^One replica holds all 12/),
+  )
+})
+
 test('--only picks parts', async () => {
   const { stdout } = await manifests('--only', 'deployment,crds')
   expect(kindsIn(stdout)).toEqual(['CustomResourceDefinition', 'Deployment'])
@@ -44,6 +53,7 @@ test('--only picks parts', async () => {
 
 test.each([
   [['--only', 'roles'], 'The parts are: namespace, crds, rbac, deployment'],
+  [['--shards', '0'], 'The number of shards is a whole number from 1 to 256, not 0.'],
   [['--replicas', 'two'], 'Give a whole number.'],
   [['--namespace', 'My Team'], '"My Team" cannot be a namespace.'],
 ])('%j is refused', async (flags, message) => {

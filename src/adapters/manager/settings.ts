@@ -9,12 +9,10 @@ import { type CacheLimits, isLimitOf, limitOf } from '../../core/engine/limits.j
 import { defaultSettings } from '../../core/engine/protocol.js'
 import { declarationsOf } from '../../core/permissions/permissions.js'
 import { isDnsSubdomain, selectorProblems } from '../../core/selectors.js'
-import { asName, isLabel } from '../manifests/installation.js'
+import { asName, checkShards, isLabel } from '../manifests/installation.js'
 import type { ElectionTerms } from './election/election.js'
 import { parseAddress } from './http.js'
 import type { LeaderElectionOptions, ManagerOptions } from './options.js'
-
-const MOST_SHARDS = 256
 
 /** Well within what a timer can wait. */
 const LONGEST_WAIT = 24 * HOUR
@@ -45,10 +43,7 @@ function electionOf(options: LeaderElectionOptions, defaults: { readonly name: s
     renewDeadline > 1.2 * retryPeriod,
     `The renew deadline (${deadline}) must be above 1.2 retry periods (${retry}).`,
   )
-  demand(
-    Number.isInteger(shards) && shards >= 1 && shards <= MOST_SHARDS,
-    `The number of shards is a whole number from 1 to ${MOST_SHARDS}, not ${shards}.`,
-  )
+  checkShards(shards)
   const terms: ElectionTerms = { name, namespace, identity, leaseDuration, renewDeadline, retryPeriod, shards }
   return { ...terms, rejoin }
 }

@@ -46,7 +46,7 @@ function mountsOf(installation: Installation): Mount[] {
   ]
 }
 
-const argsOf = ({ operator, name, policyFlags, clusters, watchNamespaces }: Installation): string[] =>
+const argsOf = ({ operator, name, policyFlags, clusters, watchNamespaces, shards }: Installation): string[] =>
   [
     'run',
     ...policyFlags,
@@ -54,6 +54,7 @@ const argsOf = ({ operator, name, policyFlags, clusters, watchNamespaces }: Inst
     ...watchNamespaces.map((namespace) => `--watch-namespace=${namespace}`),
     '--leader-elect',
     `--leader-election-id=${name}`,
+    ...(shards > 1 ? [`--shards=${shards}`] : []),
     '--health-addr=:8081',
     '--metrics-addr=:8080',
     ...(servesWebhooks(operator) ? [`--webhook-port=${WEBHOOK_PORT}`] : []),

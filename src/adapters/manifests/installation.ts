@@ -11,6 +11,8 @@ export type InstallOptions = {
   /** By default the name followed by `-system`. */
   readonly namespace?: string
   readonly replicas?: number
+  /** Above 1, the replicas split the keys between them, where otherwise one leads. */
+  readonly shards?: number
   /** Confines the operator, and its permissions, to these namespaces. */
   readonly watchNamespaces?: readonly string[]
   /** The flags that tell `reckon run` which operator to load. */
@@ -47,6 +49,13 @@ function checkLabel(what: string, text: string, longest: number): void {
   )
 }
 
+const MOST_SHARDS = 256
+
+export function checkShards(shards: number): void {
+  if (Number.isInteger(shards) && shards >= 1 && shards <= MOST_SHARDS) return
+  throw new Error(`The number of shards is a whole number from 1 to ${MOST_SHARDS}, not ${shards}.`)
+}
+
 export const asName = (text: string): string =>
   text
     .toLowerCase()
@@ -60,7 +69,7 @@ const declaredClusters = (operator: Operator): string[] =>
     .flatMap(({ connection }) => (typeof connection === 'string' && connection !== anyConnection ? connection : []))
 
 export function installationOf(operator: Operator, options: InstallOptions): Installation {
-  const { image, name = asName(operator.name), namespace = `${name}-system`, replicas = 1 } = options
+  const { image, name = asName(operator.name), namespace = `${name}-system`, replicas = 1, shards = 1 } = options
   const { watchNamespaces = [], policyFlags = [], configFiles = {}, webhookCa, forCluster } = options
   const clusters = [...new Set([...declaredClusters(operator), ...(options.clusters ?? [])])]
 
@@ -70,6 +79,7 @@ export function installationOf(operator: Operator, options: InstallOptions): Ins
   if (!Number.isInteger(replicas) || replicas < 0 || replicas >= 2 ** 31) {
     throw new Error(`The number of replicas is a whole number from 0 to ${2 ** 31 - 1}, not ${replicas}.`)
   }
+  checkShards(shards)
 
   const leaseNamespace = forCluster === undefined ? namespace : undefined
   const permissions = permissionsOf(operator, { connection: forCluster, watchNamespaces, leaseNamespace })
@@ -80,6 +90,7 @@ export function installationOf(operator: Operator, options: InstallOptions): Ins
     name,
     namespace,
     replicas,
+    shards,
     watchNamespaces,
     policyFlags,
     configFiles,

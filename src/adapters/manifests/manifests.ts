@@ -48,11 +48,13 @@ function rbacNotes({ operator, permissions, forCluster }: Installation): string[
   ]
 }
 
-const deploymentNotes = ({ clusters, namespace }: Installation): string[] =>
-  clusters.map(
+const deploymentNotes = ({ clusters, namespace, shards, replicas }: Installation): string[] => [
+  ...clusters.map(
     (cluster) =>
       `Put a kubeconfig for ${cluster} in Secret ${namespace}/${kubeconfigSecret(cluster)}, under the key kubeconfig.`,
-  )
+  ),
+  ...(shards > 1 && replicas === 1 ? [`One replica holds all ${shards} shards. Use --replicas to share them.`] : []),
+]
 
 const PARTS: Readonly<Record<ManifestPart, Part>> = {
   namespace: { objects: (installation) => [namespaceOf(installation)] },

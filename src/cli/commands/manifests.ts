@@ -12,6 +12,7 @@ type Flags = PolicyFlags & {
   readonly namespace?: string
   readonly image: string
   readonly replicas?: number
+  readonly shards?: number
   readonly watchNamespace?: readonly string[]
   readonly cluster?: readonly string[]
   readonly forCluster?: string
@@ -100,6 +101,7 @@ export const manifestsCommand = (): Command =>
     .option('-n, --namespace <name>', 'where the operator runs (default: NAME-system)')
     .option('--image <image>', 'an image whose entry point is reckon', `${manifest.name}:${manifest.version}`)
     .option('--replicas <count>', 'how many replicas run (default: 1)', parseCount)
+    .option('--shards <count>', 'split the keys between the replicas (default: one replica leads)', parseCount)
     .option('--watch-namespace <name>', 'confine the operator and its RBAC to a namespace (repeatable)', collect)
     .option('--cluster <name>', 'another cluster, reached through Secret NAME-kubeconfig (repeatable)', collect)
     .option('--webhook-ca <file>', "the CA of the webhooks' certificate (default: cert-manager issues one)")
