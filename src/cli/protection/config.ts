@@ -34,7 +34,13 @@ const type = {
   kind: matching(/^[A-Z][A-Za-z0-9]*$/, 'a kind such as Database'),
 }
 
-const path = matching(/^[\w-]+(\.[\w-]+)*$/, 'field names joined by dots, such as spec.volumes.secret.secretName')
+const path = matching(
+  /^\.?[\w-]+(\[\*?\])?(\.[\w-]+(\[\*?\])?)*$/,
+  'field names joined by dots, such as spec.volumes.secret.secretName',
+)
+
+/** A first dot and `[*]`, as in JSONPath, or `[]`, as in jq, say nothing that a plain path does not. */
+const plainPath = (written: string): string => written.replace(/^\.|\[\*?\]/g, '')
 
 const Config = closed({
   track: t.array(closed({ ...type, references: withDefault(t.array(closed({ ...type, path })), []) })),
@@ -58,7 +64,7 @@ export async function loadProtectionPolicy(file: string | undefined): Promise<Op
   const trackers = track.map((user) =>
     defineTracker(
       untypedKind(user),
-      user.references.map((used) => ({ path: used.path, kind: untypedKind(used) })),
+      user.references.map((used) => ({ path: plainPath(used.path), kind: untypedKind(used) })),
     ),
   )
   return protectionPolicy({ trackers, refuseDeletes })

@@ -27,13 +27,23 @@ test.each([
   ['track: [', /config.yaml:1: malformed YAML/],
   ['- App', /config.yaml: the value is not an object/],
   [config.replace('references', 'refs'), /config.yaml: track\[0\].refs is not a known field/],
-  [config.replace('volumes', 'volumes[*]'), /track\[0\].references\[0\].path is not field names joined by dots/],
+  [config.replace('volumes', 'volumes[0]'), /track\[0\].references\[0\].path is not field names joined by dots/],
   [config.replace('kind: ConfigMap', 'kind: configmaps'), /references\[0\].kind is not a kind/],
   [config.replace('apiVersion: apps/v1', 'apiVersion: apps'), /track\[0\].apiVersion is not an API version/],
   [config + config.replace('track:\n', ''), /track\[1\] repeats a kind/],
 ])('a bad config is refused by file and field: %#', async (text, message) => {
   await expect(read(text)).rejects.toThrow(message)
 })
+
+test.each(['.spec.template.spec.volumes[*].configMap', 'spec.template.spec.volumes[].configMap.name'])(
+  'a path may be spelt %s',
+  async (path) => {
+    const flags = ['--protection-config', '-', '-f', example('shop'), '--delete', 'configmap/prices']
+    const input = config.replace(/path: .*/, `path: ${path}`)
+    const { stdout } = await reckon(['plan', '--policy', 'protection', ...flags], { input })
+    expect(stdout).toContain('In use by Deployment default/shop')
+  },
+)
 
 test('the config needs its policy', async () => {
   const { code, stderr } = await reckon(['manifests', '--policy', 'idler', '--protection-config', example('config')])
