@@ -32,6 +32,14 @@ test('JSON has one entry per resource, and other kinds are ignored', async () =>
   expect(stderr).toBe('')
 })
 
+test('open spans that a plan put in the future are not left out in silence', async () => {
+  const args = ['usage', 'report', '--from', '2999-03-01', '--to', '2999-03-02', '-f', '-']
+  const stderrIn = async (year) =>
+    (await reckon(args, { input: toYamlStream([record()]).replaceAll('2027', year) })).stderr
+  expect(await stderrIn('2999')).toMatch(/^warning: some records are newer than the present, .* Give --now.\n$/)
+  expect(await stderrIn('2020')).toBe('')
+})
+
 test('the table', async () => {
   expect((await report([record()])).stdout.split('\n')).toEqual([
     'KIND         NAME       TRAIT   VALUE     USED   UNCOVERED',
