@@ -73,6 +73,15 @@ test('--detailed-exitcode gives 2, and 0 for what the plan printed', async () =>
   expect(second.stdout).toBe(first.stdout)
 })
 
+test('tracked objects in a cluster that is not metered get a warning', async () => {
+  const objects = (await read(example)).objects.map((object) => ({
+    ...object,
+    metadata: { ...object.metadata, annotations: { 'kube-reckon/cluster': 'prod' } },
+  }))
+  const { stderr } = await reckon(USAGE, { input: toYamlStream(objects) })
+  expect(stderr).toMatch(/^warning: the home cluster is the one metered, .* kube-reckon\/cluster: onboarding.\n$/)
+})
+
 test.each([
   ['platform', 'onboarding'],
   ['elsewhere', undefined],

@@ -1,6 +1,6 @@
 import { annotationOf, CLUSTER } from '../../adapters/plan/annotations.js'
 import type { Operator } from '../../core/definitions/operator.js'
-import { fieldOf, type JsonObject } from '../../effects/json.js'
+import { fieldOf, isJsonArray, type JsonObject } from '../../effects/json.js'
 import { inCluster } from '../../effects/reference.js'
 import { UsageServiceConfig, usagePolicy } from '../../policies/usage/index.js'
 import { warn } from '../output.js'
@@ -11,6 +11,18 @@ type Known = { readonly clusters?: readonly string[]; readonly objects?: readonl
 export function usageOptions(providerName: string, clusters: readonly string[]) {
   const ifKnown = (name: string) => (clusters.includes(name) ? name : undefined)
   return { providerName, configCluster: ifKnown('platform'), recordsCluster: ifKnown('onboarding') }
+}
+
+/** One cluster is metered, and files that put all the tracked objects in another are unlikely to mean it. */
+function warnOfUnmetered(configs: readonly JsonObject[], objects: readonly JsonObject[], metered?: string): void {
+  const entries = configs
+    .map(({ spec }) => fieldOf(spec, 'resourcesToTrack'))
+    .flatMap((list) => (isJsonArray(list) ? list : []))
+  const kinds = new Set(entries.map((entry) => fieldOf(entry, 'kind')))
+  const holders = new Set(objects.filter(({ kind }) => kinds.has(kind)).map((object) => annotationOf(object, CLUSTER)))
+  if (holders.size === 0 || holders.has(metered)) return
+  const where = metered === undefined ? 'the home cluster' : `cluster ${metered}`
+  warn(`${where} is the one metered, and has no object of a tracked kind. Annotate them ${CLUSTER}: onboarding.`)
 }
 
 /** The config is read where a plan's files put it. */
@@ -25,5 +37,6 @@ export function loadUsagePolicy(providerName: string, { clusters = [], objects }
     const missing = `${UsageServiceConfig.kind} named ${providerName}${inCluster(configCluster)}`
     warn(`the files have no ${missing}, so nothing is metered. --provider-name names another one.`)
   }
+  if (objects) warnOfUnmetered(objects.filter(isConfig), objects, options.recordsCluster)
   return usagePolicy({ ...options, configCluster })
 }
