@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { ApiReply, ApiRequest, ServedResource } from '../../core/ports.js'
 import { describeRef, inCluster, kindId, splitApiVersion } from '../../effects/reference.js'
-import type { Simulation } from '../simulator/simulation.js'
+import type { Simulation, TimelineEntry } from '../simulator/simulation.js'
 import { type PlanRef, refIn } from './given.js'
 import type { Deletion, RefusedDeletion } from './types.js'
 
@@ -56,13 +56,16 @@ export type Deleter = {
   send(request: DeleteRequest): Promise<ApiReply>
 }
 
-/** Deletes as a person would, and gives the refusals. All targets are found first, so a typo changes nothing. */
+/**
+ * Deletes as a person would, and gives the timeline so far with each refusal in its place. All targets are found first,
+ * so a typo changes nothing.
+ */
 export async function makeDeletions(
   simulation: Simulation,
   clusters: () => readonly (string | undefined)[],
   deletions: readonly Deletion[],
   { find, send }: Deleter,
-): Promise<RefusedDeletion[]> {
+): Promise<(TimelineEntry | RefusedDeletion)[]> {
   for (const deletion of deletions) await find?.(deletion)
   const requests = deletions.map(
     (deletion): DeleteRequest => ({
@@ -71,11 +74,14 @@ export async function makeDeletions(
       propagation: deletion.propagation ?? 'Background',
     }),
   )
-  const refusals: RefusedDeletion[] = []
+  const { timeline, now } = simulation
+  const entries: (TimelineEntry | RefusedDeletion)[][] = [[...timeline]]
   for (const request of requests) {
+    const sentAt = timeline.length
     const reply = await send(request)
+    entries.push(timeline.slice(sentAt))
     if (E.isLeft(reply))
-      refusals.push({ type: 'refusal', at: simulation.now, target: request.target, message: reply.left.message })
+      entries.push([{ type: 'refusal', at: now, target: request.target, message: reply.left.message }])
   }
-  return refusals
+  return entries.flat()
 }

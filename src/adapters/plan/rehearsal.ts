@@ -89,15 +89,10 @@ export class Rehearsal implements Loading {
     const opening = before.map((change): TimelineEntry => ({ type: 'change', at: simulation.now, change }))
     const first = await simulation.settleAsync()
     const goesOn = first.restless.length === 0
-    const refusals = goesOn ? await makeDeletions(simulation, () => this.clusters, deletions, deleter) : []
+    const soFar = await makeDeletions(simulation, () => this.clusters, goesOn ? deletions : [], deleter)
     const deletedAt = simulation.timeline.length
     const settlement = goesOn ? await simulation.advanceAsync(advance) : first
-    const { timeline } = simulation
-    return {
-      given,
-      settlement,
-      entries: [...opening, ...timeline.slice(0, deletedAt), ...refusals, ...timeline.slice(deletedAt)],
-    }
+    return { given, settlement, entries: [...opening, ...soFar, ...simulation.timeline.slice(deletedAt)] }
   }
 
   present({ given: all, entries, settlement }: Played, refusals?: Refusals): Plan {
