@@ -142,6 +142,8 @@ export type UnsettledKey = {
   readonly place?: string
   readonly state: 'restless' | 'failing'
   readonly reason: string
+  /** If the reconciler threw, the calls that led there, innermost first. */
+  readonly frames?: readonly string[]
 }
 
 /** Objects, each counted once however often it is written. One that is created and then deleted counts as both. */

@@ -20,6 +20,11 @@ function whyFailing(step: Step, secrecy: Secrecy): string {
   return shown === failureOf(step) ? shown : `${shown} (--show-secrets tells more)`
 }
 
+function framesOf({ outcome }: Step): Pick<UnsettledKey, 'frames'> {
+  const frames = outcome.type === 'threw' ? outcome.stack?.match(/(?<=^ +at ).+/gm) : undefined
+  return frames ? { frames: [...frames] } : {}
+}
+
 export function unsettledKeys(
   { restless, failing }: Settlement,
   steps: readonly SimulatedStep[],
@@ -33,7 +38,7 @@ export function unsettledKeys(
     }),
     ...failing.map((step): UnsettledKey => {
       const reason = whyFailing(step, secrecy)
-      return { controller: step.controller, key: step.key, state: 'failing', reason }
+      return { controller: step.controller, key: step.key, state: 'failing', reason, ...framesOf(secrecy.step(step)) }
     }),
   ]
 }

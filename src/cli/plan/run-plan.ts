@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url'
 import { clustersOf } from '../../adapters/plan/annotations.js'
 import { causalChain, type Deletion, type Plan, plan, type UnsettledKey } from '../../adapters/plan/index.js'
 import type { Operator } from '../../core/definitions/operator.js'
@@ -47,9 +48,19 @@ function deletionsOf(flags: PlanFlags): Deletion[] {
   return targets.map((target) => ({ ...named('--delete', target, flags), cluster, propagation }))
 }
 
-function explain({ place, key, controller, state, reason }: UnsettledKey): string {
+const OWN_CODE = new URL('../..', import.meta.url)
+
+/** The innermost line of a user's code, as ` (at operator.ts:12)`. */
+function thrownAt(frames: readonly string[] = []): string {
+  const isOthers = (frame: string) =>
+    [OWN_CODE.href, fileURLToPath(OWN_CODE), 'node_modules', 'node:'].some((part) => frame.includes(part))
+  const places = frames.flatMap((frame) => (isOthers(frame) ? [] : (/[^(\\/]+:\d+(?=:\d+\)?$)/.exec(frame) ?? [])))
+  return places[0] ? ` (at ${places[0]})` : ''
+}
+
+function explain({ place, key, controller, state, reason, frames }: UnsettledKey): string {
   const verdict = state === 'restless' ? 'keeps writing' : 'is failing'
-  return `${place ? `${place}: ` : ''}${describeRef(key)} did not settle: ${controller} ${verdict}: ${reason}`
+  return `${place ? `${place}: ` : ''}${describeRef(key)} did not settle: ${controller} ${verdict}: ${reason}${thrownAt(frames)}`
 }
 
 function reportProblems({ timeline, warnings, unsettled, unknowns }: Plan, flags: PlanFlags): void {
