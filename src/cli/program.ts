@@ -6,6 +6,16 @@ import { runCommand } from './commands/run.js'
 import { usageCommand } from './commands/usage.js'
 import { manifest } from './package.js'
 
+/** Commander would only count them, which does not tell where a flag is missing. */
+function refuseStrayWords(command: Command): void {
+  const stray = command.args[command.registeredArguments.length]
+  if (stray === undefined) return
+  throw new Error(`"${stray}" belongs to no flag. See --help.`)
+}
+
+const leavesOf = (command: Command): Command[] =>
+  command.commands.length > 0 ? command.commands.flatMap(leavesOf) : [command]
+
 /** A command's file holds its flags, and imports what does the work only when it runs, to keep start-up short. */
 export function createProgram(): Command {
   const program = new Command('reckon')
@@ -16,5 +26,6 @@ export function createProgram(): Command {
   program.addCommand(runCommand())
   program.addCommand(replayCommand())
   program.addCommand(usageCommand())
+  for (const command of leavesOf(program)) command.allowExcessArguments().hook('preAction', refuseStrayWords)
   return program
 }

@@ -15,6 +15,15 @@ test.each([['plan'], ['usage', 'report']])('%s has --help', async (...command) =
   expect(stdout).toContain(`Usage: reckon ${command.join(' ')} [options]`)
 })
 
+test.each([
+  ['plan --policy usage shop.yaml', 'shop.yaml'],
+  ['manifests --policy usage idler', 'idler'],
+  ['usage report --from 2027-03-01 09:00 --to 2027-03-02', '09:00'],
+])('a stray word is named: %s', async (line, word) => {
+  const stderr = `error: "${word}" belongs to no flag. See --help.\n`
+  expect(await reckon(line.split(' '))).toEqual({ code: 1, stdout: '', stderr })
+})
+
 const examples = [...readFileSync('docs/cli.md', 'utf8').matchAll(/```sh\n(.*?)```/gs)].map(([, script]) => script)
 
 test.each(examples)('the example in the docs runs: %s', async (script) => {
