@@ -129,7 +129,7 @@ function webhookOf<Decoded extends KubeObject, Asked extends Operation>(
     failurePolicy: definition.failurePolicy ?? 'Fail',
     timeoutSeconds: definition.timeoutSeconds ?? 10,
     reads: sortReads(name, reads),
-    writes: sortWrites(writes),
+    writes: sortWrites(name, writes),
     review: definition.review as Webhook['review'],
   }
   const problem = problemOf(webhook)

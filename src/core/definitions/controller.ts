@@ -97,7 +97,7 @@ export function defineKeyedController(definition: KeyedControllerDefinition): Co
     name,
     keys,
     reads: sortReads(name, [...keys.flatMap(readsOf), ...reads]),
-    writes: sortWrites(writes),
+    writes: sortWrites(name, writes),
     workers,
     reconcile,
   }

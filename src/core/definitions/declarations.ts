@@ -40,7 +40,9 @@ export type Reads = {
   readonly loaders: readonly Loader[]
 }
 
-export type Verb = 'create' | 'apply' | 'patch' | 'status' | 'scale' | 'delete' | 'finalizer'
+const VERBS = ['create', 'apply', 'patch', 'status', 'scale', 'delete', 'finalizer'] as const
+
+export type Verb = (typeof VERBS)[number]
 
 type Written = { readonly kind: Kind | typeof anyKind; readonly connection?: Connection }
 
@@ -57,11 +59,37 @@ const isKind = (value: Kind | typeof anyKind | object): value is Kind | typeof a
 export const asWatch = <Decoded extends KubeObject>(watch: Kind<Decoded> | Watch<Decoded>): Watch<Decoded> =>
   'apiVersion' in watch ? { kind: watch } : watch
 
+// An operator file is loaded without a check of its types, so declarations can hold anything.
+const hasField = (value: unknown, field: string): boolean => field in Object(value)
+
+const namesKind = (value: unknown): boolean => value === anyKind || hasField(value, 'apiVersion')
+
+const reachesKind = (value: unknown): boolean => namesKind(value) || namesKind((value as Partial<Written>)?.kind)
+
+function checkRead(owner: string, read: unknown): void {
+  if (reachesKind(read) || hasField(read, 'declares')) return
+  const hint = read === undefined ? ' It is undefined: check its import.' : ''
+  throw new Error(`${owner}: one of its reads is not a kind, { kind }, derived value or loader.${hint}`)
+}
+
+function checkWrite(owner: string, write: unknown, at: number): void {
+  if (hasField(write, 'declares')) return
+  const entry = `${owner}: entry ${at + 1} of its writes`
+  const [written, ...verbs] = Array.isArray(write) ? write : []
+  if (!reachesKind(written) || verbs.length === 0) {
+    throw new Error(`${entry} is not a kind with its verbs, as in writes: [[ConfigMap, 'apply', 'delete']].`)
+  }
+  const unknown = verbs.findIndex((verb) => !VERBS.includes(verb))
+  if (unknown >= 0)
+    throw new Error(`${entry} has ${JSON.stringify(verbs[unknown])}. The verbs are: ${VERBS.join(', ')}.`)
+}
+
 export function sortReads(owner: string, reads: readonly Read[]): Reads {
   const watches: WatchDeclaration[] = []
   const derived: Derived[] = []
   const loaders: Loader[] = []
   for (const read of reads) {
+    checkRead(owner, read)
     if (isKind(read)) watches.push({ kind: read })
     else if (!('declares' in read)) watches.push(read)
     else if (read.declares === 'derived') derived.push(read)
@@ -72,14 +100,17 @@ export function sortReads(owner: string, reads: readonly Read[]): Reads {
   return { watches, derived, loaders }
 }
 
-export const sortWrites = (writes: readonly Write[]): Writes => ({
-  kinds: writes.flatMap((write) => {
-    if ('declares' in write) return []
-    const [written, ...verbs] = write
-    return { ...(isKind(written) ? { kind: written } : written), verbs }
-  }),
-  effects: writes.filter((write) => 'declares' in write),
-})
+export function sortWrites(owner: string, writes: readonly Write[]): Writes {
+  for (const [at, write] of writes.entries()) checkWrite(owner, write, at)
+  return {
+    kinds: writes.flatMap((write) => {
+      if ('declares' in write) return []
+      const [written, ...verbs] = write
+      return { ...(isKind(written) ? { kind: written } : written), verbs }
+    }),
+    effects: writes.filter((write) => 'declares' in write),
+  }
+}
 
 /** These reads, and those of the derived values among them at any depth. */
 export const withDerivedReads = (reads: Reads): Reads[] => [
