@@ -2,7 +2,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import type { ApiFailure } from '../../core/ports.js'
 import { childOf, formatPath, type Path } from '../../effects/change.js'
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../effects/json.js'
-import { describeRef, isSecret, type RawObject } from '../../effects/reference.js'
+import { describeRef, isSecret, type RawObject, splitApiVersion } from '../../effects/reference.js'
 import type { ApiServer } from '../simulator/server/api-server.js'
 import type { Simulation } from '../simulator/simulation.js'
 import { errorIn, type Given, refIn, withoutRepeats } from './given.js'
@@ -24,7 +24,10 @@ function unknownKind(server: ApiServer, given: Given): Error {
   const { apiVersion, kind } = given.object
   const alike = server.resources().filter((resource) => resource.kind.toLowerCase() === kind.toLowerCase())
   const hint = alike.map((resource) => `${resource.kind} in ${resource.apiVersion}`).join(' or ')
-  const fix = `Add its CustomResourceDefinition to the files${hint && `, or use ${hint}`}.`
+  // A CRD cannot bring back a version that Kubernetes has dropped, nor add a kind to one of its groups.
+  const isBuiltIn = /^[^.]*$|\.k8s\.io$/.test(splitApiVersion(apiVersion).group)
+  const fix =
+    hint && isBuiltIn ? `Use ${hint}.` : `Add its CustomResourceDefinition to the files${hint && `, or use ${hint}`}.`
   return errorIn(given, `unknown kind ${kind} in ${apiVersion}. ${fix}`)
 }
 
@@ -88,8 +91,21 @@ export const batchesOf = (all: readonly Given[]): Given[][] => [
   all.filter((given) => !isDefinition(given) && !isNamespace(given)),
 ]
 
+/** An old controller's installation holds a CRD that no server takes any more, for a kind that the operator defines. */
+function isOutdatedDefinition({ simulation, warn }: Loading, given: Given): boolean {
+  const { object, ref, place } = given
+  if (!isDefinition(given) || object.apiVersion !== 'apiextensions.k8s.io/v1beta1') return false
+  const resources = simulation.on(ref.connection).server.resources()
+  const isDefined = resources.some(
+    ({ plural, apiVersion }) => ref.name === `${plural}.${splitApiVersion(apiVersion).group}`,
+  )
+  if (isDefined)
+    warn(`${place}: ${describeRef(ref)}: ${object.apiVersion} is no longer served, so the operator's own CRD is used.`)
+  return isDefined
+}
+
 export const loadGiven = (loading: Loading, all: readonly Given[]): Given[] =>
-  batchesOf(all).flatMap((batch) =>
+  batchesOf(all.filter((given) => !isOutdatedDefinition(loading, given))).flatMap((batch) =>
     withoutRepeats(
       batch.map((given) => scoped(loading, given)),
       loading.warn,
