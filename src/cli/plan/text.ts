@@ -43,11 +43,23 @@ function show(value: Json): string {
   return JSON.stringify(value.slice(0, LONGEST_TEXT)) + (rest > 0 ? ` and ${rest} more characters` : '')
 }
 
+const CONDITIONS: Path = ['status', 'conditions']
+
+/** Its type is in the path, and its time and generation are those of the step. */
+function conditionText(path: Path, value: Json): string | undefined {
+  if (path.length !== 3 || !startsWith(path, CONDITIONS) || !isJsonObject(value)) return undefined
+  const { type, status, reason, message, lastTransitionTime, observedGeneration, ...others } = value
+  if (type !== path[2] || !isScalar(status) || !isScalar(reason) || Object.keys(others).length > 0) return undefined
+  return `${status} (${reason})${message ? ` ${show(message)}` : ''}`
+}
+
 /** One line if it fits, and otherwise one for each part. */
 function spread(path: Path, value: Json | undefined): string[] {
   if (value === undefined) return []
   const isOwner = path.length === 3 && startsWith(path, OWNERS) && isJsonObject(value)
   if (isOwner) return [`${formatPath(path)}: ${value.kind} ${value.name}${value.controller ? ' (controller)' : ''}`]
+  const condition = conditionText(path, value)
+  if (condition !== undefined) return [`${formatPath(path)}: ${condition}`]
   const text = show(value)
   if (text.length <= LONGEST_INLINE || isScalar(value)) return [`${formatPath(path)}: ${text}`]
   const parts = isJsonArray(value) ? [...value.entries()] : Object.entries(value)
