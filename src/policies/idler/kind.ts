@@ -27,6 +27,17 @@ const Schedule = t.type({
   ),
 })
 
+const Spec = t.partial({
+  wantIdle: withSchema(t.boolean, { description: 'Set it to true to sleep, and to false to wake.' }),
+  targetScalables: withSchema(t.array(Target), {
+    description: 'The workloads, in this namespace. Any kind with a scale subresource will do.',
+  }),
+  triggerServiceNames: withSchema(t.array(t.string), {
+    description: 'Waking lasts until each of these Services has a ready address.',
+  }),
+  schedule: withSchema(Schedule, { description: 'Sets wantIdle whenever a window opens or closes.' }),
+})
+
 export const Idler = defineKind({
   group: 'idling.openshift.io',
   version: 'v1alpha2',
@@ -34,16 +45,7 @@ export const Idler = defineKind({
   scope: 'Namespaced',
   description: 'Puts workloads to sleep at size 0, and wakes them at the sizes that they had.',
   spec: withSchema(
-    t.partial({
-      wantIdle: withSchema(t.boolean, { description: 'Set it to true to sleep, and to false to wake.' }),
-      targetScalables: withSchema(t.array(Target), {
-        description: 'The workloads, in this namespace. Any kind with a scale subresource will do.',
-      }),
-      triggerServiceNames: withSchema(t.array(t.string), {
-        description: 'Waking lasts until each of these Services has a ready address.',
-      }),
-      schedule: withSchema(Schedule, { description: 'Sets wantIdle whenever a window opens or closes.' }),
-    }),
+    Spec,
     // The reference accepts unknown fields, so its users' files may have some.
     { 'x-kubernetes-preserve-unknown-fields': true },
   ),
@@ -68,6 +70,9 @@ export type Schedule = NonNullable<Idler['spec']['schedule']>
 
 export const targetId = ({ group, resource = '', name = '' }: Target): string =>
   `${resource}${group ? `.${group}` : ''}/${name}`
+
+export const unknownFieldsOf = ({ spec }: Idler): string[] =>
+  Object.keys(spec).filter((field) => !Object.hasOwn(Spec.props, field))
 
 export const recordsOf = (idler: Idler): readonly SizeRecord[] => idler.status?.unidledScales ?? []
 

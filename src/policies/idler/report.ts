@@ -9,7 +9,7 @@ import {
   setCondition,
 } from '../../index.js'
 import type { Decision, Problem } from './decide.js'
-import { type Idler, type SizeRecord, targetId } from './kind.js'
+import { type Idler, type SizeRecord, targetId, unknownFieldsOf } from './kind.js'
 import type { Trigger } from './services.js'
 
 /** What one pass found, and the status that it is about to store. */
@@ -49,12 +49,19 @@ const scaleProblem = ({ effect, reason }: EffectFailure): Problem[] =>
     ? [{ reason: 'UnableToUpdateScale', message: `${describeRef(effect.target)} cannot be scaled (${reason})` }]
     : []
 
+/** The server keeps unknown fields without a word, so a misspelt `wantIdle` would just do nothing. */
+function ignoredFields(idler: Idler) {
+  const fields = unknownFieldsOf(idler).map((field) => `spec.${field}`)
+  return fields.length > 0 ? [{ reason: 'UnknownField', message: `Unknown and ignored: ${fields.join(', ')}` }] : []
+}
+
 /** The conditions, then an event for each piece of news. A refused status write therefore announces nothing. */
 export function report(pass: Pass): Effect[] {
   const { idler, now, decisions, triggers, failures } = pass
   const state = stateOf(pass)
   const seen = [...decisions.flatMap(({ problems }) => problems), ...triggers.flatMap(({ problem }) => problem ?? [])]
   const problems = [...seen, ...failures.flatMap(scaleProblem)]
+  const ignored = ignoredFields(idler)
   const known = findCondition(idler, 'Ready')?.message ?? ''
   const fellAsleep = state.reason === 'Asleep' && findCondition(idler, 'Idle')?.status !== 'True'
   const asleep = `${state.message} (${pass.records.map(targetId).join(', ')})`
@@ -65,9 +72,9 @@ export function report(pass: Pass): Effect[] {
       type: 'Ready',
       status: problems.length === 0,
       reason: problems[0]?.reason ?? 'NoProblems',
-      message: problems.map(({ message }) => message).join('; '),
+      message: [...problems, ...ignored].map(({ message }) => message).join('; '),
     }),
-    ...seen
+    ...[...seen, ...ignored]
       .filter(({ message }) => !known.includes(message))
       .map(({ reason, message }) => emitEvent(idler, 'Warning', reason, message)),
     // Spelt as the reference spells them, since alerts may match on them.

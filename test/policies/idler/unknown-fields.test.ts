@@ -1,0 +1,17 @@
+import { expect, test } from 'vitest'
+import { simulate } from '../../../src/adapters/simulator/index.js'
+import { findCondition } from '../../../src/index.js'
+import { Idler, idlerPolicy } from '../../../src/policies/idler/index.js'
+
+test('a misspelt field is named once, and leaves the Idler ready', () => {
+  const metadata = { namespace: 'shop', name: 'night' }
+  const misspelt = { apiVersion: Idler.apiVersion, kind: 'Idler', metadata, spec: { wantidle: true } }
+  const cluster = simulate(idlerPolicy(), [misspelt])
+  cluster.settle()
+  cluster.restart()
+  cluster.settle()
+
+  const message = 'Unknown and ignored: spec.wantidle'
+  expect(findCondition(cluster.get(Idler, metadata), 'Ready')).toMatchObject({ status: 'True', message })
+  expect(cluster.events()).toMatchObject([{ type: 'Warning', reason: 'UnknownField', message, count: 1 }])
+})
