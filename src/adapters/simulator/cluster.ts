@@ -41,6 +41,7 @@ export class SimulatedCluster {
     universe.server(name)
   }
 
+  /** @internal */
   get server(): ApiServer {
     return this.universe.server(this.name)
   }
