@@ -2,6 +2,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import * as t from 'io-ts'
 import {
   addFinalizer,
+  allow,
   answers,
   ConfigMap,
   create,
@@ -10,6 +11,8 @@ import {
   defineEffect,
   defineLoader,
   defineOperator,
+  defineValidatingWebhook,
+  deny,
   handle,
   metadataOf,
   patchStatus,
@@ -200,6 +203,24 @@ describe('files and deletions', () => {
       deletions: [{ kind: 'deploy', name: 'web' }],
     })
     expect(unknownsOf(result, 'unfetched')).toEqual([expect.stringContaining('cannot be listed: ConfigMap.')])
+  })
+
+  test("the operator's webhook reviews a deletion with what it reads on demand", async () => {
+    const guard = defineValidatingWebhook({
+      name: 'guard.example.dev',
+      for: Note,
+      operations: ['DELETE'],
+      reads: [{ kind: ConfigMap, byName: true }],
+      review: ({ view }) => {
+        const lock = view.get(ConfigMap, { namespace: 'default', name: 'lock' })
+        return lock ? deny(`locked by ${lock.data.holder}`) : allow()
+      },
+    })
+    const cluster = withNotes([note('a'), configMap('lock', {}, { holder: 'ops' })])
+    const operator = defineOperator({ name: 'guard', webhooks: [guard] })
+    const result = await livePlan(operator, cluster, { now, deletions: [{ kind: 'note', name: 'a' }] })
+    expect(result.timeline).toMatchObject([{ type: 'refusal', message: expect.stringContaining('locked by ops') }])
+    expect(result.warnings).toEqual([])
   })
 
   test('a deletion finds a custom kind that the operator does not know', async () => {

@@ -16,7 +16,7 @@ export function describeCause(cause: PlanCause): string {
     case 'deleted':
       return `${describeRef(cause.ref)}, ${cause.type}${inEntry(cause.entry)}`
     case 'kind':
-      return `the kind ${cause.kind.kind}${inCluster(cause.connection)}, which was loaded, came or went`
+      return `the watch of ${cause.kind.kind}${inCluster(cause.connection)}, which started or changed state`
     case 'derived':
       return `${cause.name}${cause.causes.length > 0 ? `, after ${cause.causes.map(describeCause).join(' and ')}` : ''}`
     case 'loaded':
