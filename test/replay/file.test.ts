@@ -56,6 +56,7 @@ describe('a file', () => {
     ['a missing field', lines.with(2, '{"type":"object","id":2}'), /:3: the line is damaged: object is missing/],
     ['a lost line', lines.with(1, ''), /:\d+: the line refers to id 1, which no line before it has/],
     ['a newer version', lines.with(0, lines[0].replace('"version":1', '"version":2')), /:1: .* version 2.* Upgrade/],
+    ['CR alone between lines', [lines.join('\r')], /:1: lines end in CR alone/],
     ['no header', lines.slice(1), /is not a recording/],
     ['nothing', [], /is not a recording/],
   ])('with %s is an error that says where', async (_name, damaged, message) => {

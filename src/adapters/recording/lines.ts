@@ -67,6 +67,7 @@ export async function* readLines(
     if (cutAt !== undefined && !isHeader) throw new Error(`${file}:${cutAt}: the line is damaged: it is not JSON.`)
     skipCut()
     if (json !== undefined) yield [decode(json, `${file}:${number}`), number]
+    else if (text.includes('\r')) throw new Error(`${file}:${number}: lines end in CR alone. Save it with LF or CRLF.`)
     else if (text.startsWith('{')) cutAt = number
     else throw new Error(`${file}:${number}: the line is damaged: it is not JSON.`)
   }
