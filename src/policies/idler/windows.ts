@@ -31,6 +31,8 @@ function phaseOrThrow({ timeZone, windows }: Schedule, now: number): Phase {
 
 function firingsOf(expression: string, timezone: string, now: number, field: string): Firings {
   try {
+    // Croner would take it for a date.
+    if (/^\d+:\d/.test(expression)) throw new Error('write 20:30 every day as "30 20 * * *"')
     // With no function to call, a Cron starts no timer. Sloppy ranges are steps such as 5/10, which CronJobs accept.
     const cron = new Cron(expression, { timezone, mode: '5-part', sloppyRanges: true })
     const [last] = cron.previousRuns(1, new Date(now + 1))

@@ -132,6 +132,7 @@ test.each([
   ['0 0 30 2 *', 'UTC', 'no time that comes round again'],
   ['2027-06-01T00:00:00', 'UTC', 'no time that comes round again'],
   ['0 20 * * *', 'Mars/Olympus', 'timeZone: "Mars/Olympus"'],
+  ['20:00', 'UTC', 'five fields: write 20:30 every day as "30 20 * * *"'],
   ['0 20 * * *', '', 'timeZone: ""'],
 ])('%j in %j is reported once, and wantIdle still works', (sleep, timeZone, message) => {
   const cluster = scheduled('2027-03-01T23:00:00Z', [{ ...NIGHTS, sleep }], timeZone)
