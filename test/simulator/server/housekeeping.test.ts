@@ -162,3 +162,12 @@ describe('stand-ins', () => {
     expect([server.hasHousekeeping(), server.nextDeadline()]).toEqual([false, undefined])
   })
 })
+
+test('a foreground deletion finishes once a dependent in another namespace has gone', () => {
+  const { server, create, remove } = aServer()
+  const owner = bodyOf(create(aConfigMap('owner')))
+  remove(owner, 'Foreground')
+  create(aConfigMap('stray', { ...ownedBy(owner, { blockOwnerDeletion: true }), namespace: 'kube-public' }))
+  while (server.housekeep());
+  expect(server.objects().filter(({ kind }) => kind === 'ConfigMap')).toEqual([])
+})

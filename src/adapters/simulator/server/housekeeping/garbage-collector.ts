@@ -6,7 +6,7 @@ import { getOrAdd, unlessEmpty } from '../values.js'
 import { isHeldBy, patch, remove, removeFinalizer } from './actions.js'
 import type { Agenda, Chore } from './agenda.js'
 
-type Dependent = { readonly kind: string; readonly object: RawObject }
+type Stored = { readonly kind: string; readonly object: RawObject }
 
 /** `waiting`: deleted in the foreground. `unresolvable`: the collector cannot look it up, and so does nothing. */
 type Standing = 'present' | 'waiting' | 'gone' | 'unresolvable'
@@ -20,23 +20,28 @@ const keyOf = (kind: string, { metadata }: RawObject): string => `${kind}|${meta
 export class GarbageCollector implements Chore {
   readonly name = 'garbage-collector'
   /** By the uid of the owner. */
-  private readonly dependents: Map<string, Map<string, Dependent>>
+  private readonly dependents: Map<string, Map<string, Stored>>
   /** Owners that loaded objects name. Files hold only part of a cluster, so one that was never stored is presumed. */
   private readonly presumed: Set<string>
+  /** By uid: owners whose deletion waits for their dependents, which may lie in another namespace. */
+  private readonly waiting: Map<string, Stored>
 
   constructor(origin?: GarbageCollector) {
     this.dependents = new Map([...(origin?.dependents ?? [])].map(([uid, each]) => [uid, new Map(each)]))
     this.presumed = new Set(origin?.presumed)
+    this.waiting = new Map(origin?.waiting)
   }
 
   notice(state: State, agenda: Agenda, kind: string, { before, after, actor }: StoreChange): void {
-    if (before?.metadata.ownerReferences !== undefined) this.unlink(state, agenda, kind, before)
+    if (before !== undefined) this.waiting.delete(uidOf(before))
+    if (before?.metadata.ownerReferences !== undefined) this.unlink(agenda, kind, before)
     if (after?.metadata.ownerReferences !== undefined) this.link(state, agenda, kind, after, actor === LOADER)
     if (before !== undefined && before.metadata.uid !== after?.metadata.uid) this.wakeDependents(agenda, before)
     if (before === undefined && after !== undefined && this.presumed.has(uidOf(after)))
       this.recheckDependents(state, agenda, after)
     if (after === undefined || !(isHeldBy(after, FOREGROUND) || isHeldBy(after, ORPHAN))) return
     if (isHeldBy(after, FOREGROUND) && !(before && isHeldBy(before, FOREGROUND))) this.wakeDependents(agenda, after)
+    this.waiting.set(uidOf(after), { kind, object: after })
     agenda.add(this.name, kind, after)
   }
 
@@ -55,7 +60,7 @@ export class GarbageCollector implements Chore {
     this.check(state, agenda, { kind, object })
   }
 
-  private check(state: State, agenda: Agenda, { kind, object }: Dependent): void {
+  private check(state: State, agenda: Agenda, { kind, object }: Stored): void {
     const isLeaving = (owner: OwnerReference) => ['gone', 'waiting'].includes(this.standingOf(state, object, owner))
     if (object.metadata.deletionTimestamp === undefined && ownersOf(object).some(isLeaving))
       agenda.add(this.name, kind, object)
@@ -66,20 +71,17 @@ export class GarbageCollector implements Chore {
     for (const dependent of this.dependentsOf(owner)) this.check(state, agenda, dependent)
   }
 
-  private unlink(state: State, agenda: Agenda, kind: string, object: RawObject): void {
+  private unlink(agenda: Agenda, kind: string, object: RawObject): void {
     for (const reference of ownersOf(object)) {
       const siblings = this.dependents.get(reference.uid)
       siblings?.delete(keyOf(kind, object))
       if (siblings?.size === 0) this.dependents.delete(reference.uid)
-      const ownerKind = state.catalog.find(reference)
-      const owner =
-        ownerKind && state.find(ownerKind, { namespace: object.metadata.namespace ?? '', name: reference.name })
-      if (ownerKind && owner && (isHeldBy(owner, FOREGROUND) || isHeldBy(owner, ORPHAN)))
-        agenda.add(this.name, ownerKind.id, owner)
+      const owner = this.waiting.get(reference.uid)
+      if (owner) agenda.add(this.name, owner.kind, owner.object)
     }
   }
 
-  private dependentsOf(owner: RawObject): Iterable<Dependent> {
+  private dependentsOf(owner: RawObject): Iterable<Stored> {
     return this.dependents.get(uidOf(owner))?.values() ?? []
   }
 
