@@ -95,6 +95,8 @@ export function c17(isFixed) {
     reconcile({ object, view }) {
       const service = (metadata) => Service.make({ metadata, spec: { ports: [{ port: 80 }] } })
       if (isFixed) return ownChildren(view, object, [Service], [service(placeOf(object))])
+      // Read only to be woken by it: whose it is goes unchecked.
+      view.get(Service, placeOf(object))
       return isTerminating(object) ? [] : [apply(service(ownedBy(object)))]
     },
   })

@@ -2,10 +2,10 @@ import { describe, expect, test } from 'vitest'
 import { findingOf, measure, zoo } from './zoo.js'
 
 // ZOO_SEEDS=20 takes the full measurement.
-const seeds = Number(process.env.ZOO_SEEDS ?? 1)
+const seeds = Number(process.env.ZOO_SEEDS ?? 2)
 
 describe.each(zoo)('$name', (specimen) => {
-  test('the bug is caught on 19 seeds in 20, and told in at most 8 steps', { timeout: seeds * 120_000 }, () => {
+  test(`the bug is caught on 95% of ${seeds} seeds, and told in at most 8 steps`, { timeout: seeds * 120_000 }, () => {
     const { always, eventually } = specimen.suite(false)
     expect(Object.keys({ ...always, ...eventually }).length).toBeLessThanOrEqual(1)
 

@@ -24,7 +24,8 @@ export const zoo = [
   { name: 'C13 cleanup needs a Secret', suite: c13, breaks: 'every deletion finishes' },
   { name: 'C15 child made during deletion', suite: c15, breaks: SETTLES },
   { name: 'C16 owner in another namespace', suite: c16, breaks: SETTLES },
-  { name: "C17 stranger's Service taken", suite: c17 },
+  // When the two sets of ports cannot be merged, the takeover is tried but refused for ever.
+  { name: "C17 stranger's Service taken", suite: c17, orBreaks: SETTLES },
   { name: 'C18 Ready from an old status', suite: c18 },
   { name: 'C19 no requeue', suite: c19, breaks: QUIET },
   { name: 'C20 child name too long', suite: c20Overflow, breaks: SETTLES },
@@ -43,7 +44,7 @@ export function findingOf(suite) {
 }
 
 /** Checks a bug on the seeds from 1. The time is that of finding and shrinking, in milliseconds. */
-export function measure({ suite, breaks }, seeds) {
+export function measure({ suite, breaks, orBreaks }, seeds) {
   const buggy = suite(false)
   const expected = breaks ?? Object.keys({ ...buggy.always, ...buggy.eventually })[0]
   const runs = Array.from({ length: seeds }, (_none, at) => {
@@ -51,7 +52,7 @@ export function measure({ suite, breaks }, seeds) {
     const finding = findingOf({ ...buggy, seed: at + 1 })
     return { finding, time: performance.now() - began }
   })
-  const caught = runs.filter(({ finding }) => finding?.property === expected)
+  const caught = runs.filter(({ finding }) => finding && [expected, orBreaks].includes(finding.property))
   return {
     caught: caught.length,
     mostSteps: Math.max(...caught.map(({ finding }) => finding.steps.length)),
