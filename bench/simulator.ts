@@ -62,10 +62,12 @@ async function onServer(kubeconfig: string) {
   return { tell, close: () => Promise.resolve(driver.stop()).then(() => connections.close()) }
 }
 
-async function timed(tell: () => number | Promise<number>) {
+/** The mean of tellings back to back, as a test suite makes them. */
+async function timed(tell: () => number | Promise<number>, times: number) {
   const start = performance.now()
-  const writes = await tell()
-  return { writes, milliseconds: performance.now() - start }
+  let writes = 0
+  for (let count = 0; count < times; count++) writes = await tell()
+  return { writes, milliseconds: (performance.now() - start) / times }
 }
 
 export async function run(): Promise<void> {
@@ -79,7 +81,7 @@ export async function run(): Promise<void> {
     for (let round = 0; round < 100; round++) inSimulator()
     for (let round = 0; round < 5; round++) await real.tell()
     const rounds = []
-    for (let round = 0; round < 9; round++) rounds.push([await timed(inSimulator), await timed(real.tell)])
+    for (let round = 0; round < 5; round++) rounds.push([await timed(inSimulator, 30), await timed(real.tell, 2)])
     await real.close()
 
     const [simulated, served] = [0, 1].map((side) => median(rounds.map((round) => round[side].milliseconds)))

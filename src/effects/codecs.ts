@@ -41,7 +41,7 @@ export const ObjectRefCodec: t.Type<ObjectRef> = t.intersection([
   t.partial(place),
 ])
 
-export const ObjectMetaCodec: t.Type<ObjectMeta> = t.intersection([
+const Metadata: t.Type<ObjectMeta> = t.intersection([
   t.type({ name: t.string }),
   t.partial({
     namespace: t.string,
@@ -54,6 +54,15 @@ export const ObjectMetaCodec: t.Type<ObjectMeta> = t.intersection([
     ownerReferences: list(t.type({ ...typeRef, name: t.string, uid: t.string })),
   }),
 ])
+
+/** Every version of every object passes through it, so the cheap guard is asked first. */
+export const ObjectMetaCodec: t.Type<ObjectMeta> = new t.IntersectionType(
+  Metadata.name,
+  Metadata.is,
+  (value, context) => (Metadata.is(value) ? t.success(value) : Metadata.validate(value, context)),
+  t.identity,
+  [Metadata],
+)
 
 export const RawObjectCodec: t.Type<RawObject> = t.type({ ...typeRef, metadata: ObjectMetaCodec })
 

@@ -115,6 +115,8 @@ const ANY_OBJECT = { apiVersion: '', kind: '', metadata: { name: '' } }
 function requireWellFormed({ name }: Agent, effect: Effect): void {
   const outline =
     'object' in effect && isJsonObject(effect.object?.metadata) ? { ...effect, object: ANY_OBJECT } : effect
+  // The guard is several times cheaper than decoding, which is needed only for the message.
+  if (EffectCodec.is(outline)) return
   const decoded = decodeWith(EffectCodec, outline)
   if (E.isRight(decoded)) return
   throw new RuleError(`${name} returns a malformed ${effect.type} effect: ${describeFieldErrors(decoded.left)}.`)

@@ -1,6 +1,6 @@
 import { apply, confirmReads, fail, independently, remove } from '../../effects/constructors.js'
 import type { Effect } from '../../effects/effect.js'
-import { rawOf, refOf } from '../../effects/origin.js'
+import { originOf, refOf, withOrigin } from '../../effects/origin.js'
 import { describeRef, type KubeObject, kindId, objectId } from '../../effects/reference.js'
 import type { Index, View } from '../definitions/view.js'
 import type { Kind } from '../kinds/kind.js'
@@ -65,8 +65,14 @@ function applyChild(view: View, owner: KubeObject, kinds: readonly Kind[], child
     return [fail(`${describeRef(ref)} exists, and does not belong to ${describeRef(ownerRef)}.`)]
   }
   if (existing && isTerminating(existing)) return []
-  const raw = rawOf(child)
+  const origin = originOf(child)
+  const { raw } = origin
   const ownerReferences = [...(raw.metadata.ownerReferences ?? []), ownerReferenceTo(owner)]
   const owned = { ...raw, metadata: { ...raw.metadata, ownerReferences } }
-  return [apply(owned, { connection: ownerRef.connection, onlyIf: existing ?? 'absent' })]
+  return [
+    apply(withOrigin(owned, { ...origin, raw: owned }), {
+      connection: ownerRef.connection,
+      onlyIf: existing ?? 'absent',
+    }),
+  ]
 }
