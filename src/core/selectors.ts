@@ -58,6 +58,12 @@ export function matchesSelector(selector: LabelSelector, labels: Labels = {}): b
   return selector.matchExpressions?.every((requirement) => holds(requirement, labels)) ?? true
 }
 
+/** The labels to which a selector allows just one value. */
+export function equalitiesOf({ matchLabels, matchExpressions = [] }: LabelSelector = {}): Labels {
+  const single = matchExpressions.filter(({ operator, values }) => operator === 'In' && values?.length === 1)
+  return { ...Object.fromEntries(single.map(({ key, values }) => [key, String(values)])), ...matchLabels }
+}
+
 function requirementProblem({ key, operator, values = [] }: LabelRequirement): string | undefined {
   if (!isLabelKey(key)) return `"${key}" is not a valid label key`
   if (!values.every(isLabelValue)) return `a value for "${key}" is not a valid label value`

@@ -226,3 +226,25 @@ test('a fork shares objects and pending work, and nothing that happens later', (
   expect([fork.find(child), find(child), events]).toEqual([undefined, child, []])
   expect(server.hasHousekeeping()).toBe(true)
 })
+
+test('a list by label follows creations, relabellings and deletions, in a fork too', () => {
+  const { server, create, merge, remove } = aServer()
+  const tier = (name, value, namespace = 'default') => aConfigMap(name, { namespace, labels: { tier: value } })
+  const web = (from, namespace?) => {
+    const scope = { apiVersion: 'v1', kind: 'ConfigMap', namespace, labels: { matchLabels: { tier: 'web' } } }
+    return bodyOf(from.request({ verb: 'list', scope })).items.map(({ metadata }) => metadata.name)
+  }
+  for (const object of [tier('b', 'web'), tier('c', 'web'), tier('d', 'db')]) create(object)
+  expect(web(server)).toEqual(['b', 'c'])
+  const fork = server.fork(() => 0)
+
+  for (const object of [tier('a', 'web'), tier('far', 'web', 'kube-public')]) create(object)
+  remove(tier('b', 'web'))
+  merge(tier('c', 'web'), { metadata: { labels: null } })
+  merge(tier('d', 'db'), { metadata: { labels: { tier: 'web' } } })
+  expect([web(server), web(server, 'default'), web(fork)]).toEqual([
+    ['a', 'd', 'far'],
+    ['a', 'd'],
+    ['b', 'c'],
+  ])
+})

@@ -1,6 +1,6 @@
 /** Lists and watches: which objects a scope covers, and in what form. */
 import type { Scope } from '../../../core/ports.js'
-import { matchesSelector, selectorProblems } from '../../../core/selectors.js'
+import { equalitiesOf, matchesSelector, selectorProblems } from '../../../core/selectors.js'
 import type { JsonObject } from '../../../effects/json.js'
 import { kindId, type RawObject } from '../../../effects/reference.js'
 import { inVersion, isConvertible, type Kind } from './kind.js'
@@ -32,22 +32,26 @@ function present(kind: Kind, { metadataOnly }: Scope, object: RawObject): RawObj
   return { apiVersion: kind.resource.apiVersion, kind: object.kind, metadata: object.metadata }
 }
 
+/** A name or a fixed label is looked up, since an operator may confirm such a list for each of its objects. */
+function objectsIn({ store }: State, kind: Kind, scope: Scope): RawObject[] {
+  const namespace = kind.resource.namespaced ? scope.namespace || undefined : ''
+  const name = scope.fields?.['metadata.name']
+  const covered = (object: RawObject | undefined): object is RawObject =>
+    !!object && (!namespace || object.metadata.namespace === namespace) && covers(kind, scope, object)
+  if (name !== undefined && namespace !== undefined) return [store.get(kind.id, namespace, name)].filter(covered)
+  const [fixed] = Object.entries(equalitiesOf(scope.labels))
+  return fixed ? store.listLabelled(kind.id, ...fixed, covered) : store.list(kind.id, namespace, covered)
+}
+
 export function list(state: State, scope: Scope): JsonObject {
   const kind = state.catalog.require(scope)
   const [problem] = selectorProblems(scope.labels ?? {})
   if (problem !== undefined) throw badRequest(`unable to parse requirement: ${problem}`)
   const unknown = Object.keys(scope.fields ?? {}).find((field) => pathOf(kind, field) === undefined)
   if (unknown !== undefined) throw badRequest(`field label not supported: ${unknown}`)
-  const namespace = kind.resource.namespaced ? scope.namespace || undefined : ''
-  const name = scope.fields?.['metadata.name']
-  const covered = (object: RawObject | undefined): object is RawObject => !!object && covers(kind, scope, object)
-  const objects =
-    name !== undefined && namespace !== undefined
-      ? [state.store.get(kind.id, namespace, name)].filter(covered)
-      : state.store.list(kind.id, namespace, covered)
   return {
     metadata: { resourceVersion: String(state.version) },
-    items: objects.map((object) => present(kind, scope, object)),
+    items: objectsIn(state, kind, scope).map((object) => present(kind, scope, object)),
   }
 }
 

@@ -4,6 +4,9 @@ import { getOrAdd } from './values.js'
 
 type Shelf = Map<string, Map<string, RawObject>>
 
+/** The objects of one kind, by their value for one label. */
+type ByValue = Map<string | undefined, Set<RawObject>>
+
 const inKeyOrder = (objects: RawObject[]): RawObject[] =>
   objects
     .map((object) => ({ object, key: qualifiedName(object.metadata) }))
@@ -12,6 +15,9 @@ const inKeyOrder = (objects: RawObject[]): RawObject[] =>
 
 /** Objects by kind, namespace and name. A cluster-scoped object is in the namespace `''`. */
 export class Store {
+  /** By kind and label. Each is built for the first list that fixes that label, and kept up to date from then on. */
+  private readonly indexes = new Map<string, Map<string, ByValue>>()
+
   constructor(private readonly shelves = new Map<string, Shelf>()) {}
 
   get(kind: string, namespace: string, name: string): RawObject | undefined {
@@ -20,11 +26,13 @@ export class Store {
 
   set(kind: string, object: RawObject): void {
     const { namespace = '', name } = object.metadata
+    this.reindex(kind, this.get(kind, namespace, name), object)
     const shelf = getOrAdd(this.shelves, kind, (): Shelf => new Map())
     getOrAdd(shelf, namespace, () => new Map()).set(name, object)
   }
 
   delete(kind: string, { metadata: { namespace = '', name } }: RawObject): void {
+    this.reindex(kind, this.get(kind, namespace, name), undefined)
     const shelf = this.shelves.get(kind)
     shelf?.get(namespace)?.delete(name)
     if (shelf?.get(namespace)?.size === 0) shelf.delete(namespace)
@@ -42,6 +50,17 @@ export class Store {
     return inKeyOrder(namespaces.flatMap((objects) => [...(objects?.values() ?? [])].filter(keep)))
   }
 
+  /** As `list` in every namespace, but it visits only the objects that have this label. */
+  listLabelled(kind: string, label: string, value: string, keep: (object: RawObject) => boolean): RawObject[] {
+    const byLabel = getOrAdd(this.indexes, kind, () => new Map<string, ByValue>())
+    const byValue = getOrAdd(byLabel, label, () => {
+      const built: ByValue = new Map()
+      for (const object of this.list(kind)) file(built, label, object)
+      return built
+    })
+    return inKeyOrder([...(byValue.get(value) ?? [])].filter(keep))
+  }
+
   /** The kinds that have objects. */
   kinds(): string[] {
     return [...this.shelves.keys()].sort()
@@ -51,4 +70,16 @@ export class Store {
     const copyShelf = (shelf: Shelf): Shelf => new Map([...shelf].map(([namespace, all]) => [namespace, new Map(all)]))
     return new Store(new Map([...this.shelves].map(([kind, shelf]) => [kind, copyShelf(shelf)])))
   }
+
+  private reindex(kind: string, before: RawObject | undefined, after: RawObject | undefined): void {
+    for (const [label, byValue] of this.indexes.get(kind) ?? []) {
+      const value = before?.metadata.labels?.[label]
+      if (before && byValue.get(value)?.delete(before) && byValue.get(value)?.size === 0) byValue.delete(value)
+      if (after) file(byValue, label, after)
+    }
+  }
+}
+
+function file(byValue: ByValue, label: string, object: RawObject): void {
+  getOrAdd(byValue, object.metadata.labels?.[label], () => new Set<RawObject>()).add(object)
 }

@@ -1,7 +1,7 @@
 import { jsonEquals } from '../../../effects/json.js'
 import type { KubeObject, RawObject } from '../../../effects/reference.js'
 import type { Index, Query } from '../../definitions/view.js'
-import { type LabelSelector, matchesSelector } from '../../selectors.js'
+import { equalitiesOf, matchesSelector } from '../../selectors.js'
 import type { Cause } from '../step.js'
 import { Dependents, type Interest, type Unsubscribe } from './dependents.js'
 import { type Decode, type Entry, readsDiffer } from './entry.js'
@@ -57,11 +57,6 @@ class Lookup {
       if (cause) wakeAffected(this.dependents, key, [held ? before : undefined, holds ? after : undefined], cause)
     }
   }
-}
-
-function equalitiesOf({ matchLabels, matchExpressions = [] }: LabelSelector = {}): Readonly<Record<string, string>> {
-  const single = matchExpressions.filter(({ operator, values }) => operator === 'In' && values?.length === 1)
-  return { ...Object.fromEntries(single.map(({ key, values }) => [key, String(values)])), ...matchLabels }
 }
 
 /** Lookups that nobody reads any more are dropped when there are this many, since each change updates them all. */
