@@ -28,7 +28,7 @@ const examples = [...readFileSync('docs/cli.md', 'utf8').matchAll(/```sh\n(.*?)`
 
 test.each(examples)('the example in the docs runs: %s', async (script) => {
   const env = { HOME: builtFile('home'), NODE: process.execPath, MAIN: builtFile('dist/cli/main.js') }
-  const withCommand = `set -o pipefail; reckon() { "$NODE" "$MAIN" "$@"; }; ${script}`
+  const withCommand = `set -o pipefail; npx() { shift; "$NODE" "$MAIN" "$@"; }; ${script}`
   const { stdout, stderr } = await promisify(execFile)('/bin/bash', ['-c', withCommand], { env })
   expect({ stdout, stderr }).toEqual({ stdout: expect.stringContaining('reports/importer'), stderr: '' })
 })
