@@ -28,7 +28,7 @@ const POLICIES: Readonly<Record<string, LoadPolicy>> = {
   protection: async (flags) => (await import('./protection/config.js')).loadProtectionPolicy(flags.protectionConfig),
   idler: async () => (await import('../policies/idler/index.js')).idlerPolicy(),
   addons: async ({ shardKey, clusterChecks }, { objects }) =>
-    (await import('../policies/addons/index.js')).addonsPolicy({
+    (await import('../addons.js')).addonsPolicy({
       shardKey,
       checkClusters: clusterChecks,
       keepOutages: objects !== undefined,

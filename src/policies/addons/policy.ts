@@ -7,7 +7,7 @@ import { defineSetController } from './sets/controller.js'
 import { defineConfigurationController } from './summaries/configuration.js'
 import { defineSummaryController } from './summaries/controller.js'
 
-export type AddonsOptions = {
+export type PolicyOptions = {
   /** Serves the clusters annotated with this key. Only the empty key, the default, also runs profiles and sets. */
   readonly shardKey?: string
   /** Keeps `ready` and `connectionStatus` of SveltosClusters current. Turn it off if something else does. */
@@ -16,8 +16,8 @@ export type AddonsOptions = {
   readonly keepOutages?: boolean
 }
 
-/** Deploys add-ons to a fleet of clusters, as Sveltos's profiles describe them. */
-export function addonsPolicy(options: AddonsOptions = {}): Operator {
+/** The controllers, with no handlers. */
+export function defineAddons(options: PolicyOptions): Operator {
   const { shardKey = '', checkClusters = true, keepOutages = false } = options
   const fleetWide = [
     defineSetController('addons-cluster-set', ClusterSet),

@@ -1,0 +1,22 @@
+/** The entry point `kube-reckon/addons`: the pure policy, bound to the handlers of its loaders and effect types. */
+import { defineOperator, type Handler, type Operator } from './index.js'
+import { defineAddons, type PolicyOptions } from './policies/addons/policy.js'
+
+export * from './policies/addons/index.js'
+
+export type AddonsOptions = PolicyOptions & {
+  /** Where the programs are. By default they are looked for on PATH. */
+  readonly programs?: { readonly helm?: string; readonly kustomize?: string }
+  /** These replace the policy's own, as when a check supplies what a program would render. */
+  readonly handlers?: readonly Handler[]
+}
+
+/** Deploys add-ons to a fleet of clusters, as Sveltos's profiles describe them. */
+export function addonsPolicy(options: AddonsOptions = {}): Operator {
+  const policy = defineAddons(options)
+  const handlers = [
+    // Each adapter's handlers go here, before those that replace them. Making them does no I/O.
+    ...(options.handlers ?? []),
+  ]
+  return defineOperator({ name: policy.name, include: [policy], handlers })
+}
