@@ -113,6 +113,7 @@ export {
 } from './core/selectors.js'
 export { parseManifests, parseYaml } from './core/yaml/manifests.js'
 export { toYaml } from './core/yaml/print.js'
+export { applyJsonPatch } from './effects/apply-json-patch.js'
 export { EffectCodec } from './effects/codecs.js'
 export {
   addFinalizer,
@@ -141,6 +142,7 @@ export {
   type JsonObject,
   jsonEquals,
 } from './effects/json.js'
+export type { PatchOperation } from './effects/json-patch.js'
 export { rawOf, refOf } from './effects/origin.js'
 export {
   type Connection,

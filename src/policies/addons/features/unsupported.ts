@@ -6,7 +6,6 @@ export const unsupported = (what: string): Problem => new Problem(`${what} is no
 
 /** Deploying without one of these would deploy something other than what was asked for. */
 export function refuseUnsupportedFields({ spec }: Pass, id: FeatureId): void {
-  if (spec.patches?.length) throw unsupported('The field patches')
   if (spec.validateHealths?.some(({ featureID }) => featureID === id)) throw unsupported('The field validateHealths')
   if (spec.reloader) throw unsupported('The field reloader')
 }

@@ -3,7 +3,7 @@ import { orProblem } from '../problem.js'
 import type { Claim } from './claims.js'
 import { isProfileReference, OWNER_KIND, OWNER_NAME, SOURCE_KIND, SOURCE_NAME, SOURCE_NAMESPACE } from './marks.js'
 import { type Live, placeOf, type Site, toWrite, tryServed } from './site.js'
-import { groupOf, isContainer, isDefinition, isNamespace } from './wanted.js'
+import { groupOf, isBuiltIn, isContainer, isDefinition, isNamespace } from './wanted.js'
 
 export type Owned = { readonly site: Site; readonly live: Live }
 
@@ -23,15 +23,12 @@ export function staleAmong(owned: readonly Owned[], claims: readonly Claim[]): O
     .filter((each) => !isContainer(each.live.ref) || !claims.some((claim) => holds(each, claim)))
 }
 
-const BUILT_IN =
-  /^([a-z]*|(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io)$/
-
 const removeEach = (objects: readonly Owned[]): Effect =>
   independently(objects.filter(({ live }) => !live.terminating).map(({ site, live }) => [remove(toWrite(site, live))]))
 
 /** Custom objects must be gone before the rest goes, since their finalizers need their controller and their CRD. */
 export function removeInOrder(objects: readonly Owned[]): { readonly effects: Effect[]; readonly waitingFor?: string } {
-  const custom = objects.filter(({ live }) => !BUILT_IN.test(groupOf(live.ref)))
+  const custom = objects.filter(({ live }) => !isBuiltIn(live.ref))
   const [first] = custom
   if (first) {
     const waitingFor = `Waiting for ${describeRef(first.live.ref)} to go`

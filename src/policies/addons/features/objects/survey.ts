@@ -4,6 +4,7 @@ import type { FeatureId } from '../../kinds/shared.js'
 import type { ProfileSpec } from '../../kinds/spec.js'
 import { kindsOf } from '../../summaries/progress.js'
 import type { Pass } from '../feature.js'
+import { patchesOf, patchManifests } from '../patches/index.js'
 import { attempt, type Problem } from '../problem.js'
 import { refuseUnsupportedFields } from '../unsupported.js'
 import { type Claim, placeAll, withMarked } from './claims.js'
@@ -49,11 +50,16 @@ export function ownedAt(site: Site, source: ObjectSource, kinds: readonly string
   return listOwned(site, kinds, mayBeForbidden).map((live) => ({ site, live }))
 }
 
+function wantedAt(site: Site, source: ObjectSource): readonly Wanted[] {
+  const wanted = referencesAt(site, source).flatMap((reference) => source.render(site.pass, reference))
+  return wanted.length === 0 ? wanted : patchManifests(patchesOf(site.pass), wanted)
+}
+
 export function survey(pass: Pass, source: ObjectSource): Survey {
   refuseUnsupportedFields(pass, source.id)
   let problem: Problem | undefined
   const placed = sitesOf(pass, source).map((site) => {
-    const wanted = attempt(() => referencesAt(site, source).flatMap((reference) => source.render(pass, reference)))
+    const wanted = attempt(() => wantedAt(site, source))
     if (E.isRight(wanted)) return { site, ...placeAll(site, wanted.right) }
     if (site.isLocal) throw wanted.left
     problem = wanted.left

@@ -51,6 +51,11 @@ export function asManifest(document: JsonObject, place: string): Manifest {
 
 export const groupOf = ({ apiVersion }: TypeRef): string => splitApiVersion(apiVersion).group
 
+const BUILT_IN =
+  /^([a-z]*|(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io)$/
+
+export const isBuiltIn = (type: TypeRef): boolean => BUILT_IN.test(groupOf(type))
+
 export const isNamespace = (type: TypeRef): boolean => type.kind === 'Namespace' && groupOf(type) === ''
 
 export const isDefinition = (type: TypeRef): boolean =>

@@ -1,0 +1,80 @@
+import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from './json.js'
+import type { PatchOperation } from './json-patch.js'
+
+type Value = Json | undefined
+
+const INAPPLICABLE = new Error('The operation does not apply')
+
+function stepsOf(pointer: string): string[] {
+  if (pointer !== '' && !pointer.startsWith('/')) throw INAPPLICABLE
+  const steps = pointer.split('/').slice(1)
+  return pointer.includes('~') ? steps.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~')) : steps
+}
+
+function indexOf(step: string, length: number): number {
+  const index = /^-?\d+$/.test(step) ? Number(step) : length
+  if (index >= length || index < -length) throw INAPPLICABLE
+  return index < 0 ? index + length : index
+}
+
+function childOf(parent: Value, step: string): Value {
+  if (isJsonArray(parent)) return parent[indexOf(step, parent.length)]
+  if (!isJsonObject(parent)) throw INAPPLICABLE
+  return fieldOf(parent, step)
+}
+
+const read = (document: Json, pointer: string): Value => stepsOf(pointer).reduce<Value>(childOf, document)
+
+function withField(object: JsonObject, field: string, value: Value): JsonObject {
+  if (value === fieldOf(object, field)) return object
+  if (value !== undefined) return { ...object, [field]: value }
+  const { [field]: _removed, ...rest } = object
+  return rest
+}
+
+function edit(parent: Value, steps: readonly string[], op: 'add' | 'replace' | 'remove', value: Json): Json {
+  const [step, ...rest] = steps
+  if (step === undefined) return value
+  const last = rest.length === 0
+  if (last && op === 'add' && isJsonArray(parent)) {
+    return parent.toSpliced(step === '-' ? parent.length : indexOf(step, parent.length + 1), 0, value)
+  }
+  const child = childOf(parent, step)
+  if (last && op === 'remove' && child === undefined) throw INAPPLICABLE
+  const next = last && op === 'remove' ? undefined : edit(child, rest, op, value)
+  if (!isJsonArray(parent)) return withField(parent as JsonObject, step, next)
+  return parent.toSpliced(indexOf(step, parent.length), 1, ...(next === undefined ? [] : [next]))
+}
+
+function perform(document: Json, operation: PatchOperation): Json {
+  const steps = stepsOf(operation.path)
+  switch (operation.op) {
+    case 'add':
+    case 'replace':
+      return edit(document, steps, operation.op, operation.value)
+    case 'remove':
+      return edit(document, steps, 'remove', null)
+    case 'test':
+      if (!jsonEquals(read(document, operation.path) ?? null, operation.value)) throw INAPPLICABLE
+      return document
+    case 'copy':
+      return edit(document, steps, 'add', read(document, operation.from) ?? null)
+    case 'move': {
+      const value = read(document, operation.from) ?? null
+      return edit(edit(document, stepsOf(operation.from), 'remove', null), steps, 'add', value)
+    }
+  }
+}
+
+/**
+ * RFC 6902 as Kubernetes has it: a negative index counts from the end, and `replace` adds a missing field. The result
+ * shares with `document` all that is left alone. It is `undefined` if a path leads nowhere or a `test` fails.
+ */
+export function applyJsonPatch(document: Json, operations: readonly PatchOperation[]): Json | undefined {
+  try {
+    return operations.reduce(perform, document)
+  } catch (error) {
+    if (error === INAPPLICABLE) return undefined
+    throw error
+  }
+}
