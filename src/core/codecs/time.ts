@@ -1,22 +1,8 @@
 import type * as t from 'io-ts'
+import { remembering } from '../remembering.js'
 import { numberAsText, withSchema } from './schema.js'
 
 const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(?:Z|UTC|([-+]\d\d):?(\d\d)?))?$/i
-
-const MOST_REMEMBERED = 1024
-
-/** The same few times recur across thousands of objects, and `Date` is slow to parse and to print. */
-function remembering<Input, Output>(convert: (input: Input) => Output): (input: Input) => Output {
-  const known = new Map<Input, Output>()
-  return (input) => {
-    const output = known.get(input)
-    if (output !== undefined) return output
-    if (known.size === MOST_REMEMBERED) known.clear()
-    const converted = convert(input)
-    if (converted !== undefined) known.set(input, converted)
-    return converted
-  }
-}
 
 /**
  * Milliseconds since 1970, from RFC 3339 or a near spelling of it. A date alone is midnight UTC. A time of day

@@ -2,10 +2,11 @@
  * Turns what a client sent into what the server holds: unknown fields pruned, defaults filled in, Go's types enforced.
  * The result shares nothing changeable with the input. Parts that are the previous version's own are taken as they are.
  */
+import { formatTime } from '../../../core/codecs/time.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject } from '../../../effects/json.js'
 import { canonicalQuantity } from './built-in/quantity.js'
 import { type Shape, shapeOfField } from './shape.js'
-import { type Fields, isEmpty, NOTHING, setField, timestamp, type Value } from './values.js'
+import { type Fields, isEmpty, NOTHING, setField, type Value } from './values.js'
 
 /** A value that does not fit its Go type. It never holds the value, which may be secret. */
 export class Mistyped {
@@ -29,13 +30,13 @@ const isInt32 = (value: Json): boolean => typeof value === 'number' && (value | 
 
 function decodeTime(text: string): Value {
   if (!isDateTime(text)) return undefined
-  return text.length === 20 ? text : timestamp(Date.parse(text))
+  return text.length === 20 ? text : formatTime(Date.parse(text))
 }
 
 function decodeMicroTime(text: string): Value {
   const fraction = RFC_3339.exec(text)?.[1]
   return fraction?.length === 7 && isDateTime(text)
-    ? timestamp(Date.parse(text)).replace('Z', `${fraction}Z`)
+    ? formatTime(Date.parse(text)).replace('Z', `${fraction}Z`)
     : undefined
 }
 

@@ -1,3 +1,4 @@
+import { formatTime } from '../../../core/codecs/time.js'
 import type { ApiRequest, ApiSuccess } from '../../../core/ports.js'
 import type { Propagation } from '../../../effects/effect.js'
 import { type RawObject, splitApiVersion } from '../../../effects/reference.js'
@@ -6,7 +7,7 @@ import { forStorage, inVersion, type Kind } from './kind.js'
 import { FOREGROUND, ORPHAN } from './metadata.js'
 import { conflict, forbidden } from './refusals.js'
 import { DEFINITIONS, NAMESPACES, PODS } from './state.js'
-import { numberAt, textAt, timestamp, unlessEmpty, withMetadata, withValueAt } from './values.js'
+import { numberAt, textAt, unlessEmpty, withMetadata, withValueAt } from './values.js'
 import { admitted, isReleased, refuseIfOvertaken, requireStored, type Write } from './write.js'
 
 type Delete = Extract<ApiRequest, { verb: 'delete' }>
@@ -52,7 +53,7 @@ function marked({ kind, state }: Write, old: RawObject, propagation: Propagation
   if (deletionTimestamp !== undefined) return withMetadata(object, { deletionGracePeriodSeconds: 0 })
   const grace = kind.id === PODS && isRunningPod(old) ? numberAt(old, 'spec', 'terminationGracePeriodSeconds') : 0
   return withMetadata(object, {
-    deletionTimestamp: timestamp(state.now() + grace * 1000),
+    deletionTimestamp: formatTime(state.now() + grace * 1000),
     deletionGracePeriodSeconds: grace,
     generation: generation && generation + 1,
   })

@@ -1,10 +1,11 @@
+import { formatTime } from '../../../core/codecs/time.js'
 import { kindId, type RawObject } from '../../../effects/reference.js'
 import type { AdmissionHandler } from './admission.js'
 import { Catalog } from './catalog.js'
 import { kindsDefinedBy } from './custom/kinds.js'
 import { decodeAs, type Kind } from './kind.js'
 import { Store } from './store.js'
-import { timestamp, withMetadata } from './values.js'
+import { withMetadata } from './values.js'
 
 export type StoreChange = {
   readonly before: RawObject | undefined
@@ -48,7 +49,7 @@ export class State {
   ) {}
 
   get time(): string {
-    return timestamp(this.now())
+    return formatTime(this.now())
   }
 
   readonly nextSerial = (): number => ++this.serial

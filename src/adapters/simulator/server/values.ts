@@ -88,16 +88,6 @@ export const withMetadata = (object: RawObject, changes: MetadataChanges): RawOb
 export const unlessEmpty = <Item>(items: readonly Item[]): readonly Item[] | undefined =>
   items.length === 0 ? undefined : items
 
-let lastStamp = { second: Number.NaN, text: '' }
-
-/** RFC 3339 to the second. Most writes fall in the same second as the one before, and formatting is slow. */
-export function timestamp(milliseconds: number): string {
-  const second = Math.floor(milliseconds / 1000)
-  if (second !== lastStamp.second)
-    lastStamp = { second, text: `${new Date(second * 1000).toISOString().slice(0, -5)}Z` }
-  return lastStamp.text
-}
-
 export function getOrAdd<Key, Entry>(
   map: { get(key: Key): Entry | undefined; set(key: Key, entry: Entry): unknown },
   key: Key,
