@@ -18,6 +18,7 @@ import {
 } from '../../core/engine/protocol.js'
 import type { Step } from '../../core/engine/step.js'
 import type { ApiReply } from '../../core/ports.js'
+import { Clock } from './clock.js'
 import type { Connections } from './connections.js'
 
 export type DriverOptions = {
@@ -48,7 +49,7 @@ export class Driver {
   private readonly calls = new Map<AbortController, Sender | undefined>()
   private readonly waiting = new Map<() => boolean, () => void>()
   private readonly stopping = new AbortController()
-  private lastNow = Date.now()
+  private readonly clock = new Clock()
   private turn?: NodeJS.Immediate
   private sleep?: NodeJS.Timeout
 
@@ -58,7 +59,7 @@ export class Driver {
     private readonly options: DriverOptions,
   ) {
     setMaxListeners(0, this.stopping.signal)
-    this.engine = new Engine(operator, { now: this.now(), random: Math.random, settings: options.settings })
+    this.engine = new Engine(operator, { now: this.clock.now(), random: Math.random, settings: options.settings })
     this.poke()
   }
 
@@ -74,7 +75,7 @@ export class Driver {
   /** Has a webhook review the `request` of an AdmissionReview. It works on a standby too. */
   async admit(webhook: Webhook, request: unknown): Promise<AdmissionResponse> {
     let response: AdmissionResponse | undefined
-    this.engine.admit(webhook, request, this.now(), (answer) => {
+    this.engine.admit(webhook, request, this.clock.now(), (answer) => {
       response = answer
     })
     await this.until(() => response !== undefined)
@@ -109,21 +110,15 @@ export class Driver {
     this.watches.clear()
   }
 
-  /** The engine's time never goes back, even if the wall clock does. */
-  private now(): number {
-    this.lastNow = Math.max(this.lastNow, Date.now())
-    return this.lastNow
-  }
-
   private advance(): void {
     clearImmediate(this.turn)
     clearTimeout(this.sleep)
     this.turn = undefined
     if (this.isStopped) return
     // A listener may stop the driver between two commands.
-    for (const command of this.engine.advance(this.now(), RUNS_PER_TURN)) if (!this.isStopped) this.obey(command)
+    for (const command of this.engine.advance(this.clock.now(), RUNS_PER_TURN)) if (!this.isStopped) this.obey(command)
     this.wake()
-    const wait = (this.engine.nextDeadline ?? Number.POSITIVE_INFINITY) - this.now()
+    const wait = this.clock.timeUntil(this.engine.nextDeadline ?? Number.POSITIVE_INFINITY)
     if (wait <= 0) this.poke()
     else if (!this.isStopped) this.sleep = setTimeout(() => this.advance(), Math.min(wait, LONGEST_SLEEP))
   }
@@ -137,7 +132,7 @@ export class Driver {
   }
 
   private tell(input: Input): void {
-    this.engine.receive(input, this.now())
+    this.engine.receive(input, this.clock.now())
     this.poke()
   }
 
