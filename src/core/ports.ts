@@ -91,6 +91,8 @@ export type ApiReply = Either<ApiFailure, ApiSuccess>
 export type WatchEvent =
   /** A list request is about to be sent, so its result will hold every write that was answered before now. */
   | { readonly type: 'listing' }
+  /** Part of a long list, so that the work on it is spread out. The list may yet fail or begin again. */
+  | { readonly type: 'page'; readonly items: readonly RawObject[] }
   /** A whole list, which replaces everything known. */
   | {
       readonly type: 'listed'

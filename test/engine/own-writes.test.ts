@@ -1,9 +1,11 @@
 import {
   ConfigMap,
   confirmReads,
+  crdOf,
   create,
   defineDerived,
   defineIndex,
+  defineKind,
   patch,
   remove,
   removeFinalizer,
@@ -42,6 +44,23 @@ describe('a key does not run again until the view holds what it wrote', () => {
     run.feedOf(ConfigMap).relist()
     run.deliver()
     expect(run.process.pending.size).toBe(1)
+  })
+
+  test('though the watch has yet to learn that the kind is served', () => {
+    const Gadget = defineKind({ group: 'other.dev', version: 'v1', kind: 'Gadget', scope: 'Cluster', external: true })
+    const gadget = Gadget.make({ metadata: { generateName: 'child-' } })
+    const run = byHand(
+      widgets(({ view, now }) => [...(view.list(Gadget).length === 0 ? [create(gadget)] : []), requeueAt(now + 1000)], {
+        reads: [Gadget],
+        writes: [[Gadget, 'create']],
+      }),
+      [widget('a')],
+    )
+    run.cluster.load([crdOf(Gadget)])
+    run.answerAll()
+    run.wait(1000)
+    run.settle()
+    expect([run.steps.length, run.cluster.list(Gadget).length]).toEqual([2, 1])
   })
 
   test('a list begun before the write does not', () => {

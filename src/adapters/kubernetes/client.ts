@@ -61,7 +61,7 @@ export async function openClient(access: Access, settings: Settings): Promise<Cl
       const call = objectCall(resource, request, mayWrite)
       return E.isLeft(call) ? call : send(call.right, bounds)
     }
-    const listing = await listAll(send, settings, resource, request.scope, bounds.signal)
+    const listing = await listAll(send, settings, resource, request.scope, { signal: bounds.signal })
     if (E.isLeft(listing)) return listing
     const { items, resourceVersion } = listing.right
     return E.right({ code: 200, body: { metadata: { resourceVersion }, items } })

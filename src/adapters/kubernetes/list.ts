@@ -1,6 +1,8 @@
+import { setImmediate } from 'node:timers/promises'
 import * as E from 'fp-ts/lib/Either.js'
+import { sharedWith } from '../../core/engine/observe/sharing.js'
 import type { Scope, ServedResource } from '../../core/ports.js'
-import { isJsonArray, isJsonObject, type Json } from '../../effects/json.js'
+import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../effects/json.js'
 import type { RawObject } from '../../effects/reference.js'
 import { scopePath, withQuery } from './calls.js'
 import { type Outcome, textOf, unreachable } from './failures.js'
@@ -19,19 +21,28 @@ export const acceptFor = (scope: Scope, form: 'PartialObjectMetadata' | 'Partial
 export const hasMetadata = (value: Json | undefined): value is RawObject =>
   isJsonObject(value) && isJsonObject(value.metadata)
 
-/** Items of a built-in list have no type, and metadata-only ones have the wrong one. Changes `object` in place. */
+/** Items of a built-in list have no type, and metadata-only ones have the wrong one. */
 export function withType(object: RawObject, { apiVersion, kind, metadataOnly }: Scope): RawObject {
   if (metadataOnly) return { apiVersion, kind, metadata: object.metadata }
-  return object.kind === undefined ? Object.assign(object, { apiVersion, kind }) : object
+  return object.kind === undefined ? ({ apiVersion, kind, ...(object as JsonObject) } as RawObject) : object
 }
 
-/** All pages of one consistent list. It names no version, since even `0` may be answered from the past. */
+type ListOptions = {
+  readonly signal?: AbortSignal
+  /** Told of each page but the last. */
+  onPage?(items: readonly RawObject[]): void
+}
+
+/**
+ * All pages of one consistent list, frozen. It names no version, since even `0` may be answered from the past. The
+ * server works on each page while we work on the one before.
+ */
 export async function listAll(
   send: Send,
   settings: Settings,
   resource: ServedResource,
   scope: Scope,
-  signal: AbortSignal | undefined,
+  { signal, onPage }: ListOptions,
 ): Promise<Outcome<Listing>> {
   const base = scopePath(resource, scope)
   if (E.isLeft(base)) return base
@@ -40,9 +51,12 @@ export async function listAll(
   let limit = settings.pageItems
   let token: string | undefined
   let restarts = 0
-  for (;;) {
+  const ask = () => {
     const path = withQuery(base.right, { limit, continue: token })
-    const page = await send({ method: 'GET', path, accept }, within(settings.requestTimeout, signal))
+    return send({ method: 'GET', path, accept }, within(settings.requestTimeout, signal))
+  }
+  for (let asked = ask(); ; ) {
+    const page = await asked
     if (E.isLeft(page)) {
       if (page.left.trouble === 'oversized' && limit > 1) limit = Math.ceil(limit / 8)
       else if (page.left.code === 410 && token !== undefined && restarts++ < MOST_RESTARTS) {
@@ -50,6 +64,7 @@ export async function listAll(
         items = []
         token = undefined
       } else return page
+      asked = ask()
       continue
     }
     const { metadata, items: sent } = page.right.body
@@ -58,8 +73,15 @@ export async function listAll(
     if (!isJsonArray(found) || !found.every(hasMetadata) || (next !== undefined && next === token)) {
       return E.left(unreachable(`The server's list of ${resource.plural} is malformed`))
     }
-    for (const item of found) items.push(withType(item, scope))
-    if (next === undefined) return E.right({ items, resourceVersion: textOf(metadata, 'resourceVersion') ?? '' })
     token = next
+    if (token !== undefined) {
+      asked = ask()
+      // Lets the request leave.
+      await setImmediate()
+    }
+    const start = items.length
+    for (const item of found) items.push(sharedWith(items.at(-1), withType(item, scope)))
+    if (token === undefined) return E.right({ items, resourceVersion: textOf(metadata, 'resourceVersion') ?? '' })
+    onPage?.(items.slice(start))
   }
 }

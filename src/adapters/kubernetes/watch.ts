@@ -80,7 +80,10 @@ class Watch {
     if (E.isLeft(path)) return this.#failed(path.left)
 
     this.#emit({ type: 'listing' })
-    const listing = await listAll(send, http.settings, resource, this.#scope, this.#signal)
+    const listing = await listAll(send, http.settings, resource, this.#scope, {
+      signal: this.#signal,
+      onPage: (items) => this.#emit({ type: 'page', items }),
+    })
     this.#inDoubt = E.isLeft(listing) && listing.left.code === 404
     if (E.isLeft(listing)) return this.#inDoubt && !doubted ? this.#pause() : this.#failed(listing.left)
     this.#position = { path: path.right, resourceVersion: listing.right.resourceVersion }

@@ -65,7 +65,7 @@ export class Election {
 
   /** From a watch of the namespace's Leases. If that fails, the Leases are polled. */
   hear(event: WatchEvent, now: number): void {
-    this.hasListed ||= event.type !== 'listing'
+    this.hasListed ||= event.type !== 'listing' && event.type !== 'page'
     if (event.type === 'listed') {
       const listed = new Set(event.items.map(({ metadata }) => metadata.name))
       for (const [name, lock] of this.locks) if (!listed.has(name)) lock.hear(undefined, event.resourceVersion, now)

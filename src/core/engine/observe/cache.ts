@@ -1,64 +1,123 @@
-import { type Connection, kindId, type ObjectRef, type RawObject } from '../../../effects/reference.js'
+import {
+  type Connection,
+  connectionId,
+  type ObjectRef,
+  type RawObject,
+  splitApiVersion,
+  type TypeRef,
+} from '../../../effects/reference.js'
 import type { Width } from '../../definitions/declarations.js'
 import type { Kind } from '../../kinds/kind.js'
 import type { Scope } from '../../ports.js'
-import { formatSelector } from '../../selectors.js'
+import { formatSelector, type LabelSelector } from '../../selectors.js'
 import type { Runtime } from '../runtime/runtime.js'
 import { type Expectation, Source, type Waiter } from './source.js'
+
+/** Maps within maps, so that finding a watch builds no string. Each read and each write does it. */
+class Shelves {
+  readonly sources: Source[] = []
+  readonly within = new Map<string, Shelves>()
+
+  at(step: string): Shelves {
+    const shelf = this.within.get(step) ?? new Shelves()
+    this.within.set(step, shelf)
+    return shelf
+  }
+
+  remove(source: Source, [step, ...rest]: readonly string[]): void {
+    if (step === undefined) {
+      this.sources.splice(this.sources.indexOf(source), 1)
+      return
+    }
+    const shelf = this.at(step)
+    shelf.remove(source, rest)
+    if (shelf.sources.length === 0 && shelf.within.size === 0) this.within.delete(step)
+  }
+}
+
+const labelsOf = (selector: LabelSelector | undefined): string => (selector ? formatSelector(selector) : '')
+
+const sameGroup = (one: string, other: string): boolean =>
+  one === other || splitApiVersion(one).group === splitApiVersion(other).group
 
 /** Every running watch. Declarations of the same width share one, across controllers. */
 export class Cache {
   readonly sources = new Map<number, Source>()
-  /** By kind, and by name for the watches of one object, since there may be thousands of those. */
-  private readonly families = new Map<string, Map<string, Source>>()
+  /** By connection, kind, name and namespace, since there may be thousands of watches of one object. */
+  private readonly shelves = new Shelves()
 
   constructor(private readonly runtime: Runtime) {}
 
   /** Starts the watch if it is not running. The caller must `hold` it. */
-  open(kind: Kind, connection: Connection | undefined, { namespace, name, selector }: Width): Source {
-    const familyId = `${kindId(kind, connection)}|${name ?? ''}`
-    const labels = selector && formatSelector(selector)
-    const id = `${kind.apiVersion}|${kind.metadataOnly}|${namespace ?? ''}|${labels ?? ''}`
-    const family = this.families.get(familyId) ?? new Map<string, Source>()
-    const running = family.get(id)
-    if (running) return running
-
-    const scope: Scope = {
-      apiVersion: kind.apiVersion,
-      kind: kind.kind,
-      ...(namespace ? { namespace } : {}),
-      ...(labels ? { labels: selector } : {}),
-      ...(name ? { fields: { 'metadata.name': name } } : {}),
-      ...(kind.metadataOnly ? { metadataOnly: true } : {}),
-    }
-    const source = new Source(this.runtime, connection, scope, kind.definition?.optional ?? false, () => {
-      this.sources.delete(source.id)
-      if (family.delete(id) && family.size === 0) this.families.delete(familyId)
-    })
-    this.sources.set(source.id, source)
-    this.families.set(familyId, family.set(id, source))
-    return source
+  open(kind: Kind, connection: Connection | undefined, width: Width): Source {
+    const { namespace = '', name = '', selector } = width
+    const shelf = this.ofKind(kind, connection)?.within.get(name)?.within.get(namespace)
+    const running = shelf?.sources.find(
+      ({ scope }) =>
+        scope.apiVersion === kind.apiVersion &&
+        Boolean(scope.metadataOnly) === kind.metadataOnly &&
+        (scope.labels === selector || labelsOf(scope.labels) === labelsOf(selector)),
+    )
+    return running ?? this.start(kind, connection, width)
   }
 
   /** What the watches hold of an object, in its own version, whole objects before bare metadata. */
   copiesOf(ref: ObjectRef): RawObject[] {
-    return this.covering(ref)
-      .filter(({ scope, state }) => state.type === 'ready' && scope.apiVersion === ref.apiVersion)
-      .sort((one, other) => Number(one.scope.metadataOnly ?? false) - Number(other.scope.metadataOnly ?? false))
-      .flatMap((source) => source.store.entries.get(source.nameOf(ref))?.raw ?? [])
+    const whole: RawObject[] = []
+    const bare: RawObject[] = []
+    for (const source of this.covering(ref)) {
+      const { scope, state, store } = source
+      const copy =
+        state.type === 'ready' && scope.apiVersion === ref.apiVersion && store.entries.get(source.nameOf(ref))
+      if (copy) (scope.metadataOnly ? bare : whole).push(copy.raw)
+    }
+    return bare.length > 0 ? whole.concat(bare) : whole
   }
 
   /** Keeps the waiter from running until every watch that covers the object shows this. */
   expect(ref: ObjectRef, expectation: Expectation, waiter: Waiter): void {
-    for (const source of this.covering(ref)) source.expect(ref, expectation, waiter)
+    for (const source of this.covering(ref)) {
+      if (expectation.type === 'version' && source.scope.apiVersion === ref.apiVersion) source.sawServed()
+      source.expect(ref, expectation, waiter)
+    }
   }
 
+  private start(
+    kind: Kind,
+    connection: Connection | undefined,
+    { namespace = '', name = '', selector }: Width,
+  ): Source {
+    const scope: Scope = {
+      apiVersion: kind.apiVersion,
+      kind: kind.kind,
+      ...(namespace ? { namespace } : {}),
+      ...(labelsOf(selector) ? { labels: selector } : {}),
+      ...(name ? { fields: { 'metadata.name': name } } : {}),
+      ...(kind.metadataOnly ? { metadataOnly: true } : {}),
+    }
+    const path = [connectionId(connection), kind.kind, name, namespace]
+    const source = new Source(this.runtime, connection, scope, kind.definition?.optional ?? false, () => {
+      if (this.sources.delete(source.id)) this.shelves.remove(source, path)
+    })
+    this.sources.set(source.id, source)
+    path.reduce((shelf, step) => shelf.at(step), this.shelves).sources.push(source)
+    return source
+  }
+
+  private ofKind({ kind }: TypeRef, connection: Connection | undefined): Shelves | undefined {
+    return this.shelves.within.get(connectionId(connection))?.within.get(kind)
+  }
+
+  /** In any namespace, since that of a reference or a watch means nothing if the kind turns out to have none. */
   private covering(ref: ObjectRef): Source[] {
-    const kind = kindId(ref, ref.connection)
-    return [
-      ...(this.families.get(`${kind}|`)?.values() ?? []),
-      ...(this.families.get(`${kind}|${ref.name}`)?.values() ?? []),
-    ]
+    const found: Source[] = []
+    const byName = this.ofKind(ref, ref.connection)?.within
+    for (const name of ref.name ? ['', ref.name] : ['']) {
+      for (const { sources } of byName?.get(name)?.within.values() ?? []) {
+        for (const source of sources) if (sameGroup(source.scope.apiVersion, ref.apiVersion)) found.push(source)
+      }
+    }
+    return found
   }
 }
 

@@ -5,6 +5,7 @@ import type { Runtime } from '../runtime/runtime.js'
 import { newTimer, type Timer } from '../runtime/timers.js'
 import { Dependents, type Reader, type Unsubscribe } from './dependents.js'
 import { Entry, sameVersion } from './entry.js'
+import { sharedWith } from './sharing.js'
 import { Store } from './store.js'
 import { isAtLeast } from './versions.js'
 
@@ -32,6 +33,8 @@ export interface Waiter {
 
 type Place = { readonly namespace?: string; readonly name: string }
 
+const never = (): boolean => false
+
 /** One watch: its state, its objects, and the keys that wait for it to catch up with their writes. */
 export class Source {
   readonly id: number
@@ -41,6 +44,10 @@ export class Source {
   private version?: string
   private listings = 0
   private holders = 0
+  /** The state that the log last heard of. */
+  private announced = 'ready'
+  /** What a new object is likely to resemble. */
+  private latest?: RawObject
   private readonly idle: Timer
   private readonly stateReaders = new Dependents()
   private readonly barriers = new Map<string, Barrier[]>()
@@ -98,6 +105,10 @@ export class Source {
       case 'listing':
         this.listings++
         break
+      case 'page':
+        // Nothing reads a loading store. One that is being read changes only to a whole list.
+        if (this.isLoading) for (const item of event.items) this.put(qualifiedName(item.metadata), item)
+        break
       case 'listed':
         this.resource = event.resource
         this.version = event.resourceVersion
@@ -111,12 +122,12 @@ export class Source {
         this.version = event.object.metadata.resourceVersion
         if (event.type === 'changed') this.put(name, event.object)
         else this.store.put(name, undefined)
-        this.release(name, () => false)
+        this.release(name, never)
         break
       }
       case 'bookmark':
         this.version = event.resourceVersion
-        this.releaseAll(() => false)
+        this.releaseAll(never)
         break
       case 'unserved':
         this.resource = undefined
@@ -135,13 +146,24 @@ export class Source {
     const { namespace } = this.scope
     if (namespace && place.namespace && namespace !== place.namespace && this.resource?.namespaced !== false) return
     const name = this.nameOf(place)
-    const uid = this.store.entries.get(name)?.raw.metadata.uid
-    const expectation: Expectation = expected.type === 'gone' ? { type: 'gone', uid: expected.uid ?? uid } : expected
-    const earlier = this.barriers.get(name) ?? []
-    if (!earlier.some((other) => other.waiter === waiter) && this.shows(name, expectation)) return
+    const expectation: Expectation =
+      expected.type === 'gone'
+        ? { type: 'gone', uid: expected.uid ?? this.store.entries.get(name)?.raw.metadata.uid }
+        : expected
+    const earlier = this.barriers.get(name)
+    if (!earlier?.some((other) => other.waiter === waiter) && this.shows(name, expectation)) return
     const barrier = { source: this, expectation, listings: this.listings, waiter }
-    this.barriers.set(name, [...earlier, barrier])
+    this.barriers.set(name, earlier ? earlier.concat(barrier) : [barrier])
     waiter.barriers.add(barrier)
+  }
+
+  /** The server has shown an object of this kind, so "not served" is out of date. Readers wait for a new answer. */
+  sawServed(): void {
+    if (this.state.type !== 'unserved') return
+    const { runtime, id, connection, scope } = this
+    this.state = { type: 'loading' }
+    runtime.emit({ type: 'unwatch', id })
+    runtime.emit({ type: 'watch', id, connection, scope })
   }
 
   private shows(name: string, expectation: Expectation): boolean {
@@ -158,13 +180,14 @@ export class Source {
     const waiting = this.barriers.get(name)
     if (waiting === undefined) return
     // A waiter's barriers pass in order: an object also looks gone while its creation has yet to arrive.
-    const behind = new Set<Waiter>()
+    const left: Barrier[] = []
     for (const barrier of waiting) {
       const { waiter, expectation } = barrier
-      if (isMoot(barrier) || (!behind.has(waiter) && this.shows(name, expectation))) waiter.barriers.delete(barrier)
-      else behind.add(waiter)
+      const passes =
+        isMoot(barrier) || (this.shows(name, expectation) && !left.some((other) => other.waiter === waiter))
+      if (passes) waiter.barriers.delete(barrier)
+      else if (waiter.barriers.has(barrier)) left.push(barrier)
     }
-    const left = waiting.filter((barrier) => barrier.waiter.barriers.has(barrier))
     if (left.length > 0) this.barriers.set(name, left)
     else this.barriers.delete(name)
     for (const { waiter } of waiting) waiter.reconsider()
@@ -179,7 +202,8 @@ export class Source {
     if (held && sameVersion(held, object)) return
     // A namesake is another object, whatever it has in common with the first.
     if (held && held.metadata.uid !== object.metadata.uid) this.store.put(name, undefined)
-    this.store.put(name, new Entry(object, this.connection))
+    this.latest = sharedWith(held ?? this.latest, object)
+    this.store.put(name, new Entry(this.latest, this.connection))
   }
 
   private replaceAll(items: readonly RawObject[]): void {
@@ -192,15 +216,20 @@ export class Source {
     const before = this.state
     this.state = state
     if (summaryOf(before) === summaryOf(state)) return
-    const { description, runtime } = this
-    if (state.type === 'failed') runtime.notice('warn', `Cannot watch ${description}: ${state.failure.message}`)
-    else if (state.type === 'unserved')
-      runtime.notice(this.isOptional ? 'info' : 'warn', `${description} is not served; waiting for its CRD.`)
-    else if (before.type !== 'loading') runtime.notice('info', `Watching ${description} now.`)
+    if (this.announced !== summaryOf(state)) this.announce(state)
     const { apiVersion, kind } = this.scope
     this.stateReaders.wake('', { type: 'kind', kind: { apiVersion, kind }, connection: this.connection })
     // A barrier holds only while its source is ready, so the waiters may be free to run.
-    this.releaseAll(() => false)
+    this.releaseAll(never)
+  }
+
+  private announce(state: SourceState): void {
+    const { description, runtime } = this
+    this.announced = summaryOf(state)
+    if (state.type === 'failed') runtime.notice('warn', `Cannot watch ${description}: ${state.failure.message}`)
+    else if (state.type === 'unserved')
+      runtime.notice(this.isOptional ? 'info' : 'warn', `${description} is not served; waiting for its CRD.`)
+    else runtime.notice('info', `Watching ${description} now.`)
   }
 }
 

@@ -8,29 +8,39 @@ import { type Decode, type Entry, readsDiffer } from './entry.js'
 
 export type ObjectInterest = Interest & { readonly decode: Decode; readonly query?: Query<KubeObject> }
 
+type Labels = Readonly<Record<string, string>>
+
 export type StoreListener = (name: string, entry: Entry | undefined, cause: Cause) => void
 
 export const matchesQuery = ({ namespace, selector }: Query<KubeObject>, { metadata }: RawObject): boolean =>
   (!namespace || !metadata.namespace || metadata.namespace === namespace) &&
   (selector === undefined || matchesSelector(selector, metadata.labels))
 
+const isFound = (query: Query<KubeObject> | undefined, entry: Entry | undefined): boolean =>
+  entry !== undefined && (query === undefined || matchesQuery(query, entry.raw))
+
 function wakeAffected(
   dependents: Dependents<ObjectInterest>,
   topic: string,
-  [before, after]: readonly [Entry | undefined, Entry | undefined],
+  before: Entry | undefined,
+  after: Entry | undefined,
   cause: Cause,
 ): void {
   for (const [part, group] of dependents.groups(topic)) {
-    const [first] = group
-    const differs = !before || !after || !first || readsDiffer(before, after, first.decode, part)
-    if (!differs && jsonEquals(before.raw.metadata.labels, after.raw.metadata.labels)) continue
-    for (const { reader, query = {} } of group) {
-      const was = before !== undefined && matchesQuery(query, before.raw)
-      const is = after !== undefined && matchesQuery(query, after.raw)
+    let differs: boolean | undefined
+    for (const { reader, query, decode } of group) {
+      differs ??= !before || !after || readsDiffer(before, after, decode, part)
+      if (!differs && jsonEquals(before?.raw.metadata.labels, after?.raw.metadata.labels)) break
+      const was = isFound(query, before)
+      const is = isFound(query, after)
       if (was !== is || (is && differs)) reader.wake(cause)
     }
   }
 }
+
+const NO_KEYS: readonly string[] = []
+
+const distinct = (keys: readonly string[]): readonly string[] => (keys.length > 1 ? [...new Set(keys)] : keys)
 
 /** Objects by key, with the readers of each key. */
 class Lookup {
@@ -45,18 +55,33 @@ class Lookup {
   ) {}
 
   update(name: string, before: Entry | undefined, after: Entry | undefined, cause?: Cause): void {
-    const was = this.keysByName.get(name) ?? []
-    const is = after ? [...new Set(this.keysOf(after, was))] : []
+    const { buckets, dependents } = this
+    const was = this.keysByName.get(name) ?? NO_KEYS
+    const is = after ? distinct(this.keysOf(after, was)) : NO_KEYS
+    let stayed = 0
+    for (const key of was) {
+      const stays = is.includes(key)
+      const bucket = stays ? undefined : buckets.get(key)
+      if (bucket?.delete(name) && bucket.size === 0) buckets.delete(key)
+      if (stays) stayed++
+      if (cause) wakeAffected(dependents, key, before, stays ? after : undefined, cause)
+    }
+    if (stayed === was.length && stayed === is.length) return
+    for (const key of is) {
+      if (was.includes(key)) continue
+      buckets.set(key, (buckets.get(key) ?? new Set<string>()).add(name))
+      if (cause) wakeAffected(dependents, key, undefined, after, cause)
+    }
     if (is.length > 0) this.keysByName.set(name, is)
     else this.keysByName.delete(name)
-    for (const key of new Set([...was, ...is])) {
-      const [held, holds] = [was.includes(key), is.includes(key)]
-      const bucket = this.buckets.get(key) ?? new Set()
-      if (holds) this.buckets.set(key, bucket.add(name))
-      else if (bucket.delete(name) && bucket.size === 0) this.buckets.delete(key)
-      if (cause) wakeAffected(this.dependents, key, [held ? before : undefined, holds ? after : undefined], cause)
-    }
   }
+}
+
+/** No namespace, label or value holds a comma or an equals sign. A query that asks for one is checked again anyway. */
+function labelKey(namespace: string | undefined, labels: readonly string[], values: Labels | undefined): string {
+  let key = namespace ?? ''
+  for (const label of labels) key += `,${values?.[label] ?? '='}`
+  return key
 }
 
 /** Lookups that nobody reads any more are dropped when there are this many, since each change updates them all. */
@@ -82,21 +107,29 @@ export class Store {
       ref: subject.ref,
       resourceVersion: subject.raw.metadata.resourceVersion,
     }
-    for (const dependents of this.byName.values()) wakeAffected(dependents, name, [before, after], cause)
+    for (const dependents of this.byName.values()) wakeAffected(dependents, name, before, after, cause)
     for (const lookup of this.lookups) lookup.update(name, before, after, cause)
     for (const listener of this.listeners) listener(name, after, cause)
   }
 
   get(name: string, interest: ObjectInterest): readonly [Entry | undefined, Unsubscribe] {
-    const dependents = this.byName.get(interest.decode) ?? new Dependents()
-    this.byName.set(interest.decode, dependents)
+    let dependents = this.byName.get(interest.decode)
+    if (dependents === undefined) {
+      dependents = new Dependents()
+      this.byName.set(interest.decode, dependents)
+    }
     return [this.entries.get(name), dependents.add(name, interest)]
   }
 
   list(query: Query<KubeObject>, interest: ObjectInterest): readonly [Entry[], Unsubscribe] {
     const [lookup, key] = this.lookupFor(query, interest.decode)
-    const found = [...(lookup.buckets.get(key) ?? [])].flatMap((name) => this.entries.get(name) ?? [])
-    return [found.filter(({ raw }) => matchesQuery(query, raw)), lookup.dependents.add(key, { ...interest, query })]
+    const found: Entry[] = []
+    for (const name of lookup.buckets.get(key) ?? NO_KEYS) {
+      const entry = this.entries.get(name)
+      if (entry && matchesQuery(query, entry.raw)) found.push(entry)
+    }
+    const { reader, part, decode } = interest
+    return [found, lookup.dependents.add(key, { reader, part, decode, query })]
   }
 
   private lookupFor({ index, namespace, selector }: Query<KubeObject>, decode: Decode): readonly [Lookup, string] {
@@ -108,10 +141,11 @@ export class Store {
     // Queries that fix the same labels share one lookup, keyed by the values of those labels.
     const wanted = equalitiesOf(selector)
     const labels = Object.keys(wanted).sort()
-    const keyOf = (place: string | undefined, values: Readonly<Record<string, string>> = {}): string =>
-      JSON.stringify([namespace && place, labels.map((label) => values[label])])
-    const keysOf = ({ raw: { metadata } }: Entry): string[] => [keyOf(metadata.namespace, metadata.labels)]
-    return [this.lookup(JSON.stringify([Boolean(namespace), labels]), decode, keysOf), keyOf(namespace, wanted)]
+    const keysOf = ({ raw: { metadata } }: Entry): string[] => [
+      labelKey(namespace && metadata.namespace, labels, metadata.labels),
+    ]
+    const id = `${Boolean(namespace)},${labels.join()}`
+    return [this.lookup(id, decode, keysOf), labelKey(namespace, labels, wanted)]
   }
 
   private lookup(
