@@ -44,7 +44,13 @@ export {
   type Write,
 } from './core/definitions/declarations.js'
 export { answers, defineEffect, type EffectType, reloads } from './core/definitions/effect-type.js'
-export { type Handler, handle, type Outside } from './core/definitions/handler.js'
+export {
+  type Handler,
+  handle,
+  type Outside,
+  type RealContext,
+  type SimulatedContext,
+} from './core/definitions/handler.js'
 export { apiGroup, defineLoader, type Loader, lookUp, scaleOf } from './core/definitions/loader.js'
 export { defineOperator, type Operator, type OperatorDefinition } from './core/definitions/operator.js'
 export {
@@ -82,7 +88,7 @@ export {
   type ObjectOf,
   untypedKind,
 } from './core/kinds/kind.js'
-export type { ServedResource } from './core/ports.js'
+export type { ApiReply, ApiRequest, ServedResource } from './core/ports.js'
 export { childrenOf, ownChildren } from './core/recipes/children.js'
 export {
   type Condition,
@@ -114,7 +120,7 @@ export {
 export { parseManifests, parseYaml } from './core/yaml/manifests.js'
 export { toYaml } from './core/yaml/print.js'
 export { applyJsonPatch } from './effects/apply-json-patch.js'
-export { EffectCodec } from './effects/codecs.js'
+export { ConnectionCodec, EffectCodec } from './effects/codecs.js'
 export {
   addFinalizer,
   apply,

@@ -113,11 +113,14 @@ export const EffectCodec: t.Type<Effect> = t.recursion('Effect', () =>
     }),
     t.type({ type: t.literal('fail'), message: t.string, terminal: t.boolean }),
     t.type({ type: t.literal('independently'), branches: list(list(EffectCodec)) }),
-    t.type({
-      type: t.literal('custom'),
-      name: t.string,
-      input: JsonCodec,
-      changes: list(t.type({ loader: t.string, key: JsonCodec, fromReply: t.boolean })),
-    }),
+    t.intersection([
+      t.type({
+        type: t.literal('custom'),
+        name: t.string,
+        input: JsonCodec,
+        changes: list(t.type({ loader: t.string, key: JsonCodec, fromReply: t.boolean })),
+      }),
+      t.partial({ objects: list(ObjectRefCodec), description: t.string }),
+    ]),
   ]),
 )

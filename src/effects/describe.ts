@@ -37,6 +37,6 @@ export function describeEffect(effect: Effect): string {
     case 'independently':
       return `run ${effect.branches.length} branches independently`
     case 'custom':
-      return effect.name
+      return effect.description ?? effect.name
   }
 }

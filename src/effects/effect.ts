@@ -67,6 +67,8 @@ export type CustomEffect = {
   readonly name: string
   readonly input: Json
   readonly changes: readonly LoaderChange[]
+  readonly objects?: readonly ObjectRef[]
+  readonly description?: string
 }
 
 /** Something for an adapter to do, as plain JSON. */

@@ -1,5 +1,13 @@
 import * as E from 'fp-ts/lib/Either.js'
-import type { ApiReply, ApiRequest, ApiSuccess, Scope, ServedResource, WatchEvent } from '../../core/ports.js'
+import type {
+  ApiFailure,
+  ApiReply,
+  ApiRequest,
+  ApiSuccess,
+  Scope,
+  ServedResource,
+  WatchEvent,
+} from '../../core/ports.js'
 import type { TypeRef } from '../../effects/reference.js'
 import type { Access, Credentials } from './access.js'
 import { objectCall } from './calls.js'
@@ -27,6 +35,8 @@ export interface ClusterClient {
   request(request: ApiRequest, options?: RequestOptions): Promise<ApiReply>
   /** Retries for ever, until the function that it returns is called. The listener is never called before it returns. */
   watch(scope: Scope, listener: (event: WatchEvent) => void): () => void
+  /** The text of a kubeconfig with the credentials in force. Never rejects. */
+  kubeconfig(): Promise<E.Either<ApiFailure, string>>
   /** Stops watches, timers and sockets, and fails the requests under way. */
   close(): Promise<void>
 }
@@ -89,6 +99,7 @@ export async function openClient(access: Access, settings: Settings): Promise<Cl
     request: (request, options = {}) =>
       answer(request, options).then(E.mapLeft(publicFailure), (error) => E.left(unsendable(error))),
     watch: (scope, listener) => startWatch({ http, discovery, send: unlimited }, scope, listener),
+    kubeconfig: () => http.kubeconfig(within(settings.requestTimeout, undefined)),
     close: () => http.close(),
   }
 }

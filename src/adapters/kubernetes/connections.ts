@@ -1,5 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js'
-import type { ApiReply, ApiRequest, Scope, WatchEvent } from '../../core/ports.js'
+import type { ApiFailure, ApiReply, ApiRequest, Scope, WatchEvent } from '../../core/ports.js'
 import { type Connection, connectionId, type HomeConnection, type SecretConnection } from '../../effects/reference.js'
 import { type Access, type Credentials, impersonating } from './access.js'
 import { type ClusterClient, connect, openClient, type RequestOptions } from './client.js'
@@ -12,6 +12,8 @@ import { failWatch, SecretClient } from './secret-client.js'
 export interface Connections {
   request(connection: Connection | undefined, request: ApiRequest, options?: RequestOptions): Promise<ApiReply>
   watch(connection: Connection | undefined, scope: Scope, listener: (event: WatchEvent) => void): () => void
+  /** The text of a kubeconfig with the credentials in force, for another program. */
+  kubeconfig(connection: Connection | undefined): Promise<E.Either<ApiFailure, string>>
   close(): Promise<void>
 }
 
@@ -25,6 +27,7 @@ export type ConnectionsOptions = ClientOptions & {
 const failingClient = (failure: Failure): ClusterClient => ({
   request: async () => E.left(failure),
   watch: (_scope, listener) => failWatch(failure, listener),
+  kubeconfig: async () => E.left(failure),
   close: async () => {},
 })
 
@@ -42,6 +45,7 @@ function impersonatingClient(home: Access, { impersonate }: HomeConnection, sett
         void watching.then((stop) => stop())
       }
     },
+    kubeconfig: async () => (await opening).kubeconfig(),
     close: async () => (await opening).close(),
   }
 }
@@ -130,6 +134,10 @@ export async function openConnections(options: ConnectionsOptions): Promise<Conn
         stop()
         release?.()
       }
+    },
+    kubeconfig(connection) {
+      const { client, release } = borrow(connection)
+      return client.kubeconfig().finally(release)
     },
     async close() {
       closed = true

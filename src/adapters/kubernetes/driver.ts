@@ -3,6 +3,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import * as TE from 'fp-ts/lib/TaskEither.js'
 import { type AdmissionResponse, errorResponse } from '../../core/admission/response.js'
 import type { Webhook } from '../../core/admission/webhook.js'
+import type { RealContext } from '../../core/definitions/handler.js'
 import { findHandler, type Operator } from '../../core/definitions/operator.js'
 import { Engine } from '../../core/engine/engine.js'
 import {
@@ -173,15 +174,28 @@ export class Driver {
     return this.connections.request(connection, request, { mayWrite: () => this.mayAct(sender) })
   }
 
+  private contextOf(sender: Sender | undefined, signal: AbortSignal): RealContext {
+    const { connections } = this
+    return {
+      signal,
+      request: (connection, request) =>
+        connections.request(connection, request, { signal, mayWrite: () => this.mayAct(sender) }),
+      async kubeconfig(connection) {
+        const lent = await connections.kubeconfig(connection)
+        if (E.isLeft(lent)) throw Object.assign(new Error(lent.left.message), { reason: lent.left.reason })
+        return lent.right
+      },
+    }
+  }
+
   private async call({ handles, name, input, sender }: CallCommand): Promise<CallResult> {
-    const real = findHandler(this.operator, handles, name)?.real
+    const { real, timeout = this.options.handlerTimeout ?? 300_000 } = findHandler(this.operator, handles, name) ?? {}
     if (real === undefined)
       return E.left({ reason: 'NoHandler', message: `${name} has no real handler. Give it one with handle().` })
     if (!this.mayAct(sender)) return NOT_LEADER
 
-    const { handlerTimeout = 300_000 } = this.options
     const giveUp = new AbortController()
-    const deadline = setTimeout(() => giveUp.abort(), handlerTimeout)
+    const deadline = setTimeout(() => giveUp.abort(), timeout)
     this.calls.set(giveUp, sender)
     // A handler that ignores its signal must not keep its key for ever.
     const abandoned = once(giveUp.signal, 'abort').then(() =>
@@ -189,7 +203,7 @@ export class Driver {
     )
     const result = await Promise.race([
       abandoned,
-      TE.tryCatch(() => real(input, { signal: giveUp.signal }), failureOf)(),
+      TE.tryCatch(() => real(input, this.contextOf(sender, giveUp.signal)), failureOf)(),
     ])
     clearTimeout(deadline)
     this.calls.delete(giveUp)

@@ -14,6 +14,7 @@ import {
   unreachable,
   withoutSecretData,
 } from './failures.js'
+import { kubeconfigOf } from './lent-kubeconfig.js'
 import type { Settings } from './options.js'
 import { openSockets, type Sockets } from './sockets.js'
 import { type Bounds, Waits } from './waits.js'
@@ -60,6 +61,7 @@ export class Http {
   readonly waits = new Waits()
   readonly settings: Settings
   readonly origin: string
+  readonly #access: Access
   readonly #sockets: Sockets
   readonly #authenticator: Authenticator
   readonly #headers: readonly string[]
@@ -71,6 +73,7 @@ export class Http {
   private constructor(access: Access, settings: Settings, authenticator: Authenticator, sockets: Sockets) {
     this.settings = settings
     this.origin = sockets.origin
+    this.#access = access
     this.#sockets = sockets
     this.#authenticator = authenticator
     this.#headers = ['user-agent', headerText(settings.userAgent), ...impersonationHeaders(access.user)]
@@ -88,6 +91,10 @@ export class Http {
     if (E.isLeft(next)) return next
     const same = next.right.authorization === grant.right.authorization && sameCertificates(next.right, grant.right)
     return same ? answer : this.#exchange(call, next.right, bounds)
+  }
+
+  async kubeconfig(bounds: Bounds): Promise<Outcome<string>> {
+    return E.map((grant: Grant) => kubeconfigOf(this.#access, grant))(await this.#grant(bounds))
   }
 
   async close(): Promise<void> {

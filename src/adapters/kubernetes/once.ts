@@ -99,6 +99,7 @@ function runOnce(
     reconcile: (context) => controller.reconcile({ ...context, failures }),
   }
   const connections: Connections = {
+    kubeconfig: (connection) => options.connections?.kubeconfig(connection) ?? Promise.resolve(NO_CLUSTER),
     request: (...asked) => options.connections?.request(...asked) ?? Promise.resolve(NO_CLUSTER),
     watch(connection, scope, listener) {
       listener(listingOf(controller, [SEED, ...objects], scope, connection))

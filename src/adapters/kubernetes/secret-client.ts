@@ -62,6 +62,11 @@ export class SecretClient implements ClusterClient {
     }
   }
 
+  async kubeconfig(): Promise<E.Either<ApiFailure, string>> {
+    const current = this.#current ?? (await this.#firstClient(undefined))
+    return E.isLeft(current) ? current : current.right.kubeconfig()
+  }
+
   async close(): Promise<void> {
     this.#stopWatching()
     this.#waits.close()

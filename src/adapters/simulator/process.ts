@@ -1,19 +1,18 @@
-import * as E from 'fp-ts/lib/Either.js'
-import { findHandler, type Operator } from '../../core/definitions/operator.js'
+import type { Operator } from '../../core/definitions/operator.js'
 import { Engine } from '../../core/engine/engine.js'
-import {
-  type CallCommand,
-  type CallResult,
-  type EngineSettings,
-  failureOf,
-  type Notice,
-  type RequestCommand,
-  type Sender,
-  type WatchCommand,
+import type {
+  CallCommand,
+  CallResult,
+  EngineSettings,
+  Notice,
+  RequestCommand,
+  Sender,
+  WatchCommand,
 } from '../../core/engine/protocol.js'
 import { keyId } from '../../core/engine/schedule/keys.js'
 import type { Step } from '../../core/engine/step.js'
 import type { ApiReply } from '../../core/ports.js'
+import { SimulatedCall, type Waiting, withoutWaiting } from './calls.js'
 import { clusterNameOf } from './cluster-name.js'
 import { Feed } from './feed.js'
 import { requestAsOperator } from './gateway.js'
@@ -100,7 +99,7 @@ export class OperatorProcess {
   }
 
   /** Carries a request out on the server. The engine hears nothing until `reply`. */
-  perform({ connection, request, sender }: RequestCommand): ApiReply {
+  perform({ connection, request, sender }: Pick<RequestCommand, 'connection' | 'request' | 'sender'>): ApiReply {
     this.serving = sender
     try {
       return requestAsOperator(this.universe, connection, request)
@@ -110,11 +109,16 @@ export class OperatorProcess {
   }
 
   /** Runs a call's simulated handler. The engine hears nothing until `result`. */
-  simulate({ handles, name, input }: CallCommand): CallResult {
-    const { operator, outside, now } = this.universe
-    const simulated = findHandler(operator, handles, name)?.simulated
-    if (simulated) return E.tryCatch(() => simulated(input, { outside, now }), failureOf)
-    return E.left({ reason: 'NotSimulated', message: `${name} has no simulated handler. Give it one with handle().` })
+  simulate(call: CallCommand): CallResult {
+    return withoutWaiting(this.simulating(call))
+  }
+
+  /** The same, for a driver that can wait for real loaders and for the universe's backing. */
+  simulating(call: CallCommand): Waiting<CallResult> {
+    const { sender } = call
+    return new SimulatedCall(this.universe, (connection, request) => this.perform({ connection, request, sender })).run(
+      call,
+    )
   }
 
   reply(request: RequestCommand, reply: ApiReply): void {

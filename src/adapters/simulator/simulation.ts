@@ -1,4 +1,3 @@
-import * as TE from 'fp-ts/lib/TaskEither.js'
 import { Duration } from '../../core/codecs/duration.js'
 import { decodeOrThrow } from '../../core/codecs/field-errors.js'
 import { Timestamp } from '../../core/codecs/time.js'
@@ -6,17 +5,12 @@ import type { Controller } from '../../core/definitions/controller.js'
 import { anyConnection } from '../../core/definitions/declarations.js'
 import type { Outside } from '../../core/definitions/handler.js'
 import { agentsOf, asOperator, findHandler, type Operator } from '../../core/definitions/operator.js'
-import {
-  type CallCommand,
-  type CallResult,
-  type EngineSettings,
-  failureOf,
-  type Notice,
-} from '../../core/engine/protocol.js'
+import type { CallCommand, CallResult, EngineSettings, Notice } from '../../core/engine/protocol.js'
 import { redactStep } from '../../core/engine/redact.js'
 import type { Step } from '../../core/engine/step.js'
 import { declarationsOf } from '../../core/permissions/permissions.js'
 import { describeRef, type KubeObject } from '../../effects/reference.js'
+import { loadForReal, type Waiting, withoutWaiting } from './calls.js'
 import { SimulatedCluster } from './cluster.js'
 import { OperatorProcess, type SimulatedStep } from './process.js'
 import { type RestlessKey, Restlessness } from './restlessness.js'
@@ -56,17 +50,6 @@ export type TimelineEntry =
   /** By a person, or one of the cluster's own controllers. */
   | { readonly type: 'change'; readonly at: number; readonly change: Change }
   | { readonly type: 'notice'; readonly at: number; readonly level: 'info' | 'warn'; readonly message: string }
-
-/** Yields what must be waited for. A synchronous driver starts none of it, and gives back nothing. */
-type Waiting<Result> = Generator<() => Promise<unknown>, Result, unknown>
-
-const LOAD_DEADLINE = 300_000
-
-/** Nothing if the loader has no real handler. */
-export function loadForReal(operator: Operator, { name, input }: CallCommand): Promise<CallResult> | undefined {
-  const real = findHandler(operator, 'loader', name)?.real
-  return real && TE.tryCatch(() => real(input, { signal: AbortSignal.timeout(LOAD_DEADLINE) }), failureOf)()
-}
 
 const timeOf = (time: number | string): number =>
   typeof time === 'number' ? time : decodeOrThrow(Timestamp, time, time)
@@ -132,11 +115,7 @@ export class Simulation extends SimulatedCluster {
   }
 
   advanceTo(time: number | string): Settlement {
-    const running = this.runUntil(timeOf(time))
-    for (;;) {
-      const next = running.next()
-      if (next.done) return next.value
-    }
+    return withoutWaiting(this.runUntil(timeOf(time)))
   }
 
   /** As `settle`, but a loader with no simulated handler uses its real one. Virtual time stands still meanwhile. */
@@ -214,7 +193,7 @@ export class Simulation extends SimulatedCluster {
       process.unlisted.clear()
       for (const pending of process.pending) {
         if (pending.type === 'call') {
-          process.result(pending, (yield* this.realResult(pending)) ?? process.simulate(pending))
+          process.result(pending, (yield* this.realResult(pending)) ?? (yield* process.simulating(pending)))
           continue
         }
         const fetching = this.universe.backing?.prepare(pending.connection, pending.request)
@@ -231,7 +210,7 @@ export class Simulation extends SimulatedCluster {
     const backed = this.universe.backing?.call(call)
     const needsReal = call.handles === 'loader' && !findHandler(this.operator, 'loader', call.name)?.simulated
     if (!backed && !needsReal) return undefined
-    return (yield async () => backed ?? loadForReal(this.operator, call)) as CallResult | undefined
+    return (yield async () => backed ?? loadForReal(this.universe, call)) as CallResult | undefined
   }
 
   private launch(): OperatorProcess {

@@ -1,5 +1,6 @@
 import type { Outside } from '../../core/definitions/handler.js'
 import type { Operator } from '../../core/definitions/operator.js'
+import type { CallResult } from '../../core/engine/protocol.js'
 import { crdsOf } from '../../core/kinds/crd.js'
 import type { Connection, RawObject } from '../../effects/reference.js'
 import type { Backing } from './backing.js'
@@ -33,6 +34,8 @@ export class Universe {
   /** Set before the first cluster is made, which then starts without the operator's CRDs. */
   backing?: Backing
   readonly outside: Outside
+  /** What real loaders have told simulated handlers. A fork shares it. */
+  readonly loadedForReal: Map<string, CallResult | undefined>
   readonly servers = new Map<string | undefined, ApiServer>()
   readonly webhooks = new SimulatedWebhooks(this)
   private readonly unreachable: Set<string | undefined>
@@ -51,6 +54,7 @@ export class Universe {
     this.now = origin?.now ?? options.now
     this.population = origin?.population ?? 0
     this.outside = new Map(origin?.outside)
+    this.loadedForReal = origin?.loadedForReal ?? new Map()
     this.unreachable = new Set(origin?.unreachable)
     for (const [name, server] of origin?.servers ?? [])
       this.adopt(

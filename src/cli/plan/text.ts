@@ -92,7 +92,8 @@ export function changeLines({ type, ref, fields }: ObjectChange): Line[] {
 function effectLines({ effect, outcome, notSimulated }: PlanResult): Line[] {
   if (outcome.type !== 'done' && !notSimulated) return []
   const remark = notSimulated ? ' (not simulated)' : ''
-  if (effect.type === 'custom') return [[2, 'cyan', `> ${effect.name} ${show(effect.input)}${remark}`]]
+  if (effect.type === 'custom')
+    return [[2, 'cyan', `> ${effect.description ?? `${effect.name} ${show(effect.input)}`}${remark}`]]
   if (effect.type !== 'emitEvent') return []
   const text = `* ${effect.eventType} event ${effect.reason} on ${describeRef(effect.target)}: ${effect.message}`
   return [[2, effect.eventType === 'Warning' ? 'yellow' : 'dim', text]]

@@ -1,6 +1,7 @@
 import * as t from 'io-ts'
 import type { Effect, LoaderChange } from '../../effects/effect.js'
 import { toJson } from '../../effects/json.js'
+import type { ObjectRef } from '../../effects/reference.js'
 import type { Codec } from '../codecs/schema.js'
 import type { Loader } from './loader.js'
 
@@ -31,13 +32,19 @@ export function defineEffect<Input, Output = unknown>(definition: {
   readonly input: Codec<Input>
   readonly output?: Codec<Output>
   readonly changes?: (input: Input) => readonly LoaderChange[]
+  /** The objects that its handler writes. The key does not run again until its view shows what became of them. */
+  readonly objects?: (input: Input) => readonly ObjectRef[]
+  /** Its words in plans and logs. They are shown even for a run that read a Secret, so they must hold no values. */
+  readonly describe?: (input: Input) => string
 }): EffectType<Input, Output> {
-  const { name, input, output = t.unknown as Codec<Output>, changes } = definition
+  const { name, input, output = t.unknown as Codec<Output>, changes, objects, describe } = definition
   const build = (value: Input): Effect => ({
     type: 'custom',
     name,
     input: toJson(input.encode(value)),
     changes: changes?.(value) ?? [],
+    ...(objects && { objects: objects(value) }),
+    ...(describe && { description: describe(value) }),
   })
   return Object.assign(Object.defineProperty(build, 'name', { value: name }), {
     declares: 'effect' as const,

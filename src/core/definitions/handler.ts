@@ -1,17 +1,37 @@
 import { type Json, toJson } from '../../effects/json.js'
+import type { Connection } from '../../effects/reference.js'
 import { decodeOrThrow } from '../codecs/field-errors.js'
 import type { Codec } from '../codecs/schema.js'
+import type { ApiReply, ApiRequest } from '../ports.js'
+import type { HandledLoader } from './loader.js'
 
 /** The simulated world beyond the cluster. It survives the operator's crashes. Replace values; do not edit them. */
 export type Outside = Map<string, Json>
 
-export type RealContext = { readonly signal: AbortSignal }
-export type SimulatedContext = { readonly outside: Outside; readonly now: number }
+export type RealContext = {
+  readonly signal: AbortSignal
+  /** Asks a cluster, as the operator. In a plan or a simulation, the simulated cluster answers. */
+  request(connection: Connection | undefined, request: ApiRequest): Promise<ApiReply>
+  /** The text of a kubeconfig with the connection's present credentials, for another program. */
+  kubeconfig(connection: Connection | undefined): Promise<string>
+}
+
+/** If `request` or `load` must wait, the handler is stopped and called again. No request is sent twice. */
+export type SimulatedContext = {
+  readonly outside: Outside
+  readonly now: number
+  /** Asks a simulated cluster, as the operator. */
+  request(connection: Connection | undefined, request: ApiRequest): ApiReply
+  /** A loader with no simulated handler runs its real one, once for each key, in plans and `settleAsync`. */
+  load<Key, Value>(loader: HandledLoader<Key, Value>, key: NoInfer<Key>): Value
+}
 
 /** Both forms fail by throwing. The error's `reason`, if it has one, reaches the reconciler. */
 export type Implementations<Input, Output> = {
   readonly real?: (input: Input, context: RealContext) => Promise<Output>
   readonly simulated?: (input: Input, context: SimulatedContext) => Output
+  /** Milliseconds that `real` may take, in place of the manager's `handlerTimeout`. */
+  readonly timeout?: number
 }
 
 export type Handler = Implementations<Json, Json> & { readonly handles: 'effect' | 'loader'; readonly name: string }
@@ -24,7 +44,7 @@ export function handle<Input, Output>(
     readonly input: Codec<Input>
     readonly output: Codec<Output>
   },
-  { real, simulated }: Implementations<NoInfer<Input>, NoInfer<Output>>,
+  { real, simulated, timeout }: Implementations<NoInfer<Input>, NoInfer<Output>>,
 ): Handler {
   const { declares, name } = declaration
   const decode = (input: Json): Input => decodeOrThrow(declaration.input, input, `The input of ${name}`)
@@ -32,6 +52,7 @@ export function handle<Input, Output>(
   return {
     handles: declares,
     name,
+    timeout,
     real: real && (async (input, context) => encode(await real(decode(input), context))),
     simulated: simulated && ((input, context) => encode(simulated(decode(input), context))),
   }

@@ -2,12 +2,13 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { EffectCodec } from '../../effects/codecs.js'
 import { type Effect, flattenEffects, isWrite, type WriteEffect } from '../../effects/effect.js'
-import { isJsonObject } from '../../effects/json.js'
+import { isJsonObject, jsonEquals } from '../../effects/json.js'
 import { type Connection, connectionId, describeRef, inCluster, kindId } from '../../effects/reference.js'
 import { decodeWith, describeFieldErrors } from '../codecs/field-errors.js'
 import { anyConnection, anyKind, type Reads, type Verb, type WatchDeclaration } from '../definitions/declarations.js'
 import type { Agent } from '../definitions/operator.js'
 import type { Kind } from '../kinds/kind.js'
+import type { LabelSelector } from '../selectors.js'
 import { type CacheLimits, narrow } from './limits.js'
 
 /** A mistake in a controller. Its message names the fix, and holds no values. */
@@ -30,12 +31,14 @@ const isOfKind = ({ kind: declared }: WatchDeclaration, kind: Kind): boolean =>
   declared.apiVersion === kind.apiVersion &&
   (kind.metadataOnly || !declared.metadataOnly)
 
+export type ReadWidth = { readonly namespace?: string; readonly name?: string; readonly selector?: LabelSelector }
+
 /** The one declaration that covers a whole read, or else all those that cover some of it. */
 export function declarationsFor(
   { name: reader, reads }: Declarer,
   kind: Kind,
   connection: Connection | undefined,
-  { namespace, name }: { readonly namespace?: string; readonly name?: string },
+  { namespace, name, selector }: ReadWidth,
   limits?: CacheLimits,
 ): readonly WatchDeclaration[] {
   const ofKind = [
@@ -51,7 +54,9 @@ export function declarationsFor(
   )
   const whole = touching.find(
     (watch) =>
-      !watch.selector && (!watch.namespace || watch.namespace === namespace) && (!watch.name || watch.name === name),
+      (!watch.selector || jsonEquals(watch.selector, selector)) &&
+      (!watch.namespace || watch.namespace === namespace) &&
+      (!watch.name || watch.name === name),
   )
   if (touching.length > 0) return whole ? [whole] : touching
 

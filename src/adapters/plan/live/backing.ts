@@ -108,7 +108,7 @@ export class LiveBacking implements Backing {
     if (handler?.simulated && this.changedLoads.has(loadId(name, input))) return undefined
     if (!handler?.real)
       this.unknowns.note('unreadable', `The loader ${name} has no real handler, so it read nothing real.`)
-    return this.reader.load(command)
+    return this.reader.load(this.universe, command)
   }
 
   private noteWrite(mirror: Mirror, connection: Connection | undefined, request: WriteRequest): void {

@@ -81,7 +81,7 @@ export async function livePlan(
   given: LivePlanOptions = {},
 ): Promise<Plan> {
   const [operator, options] = [asOperator(subject), { ...given, now: given.now ?? Date.now() }]
-  const reader = new Reader(operator, connections)
+  const reader = new Reader(connections)
   const reached = await reader.discover(undefined, '')
   if (E.isLeft(reached)) throw new Error(`The cluster cannot be used: ${reached.left.message}`)
 

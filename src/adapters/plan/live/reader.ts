@@ -1,13 +1,13 @@
 import * as E from 'fp-ts/lib/Either.js'
-import type { Operator } from '../../../core/definitions/operator.js'
 import { loadId } from '../../../core/engine/observe/loads.js'
 import type { CallCommand, CallResult } from '../../../core/engine/protocol.js'
 import type { ApiFailure, ApiReply, ApiRequest, Scope, ServedResource } from '../../../core/ports.js'
 import { canonicalJson } from '../../../effects/json.js'
 import type { Connection, ObjectRef, RawObject } from '../../../effects/reference.js'
 import type { Connections } from '../../kubernetes/connections.js'
+import { loadForReal } from '../../simulator/calls.js'
 import { getOrAdd } from '../../simulator/server/values.js'
-import { loadForReal } from '../../simulator/simulation.js'
+import type { Universe } from '../../simulator/universe.js'
 
 export type Read<Value> = E.Either<ApiFailure, Value>
 
@@ -18,10 +18,7 @@ export class Reader {
   private readonly replies = new Map<string, Promise<ApiReply>>()
   private readonly loads = new Map<string, Promise<CallResult> | undefined>()
 
-  constructor(
-    private readonly operator: Operator,
-    private readonly connections: Pick<Connections, 'request'>,
-  ) {}
+  constructor(private readonly connections: Pick<Connections, 'request'>) {}
 
   async discover(connection: Connection | undefined, group: string): Promise<Read<readonly ServedResource[]>> {
     const reply = await this.send(connection, { verb: 'discover', group })
@@ -40,8 +37,8 @@ export class Reader {
     return reply.left.code === 404 ? E.right([]) : reply
   }
 
-  load(call: CallCommand): Promise<CallResult> | undefined {
-    return getOrAdd(this.loads, loadId(call.name, call.input), () => loadForReal(this.operator, call))
+  load(universe: Universe, call: CallCommand): Promise<CallResult> | undefined {
+    return getOrAdd(this.loads, loadId(call.name, call.input), () => loadForReal(universe, call))
   }
 
   private send(connection: Connection | undefined, request: ReadRequest): Promise<ApiReply> {

@@ -107,6 +107,8 @@ export class Execution {
 
   private *callHandler(effect: CustomEffect): Task<EffectOutcome> {
     const { world, actor } = this.context
+    const { objects = [] } = effect
+    if (objects[0]) actor.waitsFor(objects[0].connection)
     const result = yield* world.runtime.call('effect', effect.name, effect.input, this.context.senderOf(effect))
     for (const change of effect.changes) {
       this.changedLoads.add(loadId(change.loader, change.key))
@@ -114,6 +116,8 @@ export class Execution {
       actor.echoes?.caused(cause)
       world.loads.change(change, E.isRight(result) ? result.right : undefined, cause)
     }
-    return E.isRight(result) ? DONE : refused('failed', result.left)
+    for (const ref of objects) yield* this.context.lookAgain(ref)
+    if (E.isRight(result)) return DONE
+    return refused(result.left.reason === 'Conflict' ? 'conflict' : 'failed', result.left)
   }
 }

@@ -15,7 +15,7 @@ import type { Address, DerivedValue, Listing, Part, Query, View } from '../../de
 import type { Kind } from '../../kinds/kind.js'
 import type { ServedResource } from '../../ports.js'
 import { selectorProblems } from '../../selectors.js'
-import { declarationsFor, RuleError, requireDeclared } from '../rules.js'
+import { declarationsFor, type ReadWidth, RuleError, requireDeclared } from '../rules.js'
 import type { Cell, Failure } from './cell.js'
 import type { Entry } from './entry.js'
 import type { Observation, World } from './observation.js'
@@ -120,7 +120,7 @@ export class RecordingView implements View {
     const [problem] = query.selector ? selectorProblems(query.selector) : []
     if (problem)
       return E.left(plainFailure('InvalidSelector', `${kind.kind} cannot be listed by a selector in which ${problem}`))
-    const opened = this.open(kind, { namespace: query.namespace }, wakeOnFailure)
+    const opened = this.open(kind, { namespace: query.namespace, selector: query.selector }, wakeOnFailure)
     if (E.isLeft(opened)) return opened
     const { reader, subscriptions, reads, trace } = this.observation
     const found = new Map<string, Entry>()
@@ -211,11 +211,7 @@ export class RecordingView implements View {
   }
 
   /** The ready watches that answer a read. One that is loading is noted as a miss, and answers nothing. */
-  private open(
-    kind: Kind,
-    place: { readonly namespace?: string; readonly name?: string },
-    wakeOnFailure: boolean,
-  ): Result<Source[]> {
+  private open(kind: Kind, place: ReadWidth, wakeOnFailure: boolean): Result<Source[]> {
     const { observation, connection } = this
     const { limits } = this.world.runtime.settings
     const sources = declarationsFor(observation.declarer, kind, connection, place, limits).flatMap((declared) => {

@@ -1,0 +1,34 @@
+import type { Access } from './access.js'
+import type { Grant } from './credentials.js'
+
+const encoded = (pem: string | undefined): string | undefined => pem && Buffer.from(pem).toString('base64')
+
+/** For another program. It holds the credentials in force, so it names no file and runs no plugin. */
+export function kubeconfigOf({ cluster, user }: Access, { ca, cert, key, authorization = '' }: Grant): string {
+  const [, token] = /^Bearer (.*)/.exec(authorization) ?? []
+  const server = {
+    server: cluster.server,
+    // client-go refuses the two together.
+    'certificate-authority-data': cluster.skipTLSVerify ? undefined : encoded(ca),
+    'insecure-skip-tls-verify': cluster.skipTLSVerify,
+    'tls-server-name': cluster.tlsServerName,
+    'proxy-url': cluster.proxyUrl,
+  }
+  const login = {
+    ...(token ? { token } : { username: user.username, password: user.password }),
+    'client-certificate-data': encoded(cert),
+    'client-key-data': encoded(key),
+    as: user.impersonateUser,
+    'as-uid': user.impersonateUid,
+    'as-groups': user.impersonateGroups,
+    'as-user-extra': user.impersonateExtra,
+  }
+  return JSON.stringify({
+    apiVersion: 'v1',
+    kind: 'Config',
+    'current-context': 'lent',
+    clusters: [{ name: 'lent', cluster: server }],
+    users: [{ name: 'lent', user: login }],
+    contexts: [{ name: 'lent', context: { cluster: 'lent', user: 'lent' } }],
+  })
+}
