@@ -1,11 +1,11 @@
 import { fileURLToPath } from 'node:url'
 import { defineConfig } from 'vitest/config'
-import manifest from './package.json' with { type: 'json' }
+import { entryPoints } from './scripts/entry-points.mjs'
 
 /** The examples import the package by name, as users do. In tests that leads to the source. */
-const alias = Object.entries(manifest.exports).map(([subpath, built]) => ({
-  find: new RegExp(`^${manifest.name}${subpath.slice(1)}$`),
-  replacement: fileURLToPath(new URL(built.replace(/^\.\/dist\/(.*)\.js$/, './src/$1.ts'), import.meta.url)),
+const alias = entryPoints.map(({ specifier, module }) => ({
+  find: new RegExp(`^${specifier}$`),
+  replacement: fileURLToPath(new URL(`src/${module}.ts`, import.meta.url)),
 }))
 
 export default defineConfig({

@@ -1,9 +1,20 @@
-import { spawnSync } from 'node:child_process'
-import { chmodSync, cpSync, existsSync } from 'node:fs'
+// Builds dist/. --noCheck skips the type check, and --release leaves out what only the benchmarks import.
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { parseArgs } from 'node:util'
+import { bundle } from './bundle.mjs'
+import { declareForBothFormats } from './declarations.mjs'
 
-const { status } = spawnSync(process.execPath, ['node_modules/typescript/bin/tsc', ...process.argv.slice(2)], {
-  stdio: 'inherit',
-})
-cpSync('src/cli/html/assets', 'dist/cli/html/assets', { recursive: true })
-if (existsSync('dist/cli/main.js')) chmodSync('dist/cli/main.js', 0o755)
-process.exitCode = status ?? 1
+/** A benchmark may import any module by its path in dist/, and then shares the bundle with the entry points. */
+const modulesOfBenchmarks = () =>
+  readdirSync('bench', { recursive: true })
+    .filter((file) => /\.(ts|mjs)$/.test(file))
+    .flatMap((file) => [...readFileSync(join('bench', file), 'utf8').matchAll(/\bdist\/([\w/.-]+)\.js\b/g)])
+    .map(([, module]) => module)
+    .filter((module) => existsSync(`src/${module}.ts`))
+
+const { values } = parseArgs({ options: { noCheck: { type: 'boolean' }, release: { type: 'boolean' } } })
+
+rmSync('dist', { recursive: true, force: true })
+await bundle('dist', values.release ? [] : modulesOfBenchmarks())
+declareForBothFormats('dist', values.noCheck ? ['--noCheck'] : [])

@@ -1,12 +1,16 @@
 import { existsSync } from 'node:fs'
 import { register } from 'node:module'
 import { resolve } from 'node:path'
-import { createJiti, type Jiti } from 'jiti'
 import type { Controller } from '../core/definitions/controller.js'
 import { asOperator, type Operator } from '../core/definitions/operator.js'
 import { isJsonObject } from '../effects/json.js'
 import { messageOf } from './output.js'
+import { OWN_CODE } from './package.js'
+import { quickImporter } from './quick-import.js'
 import { aliases } from './running-copy.js'
+
+/** Gives a module's default export. */
+type Importer = (path: string) => unknown
 
 const isOperatorOrController = (value: unknown): value is Operator | Controller =>
   isJsonObject(value) && typeof value.name === 'string' && (Array.isArray(value.controllers) || 'writes' in value)
@@ -17,13 +21,24 @@ function lineIn(path: string, error: unknown): string {
   return /^:\d+/.exec(afterPath ?? '')?.[0] ?? ''
 }
 
-async function importOperator(jiti: Jiti, file: string): Promise<Operator> {
+async function generalImporter(): Promise<Importer> {
+  register('./cli/running-copy.js', OWN_CODE)
+  const { createJiti } = await import('jiti')
+  // No cache on disk: its default place is shared with other users, and a container's may be read-only.
+  const jiti = createJiti(import.meta.url, { alias: aliases(), fsCache: false })
+  return (path) => jiti.import(path, { default: true })
+}
+
+async function importOperator(importer: Importer, file: string): Promise<Operator> {
   const path = resolve(file)
   if (!existsSync(path)) throw new Error(`${file}: there is no such file. Give --operator the path of a module.`)
-  const exported = await jiti.import(path, { default: true }).catch((error: unknown) => {
+  let exported: unknown
+  try {
+    exported = await importer(path)
+  } catch (error) {
     const [reason] = messageOf(error).split('\nRequire stack:')
     throw new Error(`${file}${lineIn(path, error)}: the operator cannot be loaded: ${reason}`, { cause: error })
-  })
+  }
   if (isOperatorOrController(exported)) return asOperator(exported)
   throw new Error(
     `${file}: the default export is not an operator. Export the result of defineOperator or defineController as default.`,
@@ -31,10 +46,8 @@ async function importOperator(jiti: Jiti, file: string): Promise<Operator> {
 }
 
 export async function importOperators(files: readonly string[]): Promise<Operator[]> {
-  register('./running-copy.js', import.meta.url)
-  // No cache on disk: its default place is shared with other users, and a container's may be read-only.
-  const jiti = createJiti(import.meta.url, { alias: aliases(), fsCache: false })
+  const importer = (await quickImporter(files.map((file) => resolve(file)))) ?? (await generalImporter())
   const operators: Operator[] = []
-  for (const file of new Set(files)) operators.push(await importOperator(jiti, file))
+  for (const file of new Set(files)) operators.push(await importOperator(importer, file))
   return operators
 }

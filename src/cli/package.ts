@@ -1,10 +1,14 @@
-import { createRequire } from 'node:module'
+import { readFileSync } from 'node:fs'
 
 type Manifest = {
   readonly name: string
   readonly version: string
-  readonly exports: Readonly<Record<string, string>>
+  readonly exports: Readonly<Record<string, string | { readonly default: string }>>
+  readonly peerDependencies: Readonly<Record<string, string>>
+  readonly devDependencies: Readonly<Record<string, string>>
 }
 
-/** The package.json of the copy that is running. */
-export const manifest: Manifest = createRequire(import.meta.url)('../../package.json')
+/** The folder that holds the code of the copy that is running. */
+export const OWN_CODE = new URL('..', import.meta.url)
+
+export const manifest: Manifest = JSON.parse(readFileSync(new URL('../package.json', OWN_CODE), 'utf8'))

@@ -174,8 +174,8 @@ describe('a large output', () => {
 test('a plan loads nothing that talks to a cluster', async () => {
   const { code, stderr } = await reckon(USAGE, { input: config, env: { NODE_DEBUG: 'esm' } })
   expect(code).toBe(0)
-  const loaded = new Set(stderr.match(/(?<=node_modules\/)(js-yaml|undici|pino|jiti|fast-check|@kubernetes)(?=\/)/g))
-  expect([...loaded]).toEqual(['js-yaml'])
+  expect(stderr).toContain('/dist/cli/main.js')
+  expect(stderr.match(/\/node_modules\/[^/]+|node:tls/g)).toBeNull()
 })
 
 test('the example that npm start runs', async () => {

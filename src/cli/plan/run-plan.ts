@@ -5,6 +5,7 @@ import type { Operator } from '../../core/definitions/operator.js'
 import { describeRef, type RawObject } from '../../effects/reference.js'
 import { type FileFlags, readObjects } from '../input/objects.js'
 import { firstFew, printAll, reportError, warn } from '../output.js'
+import { OWN_CODE } from '../package.js'
 import { loadOperator, type PolicyFlags } from '../policies.js'
 import { optionOf } from '../run/flags.js'
 import { durationFlag, nowFlag } from '../times.js'
@@ -47,8 +48,6 @@ function deletionsOf(flags: PlanFlags): Deletion[] {
   const propagation = cascade && PROPAGATIONS[cascade]
   return targets.map((target) => ({ ...named('--delete', target, flags), cluster, propagation }))
 }
-
-const OWN_CODE = new URL('../..', import.meta.url)
 
 /** The innermost line of a user's code, as ` (at operator.ts:12)`. */
 function thrownAt(frames: readonly string[] = []): string {

@@ -1,0 +1,52 @@
+import { chmodSync, cpSync, readdirSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { build } from 'rolldown'
+import license from 'rollup-plugin-license'
+import { entryPoints, manifest, moduleOf } from './entry-points.mjs'
+
+const COMMAND = moduleOf(manifest.bin.reckon)
+
+/** Node loads these hooks by path, on a thread of their own. */
+const HOOKS = 'cli/running-copy'
+
+/**
+ * What is installed beside the package stays out of the bundle. Of the peers, io-ts and fp-ts go in all the same: they
+ * are slow to load, and their values work across copies.
+ */
+const EXTERNAL = [...Object.keys(manifest.dependencies), 'fast-check']
+
+/** Node spends about a millisecond on each file, so what nearly every program needs is one file. */
+const CORE = /[\\/]src[\\/](core|effects)[\\/]|[\\/]node_modules[\\/]io-ts[\\/]/
+
+/** Every folder named `assets` is merged into one beside the chunks, where `new URL('assets/x', import.meta.url)` finds it. */
+function copyAssets(folder) {
+  for (const path of readdirSync('src', { recursive: true })) {
+    if (basename(path) === 'assets') cpSync(join('src', path), join(folder, 'chunks/assets'), { recursive: true })
+  }
+}
+
+/** Writes the package's JavaScript. Each module is in it once, whichever entry points lead to it. */
+export async function bundle(folder, furtherModules = []) {
+  const modules = [...entryPoints.map(({ module }) => module), COMMAND, HOOKS, ...furtherModules]
+  await build({
+    input: Object.fromEntries(modules.map((module) => [module, `src/${module}.ts`])),
+    platform: 'node',
+    external: (id) => EXTERNAL.some((name) => id === name || id.startsWith(`${name}/`)),
+    // Only from ES modules can the unused parts be left out.
+    resolve: { alias: { 'fp-ts/lib': 'fp-ts/es6' }, mainFields: ['module', 'main'] },
+    plugins: [license({ thirdParty: { output: join(folder, 'THIRD-PARTY-LICENSES.txt') } })],
+    checks: { pluginTimings: false },
+    output: {
+      dir: folder,
+      // As deep as src/cli, whose files find package.json by a relative path.
+      chunkFileNames: 'chunks/[name].js',
+      codeSplitting: { groups: [{ name: 'core', test: CORE }] },
+      comments: false,
+      minifyInternalExports: false,
+      sourcemap: true,
+      sourcemapExcludeSources: true,
+    },
+  })
+  copyAssets(folder)
+  chmodSync(join(folder, `${COMMAND}.js`), 0o755)
+}
