@@ -316,7 +316,7 @@ test('metrics show the run under way, and then its result', async () => {
   finish(null)
   await eventually(() => sample('controller_runtime_reconcile_total{controller="worker",result="success"}'))
   expect(await sample('workqueue_adds_total{name="worker",controller="worker"}')).toBe(1)
-  expect(await sample('workqueue_depth{name="worker",controller="worker",priority=""}')).toBe(0)
+  expect(await sample('workqueue_depth{name="worker",controller="worker",priority="-100"}')).toBe(0)
   expect(await sample('workqueue_unfinished_work_seconds{')).toBe(0)
   expect(await sample('reckon_effects_total{controller="worker",type="work",outcome="done"}')).toBe(1)
   const buckets = (await get('/metrics'))[1].matchAll(/reconcile_time_seconds_bucket{le="(.*?)"/g)

@@ -32,8 +32,8 @@ export type DriverOptions = {
   onNotice(notice: Notice): void
 }
 
-/** Keys started between two turns of the event loop, so that a backlog holds up no probe, renewal or watch. */
-const RUNS_PER_TURN = 64
+/** The engine's most between two turns of the event loop, so that a backlog holds up no probe, renewal or watch. */
+const TURN = { runs: 64, milliseconds: 4 }
 
 /**
  * A timer past 2^31 ms fires at once. Waking far sooner than that also notices a wall clock that has jumped, as after
@@ -60,7 +60,8 @@ export class Driver {
     private readonly options: DriverOptions,
   ) {
     setMaxListeners(0, this.stopping.signal)
-    this.engine = new Engine(operator, { now: this.clock.now(), random: Math.random, settings: options.settings })
+    const settings = { slowFights: true, ...options.settings }
+    this.engine = new Engine(operator, { now: this.clock.now(), random: Math.random, settings })
     this.poke()
   }
 
@@ -116,12 +117,23 @@ export class Driver {
     clearTimeout(this.sleep)
     this.turn = undefined
     if (this.isStopped) return
-    // A listener may stop the driver between two commands.
-    for (const command of this.engine.advance(this.clock.now(), RUNS_PER_TURN)) if (!this.isStopped) this.obey(command)
+    this.work()
     this.wake()
     const wait = this.clock.timeUntil(this.engine.nextDeadline ?? Number.POSITIVE_INFINITY)
     if (wait <= 0) this.poke()
     else if (!this.isStopped) this.sleep = setTimeout(() => this.advance(), Math.min(wait, LONGEST_SLEEP))
+  }
+
+  /** One key at a time, since there is no telling how long a reconciler takes. */
+  private work(): void {
+    const end = performance.now() + TURN.milliseconds
+    for (let runs = 1; !this.isStopped; runs++) {
+      const now = this.clock.now()
+      // A listener may stop the driver between two commands.
+      for (const command of this.engine.advance(now, 1)) if (!this.isStopped) this.obey(command)
+      const isDue = (this.engine.nextDeadline ?? Number.POSITIVE_INFINITY) <= now
+      if (!isDue || runs >= TURN.runs || performance.now() >= end) return
+    }
   }
 
   private wake(): void {

@@ -1,9 +1,10 @@
 /** controller-runtime's metrics, with its names, labels and buckets, and Reckon's own under `reckon_`. */
 import { Counter, Gauge, Histogram, type LabelValues, type Registry } from 'prom-client'
 import { SECOND } from '../../core/codecs/duration.js'
-import type { ControllerStatus, Engine } from '../../core/engine/engine.js'
+import type { Engine } from '../../core/engine/engine.js'
+import type { ControllerStatus } from '../../core/engine/schedule/keys.js'
 import type { Step } from '../../core/engine/step.js'
-import { describeConnection } from '../../effects/reference.js'
+import { describeConnection, describeRef } from '../../effects/reference.js'
 import type { RequestSample } from '../kubernetes/options.js'
 
 const evenly = (first: number, last: number, step: number): number[] =>
@@ -66,6 +67,16 @@ function metricsIn(registry: Registry) {
 type Maker = ReturnType<typeof metricsIn>
 
 const QUEUE = ['name', 'controller']
+
+/** controller-runtime gives a change 0, and an initial list or a resync -100. */
+const PRIORITIES = [
+  ['fresh', '0'],
+  ['retry', '-50'],
+  ['backlog', '-100'],
+] as const
+
+/** Each name is a time series, so further fights are only counted. */
+const MOST_NAMED_FIGHTS = 100
 
 const queueOf = (controller: string) => ({ name: controller, controller })
 
@@ -130,7 +141,25 @@ function engineMetrics({ sampled }: Maker, engine: () => Engine | undefined): vo
     ages(status).reduce((oldest, age) => Math.max(oldest, age), 0),
   )
   sampled('workqueue_depth', 'Keys that wait for a worker.', [...QUEUE, 'priority'], () =>
-    controllers().map(({ name, queued }) => [{ ...queueOf(name), priority: '' }, queued]),
+    controllers().flatMap(({ name, queued }) =>
+      PRIORITIES.map(([line, priority]): Sample => [{ ...queueOf(name), priority }, queued[line]]),
+    ),
+  )
+  sampled(
+    'reckon_fights',
+    'Keys that are slowed for fighting over an object.',
+    ['controller', 'object', 'rival'],
+    () => [
+      ...controllers().map(({ name }): Sample => [{ controller: name, object: '', rival: '' }, 0]),
+      ...(engine()?.fights ?? []).map(
+        ({ controller, object, rival = '' }, at): Sample => [
+          at < MOST_NAMED_FIGHTS
+            ? { controller, object: describeRef(object), rival }
+            : { controller, object: '', rival: '' },
+          1,
+        ],
+      ),
+    ],
   )
   sampled('reckon_failing_keys', 'Keys whose last run did not succeed.', ['controller'], () => [
     ...controllers().map(({ name }): Sample => [{ controller: name }, 0]),

@@ -18,8 +18,10 @@ import { type Command, defaultSettings, type EngineSettings, type Input, type Wa
 import { Review } from './review.js'
 import { Runtime } from './runtime/runtime.js'
 import { all as allTasks, spawn } from './runtime/task.js'
+import { Arena, type Fight } from './schedule/fights.js'
 import type { Scheduler } from './schedule/key.js'
-import { Keys } from './schedule/keys.js'
+import { type ControllerStatus, Keys } from './schedule/keys.js'
+import { Freshness } from './schedule/priority.js'
 import { Queue } from './schedule/queue.js'
 import type { Step } from './step.js'
 
@@ -37,16 +39,6 @@ export type WatchStatus = Pick<WatchCommand, 'connection' | 'scope'> & {
   /** Something reads it. Otherwise it only lingers. */
   readonly needed: boolean
   readonly objects: number
-}
-
-export type ControllerStatus = {
-  readonly name: string
-  readonly keys: number
-  readonly queued: number
-  /** How many times a key has joined the queue. */
-  readonly added: number
-  readonly running: number
-  readonly workers: number
 }
 
 export type Run = { readonly controller: string; readonly key: ObjectRef; readonly since: number }
@@ -79,7 +71,9 @@ export class Engine {
     }
     this.scheduler = {
       world: this.world,
-      queue: new Queue(),
+      queue: new Queue(runtime),
+      freshness: new Freshness(runtime),
+      arena: new Arena(),
       events: new EventRecorder(),
       failing: new Map(),
       running: new Map(),
@@ -101,6 +95,10 @@ export class Engine {
     return [...this.scheduler.failing.values()]
   }
 
+  get fights(): Fight[] {
+    return [...this.scheduler.arena.fights]
+  }
+
   get running(): Run[] {
     return [...this.scheduler.running].map(([key, since]) => ({ controller: key.controllerName, key: key.ref, since }))
   }
@@ -114,7 +112,9 @@ export class Engine {
       return
     }
     const source = cache.sources.get(input.id)
+    runtime.inBulk = input.event.type === 'page' || input.event.type === 'listed'
     source?.receive(input.event)
+    runtime.inBulk = false
     if (source && input.event.type === 'deleted') tainted.sawDeletion(source, input.event.object)
   }
 
@@ -178,14 +178,7 @@ export class Engine {
         const { connection, scope, state, store, isHeld: needed } = source
         return { connection, scope, state, declared: this.declared.has(source), needed, objects: store.entries.size }
       }),
-      controllers: this.controllers.map(({ controller, all, lanes, workers }) => ({
-        name: controller.name,
-        keys: all.size,
-        queued: [...lanes.values()].reduce((sum, lane) => sum + lane.waiting.size, 0),
-        added: [...lanes.values()].reduce((sum, lane) => sum + lane.added, 0),
-        running: [...lanes.values()].reduce((sum, lane) => sum + lane.busy, 0),
-        workers,
-      })),
+      controllers: this.controllers.map(({ status }) => status),
     }
   }
 

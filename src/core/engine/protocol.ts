@@ -89,6 +89,8 @@ export type EngineSettings = {
   withhold?(effect: SingleEffect, sender: Sender): 'skip' | 'stop' | undefined
   /** Each step carries its `inputs`, for a recording. */
   readonly traces?: boolean
+  /** Slows keys that fight over an object. Only for a real clock: on one that stands still, they would seem settled. */
+  readonly slowFights?: boolean
 }
 
 export const defaultSettings: EngineSettings = {

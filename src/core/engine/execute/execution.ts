@@ -109,7 +109,8 @@ export class Execution {
     const { world, actor } = this.context
     const { objects = [] } = effect
     if (objects[0]) actor.waitsFor(objects[0].connection)
-    const result = yield* world.runtime.call('effect', effect.name, effect.input, this.context.senderOf(effect))
+    const sender = this.context.senderOf(effect)
+    const result = yield* world.runtime.call('effect', effect.name, effect.input, sender, actor.isBulk)
     for (const change of effect.changes) {
       this.changedLoads.add(loadId(change.loader, change.key))
       const cause: Cause = { type: 'loaded', name: change.loader }

@@ -1,5 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js'
-import type { Guard, SingleEffect } from '../../../effects/effect.js'
+import type { Guard, SingleEffect, WriteEffect } from '../../../effects/effect.js'
 import { isJsonArray } from '../../../effects/json.js'
 import { refOf } from '../../../effects/origin.js'
 import type { Connection, ObjectRef, RawObject } from '../../../effects/reference.js'
@@ -27,6 +27,10 @@ export interface Actor extends Waiter {
   /** By object and field manager, from the last run that applied anything. */
   applied?: Map<string, Applied>
   readonly echoes?: Echoes
+  /** Its requests give way to those of fresh changes. */
+  readonly isBulk?: boolean
+  /** `object` is what the write left, if anything. */
+  wrote?(effect: WriteEffect, target: ObjectRef, object: RawObject | undefined): void
   /** Told before each request, so that a slow cluster holds up no worker of another. */
   waitsFor(connection: Connection | undefined): void
 }
@@ -40,7 +44,7 @@ export class RunContext {
 
   send(connection: Connection | undefined, request: ApiRequest, effect?: SingleEffect): Task<ApiReply> {
     this.actor.waitsFor(connection)
-    return this.world.runtime.request(connection, request, this.senderOf(effect))
+    return this.world.runtime.request(connection, request, this.senderOf(effect), this.actor.isBulk)
   }
 
   senderOf(effect?: SingleEffect): Sender {

@@ -132,7 +132,7 @@ export class Writer {
     const target = object ? { ...thread.target, name: object.metadata.name } : thread.target
     const guard = object ? guardOf(object) : thread.guard
     this.threads.set(objectId(effect.target), { ...thread, target, guard, base: object, written: true, gone: !object })
-    this.context.actor.echoes?.wrote(target, object?.metadata.resourceVersion)
+    this.context.actor.wrote?.(effect, target, object)
     this.context.awaitInView(target, object, typeof deletedUid === 'string' ? deletedUid : thread.guard.uid)
     if (effect.type === 'apply')
       this.context.actor.applied?.set(applyId(effect), { object: effect.object, left: guard })

@@ -8,6 +8,8 @@ import { Timers } from './timers.js'
 /** What every part of the engine shares: the time it was last told, its timers, and its way to the outside. */
 export class Runtime {
   now = 0
+  /** Set while a list or a key of the backlog is dealt with. What that wakes or loads gives way to fresh changes. */
+  inBulk = false
   readonly timers = new Timers()
   private outbox: Command[] = []
   private lastId = 0
@@ -43,14 +45,25 @@ export class Runtime {
     return commands
   }
 
-  request(connection: Connection | undefined, request: ApiRequest, sender?: Sender): Task<ApiReply> {
+  request(
+    connection: Connection | undefined,
+    request: ApiRequest,
+    sender?: Sender,
+    isBulk = this.inBulk,
+  ): Task<ApiReply> {
     const command: RequestCommand = { type: 'request', id: this.newId(), connection, request, sender }
-    return this.inFlight.run(`cluster ${connectionId(connection)}`, this.send<ApiReply>(command))
+    return this.inFlight.run(`cluster ${connectionId(connection)}`, this.send<ApiReply>(command), isBulk)
   }
 
-  call(handles: CallCommand['handles'], name: string, input: Json, sender?: Sender): Task<CallResult> {
+  call(
+    handles: CallCommand['handles'],
+    name: string,
+    input: Json,
+    sender?: Sender,
+    isBulk = this.inBulk,
+  ): Task<CallResult> {
     const command: CallCommand = { type: 'call', id: this.newId(), handles, name, input, sender }
-    return this.inFlight.run(`${handles} ${name}`, this.send<CallResult>(command))
+    return this.inFlight.run(`${handles} ${name}`, this.send<CallResult>(command), isBulk)
   }
 
   answer(id: number, answer: ApiReply | CallResult): void {

@@ -39,19 +39,38 @@ export function* all<Result>(tasks: readonly Task<Result>[]): Task<Result[]> {
   return results
 }
 
-type Line = { running: number; isMoving: boolean; readonly waiting: Fifo<() => void> }
+/** How many of the fresh may overtake in a row, in a queue or for a request, before one of the others goes. */
+export const FRESH_IN_A_ROW = 3
 
-/** Lets `limit` tasks of each name run at once. The others wait their turn. */
+class Line {
+  running = 0
+  isMoving = false
+  readonly fresh = new Fifo<() => void>()
+  readonly bulk = new Fifo<() => void>()
+  private freshInARow = 0
+
+  get size(): number {
+    return this.fresh.size + this.bulk.size
+  }
+
+  shift(): (() => void) | undefined {
+    const isBulk = this.fresh.size === 0 || (this.bulk.size > 0 && this.freshInARow >= FRESH_IN_A_ROW)
+    this.freshInARow = isBulk || this.bulk.size === 0 ? 0 : this.freshInARow + 1
+    return (isBulk ? this.bulk : this.fresh).shift()
+  }
+}
+
+/** Lets `limit` tasks of each name run at once. The others wait their turn, and bulk work gives way to the rest. */
 export class Limiter {
   private readonly lines = new Map<string, Line>()
 
   constructor(private readonly limit: number) {}
 
-  *run<Result>(name: string, task: Task<Result>): Task<Result> {
-    const line = this.lines.get(name) ?? { running: 0, isMoving: false, waiting: new Fifo() }
+  *run<Result>(name: string, task: Task<Result>, isBulk = false): Task<Result> {
+    const line = this.lines.get(name) ?? new Line()
     this.lines.set(name, line)
-    if (line.running < this.limit && line.waiting.size === 0) line.running++
-    else yield* suspend<void>((resume) => line.waiting.push(resume))
+    if (line.running < this.limit && line.size === 0) line.running++
+    else yield* suspend<void>((resume) => (isBulk ? line.bulk : line.fresh).push(resume))
     const result = yield* task
     line.running--
     if (!line.isMoving) this.move(name, line)
@@ -61,9 +80,9 @@ export class Limiter {
   /** In one loop: if each task started the next, a long line of those that end at once would overflow the stack. */
   private move(name: string, line: Line): void {
     line.isMoving = true
-    while (line.running < this.limit && line.waiting.size > 0) {
+    while (line.running < this.limit && line.size > 0) {
       line.running++
-      line.waiting.shift()?.()
+      line.shift()?.()
     }
     line.isMoving = false
     if (line.running === 0) this.lines.delete(name)

@@ -1,6 +1,6 @@
 import { ObjectRefCodec } from '../../../effects/codecs.js'
 import { refOf } from '../../../effects/origin.js'
-import type { KubeObject, ObjectRef } from '../../../effects/reference.js'
+import { connectionId, type KubeObject, type ObjectRef } from '../../../effects/reference.js'
 import type { Controller, KeySource } from '../../definitions/controller.js'
 import type { Kind } from '../../kinds/kind.js'
 import { narrow } from '../limits.js'
@@ -23,6 +23,13 @@ function requireRefs(keys: readonly ObjectRef[]): readonly ObjectRef[] {
   throw new RuleError('its keys must be a list of references, each with apiVersion, kind and name')
 }
 
+const isSameKey = (one: ObjectRef, other: ObjectRef | undefined): boolean =>
+  one.name === other?.name &&
+  one.namespace === other.namespace &&
+  one.kind === other.kind &&
+  one.apiVersion === other.apiVersion &&
+  connectionId(one.connection) === connectionId(other.connection)
+
 function follow(
   { world, controller, tally }: Feed,
   source: Source,
@@ -35,6 +42,7 @@ function follow(
   const listener: StoreListener = (name, entry, cause) => {
     const before = yielded.get(name) ?? []
     const after = entry?.keys(kind.decode, keysOf, before, report) ?? []
+    if (after.length === before.length && after.every((key, at) => isSameKey(key, before[at]))) return
     if (after.length > 0) yielded.set(name, after)
     else yielded.delete(name)
     // Up before down, so that a key which stays never touches zero.
@@ -43,7 +51,9 @@ function follow(
   }
   const letGo = source.hold()
   source.store.listeners.add(listener)
+  world.runtime.inBulk = true
   for (const [name, entry] of source.store.entries) listener(name, entry, { type: 'added', ref: entry.ref })
+  world.runtime.inBulk = false
   return () => {
     source.store.listeners.delete(listener)
     const cause: Cause = {

@@ -1,5 +1,5 @@
-import type { Effect } from '../../../effects/effect.js'
-import { type Connection, connectionId, type ObjectRef } from '../../../effects/reference.js'
+import { type Effect, flattenEffects, type WriteEffect } from '../../../effects/effect.js'
+import { type Connection, connectionId, type ObjectRef, type RawObject } from '../../../effects/reference.js'
 import type { Controller, EffectFailure } from '../../definitions/controller.js'
 import type { EventRecorder } from '../execute/events.js'
 import { Execution } from '../execute/execution.js'
@@ -15,13 +15,17 @@ import { spawn } from '../runtime/task.js'
 import type { Cause, Step } from '../step.js'
 import { Agenda } from './agenda.js'
 import { Echoes } from './echoes.js'
-import type { Lane, Queue } from './queue.js'
+import { type Arena, HASTY, Referee } from './fights.js'
+import { FRESH_RUNS, type Freshness, MOST_FRESH_EFFECTS, type Priority } from './priority.js'
+import type { Lane, Queue, Ticket } from './queue.js'
 import { decide, failuresOf, pacedRequeue, requeueTimeOf, resolveDoubts, writtenIds } from './reconcile.js'
 
 /** What all keys share. */
 export type Scheduler = {
   readonly world: World
   readonly queue: Queue<Key>
+  readonly freshness: Freshness
+  readonly arena: Arena
   readonly events: EventRecorder
   /** The last step of each key for which that step did not succeed. */
   readonly failing: Map<Key, Step>
@@ -30,6 +34,21 @@ export type Scheduler = {
   /** Whether this process acts for a key. */
   owns(controller: string, key: ObjectRef): boolean
 }
+
+/** What the keys of one controller in one cluster share. */
+export type Home = {
+  readonly controller: Controller
+  readonly lane: Lane<Key>
+  readonly counts: { added: number }
+  forget(key: Key): void
+}
+
+type Due = { readonly at: number; readonly causes: Cause[]; priority: Priority }
+
+type WakeUp = { readonly cause: Cause; readonly at: number; readonly isFresh: boolean }
+
+/** Hasty writes in a row before a key gets a referee. Most keys never do, and so pay nothing for it. */
+const UNWATCHED_WRITES = 3
 
 type Decision = Pick<Step, 'at' | 'dueAt' | 'causes' | 'effects' | 'inputs'>
 
@@ -41,10 +60,20 @@ export class Key implements Reader, Actor {
   readonly doubts = new Map<string, Doubt>()
   readonly echoes = new Echoes()
   applied?: Map<string, Applied>
-  private phase: 'idle' | 'queued' | 'running' = 'idle'
-  private hasWorker = false
+  /** Whether the requests of the run under way give way to those of fresh changes. */
+  isBulk = false
+  /** `acting`: it has decided, and its effects are under way. */
+  private phase: 'idle' | 'queued' | 'running' | 'acting' = 'idle'
+  /** Held while it is queued, and then for as long as it has a worker. */
+  private ticket?: Ticket<Key>
   /** Set while it has been woken and has not yet run. */
-  private due?: { readonly at: number; readonly causes: Cause[] }
+  private due?: Due
+  /** Wake-ups while it acts are weighed afterwards, since a watch may tell of a write before its reply does. */
+  private heard?: WakeUp[]
+  private freshRuns = 0
+  private hastyWrites = 0
+  private wroteAt = 0
+  private referee?: Referee
   private told: { readonly failures: readonly EffectFailure[]; readonly sensitive: boolean } = NO_FAILURES
   private distrusted?: ReadonlyMap<string, Failure>
   private readonly observer: Observer
@@ -52,36 +81,38 @@ export class Key implements Reader, Actor {
 
   constructor(
     private readonly scheduler: Scheduler,
-    private readonly controller: Controller,
+    private readonly home: Home,
     readonly ref: ObjectRef,
-    private readonly lane: Lane<Key>,
-    private readonly onForget: () => void,
   ) {
-    this.observer = new Observer(scheduler.world, controller, this)
+    this.observer = new Observer(scheduler.world, home.controller, this)
     this.agenda = new Agenda(scheduler.world.runtime, this)
   }
 
   get controllerName(): string {
-    return this.controller.name
+    return this.home.controller.name
   }
 
   wake(cause: Cause): void {
-    if (this.phase === 'idle' && !this.due && this.echoes.mutes(cause)) return
-    this.echoes.hear(cause)
-    this.due ??= { at: this.scheduler.world.runtime.now, causes: [] }
-    const { causes } = this.due
-    if (causes.length < MAX_CAUSES && !causes.includes(cause)) causes.push(cause)
+    const { world, freshness } = this.scheduler
+    const wakeUp = { cause, at: world.runtime.now, isFresh: freshness.admits(cause) }
+    if (this.phase === 'acting') {
+      this.heard ??= []
+      this.heard.push(wakeUp)
+      return
+    }
+    this.weigh(wakeUp)
     this.reconsider()
   }
 
   /** Queues it if it should run, and forgets it if it never will again. */
   reconsider(): void {
     if (this.phase !== 'idle') return
-    if (!this.scheduler.owns(this.controller.name, this.ref)) this.standBy()
+    if (!this.scheduler.owns(this.controllerName, this.ref)) this.standBy()
     else if (this.isWaiting) return
     else if (this.due) {
       this.phase = 'queued'
-      this.scheduler.queue.add(this.lane, this)
+      this.ticket = this.scheduler.queue.add(this.home.lane, this, this.due.priority)
+      this.home.counts.added++
     } else if (this.yields === 0 && this.agenda.nextAt === undefined && !this.observer.last?.held) this.forget()
   }
 
@@ -89,15 +120,23 @@ export class Key implements Reader, Actor {
     if (connectionId(connection) !== connectionId(this.ref.connection)) this.freeWorker()
   }
 
+  wrote(effect: WriteEffect, target: ObjectRef, object: RawObject | undefined): void {
+    const { now } = this.scheduler.world.runtime
+    this.echoes.wrote(target, object?.metadata.resourceVersion)
+    this.referee?.wrote(effect, object)
+    this.hastyWrites = now - this.wroteAt <= HASTY ? this.hastyWrites + 1 : 1
+    this.wroteAt = now
+  }
+
   /** Called with a worker of its lane. */
   start(): void {
     this.phase = 'running'
-    this.hasWorker = true
-    this.scheduler.running.set(this, this.scheduler.world.runtime.now)
     const { due } = this
-    if (due === undefined || this.isWaiting || !this.scheduler.owns(this.controller.name, this.ref)) this.rest()
+    if (due === undefined || this.isWaiting || !this.scheduler.owns(this.controllerName, this.ref)) this.rest()
     else if (this.doubts.size === 0 || this.distrusted) this.run(due)
     else {
+      this.isBulk = due.priority !== 'fresh'
+      this.scheduler.running.set(this, this.scheduler.world.runtime.now)
       spawn(resolveDoubts(new RunContext(this.scheduler.world, this)), (distrusted) => {
         this.distrusted = distrusted
         this.rest()
@@ -105,25 +144,49 @@ export class Key implements Reader, Actor {
     }
   }
 
-  /** For its own writes to reach the view, or for what it missed to load. A failed watch holds no key back. */
+  private weigh({ cause, at, isFresh }: WakeUp): void {
+    const isEcho = this.echoes.isOwn(cause)
+    if (isEcho && !this.due && this.agenda.mutesEchoes) return
+    const isOwn = isEcho || cause.type === 'retry' || cause.type === 'timer'
+    if (!isOwn) this.agenda.startAfresh()
+    // What a due key waited for is no news: it keeps the priority that it had.
+    const isChange = isFresh && !isOwn && ('ref' in cause || !this.observer.last?.missed)
+    if (isChange) this.freshRuns = FRESH_RUNS
+    const isRetry = isOwn && this.agenda.willRetry
+    const priority = isRetry ? 'retry' : isChange || (isOwn && this.freshRuns > 0) ? 'fresh' : 'backlog'
+    this.due ??= { at, causes: [], priority }
+    const { due, ticket } = this
+    if (due.causes.length < MAX_CAUSES && !due.causes.includes(cause)) due.causes.push(cause)
+    if (priority !== 'fresh' || due.priority === 'fresh') return
+    due.priority = 'fresh'
+    if (this.phase === 'queued' && ticket) this.scheduler.queue.promote(this.home.lane, ticket)
+  }
+
+  /** For its own writes to reach the view, for a load, or out a fight's delay. A failed watch holds no key back. */
   private get isWaiting(): boolean {
-    for (const { source } of this.barriers) if (source.state.type === 'ready') return true
+    if (this.referee?.isHolding) return true
+    if (this.barriers.size > 0) for (const { source } of this.barriers) if (source.state.type === 'ready') return true
     return this.observer.stillLoading
   }
 
-  private run({ at: dueAt, causes }: NonNullable<Key['due']>): void {
-    const { world, events } = this.scheduler
+  private run({ at: dueAt, causes, priority }: Due): void {
+    const { world } = this.scheduler
     const { now } = world.runtime
     const { failures } = this.told
+    // For the loads that it starts.
+    world.runtime.inBulk = priority !== 'fresh'
     const [observed, observation] = this.observer.run(
-      (view, reads) => decide(this.controller, { key: this.ref, now, view, failures }, reads),
+      (view, reads) => decide(this.home.controller, { key: this.ref, now, view, failures }, reads),
       this.distrusted,
     )
+    world.runtime.inBulk = false
     if (observed.type === 'missed') {
       this.rest()
       return
     }
 
+    this.phase = 'acting'
+    this.freshRuns = priority === 'fresh' ? this.freshRuns - 1 : 0
     this.due = undefined
     this.distrusted = undefined
     this.agenda.begin()
@@ -132,13 +195,28 @@ export class Key implements Reader, Actor {
     const effects: readonly Effect[] = observed.type === 'value' ? observed.value : []
     const inputs = observation.trace && { failures, reads: observation.trace, tainted: world.tainted }
     const decision = { at: now, dueAt, causes, effects, inputs }
-    if (observed.type !== 'value') {
-      this.finish(decision, observation, { results: [], outcome: observed })
-      return
-    }
+    if (observed.type !== 'value') this.finish(decision, observation, { results: [], outcome: observed })
+    else if (effects.length === 0) this.finish(decision, observation, { results: [], outcome: { type: 'done' } })
+    else this.act(decision, observation, priority)
+  }
+
+  private act(decision: Decision, observation: Observation, priority: Priority): void {
+    const { world, events, running, arena } = this.scheduler
+    const { effects, at } = decision
+    running.set(this, at)
+    this.isBulk = priority !== 'fresh' || flattenEffects(effects).length > MOST_FRESH_EFFECTS
     if (observation.sensitive) for (const id of writtenIds(effects)) world.tainted.add(id)
+    if (world.runtime.settings.slowFights && this.hastyWrites >= UNWATCHED_WRITES && at - this.wroteAt <= HASTY) {
+      this.referee ??= new Referee(world, arena, this, () => {
+        this.referee = undefined
+      })
+    }
+    this.referee?.begin(effects)
     const execution = new Execution(new RunContext(world, this), events, effects, observation.reads)
-    spawn(execution.run(), (outcome) => this.finish(decision, observation, { results: execution.results, outcome }))
+    spawn(execution.run(), (outcome) => {
+      this.referee?.end()
+      this.finish(decision, observation, { results: execution.results, outcome })
+    })
   }
 
   private finish(
@@ -148,7 +226,7 @@ export class Key implements Reader, Actor {
   ): void {
     const { world, failing } = this.scheduler
     const { sensitive } = observation
-    const failures = failuresOf(results)
+    const failures = outcome.type === 'done' ? NO_FAILURES.failures : failuresOf(results)
     // A discarded run was not told anything.
     if (outcome.type !== 'held') this.told = failures.length > 0 ? { failures, sensitive } : NO_FAILURES
     this.agenda.plan(outcome, {
@@ -157,13 +235,14 @@ export class Key implements Reader, Actor {
       effectFailed: failures.length > 0,
       inDoubt: this.doubts.size > 0,
     })
-    if (this.echoes.end(this.agenda.willRetry)) this.due = undefined
+    if (this.heard) for (const wakeUp of this.heard) this.weigh(wakeUp)
+    this.heard = undefined
     const step: Step = {
       at: decision.at,
       dueAt: decision.dueAt,
       causes: decision.causes,
       effects: decision.effects,
-      controller: this.controller.name,
+      controller: this.controllerName,
       key: this.ref,
       reads: observation.reads.map(summarise),
       results,
@@ -189,8 +268,8 @@ export class Key implements Reader, Actor {
   }
 
   private freeWorker(): void {
-    if (this.hasWorker) this.scheduler.queue.free(this.lane)
-    this.hasWorker = false
+    if (this.ticket) this.scheduler.queue.free(this.home.lane, this.ticket)
+    this.ticket = undefined
   }
 
   /** Another process acts for it. Whatever that one does meanwhile, the key runs afresh if it comes back. */
@@ -200,18 +279,19 @@ export class Key implements Reader, Actor {
       return
     }
     this.letGo()
-    this.due = { at: this.scheduler.world.runtime.now, causes: [{ type: 'assigned' }] }
+    this.due = { at: this.scheduler.world.runtime.now, causes: [{ type: 'assigned' }], priority: 'backlog' }
   }
 
   private forget(): void {
     this.letGo()
     this.due = undefined
-    this.onForget()
+    this.home.forget(this)
   }
 
   private letGo(): void {
     this.observer.release()
     this.agenda.cancel()
+    this.referee?.dismiss()
     this.scheduler.failing.delete(this)
   }
 }

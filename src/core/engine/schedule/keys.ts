@@ -2,17 +2,32 @@ import { connectionId, type ObjectRef, objectId } from '../../../effects/referen
 import type { Controller } from '../../definitions/controller.js'
 import type { Cause } from '../step.js'
 import { feedKeys } from './feeds.js'
-import { Key, type Scheduler } from './key.js'
+import { type Home, Key, type Scheduler } from './key.js'
+import type { Priority } from './priority.js'
 import { Lane } from './queue.js'
 
 /** Unlike an object's id, it holds the version: a controller may tell two versions of a kind apart. */
 export const keyId = (key: ObjectRef): string => `${objectId(key)}|${key.apiVersion}`
 
+export type ControllerStatus = {
+  readonly name: string
+  readonly keys: number
+  /** The clusters that it has keys in. */
+  readonly lanes: number
+  readonly queued: Readonly<Record<Priority, number>>
+  /** How many times a key has joined the queue. */
+  readonly added: number
+  readonly running: number
+  readonly workers: number
+}
+
 /** One controller's keys. */
 export class Keys {
   readonly all = new Map<string, Key>()
-  readonly lanes = new Map<string, Lane<Key>>()
-  readonly workers: number
+  /** By connection, for as long as it has keys. */
+  private readonly homes = new Map<string, Home & { keys: number }>()
+  private readonly counts = { added: 0 }
+  private readonly workers: number
 
   constructor(
     private readonly scheduler: Scheduler,
@@ -20,6 +35,21 @@ export class Keys {
   ) {
     this.workers = controller.workers ?? scheduler.world.runtime.settings.workers
     feedKeys({ world: scheduler.world, controller, tally: (ref, change, cause) => this.tally(ref, change, cause) })
+  }
+
+  get status(): ControllerStatus {
+    const sum = (count: (lane: Lane<Key>) => number): number =>
+      [...this.homes.values()].reduce((total, { lane }) => total + count(lane), 0)
+    const waiting = (priority: Priority): number => sum(({ lines }) => lines[priority].size)
+    return {
+      name: this.controller.name,
+      keys: this.all.size,
+      lanes: this.homes.size,
+      queued: { fresh: waiting('fresh'), retry: waiting('retry'), backlog: waiting('backlog') },
+      added: this.counts.added,
+      running: sum(({ busy }) => busy),
+      workers: this.workers,
+    }
   }
 
   /** A key runs when it is first yielded, and once more when it no longer is. In between, its reads wake it. */
@@ -32,19 +62,29 @@ export class Keys {
   }
 
   private add(id: string, { apiVersion, kind, namespace, name, connection }: ObjectRef): Key {
-    const lane = this.lanes.get(connectionId(connection)) ?? new Lane(this.workers)
-    this.lanes.set(connectionId(connection), lane)
-    const ref = Object.freeze({
-      apiVersion,
-      kind,
-      ...(namespace ? { namespace } : {}),
-      name,
-      ...(connection ? { connection } : {}),
-    })
-    const key = new Key(this.scheduler, this.controller, ref, lane, () => {
-      if (this.all.get(id) === key) this.all.delete(id)
-    })
+    const home = this.homes.get(connectionId(connection)) ?? this.addHome(connectionId(connection))
+    const local = namespace ? { apiVersion, kind, namespace, name } : { apiVersion, kind, name }
+    const key = new Key(this.scheduler, home, Object.freeze(connection ? Object.assign(local, { connection }) : local))
+    home.keys++
     this.all.set(id, key)
     return key
+  }
+
+  private addHome(cluster: string): Home & { keys: number } {
+    const forget = (key: Key): void => {
+      const id = keyId(key.ref)
+      if (this.all.get(id) !== key) return
+      this.all.delete(id)
+      if (--home.keys === 0) this.homes.delete(cluster)
+    }
+    const home = {
+      controller: this.controller,
+      lane: new Lane<Key>(this.workers),
+      counts: this.counts,
+      keys: 0,
+      forget,
+    }
+    this.homes.set(cluster, home)
+    return home
   }
 }

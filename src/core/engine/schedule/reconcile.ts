@@ -29,8 +29,10 @@ export function checked(agent: Agent, effects: unknown, reads: readonly ReadReco
 }
 
 export function requeueTimeOf(effects: readonly Effect[]): number | undefined {
-  const times = flattenEffects(effects).flatMap((effect) => (effect.type === 'requeueAt' ? effect.time : []))
-  return times.length > 0 ? times.reduce((one, other) => Math.min(one, other)) : undefined
+  let time: number | undefined
+  for (const effect of flattenEffects(effects))
+    if (effect.type === 'requeueAt') time = Math.min(time ?? effect.time, effect.time)
+  return time
 }
 
 /** A key that asks to run again at once expects to see its effects. If they were withheld, it would spin. */

@@ -1,0 +1,66 @@
+/** Tells a write that puts back what somebody else has changed from one that moves on. */
+import type { WriteEffect } from '../../../effects/effect.js'
+import { fieldOf, isJsonArray, isJsonObject, type Json, jsonEquals } from '../../../effects/json.js'
+import type { RawObject } from '../../../effects/reference.js'
+
+type Path = readonly (string | number)[]
+
+/** A field that was put back, and what the other party had made of it. The empty path is the object's existence. */
+export type Undone = { readonly path: Path; readonly theirs: Json | undefined }
+
+/** One object: as the key's previous write left it, as its next run found it, and as that run's write left it. */
+export type Versions<Value> = readonly [left: Value | undefined, found: Value | undefined, written: Value | undefined]
+
+const childOf = (value: Json | undefined, step: string | number): Json | undefined =>
+  typeof step === 'string' ? fieldOf(value, step) : isJsonArray(value) ? value[step] : undefined
+
+const stepsOf = (value: Json | undefined): Path =>
+  isJsonObject(value) ? Object.keys(value) : isJsonArray(value) ? [...value.keys()] : []
+
+/** With `applied`, only its fields count: an apply is unguarded, so its reply may hold others' later changes. */
+function undoneAt(path: Path, versions: Versions<Json>, applied: Json | undefined): Undone[] {
+  const [left, found, written] = versions
+  if (jsonEquals(left, found)) return []
+  const steps = isJsonObject(applied) ? stepsOf(applied) : [...new Set([...stepsOf(left), ...stepsOf(found)])]
+  // A list that was put back whole counts whole, so that one which gets new items each time is no fight.
+  const isWhole = steps.length === 0 || !isJsonObject(left ?? found)
+  if (isWhole && jsonEquals(left, written)) return [{ path, theirs: found }]
+  return steps.flatMap((step) =>
+    undoneAt(
+      [...path, step],
+      [childOf(left, step), childOf(found, step), childOf(written, step)],
+      isJsonObject(applied) ? childOf(applied, step) : undefined,
+    ),
+  )
+}
+
+/** Leaves out what the server changes by itself. */
+function contentOf(object: RawObject, metadataOnly: boolean): Json {
+  const { labels, annotations, finalizers, ownerReferences } = object.metadata
+  return { ...(metadataOnly ? {} : object), metadata: { labels, annotations, finalizers, ownerReferences } }
+}
+
+export function undoneBy(effect: WriteEffect, [left, found, written]: Versions<RawObject>): Undone[] {
+  if (effect.type === 'delete') {
+    const hadDeleted = left === undefined || left.metadata.deletionTimestamp !== undefined
+    return hadDeleted && found && found.metadata.uid !== left?.metadata.uid ? [{ path: [], theirs: 'created' }] : []
+  }
+  if (left === undefined || written === undefined) return []
+  if (left.metadata.uid !== written.metadata.uid) return found ? [] : [{ path: [], theirs: 'deleted' }]
+  if (found === undefined || found.metadata.resourceVersion === written.metadata.resourceVersion) return []
+  // All that a watch of metadata alone holds is apiVersion, kind and metadata.
+  const isBare = Object.keys(found).length <= 3
+  const contents = [contentOf(left, isBare), contentOf(found, isBare), contentOf(written, isBare)] as const
+  return undoneAt([], contents, effect.type === 'apply' ? effect.object : undefined)
+}
+
+/** The field manager that held the field, if the object says. Within a list, the first that held any of it. */
+export function managerOf(object: RawObject | undefined, path: Path, except: string): string | undefined {
+  const inList = path.findIndex((step) => typeof step === 'number')
+  const fields = inList < 0 ? path : path.slice(0, inList)
+  const manager = object?.metadata.managedFields?.find(
+    ({ manager, fieldsV1 }) =>
+      manager !== except && fields.reduce((set, field) => fieldOf(set, `f:${field}`), fieldsV1) !== undefined,
+  )?.manager
+  return typeof manager === 'string' ? manager : undefined
+}
