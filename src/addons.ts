@@ -1,4 +1,7 @@
 /** The entry point `kube-reckon/addons`: the pure policy, bound to the handlers of its loaders and effect types. */
+import { openArchives } from './adapters/flux/artifacts.js'
+import { fluxHandler } from './adapters/flux/handlers.js'
+import { kustomizeHandler } from './adapters/kustomize/handlers.js'
 import { defineOperator, type Handler, type Operator } from './index.js'
 import { defineAddons, type PolicyOptions } from './policies/addons/policy.js'
 
@@ -14,8 +17,10 @@ export type AddonsOptions = PolicyOptions & {
 /** Deploys add-ons to a fleet of clusters, as Sveltos's profiles describe them. */
 export function addonsPolicy(options: AddonsOptions = {}): Operator {
   const policy = defineAddons(options)
+  const withTree = openArchives()
   const handlers = [
-    // Each adapter's handlers go here, before those that replace them. Making them does no I/O.
+    fluxHandler(withTree),
+    kustomizeHandler(withTree, options.programs?.kustomize),
     ...(options.handlers ?? []),
   ]
   return defineOperator({ name: policy.name, include: [policy], handlers })

@@ -17,6 +17,8 @@ export interface Loader<Key = unknown, Value = unknown> {
   readonly refresh: number | 'never'
   /** Its values are treated as Secret data. */
   readonly secret: boolean
+  /** If only some of its values are, which. */
+  holdsSecret?(value: Value): boolean
   cacheKey(key: Key): Json
   decode(value: Json): E.Either<readonly FieldError[], Value>
   /** Set on the loaders that the API server itself answers, which need no handler. */
@@ -33,7 +35,7 @@ export function defineLoader<Key, Value>(definition: {
   readonly key: Codec<Key>
   readonly value: Codec<Value>
   readonly refresh: number | 'never'
-  readonly secret?: boolean
+  readonly secret?: boolean | ((value: Value) => boolean)
 }): HandledLoader<Key, Value> {
   const { name, key: input, value: output, refresh, secret = false } = definition
   if (refresh !== 'never' && !(refresh > 0)) {
@@ -43,7 +45,8 @@ export function defineLoader<Key, Value>(definition: {
     declares: 'loader',
     name,
     refresh,
-    secret,
+    secret: secret === true,
+    holdsSecret: typeof secret === 'function' ? secret : undefined,
     input,
     output,
     cacheKey: (key) => toJson(input.encode(key)),

@@ -179,7 +179,9 @@ export class RecordingView implements View {
       observation.subscriptions.push(load.follow({ reader: observation.reader }))
       observation.trace?.loaded(load)
       const result = this.valueOf(load.cell) as Result<Value>
-      if (E.isRight(result)) observation.reads.push({ type: 'load', load, value: result.right })
+      if (E.isLeft(result)) return result
+      observation.reads.push({ type: 'load', load, value: result.right })
+      observation.sensitive ||= loader.holdsSecret?.(result.right) ?? false
       return result
     })
   }

@@ -1,7 +1,9 @@
 /** The feature behind `policyRefs`. */
 import { parseManifests } from '../../../index.js'
 import type { PolicyRef } from '../kinds/spec.js'
-import type { Pass } from './feature.js'
+import type { Feature, Pass } from './feature.js'
+import { isFluxKind } from './flux/artifact.js'
+import { fluxFiles } from './flux/declarations.js'
 import { objectFeature } from './objects/feature.js'
 import { asManifest, type Manifest, type Wanted } from './objects/wanted.js'
 import { Problem } from './problem.js'
@@ -10,6 +12,9 @@ import { discreetly, readsSecrets, render } from './templates.js'
 
 /** What is not a template is the same for the whole fleet, and is parsed once. */
 const parsed = new WeakMap<Content['files'], readonly Manifest[]>()
+
+/** A repository has YAML and JSON of other sorts too. A file with only one of the two fields is a broken manifest. */
+const MENTIONS_TYPE = /\b(apiVersion|kind)["']?\s*:/
 
 function wantsStatus({ subresources = '' }: Content, source: string): boolean {
   const names = subresources.split(',').flatMap((name) => name.trim() || [])
@@ -20,14 +25,17 @@ function wantsStatus({ subresources = '' }: Content, source: string): boolean {
 
 function wantedBy(pass: Pass, reference: PolicyRef): Wanted[] {
   const source = resolveSource(pass, reference)
-  const content = readSource(pass, source)
+  const content = readSource(pass, source, reference.path)
   const { files, isTemplate } = content
   const secret = source.kind === 'Secret' || (isTemplate && readsSecrets(pass))
+  const isFlux = isFluxKind(source.kind)
   const manifests =
-    parsed.get(files) ??
+    (isTemplate ? undefined : parsed.get(files)) ??
     files.flatMap(([key, text]) => {
-      const name = `${describeSource(source)}, key ${key}`
-      const documents = parseManifests(isTemplate ? render(pass, text, name, secret) : text, name)
+      const name = `${describeSource(source)}, ${isFlux ? 'file' : 'key'} ${key}`
+      const yaml = isTemplate ? render(pass, text, name, secret) : text
+      if (isFlux && !MENTIONS_TYPE.test(yaml)) return []
+      const documents = parseManifests(yaml, name)
       return discreetly(documents, name, secret).map((document) => asManifest(document, name))
     })
   if (!isTemplate) parsed.set(files, manifests)
@@ -35,9 +43,12 @@ function wantedBy(pass: Pass, reference: PolicyRef): Wanted[] {
   return manifests.map((manifest) => ({ ...manifest, source, secret, withStatus }))
 }
 
-export const resources = objectFeature({
-  id: 'Resources',
-  reportField: 'resourceReports',
-  references: (spec) => spec.policyRefs ?? [],
-  render: wantedBy,
-})
+export const resources: Feature = {
+  ...objectFeature({
+    id: 'Resources',
+    reportField: 'resourceReports',
+    references: (spec) => spec.policyRefs ?? [],
+    render: wantedBy,
+  }),
+  reads: [fluxFiles],
+}

@@ -1,10 +1,20 @@
-/** The ConfigMaps and Secrets that hold a profile's content. */
-import { ConfigMap, compareText, type KubeObject, type ObjectOf, Secret, secretText } from '../../../index.js'
+/** The ConfigMaps, Secrets and Flux sources that hold a profile's content. */
+import * as E from 'fp-ts/lib/Either.js'
+import {
+  ConfigMap,
+  compareText,
+  type KubeObject,
+  type ObjectOf,
+  type ReadFailure,
+  Secret,
+  secretText,
+} from '../../../index.js'
 import { hasAnnotation } from '../kinds/names.js'
 import type { Pass } from './feature.js'
+import { artifactOf, getFluxSource, isFluxKind } from './flux/artifact.js'
+import { type Artifact, fluxFiles, type Rejected } from './flux/declarations.js'
 import { orProblem, Problem } from './problem.js'
-import { namespaceOf, renderName } from './templates.js'
-import { unsupported } from './unsupported.js'
+import { namespaceOf, render, renderName } from './templates.js'
 
 const SECRET_TYPE = 'addons.projectsveltos.io/cluster-profile'
 
@@ -24,6 +34,50 @@ export const resolveSource = (
   { kind, namespace, name }: { readonly kind: string; readonly namespace?: string; readonly name: string },
 ): SourceRef => ({ kind, namespace: namespaceOf(pass, namespace), name: renderName(pass, name) })
 
+/** A path is quoted in status, so its template gets no `templateResourceRefs`, which may be Secrets. */
+export const renderPath = (pass: Pass, path = ''): string =>
+  path.includes('{{')
+    ? render({ ...pass, spec: { ...pass.spec, templateResourceRefs: [] } }, path, `the path ${path}`, false)
+    : path
+
+function existing<Piece>(source: SourceRef, piece: Piece | undefined): Piece {
+  if (piece === undefined) throw new Problem(`${describeSource(source)} does not exist`, 'FailedNonRetriable')
+  return piece
+}
+
+const readConfigMap = <Piece>({ view }: Pass, source: SourceRef, part: (map: ObjectOf<typeof ConfigMap>) => Piece) =>
+  existing(source, orProblem(view.tryGet(ConfigMap, source, part)))
+
+function readSecret<Piece>({ view }: Pass, source: SourceRef, part: (secret: ObjectOf<typeof Secret>) => Piece): Piece {
+  const found = view.tryGet(Secret, source, (secret) => secret.type === SECRET_TYPE && { piece: part(secret) })
+  const typed = existing(source, orProblem(found))
+  if (!typed) throw new Problem(`${describeSource(source)} must have the type ${SECRET_TYPE}`)
+  return typed.piece
+}
+
+const treatmentOf = (object: KubeObject): Omit<Content, 'files'> => ({
+  isTemplate: hasAnnotation(object, 'projectsveltos.io/template'),
+  subresources: object.metadata.annotations?.['projectsveltos.io/subresources'],
+})
+
+const fluxFacts = (object: KubeObject) => ({ artifact: artifactOf(object), treatment: treatmentOf(object) })
+
+function readFlux({ view }: Pass, source: SourceRef) {
+  const { artifact, treatment } = existing(source, getFluxSource(view, source, fluxFacts))
+  if (!artifact) throw new Problem(`${describeSource(source)} has no artifact yet`)
+  return { artifact, treatment }
+}
+
+/** What a loader made of a source, which `place` names. */
+export function loadedFrom<Value extends object>(
+  place: string,
+  result: E.Either<ReadFailure, Value | Rejected>,
+): Value {
+  if (E.isLeft(result)) throw new Problem(`${place}: ${result.left.message}`)
+  if ('error' in result.right) throw new Problem(`${place}: ${result.right.error}`)
+  return result.right
+}
+
 const filesByVersion = new WeakMap<KubeObject, Content['files']>()
 
 function contentOf(object: KubeObject, data: object | undefined, textAt: (key: string) => string | undefined): Content {
@@ -33,26 +87,30 @@ function contentOf(object: KubeObject, data: object | undefined, textAt: (key: s
       .sort(compareText)
       .map((key) => [key, textAt(key) ?? ''] as const)
   filesByVersion.set(object, files)
-  return {
-    files,
-    isTemplate: hasAnnotation(object, 'projectsveltos.io/template'),
-    subresources: object.metadata.annotations?.['projectsveltos.io/subresources'],
-  }
+  return { files, ...treatmentOf(object) }
 }
 
 const ofConfigMap = (map: ObjectOf<typeof ConfigMap>) => contentOf(map, map.data, (key) => map.data?.[key])
 
-const ofSecret = (secret: ObjectOf<typeof Secret>) =>
-  secret.type === SECRET_TYPE ? contentOf(secret, secret.data, (key) => secretText(secret, key)) : 'wrong type'
+const ofSecret = (secret: ObjectOf<typeof Secret>) => contentOf(secret, secret.data, (key) => secretText(secret, key))
 
-export function readSource({ view }: Pass, source: SourceRef): Content {
-  const { kind } = source
-  if (kind !== 'ConfigMap' && kind !== 'Secret') throw unsupported(`A source of kind ${kind}`)
-  const content =
-    kind === 'Secret'
-      ? orProblem(view.tryGet(Secret, source, ofSecret))
-      : orProblem(view.tryGet(ConfigMap, source, ofConfigMap))
-  if (content === undefined) throw new Problem(`${describeSource(source)} does not exist`, 'FailedNonRetriable')
-  if (content === 'wrong type') throw new Problem(`${describeSource(source)} must have the type ${SECRET_TYPE}`)
-  return content
+/** Only a Flux source has paths. */
+export function readSource(pass: Pass, source: SourceRef, path?: string): Content {
+  if (source.kind === 'Secret') return readSecret(pass, source, ofSecret)
+  if (source.kind === 'ConfigMap') return readConfigMap(pass, source, ofConfigMap)
+  const { artifact, treatment } = readFlux(pass, source)
+  const loaded = pass.view.tryLoad(fluxFiles, { artifact, path: renderPath(pass, path) })
+  return { files: loadedFrom(describeSource(source), loaded).files, ...treatment }
+}
+
+/** A Flux source's artifact, or else the binary value at `key`. */
+export function readArchive(pass: Pass, source: SourceRef, key: string): Artifact | { readonly base64: string } {
+  if (isFluxKind(source.kind)) return readFlux(pass, source).artifact
+  const isSecret = source.kind === 'Secret'
+  const base64 = isSecret
+    ? readSecret(pass, source, ({ data }) => data?.[key] ?? '')
+    : readConfigMap(pass, source, ({ binaryData }) => binaryData?.[key] ?? '')
+  if (base64 === '')
+    throw new Problem(`${describeSource(source)} has no ${key} in its ${isSecret ? 'data' : 'binaryData'}`)
+  return { base64 }
 }

@@ -1,0 +1,21 @@
+import * as t from 'io-ts'
+import { defineLoader } from '../../../../index.js'
+
+/** What a Flux source's `status.artifact` says. The digest fixes the content, so a load of it never goes stale. */
+export const Artifact = t.type({ url: t.string, digest: t.string })
+export type Artifact = t.TypeOf<typeof Artifact>
+
+/** What is wrong with the content itself. It is a value, since a loader that fails is tried again. */
+export const Rejected = t.type({ error: t.string })
+export type Rejected = t.TypeOf<typeof Rejected>
+
+const SECRET_MANIFEST = /(^|- )kind: *["']?Secret\b|"kind": *"Secret"/m
+
+/** The YAML and JSON files at or below `path` in a Flux artifact, as pairs of path and text, sorted by path. */
+export const fluxFiles = defineLoader({
+  name: 'addons/flux-files',
+  key: t.type({ artifact: Artifact, path: t.string }),
+  value: t.union([t.type({ files: t.readonlyArray(t.tuple([t.string, t.string])) }), Rejected]),
+  refresh: 'never',
+  secret: (value) => 'files' in value && value.files.some(([, text]) => SECRET_MANIFEST.test(text)),
+})

@@ -1,0 +1,14 @@
+import * as t from 'io-ts'
+import { AnyJson, defineLoader } from '../../../../index.js'
+import { Artifact, Rejected } from '../flux/declarations.js'
+
+const Built = t.record(t.string, t.union([AnyJson, t.undefined]))
+
+/** What `kustomize build` makes of `path` in a gzipped tar archive. Every cluster with the same key shares one build. */
+export const kustomizeBuild = defineLoader({
+  name: 'addons/kustomize-build',
+  key: t.type({ archive: t.union([Artifact, t.type({ base64: t.string })]), path: t.string }),
+  value: t.union([t.type({ objects: t.readonlyArray(Built) }), Rejected]),
+  refresh: 'never',
+  secret: (value) => 'objects' in value && value.objects.some(({ kind }) => kind === 'Secret'),
+})
