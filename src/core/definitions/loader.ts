@@ -19,6 +19,8 @@ export interface Loader<Key = unknown, Value = unknown> {
   readonly secret: boolean
   /** If only some of its values are, which. */
   holdsSecret?(value: Value): boolean
+  /** A key has one value for ever, as when it holds a digest, so `confirmReads` does not ask again. */
+  readonly immutable?: boolean
   cacheKey(key: Key): Json
   decode(value: Json): E.Either<readonly FieldError[], Value>
   /** Set on the loaders that the API server itself answers, which need no handler. */
@@ -36,8 +38,9 @@ export function defineLoader<Key, Value>(definition: {
   readonly value: Codec<Value>
   readonly refresh: number | 'never'
   readonly secret?: boolean | ((value: Value) => boolean)
+  readonly immutable?: boolean
 }): HandledLoader<Key, Value> {
-  const { name, key: input, value: output, refresh, secret = false } = definition
+  const { name, key: input, value: output, refresh, secret = false, immutable } = definition
   if (refresh !== 'never' && !(refresh > 0)) {
     throw new Error(`Loader ${name}: refresh must be a positive number of milliseconds, or 'never'.`)
   }
@@ -47,6 +50,7 @@ export function defineLoader<Key, Value>(definition: {
     refresh,
     secret: secret === true,
     holdsSecret: typeof secret === 'function' ? secret : undefined,
+    immutable,
     input,
     output,
     cacheKey: (key) => toJson(input.encode(key)),

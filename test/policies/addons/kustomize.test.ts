@@ -222,6 +222,7 @@ describe('with the build supplied', () => {
     expect(it.oslo.get(Service, at('eng/dns'))).toBeDefined()
     expect(deletedIn(it.editProfile('dns', wanting().spec))).toEqual(['Service dns'])
     expect(it.oslo.get(Service, at('own/dns'))).toBeDefined()
+    expect(it.builds, 'the prune confirms its reads with no second build').toHaveLength(1)
   })
 
   test("W2: a Profile's tree and values come from its own namespace", () => {

@@ -29,7 +29,8 @@ type Confirmable = GetRecord | ListRecord | LoadRecord
 const confirmable = (reads: readonly ReadRecord[]): Confirmable[] =>
   reads.flatMap((read) => {
     if (read.type === 'derived') return confirmable(read.reads)
-    return read.type === 'served' || (read.type === 'load' && read.load.loader.request) ? [] : read
+    if (read.type === 'load') return read.load.loader.request || read.load.loader.immutable ? [] : read
+    return read.type === 'served' ? [] : read
   })
 
 /** One run's reads. A run may confirm thousands of objects, each by itself, so they are looked up and not searched for. */

@@ -17,5 +17,6 @@ export const fluxFiles = defineLoader({
   key: t.type({ artifact: Artifact, path: t.string }),
   value: t.union([t.type({ files: t.readonlyArray(t.tuple([t.string, t.string])) }), Rejected]),
   refresh: 'never',
+  immutable: true,
   secret: (value) => 'files' in value && value.files.some(([, text]) => SECRET_MANIFEST.test(text)),
 })

@@ -10,5 +10,6 @@ export const kustomizeBuild = defineLoader({
   key: t.type({ archive: t.union([Artifact, t.type({ base64: t.string })]), path: t.string }),
   value: t.union([t.type({ objects: t.readonlyArray(Built) }), Rejected]),
   refresh: 'never',
+  immutable: true,
   secret: (value) => 'objects' in value && value.objects.some(({ kind }) => kind === 'Secret'),
 })
