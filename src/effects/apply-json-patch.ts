@@ -1,15 +1,17 @@
+import { type Value, withField } from './fields.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from './json.js'
 import type { PatchOperation } from './json-patch.js'
-
-type Value = Json | undefined
+import { remembering } from './remembering.js'
 
 const INAPPLICABLE = new Error('The operation does not apply')
 
-function stepsOf(pointer: string): string[] {
+const stepsOf = remembering((pointer: string): readonly string[] => {
   if (pointer !== '' && !pointer.startsWith('/')) throw INAPPLICABLE
-  const steps = pointer.split('/').slice(1)
-  return pointer.includes('~') ? steps.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~')) : steps
-}
+  return pointer
+    .split('/')
+    .slice(1)
+    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'))
+})
 
 function indexOf(step: string, length: number): number {
   const index = /^-?\d+$/.test(step) ? Number(step) : length
@@ -25,23 +27,17 @@ function childOf(parent: Value, step: string): Value {
 
 const read = (document: Json, pointer: string): Value => stepsOf(pointer).reduce<Value>(childOf, document)
 
-function withField(object: JsonObject, field: string, value: Value): JsonObject {
-  if (value === fieldOf(object, field)) return object
-  if (value !== undefined) return { ...object, [field]: value }
-  const { [field]: _removed, ...rest } = object
-  return rest
-}
-
-function edit(parent: Value, steps: readonly string[], op: 'add' | 'replace' | 'remove', value: Json): Json {
-  const [step, ...rest] = steps
+function edit(parent: Value, steps: readonly string[], op: 'add' | 'replace' | 'remove', value: Json, depth = 0): Json {
+  const step = steps[depth]
   if (step === undefined) return value
-  const last = rest.length === 0
+  const last = depth === steps.length - 1
   if (last && op === 'add' && isJsonArray(parent)) {
     return parent.toSpliced(step === '-' ? parent.length : indexOf(step, parent.length + 1), 0, value)
   }
   const child = childOf(parent, step)
   if (last && op === 'remove' && child === undefined) throw INAPPLICABLE
-  const next = last && op === 'remove' ? undefined : edit(child, rest, op, value)
+  const next = last && op === 'remove' ? undefined : edit(child, steps, op, value, depth + 1)
+  if (next === child) return parent as Json
   if (!isJsonArray(parent)) return withField(parent as JsonObject, step, next)
   return parent.toSpliced(indexOf(step, parent.length), 1, ...(next === undefined ? [] : [next]))
 }

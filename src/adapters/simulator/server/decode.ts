@@ -2,8 +2,10 @@
  * Turns what a client sent into what the server holds: unknown fields pruned, defaults filled in, Go's types enforced.
  * The result shares nothing changeable with the input. Parts that are the previous version's own are taken as they are.
  */
+
 import { formatTime } from '../../../core/codecs/time.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject } from '../../../effects/json.js'
+import { remembering } from '../../../effects/remembering.js'
 import { canonicalQuantity } from './built-in/quantity.js'
 import { type Shape, shapeOfField } from './shape.js'
 import { type Fields, isEmpty, NOTHING, setField, type Value } from './values.js'
@@ -22,7 +24,11 @@ export class Mistyped {
 const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/
 const BASE_64 = /^[A-Za-z0-9+/]*={0,2}$/
 
-export const isDateTime = (text: string): boolean => RFC_3339.test(text) && !Number.isNaN(Date.parse(text))
+const validDateTime = remembering(
+  (text: string) => (RFC_3339.test(text) && !Number.isNaN(Date.parse(text))) || undefined,
+)
+
+export const isDateTime = (text: string): boolean => validDateTime(text) === true
 
 export const isBase64 = (text: string): boolean => text.length % 4 === 0 && BASE_64.test(text)
 
@@ -119,7 +125,8 @@ function decodeObject(shape: Shape, value: JsonObject, previous: Value, nulls: S
   let field = ''
   try {
     for (field in value) {
-      const [inner, innerShape] = [value[field], shapeOfField(shape, field)]
+      const inner = value[field]
+      const innerShape = shapeOfField(shape, field)
       if (inner === undefined || innerShape === undefined) continue
       const decoded = decodeField(shape, innerShape, inner, fieldOf(previous, field), nulls)
       if (decoded !== undefined) setField(result, field, decoded)
@@ -128,7 +135,7 @@ function decodeObject(shape: Shape, value: JsonObject, previous: Value, nulls: S
     if (error instanceof Mistyped) error.path.unshift(field)
     throw error
   }
-  for (const [name, inner] of shape.defaulted ?? []) {
+  for (const { name, shape: inner } of shape.defaulted ?? []) {
     if (!Object.hasOwn(result, name)) setField(result, name, defaultOf(inner))
   }
   return shape.complete?.(result) ?? result
@@ -140,14 +147,15 @@ function decodeItem(shape: Shape, item: Value, previous: Value, nulls: StrayNull
   return shape.schema.nullable ? null : (defaultOf(shape) ?? null)
 }
 
+function decodeList(itemShape: Shape, list: readonly Json[], previous: Value, nulls: StrayNulls): Json {
+  const before = isJsonArray(previous) ? previous : undefined
+  return list.map((item, index) => decodeItem(itemShape, item, before?.[index], nulls))
+}
+
 export function decode(shape: Shape, value: Json, previous?: Value, nulls: StrayNulls = 'drop'): Json {
   if (value === previous || value === null) return value
   const { items, type } = shape
-  if (items !== undefined && isJsonArray(value)) {
-    return value.map((item, index) =>
-      decodeItem(items, item, isJsonArray(previous) ? previous[index] : undefined, nulls),
-    )
-  }
+  if (items !== undefined && isJsonArray(value)) return decodeList(items, value, previous, nulls)
   if (type === 'object' && isJsonObject(value)) return decodeObject(shape, value, previous, nulls)
   // In a custom resource a wrong type is left for validation to report.
   if (type === 'any' || shape.schema !== undefined) return detached(value)

@@ -5,7 +5,7 @@ import type { ObjectRef, RawObject } from '../../../effects/reference.js'
 import { decode, Mistyped } from './decode.js'
 import { decodeAs, inVersion, type Kind } from './kind.js'
 import { type FieldSet, setOfPath, union } from './ownership/field-set.js'
-import { apply, trackUpdate, type Writer } from './ownership/managers.js'
+import { apply, trackUpdate, type Writer, withEntries } from './ownership/managers.js'
 import { merge } from './ownership/structure.js'
 import { jsonPatch, mergePatch } from './patches.js'
 import { badRequest, conflict, fieldIs, invalid, notFound, Refusal, unexplained } from './refusals.js'
@@ -76,12 +76,9 @@ function placed({ resource }: Kind, object: RawObject, target: Place): RawObject
 function edited(write: Write, form: Kind, live: RawObject, target: Place, edit: Edit): RawObject {
   const writer = writerOf(write, form)
   if (edit.type === 'apply') {
-    const applied = apply(writer, form.blank, live, edit.body, edit.force)
-    const { managedFields } = applied.metadata
-    // The managers are the server's own work, and need no decoding.
-    const trusted = withMetadata(live, { managedFields })
-    const decoded = decode(form.shape, applied, live === form.blank ? undefined : trusted, 'keep') as RawObject
-    return placed(write.kind, decoded, target)
+    const { merged, entries } = apply(writer, form.blank, live, edit.body, edit.force)
+    const decoded = decode(form.shape, merged, live === form.blank ? undefined : live, 'keep') as RawObject
+    return withEntries(placed(write.kind, decoded, target), entries)
   }
   const object =
     edit.type === 'replace'

@@ -4,7 +4,7 @@ import type { ObjectMeta, RawObject } from '../../../effects/reference.js'
 import { decode } from './decode.js'
 import { notModelled } from './refusals.js'
 import type { Shape } from './shape.js'
-import { NOTHING, withFields } from './values.js'
+import { NOTHING, withField } from './values.js'
 
 /** Paths of plain fields. `selector` leads to a label selector, or to its text. */
 export type ScalePaths = {
@@ -60,7 +60,7 @@ export type Kind = {
 }
 
 export const decodeAs = (kind: Kind, value: JsonObject, previous?: RawObject): RawObject =>
-  decode(kind.shape, withFields(value, { metadata: value.metadata ?? NOTHING }), previous) as RawObject
+  decode(kind.shape, withField(value, 'metadata', value.metadata ?? NOTHING), previous) as RawObject
 
 export const isConvertible = (kind: Kind, object: RawObject): boolean =>
   object.apiVersion === kind.resource.apiVersion || kind.custom?.webhook === false

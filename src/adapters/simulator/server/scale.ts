@@ -6,8 +6,8 @@ import { decodeAs, type Kind, type ScalePaths } from './kind.js'
 import { intersection, setOfPath } from './ownership/field-set.js'
 import { entriesOf, sameManager, withEntries, without } from './ownership/managers.js'
 import { badRequest, fieldIs, noSuchPath, Refusal } from './refusals.js'
-import { builtInShape, objectShape } from './shape.js'
-import { at, numberAt, withFields, withMetadata, withoutUndefined, withValueAt } from './values.js'
+import { builtInShape, newShape, objectShape } from './shape.js'
+import { at, copyOf, numberAt, withFields, withMetadata, withValueAt } from './values.js'
 import { refuseInvalid } from './write.js'
 
 const SCALE = { apiVersion: 'autoscaling/v1', kind: 'Scale' }
@@ -17,7 +17,10 @@ let compiled: Kind | undefined
 
 function compileScale(): Kind {
   // OpenAPI says that replicas defaults to 0, but on the wire a 0 is left out.
-  const spec = { ...objectShape(new Map([['replicas', { type: 'int32', dropsZero: true }]])), absent: {} }
+  const spec = newShape({
+    ...objectShape(new Map([['replicas', newShape({ type: 'int32', dropsZero: true })]])),
+    absent: {},
+  })
   return {
     id: kindId(SCALE),
     resource: { ...SCALE, plural: 'scale', namespaced: true, shortNames: [], subresources: [] },
@@ -56,9 +59,9 @@ export function scaleOf(kind: Kind, object: RawObject, purpose?: 'read' | 'repla
   const replicas = unset && purpose !== undefined ? UNSET : numberAt(object, ...paths.wanted)
   const scale = {
     ...SCALE,
-    metadata: withoutUndefined({ name, namespace, uid, resourceVersion, creationTimestamp }),
+    metadata: copyOf({ name, namespace, uid, resourceVersion, creationTimestamp }),
     spec: replicas === 0 ? {} : { replicas },
-    status: withoutUndefined({
+    status: copyOf({
       replicas: numberAt(object, ...paths.actual),
       selector: selectorText(paths, object) || undefined,
     }),

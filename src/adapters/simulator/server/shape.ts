@@ -8,10 +8,10 @@ import { getOrAdd } from './values.js'
 export type Shape = {
   /** A JSON type, `any`, or one of Go's: `int32`, `bytes`, `time`, `microTime`, `quantity` and `intOrString`. */
   readonly type: string
-  readonly fields?: ReadonlyMap<string, Shape>
+  readonly fields?: ReadonlyMap<string, Shape> | undefined
   /** The shape of every field that `fields` does not name. Without it, such fields are unknown. */
-  readonly others?: Shape
-  readonly items?: Shape
+  readonly others?: Shape | undefined
+  readonly items?: Shape | undefined
   /** What identifies a list's items, none for a set. A list without keys is owned as a whole. */
   readonly keys?: readonly string[] | undefined
   /** An object that is owned as a whole. */
@@ -21,49 +21,51 @@ export type Shape = {
   /** Go's `omitempty`: a zero is the same as no value. */
   readonly dropsZero?: boolean | undefined
   /** The fields that have an `absent` value. */
-  readonly defaulted?: readonly (readonly [string, Shape])[]
+  readonly defaulted?: readonly { readonly name: string; readonly shape: Shape }[] | undefined
   /** Defaults that depend on other fields. */
   readonly complete?: ((value: JsonObject) => JsonObject) | undefined
   /** Present where a CRD describes the value, and absent where a Go type does. */
-  readonly schema?: Schema
+  readonly schema?: Schema | undefined
 }
 
-export const ANY: Shape = {
-  type: 'any',
-  get others() {
-    return ANY
-  },
+/** Every shape has the same fields in the same order, which lets V8 read them several times faster. */
+export function newShape(parts: Shape): Shape {
+  const { type, fields, others, items, keys, atomic, absent, dropsZero, defaulted, complete, schema } = parts
+  return { type, fields, others, items, keys, atomic, absent, dropsZero, defaulted, complete, schema }
 }
+
+export const ANY: Shape = newShape({ type: 'any' })
+Object.assign(ANY, { others: ANY })
 
 export const shapeOfField = (shape: Shape, field: string): Shape | undefined => shape.fields?.get(field) ?? shape.others
 
-export const objectShape = (fields: ReadonlyMap<string, Shape>): Shape => ({
-  type: 'object',
-  fields,
-  defaulted: [...fields].filter(([, field]) => field.absent !== undefined),
-})
+export const objectShape = (fields: ReadonlyMap<string, Shape>): Shape =>
+  newShape({
+    type: 'object',
+    fields,
+    defaulted: [...fields].flatMap(([name, shape]) => (shape.absent === undefined ? [] : { name, shape })),
+  })
 
 /** What Go writes for a struct in which nothing is set, not even a default. */
 export const zeroOf = ({ defaulted = [] }: Shape): JsonObject =>
   Object.fromEntries(
     defaulted
-      .filter(([, field]) => field.fields || !field.absent)
-      .map(([name, field]) => [name, field.absent && zeroOf(field)]),
+      .filter(({ shape }) => shape.fields || !shape.absent)
+      .map(({ name, shape }) => [name, shape.absent && zeroOf(shape)]),
   )
 
 type TableField = Pick<Shape, 'type' | 'keys' | 'atomic' | 'absent' | 'dropsZero'>
 type TableType = { readonly atomic?: boolean; readonly fields: Readonly<Record<string, TableField>> }
 
 let table: Readonly<Record<string, TableType>> | undefined
-const compiled = new Map<string, Shape>()
+const compiled = new Map<string, Shape>([['any', ANY]])
 
 function fieldShape({ type, keys, atomic, absent, dropsZero }: TableField): Shape {
   const shape = builtInShape(type)
-  return { ...shape, keys: keys?.toSorted(), atomic: atomic ?? shape.atomic, absent, dropsZero }
+  return newShape({ ...shape, keys: keys?.toSorted(), atomic: atomic ?? shape.atomic, absent, dropsZero })
 }
 
 function compile(type: string): Shape {
-  if (type === 'any') return ANY
   if (type.startsWith('[]')) return { type: 'array', items: builtInShape(type.slice(2)) }
   if (type.startsWith('{}')) return { type: 'object', others: builtInShape(type.slice(2)) }
   table ??= JSON.parse(BUILT_IN_TYPES)
@@ -74,4 +76,4 @@ function compile(type: string): Shape {
 }
 
 /** Takes a type as the generated table writes it, such as `apps.v1.Deployment` or `[]string`. */
-export const builtInShape = (type: string): Shape => getOrAdd(compiled, type, () => compile(type))
+export const builtInShape = (type: string): Shape => getOrAdd(compiled, type, () => newShape(compile(type)))

@@ -5,12 +5,14 @@ import type { Value } from './values.js'
 const WIDEST_CHARACTER = 6
 const WIDEST_NUMBER = 25
 
+const mostTextBytes = (text: string): number => text.length * WIDEST_CHARACTER + 3
+
 function mostBytes(value: Value): number {
-  if (typeof value === 'string') return value.length * WIDEST_CHARACTER + 3
+  if (typeof value === 'string') return mostTextBytes(value)
   if (typeof value !== 'object' || value === null) return WIDEST_NUMBER
   let bytes = 3
-  if (isJsonArray(value)) for (const item of value) bytes += mostBytes(item)
-  else for (const field in value) bytes += mostBytes(field) + mostBytes(value[field])
+  if (isJsonArray(value)) for (let index = 0; index < value.length; index++) bytes += mostBytes(value[index])
+  else for (const field in value) bytes += mostTextBytes(field) + mostBytes(value[field])
   return bytes
 }
 

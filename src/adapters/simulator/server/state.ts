@@ -23,7 +23,11 @@ export const PODS = kindId({ apiVersion: 'v1', kind: 'Pod' })
 export const DEFINITIONS = kindId({ apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' })
 
 const SUFFIX_LETTERS = 'bcdfghjklmnpqrstvwxz2456789'
-const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'))
+const HEX = Buffer.from('0123456789abcdef')
+
+/** A uid is spelled out here, in groups of four digits, since joining strings takes several times as long. */
+const uidText = Buffer.alloc(36, '-')
+const UID_GROUPS = [0, 4, 9, 14, 19, 24, 28, 32]
 
 function scramble(value: number): number {
   const first = Math.imul(value ^ (value >>> 16), 0x21f0aaad)
@@ -59,18 +63,15 @@ export class State {
     let hash = scramble(this.seed ^ scramble(this.nextSerial()))
     let salt = this.seed
     for (let index = 0; index < name.length; index++) salt = Math.imul(salt ^ name.charCodeAt(index), 0x01000193)
-    const digits = (): string => {
+    for (const start of UID_GROUPS) {
       hash = scramble(hash + salt)
       salt = scramble(salt + this.serial)
-      return `${HEX[hash & 255]}${HEX[(hash >>> 8) & 255]}`
+      for (let digit = 0; digit < 4; digit++) uidText[start + digit] = HEX[(hash >>> (4 * (digit ^ 1))) & 15] ?? 0
     }
-    const uid = [
-      digits() + digits(),
-      digits(),
-      `4${digits().slice(1)}`,
-      `8${digits().slice(1)}`,
-      digits() + digits() + digits(),
-    ].join('-')
+    // The version and the variant of a random UUID.
+    uidText[14] = HEX[4] ?? 0
+    uidText[19] = HEX[8] ?? 0
+    const uid = uidText.toString('latin1')
     return this.everStored.has(uid) ? this.newUid(name) : uid
   }
 

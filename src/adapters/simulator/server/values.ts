@@ -1,19 +1,11 @@
 /** Reading and rewriting JSON of unchecked form. Nothing here changes a value that it was given, but for `setField`. */
-import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject } from '../../../effects/json.js'
+import { copyOf, type Fields, setField, type Value, withField } from '../../../effects/fields.js'
+import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../../effects/json.js'
 import type { ObjectMeta, RawObject } from '../../../effects/reference.js'
 
-export type Value = Json | undefined
-
-/** An object under construction. */
-export type Fields = Record<string, Value>
+export { copyOf, type Fields, setField, type Value, withField }
 
 export const NOTHING: JsonObject = Object.freeze({})
-
-/** Plain assignment would take a key called `__proto__` for the prototype. */
-export function setField(target: Fields, field: string, value: Value): void {
-  if (field !== '__proto__') target[field] = value
-  else Object.defineProperty(target, field, { value, enumerable: true, writable: true, configurable: true })
-}
 
 export function isEmpty(object: JsonObject): boolean {
   for (const _field in object) return false
@@ -46,43 +38,57 @@ export function numberAt(value: Value, ...path: readonly string[]): number {
   return typeof found === 'number' ? found : 0
 }
 
-/** A copy with these fields set, or removed where they are `undefined`; the object itself if they already are. */
+/** Whether two objects are equal if one field is left aside. */
+export function equalApartFrom(ignored: string, left: JsonObject, right: JsonObject): boolean {
+  if (left === right) return true
+  for (const field in left) if (field !== ignored && !jsonEquals(left[field], fieldOf(right, field))) return false
+  for (const field in right) {
+    if (right[field] !== undefined && field !== ignored && fieldOf(left, field) === undefined) return false
+  }
+  return true
+}
+
+/** As `withField`, for several at once. */
 export function withFields<Target extends JsonObject>(object: Target, changes: JsonObject): Target {
   let copy: Fields | undefined
   let removes = false
   for (const field in changes) {
     const value = changes[field]
     if (value === fieldOf(object, field)) continue
-    copy ??= { ...object }
+    copy ??= copyOf(object)
     setField(copy, field, value)
     removes ||= value === undefined
   }
-  return (copy === undefined ? object : removes ? withoutUndefined(copy) : copy) as Target
-}
-
-// `delete` would turn the object into a hash table, slowing every later reader.
-export function withoutUndefined(object: JsonObject): JsonObject {
-  const kept: Fields = {}
-  for (const field in object) if (object[field] !== undefined) setField(kept, field, object[field])
-  return kept
+  return (copy === undefined ? object : removes ? copyOf(copy) : copy) as Target
 }
 
 export function withDefaults(object: JsonObject, defaults: JsonObject): JsonObject {
-  const missing: Fields = {}
-  for (const field in defaults) if (object[field] === undefined) missing[field] = defaults[field]
-  return withFields(object, missing)
+  let copy: Fields | undefined
+  for (const field in defaults) {
+    const value = defaults[field]
+    if (value === undefined || object[field] !== undefined) continue
+    copy ??= copyOf(object)
+    copy[field] = value
+  }
+  return copy ?? object
 }
 
 export function withValueAt<Target extends JsonObject>(object: Target, path: readonly string[], value: Value): Target {
-  const [field, ...rest] = path
+  const field = path[0]
   if (field === undefined) return object
-  return withFields(object, { [field]: rest.length === 0 ? value : withValueAt(objectAt(object, field), rest, value) })
+  return withField(
+    object,
+    field,
+    path.length === 1 ? value : withValueAt(objectAt(object, field), path.slice(1), value),
+  )
 }
 
 type MetadataChanges = { readonly [Field in keyof ObjectMeta]?: ObjectMeta[Field] | undefined }
 
-export const withMetadata = (object: RawObject, changes: MetadataChanges): RawObject =>
-  withFields(object, { metadata: withFields(object.metadata, changes) })
+export function withMetadata(object: RawObject, changes: MetadataChanges): RawObject {
+  const metadata = withFields(object.metadata, changes)
+  return metadata === object.metadata ? object : withField(object, 'metadata', metadata)
+}
 
 /** The server leaves empty lists out of metadata. */
 export const unlessEmpty = <Item>(items: readonly Item[]): readonly Item[] | undefined =>

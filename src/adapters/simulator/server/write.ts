@@ -9,7 +9,7 @@ import { differs } from './ownership/managers.js'
 import { alreadyExists, conflict, fieldIs, forbidden, invalid, notFound, Refusal, unexplained } from './refusals.js'
 import { exceeds } from './size.js'
 import { DEFINITIONS, NAMESPACES, type State } from './state.js'
-import { listAt, withFields, withMetadata } from './values.js'
+import { listAt, withField, withMetadata } from './values.js'
 
 export type Write = Attempt & {
   readonly state: State
@@ -97,7 +97,7 @@ export function create(write: Write, sent: RawObject): ApiSuccess {
   const accepted = withDistinctOwners(admitted(write, 'mutating', rules.admit?.(sent, undefined) ?? sent, null))
   const name = nameFor(state, kind, accepted)
   const identified = withMetadata(
-    kind.hasStatus && !rules.keepsFirstStatus ? withFields(accepted, { status: kind.firstStatus }) : accepted,
+    kind.hasStatus && !rules.keepsFirstStatus ? withField(accepted, 'status', kind.firstStatus) : accepted,
     {
       name,
       uid: state.newUid(name),
@@ -141,15 +141,14 @@ function refuseStale(
 }
 
 function statusUpdate({ custom, rules }: Kind, sent: RawObject, old: RawObject): RawObject {
-  if (custom)
-    return withMetadata(withFields(old, { status: sent.status }), { managedFields: sent.metadata.managedFields })
+  if (custom) return withMetadata(withField(old, 'status', sent.status), { managedFields: sent.metadata.managedFields })
   const fixed = Object.fromEntries(rules.metadataFixedByStatus?.map((field) => [field, old.metadata[field]]) ?? [])
-  const object = withMetadata(withFields(sent, { spec: old.spec }), fixed)
+  const object = withMetadata(withField(sent, 'spec', old.spec), fixed)
   return rules.prepareStatus?.(object, old) ?? object
 }
 
 function mainUpdate({ state, kind: { hasStatus, rules } }: Write, sent: RawObject, old: RawObject): RawObject {
-  const kept = hasStatus ? withFields(sent, { status: old.status }) : sent
+  const kept = hasStatus ? withField(sent, 'status', old.status) : sent
   const object = rules.prepare?.(kept, old, state.nextSerial, state.time) ?? kept
   if (!rules.changesGeneration?.(object, old)) return object
   return withMetadata(object, { generation: (old.metadata.generation ?? 0) + 1 })

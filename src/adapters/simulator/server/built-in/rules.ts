@@ -3,7 +3,7 @@ import { jsonEquals } from '../../../../effects/json.js'
 import { DEFINITION_RULES } from '../custom/definition.js'
 import type { Rules } from '../kind.js'
 import { pathSegmentProblem } from '../metadata.js'
-import { withFields } from '../values.js'
+import { equalApartFrom } from '../values.js'
 import { all, atLeast, immutable, required, selectable, specChanges } from './checks.js'
 import { CLAIM, CONFIG_MAP, EVENT, NAMESPACE, NEW_EVENT, NODE, SECRET } from './core.js'
 import { POD } from './pod.js'
@@ -18,7 +18,7 @@ const binding: Rules = { ...role, validate: immutable('roleRef') }
 
 /** For kinds that have no `spec`. */
 const versionedWhole: Rules = {
-  changesGeneration: (object, old) => !jsonEquals(withFields(object, { metadata: old.metadata }), old),
+  changesGeneration: (object, old) => !equalApartFrom('metadata', object, old),
 }
 
 export const BUILT_IN_RULES: Readonly<Record<string, Rules>> = {

@@ -1,20 +1,17 @@
 /** The kinds that a CRD defines. */
-import { compareText, type JsonObject, jsonEquals } from '../../../../effects/json.js'
+import { compareText } from '../../../../effects/json.js'
 import { kindId, type RawObject } from '../../../../effects/reference.js'
 import type { Kind, Rules } from '../kind.js'
-import { getOrAdd } from '../values.js'
+import { equalApartFrom, getOrAdd } from '../values.js'
 import { type DefinitionSpec, type DefinitionVersion, specOf } from './definition.js'
 import { shapeOfResource } from './schema.js'
-import { customProblems } from './validation.js'
+import { validatorOf } from './validation.js'
 
 type DefinedKind = Kind & { readonly served: boolean }
 
 const stepsOf = (jsonPath: string): string[] => jsonPath.split('.').slice(1)
 
-function changesGeneration(object: JsonObject, old: JsonObject): boolean {
-  const differs = (field: string) => field !== 'metadata' && !jsonEquals(object[field], old[field])
-  return Object.keys(object).some(differs) || Object.keys(old).some(differs)
-}
+const changesGeneration = (object: RawObject, old: RawObject): boolean => !equalApartFrom('metadata', object, old)
 
 function rulesOf({ schema, subresources, selectableFields = [] }: DefinitionVersion): Rules {
   const paths = subresources?.scale
@@ -23,8 +20,7 @@ function rulesOf({ schema, subresources, selectableFields = [] }: DefinitionVers
     actual: stepsOf(paths.statusReplicasPath),
     selector: paths.labelSelectorPath ? stepsOf(paths.labelSelectorPath) : undefined,
   }
-  const validate = (object: RawObject, old: RawObject | undefined) =>
-    customProblems(schema.openAPIV3Schema, scale, object, old)
+  const validate = validatorOf(schema.openAPIV3Schema, scale)
   return {
     changesGeneration,
     validate,

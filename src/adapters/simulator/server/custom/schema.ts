@@ -1,6 +1,6 @@
 import type { Json } from '../../../../effects/json.js'
 import { elementOf, itemsByElement } from '../ownership/structure.js'
-import { ANY, builtInShape, objectShape, type Shape } from '../shape.js'
+import { ANY, builtInShape, newShape, objectShape, type Shape } from '../shape.js'
 import { getOrAdd, type Value } from '../values.js'
 
 export type ValidationRule = {
@@ -60,8 +60,9 @@ export const listKeysOf = (schema: Schema): readonly string[] | undefined =>
 function compile(schema: Schema, isResource = schema['x-kubernetes-embedded-resource']): Shape {
   const { type = 'any', properties = {}, additionalProperties, items } = schema
   const common = { schema, absent: schema.default ?? undefined }
-  if (type === 'array') return { ...common, type, items: items ? compile(items) : ANY, keys: listKeysOf(schema) }
-  if (type !== 'object') return { ...common, type, ...(type === 'any' && { others: ANY }) }
+  if (type === 'array')
+    return newShape({ ...common, type, items: items ? compile(items) : ANY, keys: listKeysOf(schema) })
+  if (type !== 'object') return newShape({ ...common, type, others: type === 'any' ? ANY : undefined })
   const fields = new Map(Object.entries(properties).map(([name, inner]) => [name, compile(inner)]))
   if (isResource) {
     fields.set('apiVersion', builtInShape('string')).set('kind', builtInShape('string'))
@@ -70,7 +71,7 @@ function compile(schema: Schema, isResource = schema['x-kubernetes-embedded-reso
   const open = additionalProperties === true || schema['x-kubernetes-preserve-unknown-fields']
   const others = typeof additionalProperties === 'object' ? compile(additionalProperties) : open ? ANY : undefined
   const atomic = schema['x-kubernetes-map-type'] === 'atomic'
-  return { ...objectShape(fields), ...common, atomic, ...(others && { others }) }
+  return newShape({ ...objectShape(fields), ...common, atomic, others })
 }
 
 const shapes = new WeakMap<Schema, Shape>()
@@ -81,7 +82,7 @@ export const shapeOfResource = (schema: Schema): Shape => getOrAdd(shapes, schem
 export function oldItemFinder(schema: Schema, oldList: Value): (item: Json) => Value {
   const keys = schema['x-kubernetes-list-map-keys']
   if (keys === undefined || oldList === undefined) return () => undefined
-  const shape = { type: 'array', keys }
+  const shape = newShape({ type: 'array', keys })
   const items = itemsByElement(shape, oldList)
   return (item) => items.get(elementOf(shape, item))
 }

@@ -1,20 +1,26 @@
-/** Validation of a custom resource by its schema. What an update leaves unchanged is not judged again (ratcheting). */
+/**
+ * Validation of a custom resource by its schema, which is compiled into checks as values first reach each part.
+ * What an update leaves unchanged is not judged again (ratcheting).
+ */
 import { isIPv4, isIPv6 } from 'node:net'
 import type { StatusCause } from '../../../../core/ports.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../../../effects/json.js'
 import type { RawObject } from '../../../../effects/reference.js'
 import { isBase64, isDateTime } from '../decode.js'
-import type { ScalePaths } from '../kind.js'
+import type { Rules, ScalePaths } from '../kind.js'
 import { elementOf } from '../ownership/structure.js'
 import { fieldIs } from '../refusals.js'
-import { at, type Value } from '../values.js'
+import { newShape } from '../shape.js'
+import { at, getOrAdd, type Value } from '../values.js'
 import { hasRules, ruleProblems } from './cel-rules.js'
 import { patternOf } from './pattern.js'
-import { childPath, listKeysOf, oldItemFinder, type Schema, schemaOfField } from './schema.js'
+import { childPath, listKeysOf, oldItemFinder, type Schema } from './schema.js'
+
+const isDateTimeInAnyCase = (text: string): boolean => isDateTime(text) || isDateTime(text.toUpperCase())
 
 const FORMATS = new Map<string, (text: string) => boolean>([
-  ['date-time', (text) => isDateTime(text.toUpperCase())],
-  ['datetime', (text) => isDateTime(text.toUpperCase())],
+  ['date-time', isDateTimeInAnyCase],
+  ['datetime', isDateTimeInAnyCase],
   ['date', (text) => isDateTime(`${text}T00:00:00Z`)],
   ['byte', isBase64],
   ['uuid', (text) => /^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$/i.test(text)],
@@ -28,104 +34,166 @@ function typeOf(value: Json): string {
   return isJsonArray(value) ? 'array' : typeof value
 }
 
-const broken = (path: string, value: Value, rule: string): StatusCause =>
-  fieldIs.invalid(path, value, `${path} in body ${rule}`)
+/** The problems so far, and the way to the value at hand, which is spelled out only for a problem. */
+class Findings {
+  readonly causes: StatusCause[] = []
+  private readonly steps: (string | number)[] = []
 
-function checkText(schema: Schema, text: string, path: string, causes: StatusCause[]): void {
-  const { minLength, maxLength, pattern, format } = schema
-  const length = minLength === undefined && maxLength === undefined ? 0 : [...text].length
-  if (maxLength !== undefined && length > maxLength) causes.push(fieldIs.tooLong(path, maxLength))
-  else if (minLength !== undefined && length < minLength)
-    causes.push(broken(path, text, `should be at least ${minLength} chars long`))
-  else if (pattern !== undefined && !patternOf(pattern).test(text))
-    causes.push(broken(path, text, `should match '${pattern}'`))
-  if (format !== undefined && FORMATS.get(format)?.(text) === false) {
-    causes.push(fieldIs.mistyped(path, text, `${path} in body must be of type ${format}`))
-  }
-}
-
-function checkNumber(schema: Schema, number: number, path: string, causes: StatusCause[]): void {
-  const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = schema
-  if (minimum !== undefined && (exclusiveMinimum ? number <= minimum : number < minimum)) {
-    causes.push(broken(path, number, `should be greater than ${exclusiveMinimum ? '' : 'or equal to '}${minimum}`))
-  }
-  if (maximum !== undefined && (exclusiveMaximum ? number >= maximum : number > maximum)) {
-    causes.push(broken(path, number, `should be less than ${exclusiveMaximum ? '' : 'or equal to '}${maximum}`))
-  }
-  if (multipleOf !== undefined && Math.abs(number / multipleOf - Math.round(number / multipleOf)) > 1e-9) {
-    causes.push(broken(path, number, `should be a multiple of ${multipleOf}`))
-  }
-}
-
-function checkList(schema: Schema, list: readonly Json[], old: Value, path: string, causes: StatusCause[]): void {
-  const { minItems = 0, maxItems = Number.POSITIVE_INFINITY, items = {} } = schema
-  if (list.length < minItems) causes.push(broken(path, list.length, `should have at least ${minItems} items`))
-  if (list.length > maxItems) causes.push(fieldIs.tooMany(path, list.length, maxItems))
-  const [keys, oldItemOf, seen] = [listKeysOf(schema), oldItemFinder(schema, old), new Set<string>()]
-  for (const [index, item] of list.entries()) {
-    check(items, item, oldItemOf(item), `${path}[${index}]`, causes)
-    if (keys === undefined) continue
-    const element = elementOf({ type: 'array', keys }, item)
-    if (seen.has(element)) causes.push(fieldIs.duplicate(`${path}[${index}]`, item))
-    seen.add(element)
-  }
-}
-
-function checkObject(schema: Schema, object: JsonObject, old: Value, path: string, causes: StatusCause[]): void {
-  const { minProperties = 0, maxProperties = Number.POSITIVE_INFINITY, required = [] } = schema
-  const fields = Object.keys(object)
-  if (fields.length < minProperties)
-    causes.push(broken(path, fields.length, `should have at least ${minProperties} properties`))
-  if (fields.length > maxProperties) causes.push(fieldIs.tooMany(path, fields.length, maxProperties))
-  for (const field of fields) {
-    const inner = schemaOfField(schema, field)
-    if (inner !== undefined) check(inner, object[field] ?? null, fieldOf(old, field), childPath(path, field), causes)
-  }
-  for (const field of schema['x-kubernetes-embedded-resource'] ? ['apiVersion', 'kind', ...required] : required) {
-    if (!Object.hasOwn(object, field)) causes.push(fieldIs.required(childPath(path, field)))
-  }
-}
-
-function checkAlternatives(
-  { allOf, anyOf, oneOf, not }: Schema,
-  value: Json,
-  path: string,
-  causes: StatusCause[],
-): void {
-  const fits = (schema: Schema) => schemaProblems(schema, value).length === 0
-  const refuse = (rule: string) => causes.push(fieldIs.invalid('', '', `"${path}" must ${rule}`))
-  for (const schema of allOf ?? []) check(schema, value, undefined, path, causes)
-  if (anyOf && !anyOf.some(fits)) refuse('validate at least one schema (anyOf)')
-  if (oneOf && oneOf.filter(fits).length !== 1) refuse('validate one and only one schema (oneOf)')
-  if (not && fits(not)) refuse('not validate the schema (not)')
-}
-
-function fitsType(schema: Schema, actual: string): boolean {
-  if (schema['x-kubernetes-int-or-string']) return actual === 'integer' || actual === 'string'
-  return schema.type === undefined || schema.type === actual || (schema.type === 'number' && actual === 'integer')
-}
-
-function check(schema: Schema, value: Json, old: Value, path: string, causes: StatusCause[]): void {
-  if (value === old || (value === null && schema.nullable)) return
-  const [actual, known] = [typeOf(value), causes.length]
-  if (!fitsType(schema, actual)) {
-    causes.push(
-      fieldIs.mistyped(path, actual, `${path} in body must be of type ${schema.type ?? 'integer,string'}: "${actual}"`),
+  get path(): string {
+    return this.steps.reduce<string>(
+      (path, step) => (typeof step === 'number' ? `${path}[${step}]` : childPath(path, step)),
+      '',
     )
-  } else if (typeof value === 'string') checkText(schema, value, path, causes)
-  else if (typeof value === 'number') checkNumber(schema, value, path, causes)
-  else if (isJsonArray(value)) checkList(schema, value, old, path, causes)
-  else if (isJsonObject(value)) checkObject(schema, value, old, path, causes)
-  if (schema.enum?.some((each) => jsonEquals(each, value)) === false)
-    causes.push(fieldIs.unsupported(path, value, schema.enum))
-  if (schema.allOf || schema.anyOf || schema.oneOf || schema.not) checkAlternatives(schema, value, path, causes)
-  if (causes.length > known && jsonEquals(value, old)) causes.length = known
+  }
+
+  add(cause: StatusCause): void {
+    this.causes.push(cause)
+  }
+
+  broken(value: Value, rule: string): void {
+    this.add(fieldIs.invalid(this.path, value, `${this.path} in body ${rule}`))
+  }
+
+  mistyped(value: Value, expected: string): void {
+    this.add(fieldIs.mistyped(this.path, value, `${this.path} in body must be of type ${expected}`))
+  }
+
+  descend(step: string | number, check: Check, value: Json, old: Value): void {
+    if (value === old) return
+    this.steps.push(step)
+    check(value, old, this)
+    this.steps.pop()
+  }
 }
 
-function schemaProblems(schema: Schema, value: Json, old?: Value): StatusCause[] {
-  const causes: StatusCause[] = []
-  check(schema, value, old, '', causes)
-  return causes
+type Check<Subject = Json> = (value: Subject, old: Value, findings: Findings) => void
+
+function textCheck({ minLength, maxLength, pattern, format = '' }: Schema): Check<string> {
+  const hasFormat = FORMATS.get(format)
+  return (text, _old, findings) => {
+    const length = minLength === undefined && maxLength === undefined ? 0 : [...text].length
+    if (maxLength !== undefined && length > maxLength) findings.add(fieldIs.tooLong(findings.path, maxLength))
+    else if (minLength !== undefined && length < minLength)
+      findings.broken(text, `should be at least ${minLength} chars long`)
+    else if (pattern !== undefined && !patternOf(pattern).test(text)) findings.broken(text, `should match '${pattern}'`)
+    if (hasFormat?.(text) === false) findings.mistyped(text, format)
+  }
+}
+
+function numberCheck({ minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf }: Schema): Check<number> {
+  return (number, _old, findings) => {
+    if (minimum !== undefined && (exclusiveMinimum ? number <= minimum : number < minimum)) {
+      findings.broken(number, `should be greater than ${exclusiveMinimum ? '' : 'or equal to '}${minimum}`)
+    }
+    if (maximum !== undefined && (exclusiveMaximum ? number >= maximum : number > maximum)) {
+      findings.broken(number, `should be less than ${exclusiveMaximum ? '' : 'or equal to '}${maximum}`)
+    }
+    if (multipleOf !== undefined && Math.abs(number / multipleOf - Math.round(number / multipleOf)) > 1e-9) {
+      findings.broken(number, `should be a multiple of ${multipleOf}`)
+    }
+  }
+}
+
+function listCheck(schema: Schema): Check<readonly Json[]> {
+  const { minItems = 0, maxItems = Number.POSITIVE_INFINITY, items = {} } = schema
+  const checkItem = checkOf(items)
+  const shape = newShape({ type: 'array', keys: listKeysOf(schema) })
+  return (list, old, findings) => {
+    if (list.length < minItems) findings.broken(list.length, `should have at least ${minItems} items`)
+    if (list.length > maxItems) findings.add(fieldIs.tooMany(findings.path, list.length, maxItems))
+    const oldItemOf = oldItemFinder(schema, old)
+    const seen = shape.keys !== undefined && list.length > 1 ? new Set<string>() : undefined
+    for (let index = 0; index < list.length; index++) {
+      const item = list[index] ?? null
+      findings.descend(index, checkItem, item, oldItemOf(item))
+      if (seen === undefined) continue
+      const element = elementOf(shape, item)
+      if (seen.has(element)) findings.add(fieldIs.duplicate(`${findings.path}[${index}]`, item))
+      seen.add(element)
+    }
+  }
+}
+
+function objectCheck(schema: Schema): Check<JsonObject> {
+  const { minProperties = 0, maxProperties = Number.POSITIVE_INFINITY, properties = {}, additionalProperties } = schema
+  const required = [
+    ...(schema['x-kubernetes-embedded-resource'] ? ['apiVersion', 'kind'] : []),
+    ...(schema.required ?? []),
+  ]
+  const named = new Map(Object.entries(properties).map(([field, inner]) => [field, checkOf(inner ?? {})]))
+  const checkOther = typeof additionalProperties === 'object' ? checkOf(additionalProperties) : undefined
+  return (object, old, findings) => {
+    let count = 0
+    for (const _field in object) count++
+    if (count < minProperties) findings.broken(count, `should have at least ${minProperties} properties`)
+    if (count > maxProperties) findings.add(fieldIs.tooMany(findings.path, count, maxProperties))
+    for (const field in object) {
+      const check = named.get(field) ?? checkOther
+      if (check !== undefined) findings.descend(field, check, object[field] ?? null, fieldOf(old, field))
+    }
+    for (const field of required) {
+      if (!Object.hasOwn(object, field)) findings.add(fieldIs.required(childPath(findings.path, field)))
+    }
+  }
+}
+
+function alternativesCheck({ allOf, anyOf, oneOf, not }: Schema): Check | undefined {
+  if (!allOf && !anyOf && !oneOf && !not) return undefined
+  const [all = [], any, one] = [allOf, anyOf, oneOf].map((schemas) => schemas?.map(checkOf))
+  const forbidden = not && checkOf(not)
+  return (value, _old, findings) => {
+    const fits = (check: Check) => problemsOf(check, value, undefined).length === 0
+    const refuse = (rule: string) => findings.add(fieldIs.invalid('', '', `"${findings.path}" must ${rule}`))
+    for (const check of all) check(value, undefined, findings)
+    if (any && !any.some(fits)) refuse('validate at least one schema (anyOf)')
+    if (one && one.filter(fits).length !== 1) refuse('validate one and only one schema (oneOf)')
+    if (forbidden && fits(forbidden)) refuse('not validate the schema (not)')
+  }
+}
+
+function typedCheck(schema: Schema): Check {
+  const { type, 'x-kubernetes-int-or-string': intOrString } = schema
+  const fits = (actual: string) =>
+    intOrString
+      ? actual === 'integer' || actual === 'string'
+      : type === undefined || type === actual || (type === 'number' && actual === 'integer')
+  const [checkText, checkNumber] = [textCheck(schema), numberCheck(schema)]
+  let checkList: Check<readonly Json[]> | undefined
+  let checkObject: Check<JsonObject> | undefined
+  return (value, old, findings) => {
+    const actual = typeOf(value)
+    if (!fits(actual)) findings.mistyped(actual, `${type ?? 'integer,string'}: "${actual}"`)
+    else if (typeof value === 'string') checkText(value, old, findings)
+    else if (typeof value === 'number') checkNumber(value, old, findings)
+    else if (isJsonArray(value)) {
+      checkList ??= listCheck(schema)
+      checkList(value, old, findings)
+    } else if (isJsonObject(value)) {
+      checkObject ??= objectCheck(schema)
+      checkObject(value, old, findings)
+    }
+  }
+}
+
+function checkOf(schema: Schema): Check {
+  const { nullable, enum: allowed } = schema
+  const [checkTyped, checkAlternatives] = [typedCheck(schema), alternativesCheck(schema)]
+  return (value, old, findings) => {
+    if (value === null && nullable) return
+    const { causes } = findings
+    const known = causes.length
+    checkTyped(value, old, findings)
+    if (allowed?.some((each) => jsonEquals(each, value)) === false)
+      findings.add(fieldIs.unsupported(findings.path, value, allowed))
+    checkAlternatives?.(value, old, findings)
+    if (causes.length > known && jsonEquals(value, old)) causes.length = known
+  }
+}
+
+function problemsOf(check: Check, value: Json, old: Value): StatusCause[] {
+  const findings = new Findings()
+  check(value, old, findings)
+  return findings.causes
 }
 
 function replicaProblems(object: RawObject, path: readonly string[]): StatusCause[] {
@@ -139,16 +207,16 @@ const BLOCKING = /(NotSupported|Required|TooLong|TooMany|TypeInvalid)$/
 const UNCHECKED =
   'some validation rules were not checked because the object was invalid; correct the existing errors to complete validation'
 
-export function customProblems(
-  schema: Schema,
-  scale: ScalePaths | undefined,
-  object: RawObject,
-  old: RawObject | undefined,
-): StatusCause[] {
-  const causes = schemaProblems(schema, object, old)
-  if (scale !== undefined)
-    causes.push(...replicaProblems(object, scale.wanted), ...replicaProblems(object, scale.actual))
-  if (!hasRules(schema)) return causes
-  const blocked = causes.some(({ reason = '' }) => BLOCKING.test(reason))
-  return [...causes, ...(blocked ? [fieldIs.invalid('', null, UNCHECKED)] : ruleProblems(schema, object, old))]
+const checks = new WeakMap<Schema, Check>()
+
+export function validatorOf(schema: Schema, scale: ScalePaths | undefined): NonNullable<Rules['validate']> {
+  const check = getOrAdd(checks, schema, () => checkOf(schema))
+  return (object, old) => {
+    const causes = problemsOf(check, object, old)
+    if (scale !== undefined)
+      causes.push(...replicaProblems(object, scale.wanted), ...replicaProblems(object, scale.actual))
+    if (!hasRules(schema)) return causes
+    const blocked = causes.some(({ reason = '' }) => BLOCKING.test(reason))
+    return [...causes, ...(blocked ? [fieldIs.invalid('', null, UNCHECKED)] : ruleProblems(schema, object, old))]
+  }
 }

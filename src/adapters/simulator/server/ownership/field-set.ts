@@ -2,6 +2,7 @@
  * Sets of field paths, kept in the form that `managedFields` stores (FieldsV1), so that nothing is parsed or printed.
  * A node is in the set when it is empty or has the key `.`; `undefined` is the empty set.
  */
+import { remembering } from '../../../../effects/remembering.js'
 import { isEmpty, NOTHING } from '../values.js'
 
 export type FieldSet = { readonly [element: string]: FieldSet } | undefined
@@ -9,6 +10,9 @@ export type FieldSet = { readonly [element: string]: FieldSet } | undefined
 export type Children = Record<string, FieldSet>
 
 export const MEMBER = NOTHING as NonNullable<FieldSet>
+
+/** How a set names a field. A key that was just put together is far slower to use than one seen before. */
+export const elementOfField = remembering((field: string): string => `f:${field}`)
 
 export const isMember = (set: FieldSet): boolean => set !== undefined && (set['.'] !== undefined || isEmpty(set))
 
@@ -25,13 +29,21 @@ export function withChild(children: Children | undefined, element: string, child
   return grown
 }
 
-/** Gives `set` itself when nothing changes, so that an untouched manager's entry is shared between versions. */
-function rebuild(set: NonNullable<FieldSet>, member: boolean, change: (element: string) => FieldSet): FieldSet {
+/**
+ * `set`, in which each child has gone through `change` with the like child of `other`. Gives `set` itself when nothing
+ * changes, so that an untouched manager's entry is shared between versions.
+ */
+function rebuild(
+  set: NonNullable<FieldSet>,
+  other: NonNullable<FieldSet>,
+  member: boolean,
+  change: (child: FieldSet, otherChild: FieldSet) => FieldSet,
+): FieldSet {
   let children: Children | undefined
   let same = member === isMember(set)
   for (const element in set) {
     if (element === '.') continue
-    const child = change(element)
+    const child = change(set[element], other[element])
     same &&= child === set[element]
     children = withChild(children, element, child)
   }
@@ -40,12 +52,12 @@ function rebuild(set: NonNullable<FieldSet>, member: boolean, change: (element: 
 
 export function difference(left: FieldSet, right: FieldSet): FieldSet {
   if (left === undefined || right === undefined) return left
-  return rebuild(left, isMember(left) && !isMember(right), (element) => difference(left[element], right[element]))
+  return rebuild(left, right, isMember(left) && !isMember(right), difference)
 }
 
 export function intersection(left: FieldSet, right: FieldSet): FieldSet {
   if (left === undefined || right === undefined) return undefined
-  return rebuild(left, isMember(left) && isMember(right), (element) => intersection(left[element], right[element]))
+  return rebuild(left, right, isMember(left) && isMember(right), intersection)
 }
 
 export function union(left: FieldSet, right: FieldSet): FieldSet {
@@ -67,9 +79,7 @@ export const setOfPath = (path: readonly string[]): FieldSet =>
 /** Leaves out the leaves of `roots`, with all that lies under them. */
 export function withoutBranches(set: FieldSet, roots: FieldSet): FieldSet {
   if (set === undefined || roots === undefined) return set
-  return isEmpty(roots)
-    ? undefined
-    : rebuild(set, isMember(set), (element) => withoutBranches(set[element], roots[element]))
+  return isEmpty(roots) ? undefined : rebuild(set, roots, isMember(set), withoutBranches)
 }
 
 function describeElement(element: string): string {

@@ -4,8 +4,17 @@ import { compareText, type JsonObject, jsonEquals } from '../../../../effects/js
 import type { RawObject } from '../../../../effects/reference.js'
 import { badRequest, Refusal, unexplained } from '../refusals.js'
 import { ANY, type Shape, shapeOfField } from '../shape.js'
-import { at, isEmpty, textAt, unlessEmpty, withFields, withMetadata, withoutUndefined } from '../values.js'
-import { describePaths, difference, type FieldSet, intersection, MEMBER, union, withoutBranches } from './field-set.js'
+import { at, equalApartFrom, isEmpty, textAt, unlessEmpty, withField, withFields, withMetadata } from '../values.js'
+import {
+  describePaths,
+  difference,
+  elementOfField,
+  type FieldSet,
+  intersection,
+  MEMBER,
+  union,
+  withoutBranches,
+} from './field-set.js'
 import { claimedFields, merge, misfit, newFields, withNamedParents, withoutMembers } from './structure.js'
 
 export type Entry = {
@@ -50,12 +59,26 @@ const UNOWNED: FieldSet = {
 const isEntry = (entry: JsonObject): boolean =>
   (entry.operation === 'Apply' || entry.operation === 'Update') && !!entry.apiVersion && entry.fieldsType === 'FieldsV1'
 
-const listedEntries = ({ metadata: { managedFields = [] } }: RawObject): readonly Entry[] =>
-  managedFields.every(isEntry) ? (managedFields as readonly Entry[]) : []
+function listedEntries({ metadata: { managedFields = [] } }: RawObject): readonly Entry[] {
+  for (const entry of managedFields) if (!isEntry(entry)) return []
+  return managedFields as readonly Entry[]
+}
 
 /** A write to the scale subresource can list a manager twice, and then the later entry counts. */
-export const entriesOf = (object: RawObject): readonly Entry[] =>
-  listedEntries(object).filter((entry, index, all) => all.findLastIndex((other) => sameManager(entry, other)) === index)
+export function entriesOf(object: RawObject): readonly Entry[] {
+  const entries: Entry[] = []
+  for (const entry of listedEntries(object)) {
+    takeEntry(entries, entry)
+    entries.push(entry)
+  }
+  return entries
+}
+
+/** Removes the entry of the same manager from the list, and gives it. */
+function takeEntry(entries: Entry[], like: Entry): Entry | undefined {
+  const place = entries.findIndex((entry) => sameManager(entry, like))
+  return place < 0 ? undefined : entries.splice(place, 1)[0]
+}
 
 export const sameManager = (left: Entry, right: Entry): boolean =>
   left.manager === right.manager &&
@@ -70,18 +93,22 @@ const compareEntries = (left: Entry, right: Entry): number =>
   compareText(left.apiVersion, right.apiVersion) ||
   compareText(left.subresource ?? '', right.subresource ?? '')
 
-export const withEntries = (object: RawObject, entries: readonly Entry[]): RawObject =>
-  withMetadata(object, {
-    managedFields: unlessEmpty(entries.filter(({ fieldsV1 }) => fieldsV1 && !isEmpty(fieldsV1)).sort(compareEntries)),
-  })
-
-function entryFor({ manager, subresource, time }: Writer, operation: Entry['operation'], apiVersion: string): Entry {
-  const entry = { manager, operation, apiVersion, time, fieldsType: 'FieldsV1' } as const
-  return subresource === undefined ? entry : { ...entry, subresource }
+export function withEntries(object: RawObject, entries: readonly Entry[]): RawObject {
+  const owning = entries.filter(({ fieldsV1 }) => fieldsV1 && !isEmpty(fieldsV1))
+  return withMetadata(object, { managedFields: owning.length > 1 ? owning.sort(compareEntries) : unlessEmpty(owning) })
 }
 
-export const without = (entry: Entry, fields: FieldSet): Entry =>
-  withFields(entry, { fieldsV1: difference(entry.fieldsV1, fields) })
+function entryFor(writer: Writer, operation: Entry['operation'], apiVersion: string, fieldsV1?: FieldSet): Entry {
+  const { manager, subresource, time } = writer
+  return subresource === undefined
+    ? { manager, operation, apiVersion, time, fieldsType: 'FieldsV1', fieldsV1 }
+    : { manager, operation, apiVersion, time, fieldsType: 'FieldsV1', subresource, fieldsV1 }
+}
+
+export function without(entry: Entry, fields: FieldSet): Entry {
+  const fieldsV1 = difference(entry.fieldsV1, fields)
+  return fieldsV1 === entry.fieldsV1 ? entry : withField(entry, 'fieldsV1', fieldsV1)
+}
 
 /** Past the limit, the oldest updaters of each API version are merged under one name. */
 function capped(entries: readonly Entry[]): readonly Entry[] {
@@ -98,26 +125,35 @@ function capped(entries: readonly Entry[]): readonly Entry[] {
   return capped([ancient, ...entries.filter((entry) => entry !== oldest && entry !== next)])
 }
 
-/** What a write changes or adds, and what it takes from an entry. The server spares `ignored` in one version only. */
-function compare({ shape, ignored }: Writer, live: RawObject, next: RawObject) {
-  const all = difference(newFields(shape, live, next, true), UNOWNED)
-  const touched = union(all, newFields(shape, next, live, false))
-  const seenBy = (entry: Entry, set: FieldSet) =>
-    entry.apiVersion === next.apiVersion ? withoutBranches(set, ignored) : set
-  return {
-    changed: withoutBranches(all, ignored),
-    contested: (entry: Entry) => intersection(entry.fieldsV1, seenBy(entry, all)),
-    remainder: (entry: Entry) => without(entry, seenBy(entry, touched)),
-  }
+/** What a write changes or adds. */
+const changedFields = ({ shape }: Writer, live: RawObject, next: RawObject): FieldSet =>
+  difference(newFields(shape, live, next, true), UNOWNED)
+
+/** The part of a write that counts against an entry. The server spares `ignored` in one version only. */
+const seenBy = (entry: Entry, { ignored }: Writer, next: RawObject, set: FieldSet): FieldSet =>
+  entry.apiVersion === next.apiVersion ? withoutBranches(set, ignored) : set
+
+/** The entries without what a write changed or removed. */
+function remainders(
+  writer: Writer,
+  live: RawObject,
+  next: RawObject,
+  changed: FieldSet,
+  entries: readonly Entry[],
+): Entry[] {
+  if (entries.length === 0) return []
+  const touched = union(changed, newFields(writer.shape, next, live, false))
+  return entries.map((entry) => without(entry, seenBy(entry, writer, next, touched)))
 }
 
 function afterUpdate(writer: Writer, live: RawObject, next: RawObject, entries: readonly Entry[]): readonly Entry[] {
-  const { changed, remainder } = compare(writer, live, next)
-  const rest = entries.map(remainder)
-  if (changed === undefined) return rest
-  const own = entryFor(writer, 'Update', next.apiVersion)
-  const fieldsV1 = union(rest.find((entry) => sameManager(entry, own))?.fieldsV1, changed)
-  return capped([...rest.filter((entry) => !sameManager(entry, own)), { ...own, fieldsV1 }])
+  const changed = changedFields(writer, live, next)
+  const rest = remainders(writer, live, next, changed, entries)
+  const gained = withoutBranches(changed, writer.ignored)
+  if (gained === undefined) return rest
+  const last = takeEntry(rest, entryFor(writer, 'Update', next.apiVersion))
+  rest.push(entryFor(writer, 'Update', next.apiVersion, union(last?.fieldsV1, gained)))
+  return capped(rest)
 }
 
 /** A write to the object itself may bring its own `managedFields`, and clears them with `[{}]`. */
@@ -133,8 +169,8 @@ const hasIgnoredMisfit = ({ shape, ignored }: Writer, live: RawObject, next: Raw
   shape.schema !== undefined &&
   ['spec', 'status'].some(
     (part) =>
-      ignored?.[`f:${part}`] &&
       next[part] !== live[part] &&
+      ignored?.[elementOfField(part)] &&
       misfit(shapeOfField(shape, part) ?? ANY, next[part], false),
   )
 
@@ -188,14 +224,15 @@ function entriesBeforeApply(writer: Writer, blank: RawObject, live: RawObject): 
   return afterUpdate({ ...writer, manager: 'before-first-apply' }, blank, live, [])
 }
 
-/** Server-side apply. `blank` is an object of the kind with nothing in it, and is `live` when there is none yet. */
-export function apply(writer: Writer, blank: RawObject, live: RawObject, body: JsonObject, force: boolean): RawObject {
+/**
+ * Server-side apply: the merged object, not yet decoded, and its managers. `blank` is an object of the kind with
+ * nothing in it, and is `live` when there is none yet.
+ */
+export function apply(writer: Writer, blank: RawObject, live: RawObject, body: JsonObject, force: boolean) {
   const { shape } = writer
   checkApplicable(shape, live, body)
-  const entries = entriesBeforeApply(writer, blank, live)
-  const own = entryFor(writer, 'Apply', live.apiVersion)
-  const last = entries.find((entry) => sameManager(entry, own))
-  const others = entries.filter((entry) => entry !== last)
+  const others = [...entriesBeforeApply(writer, blank, live)]
+  const last = takeEntry(others, entryFor(writer, 'Apply', live.apiVersion))
   const claimed = withoutBranches(claimedFields(shape, body), writer.ignored)
 
   let next = merge(shape, live, body) as RawObject
@@ -203,18 +240,19 @@ export function apply(writer: Writer, blank: RawObject, live: RawObject, body: J
     const owned = others.reduce((all, { fieldsV1 }) => union(all, fieldsV1), claimed)
     next = dropAbandoned(shape, next, last?.fieldsV1, owned)
   }
-  const { contested, remainder } = compare(writer, live, next)
-  if (!force) refuseConflicts(others, contested)
-  const time = jsonEquals(live, next) ? last?.time : writer.time
-  const entry = withoutUndefined({ ...own, time, fieldsV1: difference(claimed, UNOWNED) }) as Entry
-  return withEntries(next, [entry, ...others.map(remainder)])
+  const changed = others.length === 0 ? undefined : changedFields(writer, live, next)
+  if (!force) refuseConflicts(others, (entry) => intersection(entry.fieldsV1, seenBy(entry, writer, next, changed)))
+  const fresh = entryFor(writer, 'Apply', live.apiVersion, difference(claimed, UNOWNED))
+  const own = jsonEquals(live, next) ? withField(fresh, 'time', last?.time) : fresh
+  return { merged: next, entries: [own, ...remainders(writer, live, next, changed, others)] }
 }
 
 /** Whether two versions differ in more than the times of their managers. */
 export function differs(before: RawObject, after: RawObject): boolean {
+  if (!equalApartFrom('metadata', before, after)) return true
+  if (!equalApartFrom('managedFields', before.metadata, after.metadata)) return true
   const [left, right] = [listedEntries(before), listedEntries(after)]
   const owns = (entry: Entry) => (other: Entry) =>
     sameManager(entry, other) && entry.apiVersion === other.apiVersion && jsonEquals(entry.fieldsV1, other.fieldsV1)
-  const sameOwners = left.length === right.length && left.every((entry) => right.some(owns(entry)))
-  return !sameOwners || !jsonEquals(before, withMetadata(after, { managedFields: before.metadata.managedFields }))
+  return left.length !== right.length || !left.every((entry) => right.some(owns(entry)))
 }

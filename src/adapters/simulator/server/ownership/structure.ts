@@ -1,8 +1,8 @@
 /** Values seen through their shape: which fields they hold, how two differ, and how they merge. */
 import { canonicalJson, fieldOf, isJsonArray, isJsonObject, type Json, jsonEquals } from '../../../../effects/json.js'
 import { ANY, type Shape, shapeOfField } from '../shape.js'
-import { type Fields, getOrAdd, isEmpty, setField, type Value } from '../values.js'
-import { type Children, type FieldSet, isMember, MEMBER, node, withChild } from './field-set.js'
+import { copyOf, type Fields, getOrAdd, isEmpty, setField, type Value, withField } from '../values.js'
+import { type Children, elementOfField, type FieldSet, isMember, MEMBER, node, withChild } from './field-set.js'
 
 const isMap = (shape: Shape, value: Value): value is Fields => isJsonObject(value) && !shape.atomic
 
@@ -48,10 +48,11 @@ export function newFields(shape: Shape, from: Value, to: Value, modified: boolea
   let children: Children | undefined
   if (isMap(shape, to)) {
     for (const field in to) {
-      const [before, after] = [fieldOf(from, field), to[field]]
+      const before = fieldOf(from, field)
+      const after = to[field]
       if (before === after) continue
       const child = newFields(shapeOfField(shape, field) ?? ANY, before, after, modified)
-      if (child !== undefined) children = withChild(children, `f:${field}`, child)
+      if (child !== undefined) children = withChild(children, elementOfField(field), child)
     }
   } else if (isKeyedList(shape, to)) {
     const before = itemGroups(shape, from)
@@ -69,7 +70,7 @@ export function newFields(shape: Shape, from: Value, to: Value, modified: boolea
 }
 
 const asMember = (set: FieldSet): FieldSet =>
-  set === undefined ? MEMBER : isMember(set) ? set : { ...set, '.': MEMBER }
+  set === undefined ? MEMBER : isMember(set) ? set : withField(set, '.', MEMBER)
 
 /** What an applied value lays claim to. */
 export function claimedFields(shape: Shape, value: Json): FieldSet {
@@ -80,7 +81,7 @@ export function claimedFields(shape: Shape, value: Json): FieldSet {
       if (inner === undefined) continue
       const child = claimedFields(shapeOfField(shape, field) ?? ANY, inner)
       const claimed = !shape.fields?.has(field) || (isHollow(inner) && !isJsonArray(inner))
-      children = withChild(children, `f:${field}`, claimed ? asMember(child) : child)
+      children = withChild(children, elementOfField(field), claimed ? asMember(child) : child)
     }
     return children
   }
@@ -119,7 +120,7 @@ export function withoutMembers(shape: Shape, value: Json, set: FieldSet): Json {
   if (!isMap(shape, value)) return value
   const kept: Fields = {}
   for (const field in value) {
-    const [inner, innerSet] = [value[field], set[`f:${field}`]]
+    const [inner, innerSet] = [value[field], set[elementOfField(field)]]
     if (inner === undefined || isMember(innerSet)) continue
     setField(kept, field, withoutMembers(shapeOfField(shape, field) ?? ANY, inner, innerSet))
   }
@@ -162,7 +163,7 @@ export function merge(shape: Shape, live: Value, applied: Json): Json {
     const [before, wanted] = [fieldOf(live, field), applied[field]]
     const after = wanted === undefined ? before : merge(shapeOfField(shape, field) ?? ANY, before, wanted)
     if (after === before) continue
-    merged ??= { ...live }
+    merged ??= copyOf(live)
     setField(merged, field, after)
   }
   return merged ?? live

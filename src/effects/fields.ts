@@ -1,0 +1,34 @@
+/** Changing one field of a JSON object. */
+import { fieldOf, type Json, type JsonObject } from './json.js'
+
+export type Value = Json | undefined
+
+/** An object under construction. */
+export type Fields = Record<string, Value>
+
+/** Plain assignment would take a key called `__proto__` for the prototype. */
+export function setField(target: Fields, field: string, value: Value): void {
+  if (field !== '__proto__') target[field] = value
+  else Object.defineProperty(target, field, { value, enumerable: true, writable: true, configurable: true })
+}
+
+/**
+ * A copy without the fields that are `undefined`. A spread would give the copy a hidden class of its own, and `delete`
+ * would turn it into a hash table; either slows every later reader.
+ */
+export function copyOf(object: JsonObject): Fields {
+  const copy: Fields = {}
+  for (const field in object) {
+    const value = object[field]
+    if (value !== undefined) setField(copy, field, value)
+  }
+  return copy
+}
+
+/** A copy with this field set, or removed if it is `undefined`; the object itself if it already is. */
+export function withField<Target extends JsonObject>(object: Target, field: string, value: Value): Target {
+  if (value === fieldOf(object, field)) return object
+  const copy = copyOf(object)
+  setField(copy, field, value)
+  return (value === undefined ? copyOf(copy) : copy) as Target
+}
