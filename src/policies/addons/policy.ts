@@ -1,5 +1,7 @@
 import { childName, defineOperator, type Operator } from '../../index.js'
 import { defineHealthController } from './clusters/health.js'
+import { withFollowUps } from './features/follow-ups.js'
+import { defineChecksController } from './features/health/controller.js'
 import { FEATURES } from './features/index.js'
 import { ClusterProfile, ClusterSet, NamespacedSet, Profile } from './kinds/profiles.js'
 import { defineProfileController } from './profiles/controller.js'
@@ -32,7 +34,8 @@ export function defineAddons(options: PolicyOptions): Operator {
     controllers: [
       ...(checkClusters ? [defineHealthController(shardKey, keepOutages)] : []),
       ...(shardKey === '' ? fleetWide : []),
-      defineSummaryController(FEATURES, shardKey),
+      defineSummaryController(FEATURES.map(withFollowUps), shardKey),
+      defineChecksController(shardKey),
       defineConfigurationController(FEATURES, shardKey),
     ],
   })

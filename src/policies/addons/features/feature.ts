@@ -1,5 +1,5 @@
 /** What the summary reconciler asks of Resources, Kustomize and Helm. */
-import type { Effect, Read, View, Write } from '../../../index.js'
+import type { Effect, ObjectRef, Read, View, Write } from '../../../index.js'
 import type { Cluster } from '../clusters/cluster.js'
 import type { ClusterId, ProfileId } from '../kinds/names.js'
 import type { FeatureId } from '../kinds/shared.js'
@@ -37,6 +37,8 @@ export type Work = {
   readonly retryIn?: number
   /** The effects hold Secret data, which a server's refusal could quote. */
   readonly secret?: boolean
+  /** For `reloader`, with work that ends in `Provisioned`: what the managed cluster then has, namespaces filled in. */
+  readonly objects?: readonly ObjectRef[]
 }
 
 /** Each method may throw a `Problem`, which becomes the feature's status and changes nothing else. */

@@ -32,11 +32,13 @@ function specHash(spec: ProfileSpec): string {
 export const featureHash = (spec: ProfileSpec, rendered: Json): string =>
   specHash(spec) + digestOf(rendered).slice(0, 32)
 
+export const isForSpec = ({ hash = '' }: FeatureEntry, spec: ProfileSpec): boolean => hash.startsWith(specHash(spec))
+
 /** Every feature is provisioned, and for the spec that the summary has now. A OneTime summary's spec is frozen. */
 export function isProvisioned(summary: ClusterSummary): boolean {
   const spec = summary.spec.clusterProfileSpec
-  const isCurrent = ({ status, hash = '' }: FeatureEntry): boolean =>
-    status === 'Provisioned' && (spec.syncMode === 'OneTime' || hash.startsWith(specHash(spec)))
+  const isCurrent = (entry: FeatureEntry): boolean =>
+    entry.status === 'Provisioned' && (spec.syncMode === 'OneTime' || isForSpec(entry, spec))
   const ids = Object.keys(CONTENT) as FeatureId[]
   return (
     ids.every((id) => !usesFeature(spec, id) || entryOf(summary, id)) &&

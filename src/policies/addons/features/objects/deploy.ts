@@ -63,6 +63,7 @@ function provision(pass: Pass, found: Survey, claims: readonly Claim[], hash: st
     before: { status: 'Provisioning', hash, kinds, message: waitingFor },
     effects: [...applies, ...(isFinal ? [confirmReads(), ...removals] : [])],
     after: waitingFor ? undefined : { status: 'Provisioned', hash, kinds: kindsLeft },
+    objects: claims.filter(({ site }) => !site.isLocal).map(({ ref }) => ref),
   }
 }
 

@@ -6,7 +6,6 @@ import { kindsOf } from '../../summaries/progress.js'
 import type { Pass } from '../feature.js'
 import { patchesOf, patchManifests } from '../patches/index.js'
 import { attempt, type Problem } from '../problem.js'
-import { refuseUnsupportedFields } from '../unsupported.js'
 import { type Claim, placeAll, withMarked } from './claims.js'
 import type { Owned } from './removal.js'
 import { kindOfType, listOwned, localSite, remoteSite, type Site } from './site.js'
@@ -56,7 +55,6 @@ function wantedAt(site: Site, source: ObjectSource): readonly Wanted[] {
 }
 
 export function survey(pass: Pass, source: ObjectSource): Survey {
-  refuseUnsupportedFields(pass, source.id)
   let problem: Problem | undefined
   const placed = sitesOf(pass, source).map((site) => {
     const wanted = attempt(() => wantedAt(site, source))

@@ -30,6 +30,9 @@ export const childOf = (value: Json | undefined, step: string): Json | undefined
   typeof value === 'object' && value !== null && Object.hasOwn(value, step) ? Reflect.get(value, step) : undefined
 
 const API_VERSION = /^([a-z0-9][-a-z0-9.]*\/)?[a-z0-9]+$/
+const KIND = /^[A-Za-z][-A-Za-z0-9]*$/
+
+export const isValidType = ({ apiVersion, kind }: TypeRef): boolean => API_VERSION.test(apiVersion) && KIND.test(kind)
 
 /** Checks what the policy itself relies on. The server judges the rest. */
 export function asManifest(document: JsonObject, place: string): Manifest {
@@ -37,7 +40,7 @@ export function asManifest(document: JsonObject, place: string): Manifest {
   const fields = Object.entries(isJsonObject(document.metadata) ? document.metadata : {})
   const raw = { ...document, metadata: Object.fromEntries(fields.filter(([, value]) => value !== null)) } as RawObject
   const { apiVersion, kind } = raw
-  if (typeof kind !== 'string' || !/^[A-Za-z][-A-Za-z0-9]*$/.test(kind)) {
+  if (typeof kind !== 'string' || !KIND.test(kind)) {
     throw new Problem(`${place}: an object has no valid kind`)
   }
   if (typeof apiVersion !== 'string' || !API_VERSION.test(apiVersion)) {

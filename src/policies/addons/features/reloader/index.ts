@@ -1,0 +1,50 @@
+/** The Reloader object, which tells Sveltos's agent in a managed cluster which workloads to restart. */
+import { sha256 } from '@noble/hashes/sha2.js'
+import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js'
+import { apply, type Effect, metadataOf, type ObjectRef, remove, untypedKind } from '../../../../index.js'
+import { connectionTo } from '../../clusters/access.js'
+import type { Cluster } from '../../clusters/cluster.js'
+import { type FeatureId, LIB } from '../../kinds/shared.js'
+import { kindsOf } from '../../summaries/progress.js'
+import type { Pass } from '../feature.js'
+import { FIELD_MANAGER } from '../objects/drift.js'
+import { kindOfType } from '../objects/site.js'
+import { groupOf } from '../objects/wanted.js'
+import { orProblem, Problem } from '../problem.js'
+
+const Reloader = untypedKind({ apiVersion: `${LIB.group}/${LIB.version}`, kind: 'Reloader' })
+
+/** In a feature's inventory, it says that there may be one to remove. */
+export const RELOADER_KIND = kindOfType(Reloader)
+
+const isWorkload = (ref: ObjectRef): boolean =>
+  groupOf(ref) === 'apps' && ['Deployment', 'StatefulSet', 'DaemonSet'].includes(ref.kind)
+
+const isServed = ({ view }: Pass, cluster: Cluster): boolean =>
+  orProblem(view.on(connectionTo(cluster)).tryServed(metadataOf(Reloader))) !== undefined
+
+/** The operator writes it, since a tenant is not expected to have rights to it. */
+function reloaderOf({ profile }: Pass, id: FeatureId, cluster: Cluster, objects: readonly ObjectRef[]) {
+  const metadata = {
+    name: bytesToHex(sha256(utf8ToBytes(`${profile.name}--${id}`))),
+    labels: { clusterprofile: profile.name, feature: id },
+  }
+  const reloaderInfo = objects.filter(isWorkload).map(({ kind, namespace, name }) => ({ kind, namespace, name }))
+  return Reloader.make({ metadata, spec: { reloaderInfo } }, { connection: connectionTo(cluster) })
+}
+
+export function writeReloader(pass: Pass, id: FeatureId, objects: readonly ObjectRef[]): Effect[] {
+  const { cluster } = pass
+  if (cluster === undefined) return []
+  if (isServed(pass, cluster)) return [apply(reloaderOf(pass, id, cluster, objects), { fieldManager: FIELD_MANAGER })]
+  throw new Problem(
+    `The cluster does not serve Reloader of ${Reloader.apiVersion}. Install sveltos-agent there, or turn reloader off`,
+  )
+}
+
+export function removeReloader(pass: Pass, id: FeatureId): Effect[] {
+  const { cluster, summary } = pass
+  if (cluster === undefined || !kindsOf(summary, id).includes(RELOADER_KIND)) return []
+  if (!cluster.ready) throw new Problem('cluster is not ready')
+  return isServed(pass, cluster) ? [remove(reloaderOf(pass, id, cluster, []))] : []
+}

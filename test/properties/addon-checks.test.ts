@@ -1,0 +1,74 @@
+import fc from 'fast-check'
+import { ConfigMap, untypedKind } from 'kube-reckon'
+import { addonsPolicy, ClusterProfile, ClusterSummary } from 'kube-reckon/addons'
+import { action, check } from 'kube-reckon/testing'
+import { expect, test } from 'vitest'
+import { at, cluster, crd, DRIFT, LIB, profile, settings, source } from '../policies/addons/support.js'
+
+const OSLO = 'north/oslo'
+const Reloader = untypedKind({ apiVersion: LIB, kind: 'Reloader' })
+const namespaced = crd('lib.projectsveltos.io', 'Reloader', 'v1beta1')
+const RELOADERS = { ...namespaced, spec: { ...namespaced.spec, scope: 'Cluster' } }
+
+const HEALTH = {
+  name: 'gate',
+  featureID: 'Resources',
+  group: '',
+  version: 'v1',
+  kind: 'ConfigMap',
+  namespace: 'north',
+  script: 'function evaluate() return { healthy = obj.data.state == "up" } end',
+  labelFilters: [{ key: 'gate', operation: 'Equal', value: 'yes' }],
+}
+
+/** The profile deploys the very object that it checks, so a stale cache would show the health of the last version. */
+const content = (state) =>
+  source('lib/zones', [RELOADERS, settings('north/gate', { state }, { labels: { gate: 'yes' } })])
+const gateOf = (world) => world.on(OSLO).get(ConfigMap, at('north/gate'))
+const statusOf = (summary) => summary?.status?.featureSummaries?.[0]?.status
+
+function passesOnlyWhenHealthy(world) {
+  const { before, after } = world.lastChange(ClusterSummary) ?? {}
+  if (statusOf(after) !== 'Provisioned' || statusOf(before) === 'Provisioned') return
+  if (after.spec.clusterProfileSpec.validateHealths?.length) expect(gateOf(world).data.state).toBe('up')
+}
+
+function endsAsAsked(world) {
+  // The checker also deletes what is given.
+  if (world.history.some(({ by, cluster: place, after }) => by !== 'operator' && !place && !after)) return
+  if (!world.has(profile())) return
+  const { spec } = world.get(ClusterProfile, 'dns')
+  const isHealthy = !spec.validateHealths?.length || gateOf(world).data.state === 'up'
+  expect(world.list(ClusterSummary).map(statusOf)).toEqual([isHealthy ? 'Provisioned' : 'Failed'])
+  expect(world.on(OSLO).list(Reloader)).toHaveLength(Number(spec.reloader))
+  expect(gateOf(world).metadata.labels.patched).toBe(spec.patches?.length ? 'yes' : undefined)
+}
+
+const changes = fc.oneof(
+  fc.record({ reloader: fc.boolean() }),
+  fc.record({ validateHealths: fc.subarray([HEALTH]) }),
+  fc.record({ syncMode: fc.constantFrom('Continuous', DRIFT) }),
+  fc.record({
+    patches: fc.subarray([{ target: { name: 'gate' }, patch: 'metadata: { labels: { patched: "yes" } }' }]),
+  }),
+)
+
+test('health checks, patches and the Reloader hold under every fault', () => {
+  check({
+    operator: addonsPolicy(),
+    clusters: [OSLO],
+    given: [cluster(), content('up'), profile('dns', { reloader: true, validateHealths: [HEALTH] })],
+    actions: {
+      'write the source': action(fc.constantFrom('up', 'down'), (world, state) => void world.apply(content(state))),
+      'edit the profile': action(changes, (world, change) => {
+        if (world.has(profile())) world.edit(ClusterProfile, 'dns', ({ spec }) => void Object.assign(spec, change))
+      }),
+    },
+    always: { 'a feature is provisioned only while it is healthy': passesOnlyWhenHealthy },
+    eventually: { 'the cluster and the status are as the profile asks': endsAsAsked },
+    waits: ['1s', '15s', '45s'],
+    patience: '3m',
+    seed: Number(process.env.SEED ?? 1),
+    scenarios: Number(process.env.SCENARIOS ?? 60),
+  })
+})
