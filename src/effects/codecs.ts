@@ -1,13 +1,15 @@
 import * as t from 'io-ts'
 import type { Change } from './change.js'
-import type { Effect } from './effect.js'
+import type { Effect, SingleEffect } from './effect.js'
 import { isJsonArray, isJsonObject, type Json } from './json.js'
 import type { Connection, ObjectMeta, ObjectRef, RawObject } from './reference.js'
 
 function isJson(value: unknown): value is Json {
   if (isJsonArray(value)) return value.every(isJson)
-  if (isJsonObject(value)) return Object.values(value).every((field) => field === undefined || isJson(field))
-  return value === null || typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value)
+  if (!isJsonObject(value))
+    return value === null || typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value)
+  for (const field in value) if (value[field] !== undefined && !isJson(value[field])) return false
+  return true
 }
 
 export const JsonCodec: t.Type<Json> = new t.Type(
@@ -41,7 +43,7 @@ export const ObjectRefCodec: t.Type<ObjectRef> = t.intersection([
   t.partial(place),
 ])
 
-const Metadata: t.Type<ObjectMeta> = t.intersection([
+export const ObjectMetaCodec: t.Type<ObjectMeta> = t.intersection([
   t.type({ name: t.string }),
   t.partial({
     namespace: t.string,
@@ -54,15 +56,6 @@ const Metadata: t.Type<ObjectMeta> = t.intersection([
     ownerReferences: list(t.type({ ...typeRef, name: t.string, uid: t.string })),
   }),
 ])
-
-/** Every version of every object passes through it, so the cheap guard is asked first. */
-export const ObjectMetaCodec: t.Type<ObjectMeta> = new t.IntersectionType(
-  Metadata.name,
-  Metadata.is,
-  (value, context) => (Metadata.is(value) ? t.success(value) : Metadata.validate(value, context)),
-  t.identity,
-  [Metadata],
-)
 
 export const RawObjectCodec: t.Type<RawObject> = t.type({ ...typeRef, metadata: ObjectMetaCodec })
 
@@ -79,48 +72,46 @@ const ChangeCodec: t.Type<Change> = t.union([
 const target = ObjectRefCodec
 const guard = t.partial({ uid: t.string, resourceVersion: t.string })
 
-export const EffectCodec: t.Type<Effect> = t.recursion('Effect', () =>
-  t.union([
-    t.type({ type: t.literal('create'), target, object: RawObjectCodec }),
-    t.intersection([
-      t.type({ type: t.literal('apply'), target, object: RawObjectCodec, force: t.boolean }),
-      t.partial({
-        fieldManager: t.string,
-        subresource: t.literal('status'),
-        guard: t.union([t.literal('absent'), guard]),
-      }),
-    ]),
-    t.type({ type: t.literal('patch'), target, guard, changes: list(ChangeCodec) }),
-    t.type({ type: t.literal('patchStatus'), target, guard, changes: list(ChangeCodec) }),
-    t.type({ type: t.literal('addFinalizer'), target, guard, finalizer: t.string }),
-    t.type({ type: t.literal('removeFinalizer'), target, guard, finalizer: t.string }),
-    t.type({ type: t.literal('scale'), target, guard, replicas: t.number }),
-    t.type({ type: t.literal('delete'), target, guard, propagation: oneOf('Background', 'Foreground', 'Orphan') }),
-    t.intersection([
-      t.type({
-        type: t.literal('emitEvent'),
-        target,
-        eventType: oneOf('Normal', 'Warning'),
-        reason: t.string,
-        message: t.string,
-      }),
-      t.partial({ uid: t.string, action: t.string }),
-    ]),
-    t.type({ type: t.literal('requeueAt'), time: t.refinement(t.number, Number.isFinite, 'a time') }),
-    t.type({
-      type: t.literal('confirmReads'),
-      reads: list(t.intersection([t.type(typeRef), t.partial({ ...place, name: t.string })])),
+const tagged = <Type extends Effect['type'], Props extends t.Props>(type: Type, props: Props) =>
+  t.type({ type: t.literal(type), ...props })
+
+/** One for each type of effect but `independently`. */
+export const SINGLE_EFFECTS = {
+  create: tagged('create', { target, object: RawObjectCodec }),
+  apply: t.intersection([
+    tagged('apply', { target, object: RawObjectCodec, force: t.boolean }),
+    t.partial({
+      fieldManager: t.string,
+      subresource: t.literal('status'),
+      guard: t.union([t.literal('absent'), guard]),
     }),
-    t.type({ type: t.literal('fail'), message: t.string, terminal: t.boolean }),
-    t.type({ type: t.literal('independently'), branches: list(list(EffectCodec)) }),
-    t.intersection([
-      t.type({
-        type: t.literal('custom'),
-        name: t.string,
-        input: JsonCodec,
-        changes: list(t.type({ loader: t.string, key: JsonCodec, fromReply: t.boolean })),
-      }),
-      t.partial({ objects: list(ObjectRefCodec), description: t.string }),
-    ]),
   ]),
-)
+  patch: tagged('patch', { target, guard, changes: list(ChangeCodec) }),
+  patchStatus: tagged('patchStatus', { target, guard, changes: list(ChangeCodec) }),
+  addFinalizer: tagged('addFinalizer', { target, guard, finalizer: t.string }),
+  removeFinalizer: tagged('removeFinalizer', { target, guard, finalizer: t.string }),
+  scale: tagged('scale', { target, guard, replicas: t.number }),
+  delete: tagged('delete', { target, guard, propagation: oneOf('Background', 'Foreground', 'Orphan') }),
+  emitEvent: t.intersection([
+    tagged('emitEvent', { target, eventType: oneOf('Normal', 'Warning'), reason: t.string, message: t.string }),
+    t.partial({ uid: t.string, action: t.string }),
+  ]),
+  requeueAt: tagged('requeueAt', { time: t.refinement(t.number, Number.isFinite, 'a time') }),
+  confirmReads: tagged('confirmReads', {
+    reads: list(t.intersection([t.type(typeRef), t.partial({ ...place, name: t.string })])),
+  }),
+  fail: tagged('fail', { message: t.string, terminal: t.boolean }),
+  custom: t.intersection([
+    tagged('custom', {
+      name: t.string,
+      input: JsonCodec,
+      changes: list(t.type({ loader: t.string, key: JsonCodec, fromReply: t.boolean })),
+    }),
+    t.partial({ objects: list(ObjectRefCodec), description: t.string }),
+  ]),
+} satisfies { [Type in SingleEffect['type']]: { readonly _A: SingleEffect & { readonly type: Type } } }
+
+export const EffectCodec: t.Type<Effect> = t.recursion('Effect', () => {
+  const { create, ...others } = SINGLE_EFFECTS
+  return t.union([create, tagged('independently', { branches: list(list(EffectCodec)) }), ...Object.values(others)])
+})

@@ -26,8 +26,12 @@ function overlap(first: Change, second: Change): boolean {
 }
 
 function refuseOverlaps(effects: readonly Effect[]): void {
+  const drafts = flattenEffects(effects)
+    .filter(isDraft)
+    .filter(({ changes }) => changes.length > 0)
+  if (drafts.length < 2) return
   const draftsByObject = new Map<string, PatchEffect[]>()
-  for (const draft of flattenEffects(effects).filter(isDraft)) {
+  for (const draft of drafts) {
     const earlier = draftsByObject.get(objectId(draft.target)) ?? []
     for (const other of earlier) {
       const clash = draft.changes.find((change) => other.changes.some((made) => overlap(made, change)))

@@ -1,46 +1,45 @@
 import { describeChange } from './change.js'
 import { changesBetween, cook, type Recipe } from './draft.js'
-import type { Effect, Guard, Propagation, ReadName } from './effect.js'
+import type { ApplyEffect, Effect, Guard, Propagation, ReadName } from './effect.js'
+import { withFields } from './json.js'
 import { rawOf, refOf } from './origin.js'
 import {
   type Connection,
   describeRef,
   type KubeObject,
+  type ObjectMeta,
   type ObjectRef,
   type RawObject,
   type TypeRef,
 } from './reference.js'
 
 function guardOf({ metadata: { uid, resourceVersion } }: KubeObject): Guard {
-  return { ...(uid ? { uid } : {}), ...(resourceVersion ? { resourceVersion } : {}) }
+  if (uid) return resourceVersion ? { uid, resourceVersion } : { uid }
+  return resourceVersion ? { resourceVersion } : {}
 }
 
-const guarded = (object: KubeObject): { target: ObjectRef; guard: Guard } => ({
-  target: refOf(object),
-  guard: guardOf(object),
-})
+const ASSIGNED_BY_SERVER = new Set([
+  'uid',
+  'resourceVersion',
+  'generation',
+  'creationTimestamp',
+  'deletionTimestamp',
+  'deletionGracePeriodSeconds',
+  'managedFields',
+])
 
 /** Less what the server assigns, so that a copy of an observed object can be sent elsewhere. */
-function manifestOf(object: KubeObject): RawObject {
-  const raw = rawOf(object)
-  const {
-    uid,
-    resourceVersion,
-    generation,
-    creationTimestamp,
-    deletionTimestamp,
-    deletionGracePeriodSeconds,
-    managedFields,
-    ...metadata
-  } = raw.metadata
-  return { ...raw, metadata }
+function manifestOf(raw: RawObject): RawObject {
+  if (!Object.keys(raw.metadata).some((field) => ASSIGNED_BY_SERVER.has(field))) return raw
+  const kept = Object.entries(raw.metadata).filter(([field]) => !ASSIGNED_BY_SERVER.has(field))
+  return { ...raw, metadata: Object.fromEntries(kept) as ObjectMeta }
 }
 
 /** Creates an object from a kind's `make`, or plain JSON. If its name is taken, the key observes again. */
 export const create = <Wanted extends KubeObject>(
   object: Wanted,
   options: { readonly connection?: Connection } = {},
-): Effect => ({ type: 'create', target: refOf(object, options.connection), object: manifestOf(object) })
+): Effect => ({ type: 'create', target: refOf(object, options.connection), object: manifestOf(rawOf(object)) })
 
 export type ApplyOptions = {
   readonly connection?: Connection
@@ -54,25 +53,32 @@ export type ApplyOptions = {
 }
 
 /** Server-side apply: the object should hold just the fields that this controller owns. */
-export function apply<Wanted extends KubeObject>(object: Wanted, options: ApplyOptions = {}): Effect {
-  const { connection, fieldManager, force = true, subresource, onlyIf } = options
-  return {
+export const apply = <Wanted extends KubeObject>(object: Wanted, options: ApplyOptions = {}): Effect =>
+  applyRaw(rawOf(object), refOf(object, options.connection), options)
+
+export function applyRaw(raw: RawObject, target: ObjectRef, options: ApplyOptions): Effect {
+  const { fieldManager, force = true, subresource, onlyIf } = options
+  const effect: { -readonly [Field in keyof ApplyEffect]: ApplyEffect[Field] } = {
     type: 'apply',
-    target: refOf(object, connection),
-    object: manifestOf(object),
+    target,
+    object: manifestOf(raw),
     force,
-    ...(fieldManager ? { fieldManager } : {}),
-    ...(subresource ? { subresource } : {}),
-    ...(onlyIf ? { guard: onlyIf === 'absent' ? onlyIf : guardOf(onlyIf) } : {}),
   }
+  if (fieldManager) effect.fieldManager = fieldManager
+  if (subresource) effect.subresource = subresource
+  if (onlyIf) effect.guard = onlyIf === 'absent' ? onlyIf : guardOf(onlyIf)
+  return effect
 }
+
+const IDENTITY = new Set(['kind', 'apiVersion', 'metadata.name', 'metadata.namespace'])
 
 /** Writes what the recipe changes and nothing else. */
 export function patch<Observed extends KubeObject>(object: Observed, recipe: Recipe<Observed>): Effect {
   const changes = changesBetween(object, cook(object, recipe))
-  const renaming = changes.map(describeChange).find((path) => /^(kind|apiVersion|metadata\.name(space)?)$/.test(path))
-  if (renaming !== undefined) throw new Error(`${describeRef(refOf(object))}: a patch cannot change ${renaming}.`)
-  return { type: 'patch', ...guarded(object), changes }
+  const renaming = changes.find(({ path }) => path.length <= 2 && IDENTITY.has(path.join('.')))
+  if (renaming !== undefined)
+    throw new Error(`${describeRef(refOf(object))}: a patch cannot change ${describeChange(renaming)}.`)
+  return { type: 'patch', target: refOf(object), guard: guardOf(object), changes }
 }
 
 /** As `patch`, through the status subresource. The draft is `{}` while the object has no status. */
@@ -82,28 +88,41 @@ export function patchStatus<Observed extends KubeObject & { readonly status?: un
 ): Effect {
   const before = (object.status ?? {}) as NonNullable<Observed['status']>
   const status = cook(before, recipe)
-  const changes = status === before ? [] : changesBetween(object, { ...object, status })
-  return { type: 'patchStatus', ...guarded(object), changes }
+  return replaceStatus(object, status === before ? object.status : status)
 }
 
-export const scale = (object: KubeObject, replicas: number): Effect => ({ type: 'scale', ...guarded(object), replicas })
+/** As `patchStatus`, for those who need no draft. */
+export function replaceStatus(object: KubeObject & { readonly status?: unknown }, status: unknown): Effect {
+  const changes = status === object.status ? [] : changesBetween(object, withFields(object, { status }))
+  return { type: 'patchStatus', target: refOf(object), guard: guardOf(object), changes }
+}
+
+export const scale = (object: KubeObject, replicas: number): Effect => ({
+  type: 'scale',
+  target: refOf(object),
+  guard: guardOf(object),
+  replicas,
+})
 
 /** Deletes this version of the object. One that is already gone counts as deleted. */
 export const remove = (object: KubeObject, options: { readonly propagation?: Propagation } = {}): Effect => ({
   type: 'delete',
-  ...guarded(object),
+  target: refOf(object),
+  guard: guardOf(object),
   propagation: options.propagation ?? 'Background',
 })
 
 export const addFinalizer = (object: KubeObject, finalizer: string): Effect => ({
   type: 'addFinalizer',
-  ...guarded(object),
+  target: refOf(object),
+  guard: guardOf(object),
   finalizer,
 })
 
 export const removeFinalizer = (object: KubeObject, finalizer: string): Effect => ({
   type: 'removeFinalizer',
-  ...guarded(object),
+  target: refOf(object),
+  guard: guardOf(object),
   finalizer,
 })
 

@@ -28,10 +28,16 @@ export function diff(before: Maybe, after: Maybe, stored: Maybe, path: Path = []
 
 const listOf = (value: Maybe): readonly Json[] => (isJsonArray(value) ? value : [])
 
-const diffFields = (before: JsonObject, after: JsonObject, stored: JsonObject, path: Path): Change[] =>
-  [...new Set([...Object.keys(before), ...Object.keys(after)])].flatMap((field) =>
-    diff(fieldOf(before, field), fieldOf(after, field), fieldOf(stored, field), [...path, field]),
-  )
+function diffFields(before: JsonObject, after: JsonObject, stored: JsonObject, path: Path): Change[] {
+  const changes: Change[] = []
+  const compare = (field: string, was: Maybe, is: Maybe): void => {
+    if (was === is) return
+    for (const change of diff(was, is, fieldOf(stored, field), [...path, field])) changes.push(change)
+  }
+  for (const field in before) compare(field, before[field], fieldOf(after, field))
+  for (const field in after) if (!Object.hasOwn(before, field)) compare(field, undefined, after[field])
+  return changes
+}
 
 function hasKeys(list: Json): boolean {
   if (!isJsonArray(list)) return false
@@ -40,18 +46,23 @@ function hasKeys(list: Json): boolean {
 }
 
 function diffByKey(before: readonly Json[], after: readonly Json[], stored: readonly Json[], path: Path): Change[] {
-  const byKey = (list: readonly Json[]) => new Map(list.map((item) => [keyOfItem(item) ?? '', item]))
-  const [was, is, kept] = [byKey(before), byKey(after), byKey(stored)]
-  const dropped = [...was.keys()].filter((key) => !is.has(key)).map((key): Change => ({ op: 'drop', path, key }))
-  const put = [...is]
-    .filter(([key, item]) => !jsonEquals(was.get(key), item))
-    .map(([key, item]): Change => ({ op: 'put', path, key, value: overlay(was.get(key), item, kept.get(key)) }))
-  return [...dropped, ...put]
+  const find = (list: readonly Json[], key: string) => list.findLast((item) => keyOfItem(item) === key)
+  const changes: Change[] = []
+  for (const item of before) {
+    const key = keyOfItem(item) ?? ''
+    if (find(after, key) === undefined) changes.push({ op: 'drop', path, key })
+  }
+  for (const item of after) {
+    const key = keyOfItem(item) ?? ''
+    const was = find(before, key)
+    if (!jsonEquals(was, item)) changes.push({ op: 'put', path, key, value: overlay(was, item, find(stored, key)) })
+  }
+  return changes
 }
 
 /** `after`, with the stored spelling of each field that did not change. */
 function overlay(before: Maybe, after: Json, stored: Maybe): Json {
-  if (!isJsonObject(before) || !isJsonObject(after) || !isJsonObject(stored)) return after
+  if (before === stored || !isJsonObject(before) || !isJsonObject(after) || !isJsonObject(stored)) return after
   const fields = Object.keys({ ...stored, ...after }).map((field) => {
     const unchanged = jsonEquals(fieldOf(before, field), fieldOf(after, field))
     return [field, fieldOf(unchanged ? stored : after, field)] as const

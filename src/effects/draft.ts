@@ -1,3 +1,4 @@
+import { deepEqual } from 'fast-equals'
 import { Immer } from 'immer'
 import type { Change } from './change.js'
 import { diff } from './diff.js'
@@ -31,9 +32,9 @@ export const cook = produce as <Value>(base: Value, recipe: Recipe<Value>) => Va
 
 /** What differs between the encoded forms, so a value that is merely spelt another way on the server stays as it is. */
 export function changesBetween(object: KubeObject, edited: KubeObject): Change[] {
-  if (edited === object) return []
+  if (deepEqual(edited, object)) return []
   const origin = originOf(object)
-  const changes = diff(origin.encode(object), origin.encode(edited), origin.raw)
+  const changes = diff(origin.encode(object, edited), origin.encode(edited, object), origin.raw)
   // Only the changes are copied, since a whole object with its managed fields is large.
   return changes.map((change) => ('value' in change ? { ...change, value: toJson(change.value) } : change))
 }

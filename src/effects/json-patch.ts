@@ -1,6 +1,6 @@
 import { type Change, childOf, keyOfItem, type Path, valueAt } from './change.js'
 import { diff } from './diff.js'
-import { isJsonArray, isJsonObject, type Json, jsonEquals } from './json.js'
+import { isJsonArray, isJsonObject, type Json, jsonEquals, withFields } from './json.js'
 
 /** One operation of RFC 6902. */
 export type PatchOperation =
@@ -8,8 +8,10 @@ export type PatchOperation =
   | { readonly op: 'remove'; readonly path: string }
   | { readonly op: 'move' | 'copy'; readonly from: string; readonly path: string }
 
-const pointer = (path: Path): string =>
-  path.map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('')
+const escaped = (step: string | number): string | number =>
+  typeof step === 'string' && /[~/]/.test(step) ? step.replaceAll('~', '~0').replaceAll('/', '~1') : step
+
+const pointer = (path: Path): string => path.reduce<string>((text, step) => `${text}/${escaped(step)}`, '')
 
 /** The JSON Patch that makes these changes to `base`, less those that it already has, and what results. */
 export function toJsonPatch(
@@ -18,7 +20,7 @@ export function toJsonPatch(
 ): { readonly operations: readonly PatchOperation[]; readonly result: Json } {
   const operations: PatchOperation[] = []
   let document = base
-  const copies = new WeakSet<object>()
+  const copies = new Set<object>()
 
   const listAt = (path: Path): readonly Json[] => {
     const list = valueAt(document, path)
@@ -90,18 +92,22 @@ export function toJsonPatch(
  */
 function replaceAt(
   node: Json | undefined,
-  [step, ...rest]: Path,
+  path: Path,
   value: Json | undefined,
-  copies: WeakSet<object>,
+  copies: Set<object>,
+  depth = 0,
 ): Json | undefined {
+  const step = path[depth]
   if (step === undefined) return value
-  const child = replaceAt(childOf(node, step), rest, value, copies)
+  const child = replaceAt(childOf(node, step), path, value, copies, depth + 1)
   if (isJsonArray(node)) return child === undefined ? node.toSpliced(Number(step), 1) : node.with(Number(step), child)
   const fields = isJsonObject(node) ? node : {}
-  const copy = copies.has(fields) ? fields : { ...fields }
+  const copy: Record<string, Json | undefined> = copies.has(fields) ? fields : withFields(fields, {})
   copies.add(copy)
   if (child === undefined) Reflect.deleteProperty(copy, step)
   // Assigning to a field called `__proto__` would not make one.
-  else Object.defineProperty(copy, step, { value: child, enumerable: true, writable: true, configurable: true })
+  else if (step === '__proto__')
+    Object.defineProperty(copy, step, { value: child, enumerable: true, writable: true, configurable: true })
+  else copy[step] = child
   return copy
 }

@@ -12,16 +12,42 @@ export const isJsonArray = (value: unknown): value is readonly Json[] => Array.i
 export const fieldOf = (value: Json | undefined, field: string): Json | undefined =>
   isJsonObject(value) && Object.hasOwn(value, field) ? value[field] : undefined
 
+const NOTHING = undefined as object | undefined
+
+/**
+ * As `{ ...object, ...fields }`. On Node 20, adding a field to an object that began as a spread costs microseconds,
+ * and gives it a shape of its own, which slows all code that meets it.
+ */
+export const withFields = <Base extends object, More extends object>(object: Base, fields: More): Base & More => ({
+  ...NOTHING,
+  ...object,
+  ...fields,
+})
+
 /** Structural equality, in which the order of fields does not matter. */
 export function jsonEquals(left: Json | undefined, right: Json | undefined): boolean {
   if (left === right) return true
-  if (isJsonArray(left)) {
-    return isJsonArray(right) && left.length === right.length && left.every((item, at) => jsonEquals(item, right[at]))
-  }
-  if (!isJsonObject(left) || !isJsonObject(right)) return false
-  for (const field in left) if (!jsonEquals(left[field], fieldOf(right, field))) return false
-  for (const field in right) if (right[field] !== undefined && fieldOf(left, field) === undefined) return false
+  if (typeof left !== 'object' || typeof right !== 'object' || left === null || right === null) return false
+  if (isJsonArray(left)) return isJsonArray(right) && itemsEqual(left, right)
+  return !isJsonArray(right) && fieldsEqual(left, right)
+}
+
+function itemsEqual(left: readonly Json[], right: readonly Json[]): boolean {
+  if (left.length !== right.length) return false
+  for (let at = 0; at < left.length; at++) if (!jsonEquals(left[at], right[at])) return false
   return true
+}
+
+function fieldsEqual(left: JsonObject, right: JsonObject): boolean {
+  let unmatched = 0
+  for (const field in left) {
+    const value = left[field]
+    if (value === undefined) continue
+    if (value !== right[field] && !jsonEquals(value, fieldOf(right, field))) return false
+    unmatched++
+  }
+  for (const field in right) if (right[field] !== undefined) unmatched--
+  return unmatched === 0
 }
 
 /** Orders by code unit, so that the result does not depend on the machine's locale. */
@@ -33,12 +59,39 @@ export const canonicalJson = (value: Json): string =>
     isJsonObject(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => compareText(a, b))) : inner,
   )
 
+const throughText = (value: unknown): Json | undefined => {
+  const text: string | undefined = JSON.stringify(value)
+  return text && JSON.parse(text)
+}
+
+/** Deeper than any object, and far short of the stack's end. `JSON.stringify` explains a cycle. */
+const DEEPEST_COPY = 200
+
+function copyOf(value: unknown, depth: number): Json | undefined {
+  if (typeof value === 'string' || typeof value === 'boolean' || value === undefined) return value
+  if (typeof value === 'number') return Number.isFinite(value) ? value + 0 : null
+  if (depth < DEEPEST_COPY && Array.isArray(value)) {
+    const items: Json[] = []
+    for (let at = 0; at < value.length; at++) items.push(copyOf(value[at], depth + 1) ?? null)
+    return items
+  }
+  if (depth >= DEEPEST_COPY || !isJsonObject(value) || value.constructor !== Object) return throughText(value)
+  const copy: Record<string, Json> = {}
+  for (const field in value) {
+    if (field === '__proto__' || field === 'toJSON') return throughText(value)
+    const inner = copyOf(value[field], depth + 1)
+    if (inner !== undefined) copy[field] = inner
+  }
+  return copy
+}
+
 /** A detached copy that holds only what would cross the wire. */
-export const toJson = (value: unknown): Json => JSON.parse(JSON.stringify(value) ?? 'null')
+export const toJson = (value: unknown): Json => copyOf(value, 0) ?? null
 
 export function deepFreeze<Value>(value: Value): Value {
   if (typeof value !== 'object' || value === null || Object.isFrozen(value) || ArrayBuffer.isView(value)) return value
   Object.freeze(value)
-  for (const field in value) deepFreeze(value[field])
+  if (Array.isArray(value)) for (let at = 0; at < value.length; at++) deepFreeze(value[at])
+  else for (const field in value) deepFreeze(value[field])
   return value
 }

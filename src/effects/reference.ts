@@ -75,9 +75,26 @@ export function connectionId(connection: Connection | undefined): string {
   return id
 }
 
+/** Leaves out the fields that do not apply. */
+export function refTo(
+  { apiVersion, kind }: TypeRef,
+  namespace: string | undefined,
+  name: string,
+  connection?: Connection,
+): ObjectRef {
+  if (connection === undefined) return namespace ? { apiVersion, kind, namespace, name } : { apiVersion, kind, name }
+  return namespace ? { apiVersion, kind, namespace, name, connection } : { apiVersion, kind, name, connection }
+}
+
+const groupOf = (apiVersion: string): string => apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')))
+
 /** Leaves the version out: two versions of a kind are the same objects. */
 export const kindId = (type: TypeRef, connection?: Connection): string =>
-  `${connectionId(connection)}|${splitApiVersion(type.apiVersion).group}|${type.kind}`
+  `${connectionId(connection)}|${groupOf(type.apiVersion)}|${type.kind}`
+
+export const isSameKind = (one: TypeRef, other: TypeRef): boolean =>
+  one.kind === other.kind &&
+  (one.apiVersion === other.apiVersion || groupOf(one.apiVersion) === groupOf(other.apiVersion))
 
 /** `namespace/name`, or the name alone outside a namespace. */
 export const qualifiedName = ({ namespace, name }: { readonly namespace?: string; readonly name: string }): string =>

@@ -4,15 +4,15 @@ import { allows, forbiddenMessage, type Permission } from '../../core/permission
 import { permissionsOf } from '../../core/permissions/permissions.js'
 import type { ApiReply, ApiRequest } from '../../core/ports.js'
 import { type Connection, connectionId, inCluster, type TypeRef } from '../../effects/reference.js'
+import { getOrAdd } from './server/values.js'
 import type { Universe } from './universe.js'
 
 const permissionCache = new WeakMap<Operator, Map<string, readonly Permission[]>>()
 
 function permissionsIn(operator: Operator, connection: Connection | undefined): readonly Permission[] {
   const byConnection = permissionCache.get(operator) ?? new Map<string, readonly Permission[]>()
-  const permissions = byConnection.get(connectionId(connection)) ?? permissionsOf(operator, { connection })
-  permissionCache.set(operator, byConnection.set(connectionId(connection), permissions))
-  return permissions
+  if (byConnection.size === 0) permissionCache.set(operator, byConnection)
+  return getOrAdd(byConnection, connectionId(connection), () => permissionsOf(operator, { connection }))
 }
 
 function typeOf(request: ApiRequest): TypeRef | undefined {

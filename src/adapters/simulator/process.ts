@@ -12,14 +12,18 @@ import type {
 import { keyId } from '../../core/engine/schedule/keys.js'
 import type { Step } from '../../core/engine/step.js'
 import type { ApiReply } from '../../core/ports.js'
+import type { ObjectRef } from '../../effects/reference.js'
 import { SimulatedCall, type Waiting, withoutWaiting } from './calls.js'
 import { clusterNameOf } from './cluster-name.js'
 import { Feed } from './feed.js'
 import { requestAsOperator } from './gateway.js'
+import { getOrAdd } from './server/values.js'
 import type { Change, Universe } from './universe.js'
 
 /** A step, with what it changed in the clusters. Its Events are not among the changes. */
 export type SimulatedStep = Step & { readonly changes: readonly Change[] }
+
+const NO_CHANGES: readonly Change[] = Object.freeze([])
 
 export type Pending = RequestCommand | CallCommand
 
@@ -59,7 +63,8 @@ export class OperatorProcess {
   readonly unlisted = new Map<Feed, Promise<void>>()
   /** While a request is being served, whose it is. */
   serving?: Sender
-  private readonly changes = new Map<string, Change[]>()
+  /** By the key of each run under way, which is one object for all that its run sends. */
+  private readonly changes = new Map<ObjectRef, Change[]>()
   private readonly changedClusters = new Set<string | undefined>()
   private readonly listening: readonly (() => void)[]
 
@@ -75,10 +80,9 @@ export class OperatorProcess {
     this.listening = [
       universe.onClusterChange((cluster) => this.changedClusters.add(cluster)),
       universe.onChange((change) => {
-        if (this.serving === undefined || this.serving.effect?.type === 'emitEvent') return
-        const changes = this.changes.get(runId(this.serving)) ?? []
-        changes.push(change)
-        this.changes.set(runId(this.serving), changes)
+        const { serving } = this
+        if (serving === undefined || serving.isWebhook || serving.effect?.type === 'emitEvent') return
+        getOrAdd(this.changes, serving.key, (): Change[] => []).push(change)
       }),
     ]
   }
@@ -182,8 +186,8 @@ export class OperatorProcess {
   }
 
   private report(step: Step): void {
-    const changes = this.changes.get(runId(step)) ?? []
-    this.changes.delete(runId(step))
-    this.options.onStep({ ...step, changes })
+    const changes = this.changes.get(step.key) ?? NO_CHANGES
+    this.changes.delete(step.key)
+    this.options.onStep(Object.assign(step, { changes }))
   }
 }

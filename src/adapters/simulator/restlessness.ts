@@ -41,8 +41,9 @@ export class Restlessness {
     this.stepsNow++
     this.last = step
     if (!isActive(step)) return
-    const runs = (this.runsNow.get(runId(step))?.runs ?? 0) + 1
-    this.runsNow.set(runId(step), { controller: step.controller, key: step.key, runs })
+    const id = runId(step)
+    const runs = (this.runsNow.get(id)?.runs ?? 0) + 1
+    this.runsNow.set(id, { controller: step.controller, key: step.key, runs })
     if (runs > ORDINARY_RUNS) this.excessRuns++
   }
 

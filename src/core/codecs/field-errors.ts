@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type * as t from 'io-ts'
 import { formatPath, type Path } from '../../effects/change.js'
+import { decoderOf, MISFIT } from './shortcut.js'
 
 /** It never holds the rejected value, which may be a secret. */
 export type FieldError = { readonly path: string; readonly problem: string }
@@ -74,7 +75,8 @@ export function decodeWith<Value>(
   value: unknown,
 ): E.Either<readonly FieldError[], Value> {
   try {
-    return E.mapLeft(fieldErrors)(codec.decode(value))
+    const decoded = decoderOf(codec as t.Mixed)(value)
+    return decoded === MISFIT ? E.mapLeft(fieldErrors)(codec.decode(value)) : E.right(decoded as Value)
   } catch {
     return E.left([{ path: '', problem: 'made its codec throw' }])
   }

@@ -108,12 +108,12 @@ export function defineController<Decoded extends KubeObject>(definition: Control
   return defineKeyedController({
     ...definition,
     keys: [keysFrom(watch)],
-    reconcile(context) {
-      const object = context.view.on(watch.connection).get(watch.kind, context.key as Address<Decoded>)
+    reconcile({ key, now, view, failures }) {
+      const object = view.on(watch.connection).get(watch.kind, key as Address<Decoded>)
       // A wider read of the same kind can find an object that has just left the selector.
       const isOurs =
         object !== undefined && (!watch.selector || matchesSelector(watch.selector, object.metadata.labels))
-      return isOurs ? definition.reconcile({ ...context, object }) : []
+      return isOurs ? definition.reconcile({ key, now, view, failures, object }) : []
     },
   })
 }

@@ -1,9 +1,9 @@
 /** Holds each run to what its controller declared, since the cache and the RBAC are made from that. */
 import * as E from 'fp-ts/lib/Either.js'
-import { EffectCodec } from '../../effects/codecs.js'
-import { type Effect, flattenEffects, isWrite, type WriteEffect } from '../../effects/effect.js'
+import { SINGLE_EFFECTS } from '../../effects/codecs.js'
+import { type Effect, flattenEffects, isWrite, type SingleEffect, type WriteEffect } from '../../effects/effect.js'
 import { isJsonObject, jsonEquals } from '../../effects/json.js'
-import { type Connection, connectionId, describeRef, inCluster, kindId } from '../../effects/reference.js'
+import { type Connection, connectionId, describeRef, inCluster, isSameKind } from '../../effects/reference.js'
 import { decodeWith, describeFieldErrors } from '../codecs/field-errors.js'
 import { anyConnection, anyKind, type Reads, type Verb, type WatchDeclaration } from '../definitions/declarations.js'
 import type { Agent } from '../definitions/operator.js'
@@ -33,33 +33,37 @@ const isOfKind = ({ kind: declared }: WatchDeclaration, kind: Kind): boolean =>
 
 export type ReadWidth = { readonly namespace?: string; readonly name?: string; readonly selector?: LabelSelector }
 
+const touches = (watch: WatchDeclaration, { namespace, name }: ReadWidth): boolean =>
+  (!watch.namespace || !namespace || watch.namespace === namespace) &&
+  (name === undefined ? !watch.byName : !watch.name || watch.name === name)
+
+const encloses = (watch: WatchDeclaration, { namespace, name, selector }: ReadWidth): boolean =>
+  (!watch.selector || jsonEquals(watch.selector, selector)) &&
+  (!watch.namespace || watch.namespace === namespace) &&
+  (!watch.name || watch.name === name)
+
+/** Those that name the kind come before those of any kind. */
+function watchesOf({ watches }: Reads, kind: Kind, connection: Connection | undefined): WatchDeclaration[] {
+  const found = watches.filter((watch) => isOfKind(watch, kind) && reaches(watch.connection, connection))
+  for (const watch of watches) if (watch.kind === anyKind && reaches(watch.connection, connection)) found.push(watch)
+  return found
+}
+
 /** The one declaration that covers a whole read, or else all those that cover some of it. */
 export function declarationsFor(
   { name: reader, reads }: Declarer,
   kind: Kind,
   connection: Connection | undefined,
-  { namespace, name, selector }: ReadWidth,
+  place: ReadWidth,
   limits?: CacheLimits,
 ): readonly WatchDeclaration[] {
-  const ofKind = [
-    ...reads.watches.filter((watch) => isOfKind(watch, kind)),
-    ...reads.watches.filter((watch) => watch.kind === anyKind),
-  ].filter((watch) => reaches(watch.connection, connection))
+  const ofKind = watchesOf(reads, kind, connection)
   const watched = limits ? ofKind.flatMap((watch) => narrow(watch, kind, limits)) : ofKind
-  const touching = watched.filter(
-    (watch) =>
-      (watch.kind === anyKind || isOfKind(watch, kind)) &&
-      (!watch.namespace || !namespace || watch.namespace === namespace) &&
-      (name === undefined ? !watch.byName : !watch.name || watch.name === name),
-  )
-  const whole = touching.find(
-    (watch) =>
-      (!watch.selector || jsonEquals(watch.selector, selector)) &&
-      (!watch.namespace || watch.namespace === namespace) &&
-      (!watch.name || watch.name === name),
-  )
+  const touching = watched.filter((watch) => (watch.kind === anyKind || isOfKind(watch, kind)) && touches(watch, place))
+  const whole = touching.length > 1 ? touching.find((watch) => encloses(watch, place)) : undefined
   if (touching.length > 0) return whole ? [whole] : touching
 
+  const { namespace, name } = place
   const read =
     name === undefined
       ? `lists ${kind.kind}${namespace ? ` in namespace ${namespace}` : ''}${inCluster(connection)}`
@@ -93,9 +97,7 @@ function requireWrite({ name, writes }: Agent, effect: WriteEffect): void {
   const verb = effect.type === 'apply' && effect.subresource ? effect.subresource : VERBS[effect.type]
   const allowed = writes.kinds.some(
     ({ kind, connection, verbs }) =>
-      verbs.includes(verb) &&
-      (kind === anyKind || kindId(kind) === kindId(target)) &&
-      reaches(connection, target.connection),
+      verbs.includes(verb) && (kind === anyKind || isSameKind(kind, target)) && reaches(connection, target.connection),
   )
   if (allowed) return
   throw new RuleError(
@@ -104,25 +106,21 @@ function requireWrite({ name, writes }: Agent, effect: WriteEffect): void {
   )
 }
 
-const OTHER_TYPES = new Set(['emitEvent', 'requeueAt', 'confirmReads', 'fail', 'independently', 'custom'])
-
 const isEffectList = (value: unknown): value is readonly Effect[] =>
   Array.isArray(value) &&
   value.every((effect?: Effect) =>
     effect?.type === 'independently'
       ? effect.branches.every(isEffectList)
-      : effect?.type !== undefined && (Object.hasOwn(VERBS, effect.type) || OTHER_TYPES.has(effect.type)),
+      : effect?.type !== undefined && Object.hasOwn(SINGLE_EFFECTS, effect.type),
   )
 
 const ANY_OBJECT = { apiVersion: '', kind: '', metadata: { name: '' } }
 
 /** JavaScript and `any` get past the types. What a new object holds is left for the server to judge. */
-function requireWellFormed({ name }: Agent, effect: Effect): void {
+function requireWellFormed({ name }: Agent, effect: SingleEffect): void {
   const outline =
     'object' in effect && isJsonObject(effect.object?.metadata) ? { ...effect, object: ANY_OBJECT } : effect
-  // The guard is several times cheaper than decoding, which is needed only for the message.
-  if (EffectCodec.is(outline)) return
-  const decoded = decodeWith(EffectCodec, outline)
+  const decoded = decodeWith<unknown>(SINGLE_EFFECTS[effect.type], outline)
   if (E.isRight(decoded)) return
   throw new RuleError(`${name} returns a malformed ${effect.type} effect: ${describeFieldErrors(decoded.left)}.`)
 }

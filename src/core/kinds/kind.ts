@@ -2,8 +2,8 @@ import * as E from 'fp-ts/lib/Either.js'
 import * as t from 'io-ts'
 import { ObjectMetaCodec } from '../../effects/codecs.js'
 import type { Frozen } from '../../effects/draft.js'
-import { deepFreeze, toJson } from '../../effects/json.js'
-import { refOf, withOrigin } from '../../effects/origin.js'
+import { deepFreeze, toJson, withFields } from '../../effects/json.js'
+import { type Origin, refOf, withOrigin } from '../../effects/origin.js'
 import {
   type Connection,
   describeRef,
@@ -15,6 +15,7 @@ import {
 } from '../../effects/reference.js'
 import { decodeOrThrow, decodeWith, type FieldError } from '../codecs/field-errors.js'
 import type { Codec } from '../codecs/schema.js'
+import { encoderOf, MISFIT } from '../codecs/shortcut.js'
 
 export type KindScope = 'Namespaced' | 'Cluster'
 
@@ -85,7 +86,7 @@ export type Resource<Scope extends KindScope, Spec, Status, Fields> = TypeRef & 
   ([Status] extends [never] ? unknown : { readonly status?: Frozen<Status> }) &
   Frozen<Fields>
 
-type Coding = Pick<Kind, 'decode'> & { encode(object: KubeObject): RawObject }
+type Coding = Pick<Kind, 'decode'> & Pick<Origin, 'encode'>
 
 function codingOf({ spec, status, fields }: Pick<KindDefinition, 'spec' | 'status' | 'fields'>): Coding {
   const members = [
@@ -96,15 +97,20 @@ function codingOf({ spec, status, fields }: Pick<KindDefinition, 'spec' | 'statu
   // io-ts types an intersection only for a tuple, and the codec's result is typed by `defineKind`.
   const codec = (members.length === 1 ? members[0] : t.intersection(members as [t.Mixed, t.Mixed])) as Codec<KubeObject>
 
-  function encode(object: KubeObject): RawObject {
+  const withoutSpec = spec && !fields ? codingOf({ status }) : undefined
+
+  function encode(object: KubeObject & { readonly spec?: unknown }, other?: typeof object): RawObject {
+    if (withoutSpec && other && object.spec === other.spec) return withoutSpec.encode(object)
+    const encoded = encoderOf(codec)(object)
+    if (encoded !== MISFIT) return encoded as RawObject
     // Encoding may trip over the very field that is wrong. Decoding names it, and forgives a missing default.
     const raw = E.getOrElse((): unknown => object)(E.tryCatch(() => codec.encode(object), String)) as RawObject
-    if (!codec.is(object)) decodeOrThrow(codec, raw, `${describeRef(refOf(object))} would not fit its kind`)
+    decodeOrThrow(codec, raw, `${describeRef(refOf(object))} would not fit its kind`)
     return raw
   }
 
   function decode(raw: RawObject, connection?: Connection): E.Either<readonly FieldError[], KubeObject> {
-    const decoded = decodeWith(codec, spec && raw.spec === undefined ? { ...raw, spec: {} } : raw)
+    const decoded = decodeWith(codec, spec && raw.spec === undefined ? withFields(raw, { spec: {} }) : raw)
     if (E.isLeft(decoded)) return decoded
     return E.right(deepFreeze(withOrigin(decoded.right, { raw: deepFreeze(raw), connection, encode })))
   }
@@ -115,13 +121,13 @@ function codingOf({ spec, status, fields }: Pick<KindDefinition, 'spec' | 'statu
 function kindOf<Decoded extends KubeObject>(
   { apiVersion, kind }: TypeRef,
   { decode, encode }: Coding,
-  more: Pick<Kind, 'definition' | 'metadataOnly'>,
+  { definition, metadataOnly }: Pick<Kind, 'definition' | 'metadataOnly'>,
 ): Kind<Decoded> {
   function make(fields: Fresh<Decoded>, { connection }: { readonly connection?: Connection } = {}): Decoded {
     const object = { apiVersion, kind, ...fields, metadata: { name: '', ...fields.metadata } }
     return withOrigin(object, { raw: toJson(encode(object)) as RawObject, connection, encode }) as KubeObject as Decoded
   }
-  return { apiVersion, kind, ...more, decode: decode as Kind<Decoded>['decode'], make }
+  return { apiVersion, kind, definition, metadataOnly, decode: decode as Kind<Decoded>['decode'], make }
 }
 
 /** One definition gives the type, the check of what the server sends, and the CRD. */

@@ -1,14 +1,18 @@
-import { apply, confirmReads, fail, independently, remove } from '../../effects/constructors.js'
+import { applyRaw, confirmReads, fail, independently, remove } from '../../effects/constructors.js'
 import type { Effect } from '../../effects/effect.js'
-import { originOf, refOf, withOrigin } from '../../effects/origin.js'
-import { describeRef, type KubeObject, kindId, objectId } from '../../effects/reference.js'
+import { withFields } from '../../effects/json.js'
+import { rawOf, refOf } from '../../effects/origin.js'
+import { describeRef, isSameKind, type KubeObject, objectId } from '../../effects/reference.js'
 import type { Index, View } from '../definitions/view.js'
 import type { Kind } from '../kinds/kind.js'
 import { controllerOf, isTerminating, ownerReferenceTo } from './metadata.js'
 
 const byController: Index<KubeObject> = {
   name: 'controller',
-  keys: (object) => [controllerOf(object)?.uid ?? []].flat(),
+  keys(object) {
+    const controller = controllerOf(object)
+    return controller ? [controller.uid] : []
+  },
   // No selector finds owner references, so confirming lists the namespace.
   selectorFor: () => ({}),
 }
@@ -51,7 +55,7 @@ export function ownChildren(
 function applyChild(view: View, owner: KubeObject, kinds: readonly Kind[], child: KubeObject): Effect[] {
   const ownerRef = refOf(owner)
   const ref = refOf(child, ownerRef.connection)
-  const kind = kinds.find((candidate) => kindId(candidate) === kindId(child))
+  const kind = kinds.find((candidate) => isSameKind(candidate, child))
   if (kind === undefined)
     throw new Error(`${describeRef(ref)} could never be pruned. Add its kind to ownChildren's list.`)
   if (ownerRef.namespace !== undefined && ownerRef.namespace !== ref.namespace) {
@@ -65,14 +69,8 @@ function applyChild(view: View, owner: KubeObject, kinds: readonly Kind[], child
     return [fail(`${describeRef(ref)} exists, and does not belong to ${describeRef(ownerRef)}.`)]
   }
   if (existing && isTerminating(existing)) return []
-  const origin = originOf(child)
-  const { raw } = origin
+  const raw = rawOf(child)
   const ownerReferences = [...(raw.metadata.ownerReferences ?? []), ownerReferenceTo(owner)]
-  const owned = { ...raw, metadata: { ...raw.metadata, ownerReferences } }
-  return [
-    apply(withOrigin(owned, { ...origin, raw: owned }), {
-      connection: ownerRef.connection,
-      onlyIf: existing ?? 'absent',
-    }),
-  ]
+  const owned = { ...raw, metadata: withFields(raw.metadata, { ownerReferences }) }
+  return [applyRaw(owned, ref, { onlyIf: existing ?? 'absent' })]
 }

@@ -1,7 +1,7 @@
 import * as t from 'io-ts'
-import { patchStatus } from '../../effects/constructors.js'
+import { patchStatus, replaceStatus } from '../../effects/constructors.js'
 import type { Effect } from '../../effects/effect.js'
-import { jsonEquals } from '../../effects/json.js'
+import { jsonEquals, withFields } from '../../effects/json.js'
 import type { KubeObject } from '../../effects/reference.js'
 import { Integer } from '../codecs/common.js'
 import { withSchema } from '../codecs/schema.js'
@@ -61,20 +61,18 @@ export function setCondition(
   const { type, reason, message = '' } = wanted
   const status = wanted.status === 'Unknown' ? 'Unknown' : wanted.status ? 'True' : 'False'
   const current = findCondition(object, type)
-  const condition: Condition = {
-    ...current,
+  const condition: Condition = withFields(current ?? {}, {
     type,
     status,
     reason,
     message: message.slice(0, LONGEST_MESSAGE),
     lastTransitionTime: (current?.status === status && current.lastTransitionTime) || formatTime(now),
     observedGeneration: object.metadata.generation,
-  }
-  return patchStatus(object, (draft) => {
-    if (jsonEquals(current, condition)) return
-    const others = object.status?.conditions ?? []
-    draft.conditions = current ? others.map((other) => (other === current ? condition : other)) : [...others, condition]
-  })
+  } as const)
+  if (jsonEquals(current, condition)) return replaceStatus(object, object.status)
+  const others = object.status?.conditions ?? []
+  const conditions = current ? others.map((other) => (other === current ? condition : other)) : [...others, condition]
+  return replaceStatus(object, withFields(object.status ?? {}, { conditions }))
 }
 
 export const removeCondition = (object: WithConditions, type: string): Effect =>

@@ -1,21 +1,30 @@
 import { shake128 } from '@noble/hashes/sha3.js'
 import { utf8ToBytes } from '@noble/hashes/utils.js'
 import { base32nopad } from '@scure/base'
-import { defineIndex, formatTime, joinApiVersion, type ObjectRef, splitApiVersion } from '../../index.js'
+import {
+  type Connection,
+  defineIndex,
+  formatTime,
+  joinApiVersion,
+  type ObjectRef,
+  splitApiVersion,
+} from '../../index.js'
 import { type Identity, ResourceUsage } from './kinds.js'
 
-export const identityOf = ({ apiVersion, kind, namespace = '', name }: ObjectRef): Identity => ({
-  ...splitApiVersion(apiVersion),
-  kind,
-  namespace,
-  name,
-})
+export function identityOf({ apiVersion, kind, namespace = '', name }: ObjectRef): Identity {
+  const { group, version } = splitApiVersion(apiVersion)
+  return { group, version, kind, namespace, name }
+}
 
-export const refOfIdentity = ({ group, version, kind, namespace, name }: Identity): ObjectRef => ({
+export const refOfIdentity = (
+  { group, version, kind, namespace, name }: Identity,
+  connection?: Connection,
+): ObjectRef => ({
   apiVersion: joinApiVersion(group, version),
   kind,
-  ...(namespace === '' ? {} : { namespace }),
+  namespace: namespace || undefined,
   name,
+  connection,
 })
 
 const FIELDS = ['group', 'version', 'kind', 'namespace', 'name'] as const

@@ -1,14 +1,13 @@
-import * as E from 'fp-ts/lib/Either.js'
 import * as t from 'io-ts'
 import {
   AnyJson,
-  type Codec,
   Duration,
   defineKind,
   HOUR,
   Integer,
   type Json,
   LabelSelectorCodec,
+  mapOf,
   type ObjectOf,
   Timestamp,
   withDefault,
@@ -19,23 +18,6 @@ const API = { group: 'usage.open-control-plane.io', version: 'v1alpha1', scope: 
 
 const described = <Value, Encoded>(description: string, codec: t.Type<Value, Encoded>): t.Type<Value, Encoded> =>
   withSchema(codec, { description })
-
-/** As `t.record`, which would lose a trait named `__proto__`. */
-function byTraitName<Value>(codec: Codec<Value>): Codec<Record<string, Value>> {
-  const validate: t.Validate<unknown, Record<string, Value>> = (input, context) => {
-    if (!t.UnknownRecord.is(input)) return t.failure(input, context)
-    const entries = E.traverseArray(([name, value]: [string, unknown]) =>
-      E.map((decoded: Value) => [name, decoded] as const)(
-        codec.validate(value, t.appendContext(context, name, codec, value)),
-      ),
-    )(Object.entries(input))
-    return E.map(Object.fromEntries<Value>)(entries)
-  }
-  const encode = (map: Record<string, Value>): unknown =>
-    Object.fromEntries(Object.entries(map).map(([name, value]) => [name, codec.encode(value)]))
-  const { name, is } = t.record(t.string, codec)
-  return new t.DictionaryType(name, is, validate, encode, t.string, codec)
-}
 
 const GarbageCollection = t.intersection([
   t.type({
@@ -76,7 +58,7 @@ const ResourceToTrack = t.intersection([
       t.keyof({ Deletion: null, DeletionTimestamp: null }),
     ),
     selector: described('Narrows which objects of the kind are metered.', Selector),
-    traits: described('The fields whose values are recorded, under names of your choice.', byTraitName(Trait)),
+    traits: described('The fields whose values are recorded, under names of your choice.', mapOf(Trait)),
   }),
 ])
 
@@ -126,7 +108,7 @@ export const ResourceUsage = defineKind({
     t.partial({
       trackingPeriod: described('The time that this record covers.', SpanCodec),
       usage: described('When the object was tracked, newest first.', Spans),
-      traits: described('For each trait, one entry per value that it has had.', byTraitName(t.array(TraitEntryCodec))),
+      traits: described('For each trait, one entry per value that it has had.', mapOf(t.array(TraitEntryCodec))),
     }),
   ]),
   status: t.partial({

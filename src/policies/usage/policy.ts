@@ -34,7 +34,7 @@ const defineMeterController = (settings: Settings, connection: Connection | unde
     name: 'usage-meter',
     keys: [
       keysOfKinds(settings, (loaded) => loaded?.rules.map(({ type }) => untypedKind(type)) ?? [], { connection }),
-      keysFrom({ kind: ResourceUsage, connection }, ({ spec }) => [{ ...refOfIdentity(spec.resource), connection }]),
+      keysFrom({ kind: ResourceUsage, connection }, ({ spec }) => [refOfIdentity(spec.resource, connection)]),
     ],
     writes: [[{ kind: ResourceUsage, connection }, 'create', 'patch', 'status', 'delete']],
     reconcile({ key, now, view }) {

@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { describeEffect } from '../../../effects/describe.js'
-import { type CustomEffect, type Effect, flattenEffects, isWrite, type SingleEffect } from '../../../effects/effect.js'
+import { type CustomEffect, type Effect, isWrite, type SingleEffect } from '../../../effects/effect.js'
 import { loadId } from '../observe/loads.js'
 import type { ReadRecord } from '../observe/reads.js'
 import { all, type Task } from '../runtime/task.js'
@@ -29,7 +29,7 @@ export class Execution {
     private readonly effects: readonly Effect[],
     private readonly reads: readonly ReadRecord[],
   ) {
-    this.writer = new Writer(context, flattenEffects(effects).filter(isWrite))
+    this.writer = new Writer(context, effects)
   }
 
   *run(): Task<StepOutcome> {
@@ -64,7 +64,8 @@ export class Execution {
         continue
       }
       const withholding = this.withholdingOf(effect)
-      const result = { effect, outcome: withholding ? this.rehearse(effect) : yield* this.carryOut(effect) }
+      const work = withholding ? this.rehearse(effect) : this.carryOut(effect)
+      const result = { effect, outcome: 'type' in work ? work : yield* work }
       this.results.push(result)
       if (withholding === 'stop') break
       if (isFailure(result) || result.outcome.type === 'conflict') return false
@@ -81,7 +82,7 @@ export class Execution {
     return effect.type === 'confirmReads' || (isWrite(effect) && this.writer.looksDone(effect)) ? SKIPPED : WITHHELD
   }
 
-  private *carryOut(effect: SingleEffect): Task<EffectOutcome> {
+  private carryOut(effect: SingleEffect): EffectOutcome | Task<EffectOutcome> {
     switch (effect.type) {
       case 'requeueAt':
         return DONE
@@ -93,15 +94,15 @@ export class Execution {
           safeMessage: 'The reconciler returned fail',
         }
       case 'emitEvent':
-        return yield* this.events.record(this.context, effect)
+        return this.events.record(this.context, effect)
       case 'confirmReads':
-        return yield* new Confirmation(this.context, effect, this.writer, this.changedLoads).run(
+        return new Confirmation(this.context, effect, this.writer, this.changedLoads).run(
           readsToConfirm(effect, this.reads),
         )
       case 'custom':
-        return yield* this.callHandler(effect)
+        return this.callHandler(effect)
       default:
-        return yield* this.writer.write(effect)
+        return this.writer.write(effect)
     }
   }
 

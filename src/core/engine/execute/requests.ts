@@ -1,6 +1,6 @@
 import { changesOf } from '../../../effects/compose.js'
 import type { Guard, WriteEffect } from '../../../effects/effect.js'
-import { fieldOf } from '../../../effects/json.js'
+import { fieldOf, withFields } from '../../../effects/json.js'
 import { type PatchOperation, toJsonPatch } from '../../../effects/json-patch.js'
 import type { ObjectRef, RawObject } from '../../../effects/reference.js'
 import type { ApiRequest } from '../../ports.js'
@@ -16,8 +16,11 @@ export type Aim = {
 }
 
 /** `replace` rather than `test`, to which the server answers a stale version with 422 and not 409. */
-const guardOperations = (guard: Guard): PatchOperation[] =>
-  Object.entries(guard).flatMap(([field, value]) => (value ? { op: 'replace', path: `/metadata/${field}`, value } : []))
+function guardOperations({ uid, resourceVersion }: Guard): PatchOperation[] {
+  const operations: PatchOperation[] = uid ? [{ op: 'replace', path: '/metadata/uid', value: uid }] : []
+  if (resourceVersion) operations.push({ op: 'replace', path: '/metadata/resourceVersion', value: resourceVersion })
+  return operations
+}
 
 /** The request that carries out a write, or none when it is known to change nothing. */
 export function requestFor(
@@ -29,7 +32,7 @@ export function requestFor(
     case 'create':
       return { verb: 'create', object: effect.object, fieldManager }
     case 'apply': {
-      const body = { ...effect.object, metadata: { ...effect.object.metadata, ...guard } }
+      const body = { ...effect.object, metadata: withFields(effect.object.metadata, guard) }
       const { subresource, force } = effect
       return {
         verb: 'patch',
@@ -57,7 +60,7 @@ export function requestFor(
         verb: 'patch',
         target,
         subresource,
-        patch: { type: 'json', operations: [...guardOperations(guard), ...operations] },
+        patch: { type: 'json', operations: guardOperations(guard).concat(operations) },
         fieldManager,
       }
     }

@@ -1,5 +1,12 @@
 import * as E from 'fp-ts/lib/Either.js'
-import type { ApplyEffect, Guard, WriteEffect } from '../../../effects/effect.js'
+import {
+  type ApplyEffect,
+  type Effect,
+  flattenEffects,
+  type Guard,
+  isWrite,
+  type WriteEffect,
+} from '../../../effects/effect.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../../effects/json.js'
 import { describeRef, type ObjectRef, objectId, type RawObject } from '../../../effects/reference.js'
 import type { ApiFailure } from '../../ports.js'
@@ -11,12 +18,24 @@ import { type Aim, ONLY_IF_ABSENT, requestFor } from './requests.js'
 import type { Applied, RunContext } from './run-context.js'
 
 /** One object, as this run's writes move it from version to version. */
-type Thread = Aim & { readonly decidedOn: Guard; readonly written: boolean; readonly gone?: boolean }
+type Thread = Aim & { readonly decidedOn: Guard; readonly written: boolean; readonly gone: boolean }
+
+const newThread = (target: ObjectRef, guard: Guard, base?: RawObject): Thread => ({
+  target,
+  guard,
+  base,
+  decidedOn: guard,
+  written: false,
+  gone: false,
+})
 
 const guardOf = ({ metadata: { uid, resourceVersion } }: RawObject): Guard => ({ uid, resourceVersion })
 
+const isSameVersion = (one: Guard, other: Guard): boolean =>
+  one.uid === other.uid && one.resourceVersion === other.resourceVersion
+
 const isAt = (object: RawObject | undefined, guard: Guard): boolean =>
-  object !== undefined && jsonEquals(guardOf(object), guard)
+  object !== undefined && isSameVersion(object.metadata, guard)
 
 function ownGuard(effect: WriteEffect): Guard | undefined {
   if (effect.type === 'create') return undefined
@@ -56,23 +75,28 @@ function holds(whole: Json | undefined, part: Json | undefined): boolean {
 export class Writer {
   private readonly threads = new Map<string, Thread>()
   /** Branches take turns at an object, since each write needs the version that the last one left. */
-  private readonly turns = new Limiter(1)
+  private readonly turns?: Limiter
   private readonly appliedBefore?: ReadonlyMap<string, Applied>
 
   constructor(
     private readonly context: RunContext,
-    writes: readonly WriteEffect[],
+    effects: readonly Effect[],
   ) {
+    const writes = flattenEffects(effects).filter(isWrite)
+    if (writes.length > 1 && effects.some(({ type }) => type === 'independently')) this.turns = new Limiter(1)
     const { actor, world } = context
     this.appliedBefore = actor.applied
     if (writes.some(({ type }) => type === 'apply')) actor.applied = new Map()
     // Now, while the cache still holds what the run saw. An unguarded apply takes a later write's guard, or the
     // version that it left would let that write past a change which the run never saw.
     for (const effect of writes) {
-      const [{ target }, guard] = [effect, ownGuard(effect)]
-      if (guard === undefined || this.threads.has(objectId(target))) continue
+      const { target } = effect
+      const guard = ownGuard(effect)
+      if (guard === undefined) continue
+      const id = objectId(target)
+      if (this.threads.has(id)) continue
       const base = world.cache.copiesOf(target).find((copy) => isAt(copy, guard))
-      this.threads.set(objectId(target), { target, guard, base, decidedOn: guard, written: false })
+      this.threads.set(id, newThread(target, guard, base))
     }
   }
 
@@ -86,16 +110,17 @@ export class Writer {
   looksDone(effect: WriteEffect): boolean {
     const { world, actor } = this.context
     if (effect.type === 'apply') return world.cache.copiesOf(effect.target).some((copy) => holds(copy, effect.object))
-    const thread = this.threadOf(effect)
+    const thread = this.threadOf(effect, objectId(effect.target))
     return thread.base !== undefined && requestFor(effect, thread, actor.controllerName) === undefined
   }
 
   write(effect: WriteEffect): Task<EffectOutcome> {
-    return this.turns.run(objectId(effect.target), this.attempt(effect))
+    const id = objectId(effect.target)
+    return this.turns ? this.turns.run(id, this.attempt(effect, id)) : this.attempt(effect, id)
   }
 
-  private *attempt(effect: WriteEffect): Task<EffectOutcome> {
-    let thread = this.threadOf(effect)
+  private *attempt(effect: WriteEffect, id: string): Task<EffectOutcome> {
+    let thread = this.threadOf(effect, id)
     if (thread.gone && isRemoval(effect)) return SKIPPED
     if (thread.base === undefined && ('changes' in effect || 'finalizer' in effect)) {
       // A JSON Patch is made against the object, and this version of it is not in the cache.
@@ -106,49 +131,54 @@ export class Writer {
         return changed(thread.target)
       thread = { ...thread, base: found.right, guard: guardOf(found.right) }
     }
+    if (effect.type === 'apply' && this.isRepeat(effect, id, thread)) return SKIPPED
     const request = requestFor(effect, thread, this.context.actor.controllerName)
-    if (request === undefined || (effect.type === 'apply' && this.isRepeat(effect, thread))) return SKIPPED
+    if (request === undefined) return SKIPPED
 
     const reply = yield* this.context.send(thread.target.connection, request, effect)
-    if (E.isLeft(reply)) return yield* this.explain(effect, thread, reply.left)
-    this.record(
-      effect,
-      thread,
-      survivorOf(effect, reply.right.body, thread.base),
-      fieldOf(reply.right.body.details, 'uid'),
-    )
+    if (E.isLeft(reply)) return yield* this.explain(effect, id, thread, reply.left)
+    const { body } = reply.right
+    this.record(effect, id, thread, survivorOf(effect, body, thread.base), fieldOf(body.details, 'uid'))
     return DONE
   }
 
-  private threadOf(effect: WriteEffect): Thread {
-    const [known, guard] = [this.threads.get(objectId(effect.target)), ownGuard(effect)]
+  private threadOf(effect: WriteEffect, id: string): Thread {
+    const known = this.threads.get(id)
+    const guard = ownGuard(effect)
     const startsAfresh = effect.type === 'create' || (effect.type === 'apply' && known?.gone)
-    if (known && !startsAfresh && (guard === undefined || jsonEquals(guard, known.decidedOn))) return known
-    const decidedOn = guard ?? {}
-    return { target: effect.target, guard: decidedOn, decidedOn, written: false }
+    if (known && !startsAfresh && (guard === undefined || isSameVersion(guard, known.decidedOn))) return known
+    return newThread(effect.target, guard ?? {})
   }
 
-  private record(effect: WriteEffect, thread: Thread, object: RawObject | undefined, deletedUid?: unknown): void {
-    const target = object ? { ...thread.target, name: object.metadata.name } : thread.target
+  private record(
+    effect: WriteEffect,
+    id: string,
+    thread: Thread,
+    object: RawObject | undefined,
+    deletedUid?: unknown,
+  ): void {
+    const { actor } = this.context
+    const name = object?.metadata.name ?? thread.target.name
+    const target = name === thread.target.name ? thread.target : { ...thread.target, name }
     const guard = object ? guardOf(object) : thread.guard
-    this.threads.set(objectId(effect.target), { ...thread, target, guard, base: object, written: true, gone: !object })
-    this.context.actor.wrote?.(effect, target, object)
+    this.threads.set(id, { target, guard, base: object, decidedOn: thread.decidedOn, written: true, gone: !object })
+    actor.wrote?.(effect, target, object)
     this.context.awaitInView(target, object, typeof deletedUid === 'string' ? deletedUid : thread.guard.uid)
-    if (effect.type === 'apply')
-      this.context.actor.applied?.set(applyId(effect), { object: effect.object, left: guard })
+    if (effect.type === 'apply') actor.applied?.set(applyId(effect, id), { object: effect.object, left: guard })
   }
 
   /** The same apply as last time, to an object that has not changed since. */
-  private isRepeat(effect: ApplyEffect, thread: Thread): boolean {
-    const last = this.appliedBefore?.get(applyId(effect))
+  private isRepeat(effect: ApplyEffect, id: string, thread: Thread): boolean {
+    const applied = applyId(effect, id)
+    const last = this.appliedBefore?.get(applied)
     if (last === undefined || thread.written) return false
-    const [cached] = this.context.world.cache.copiesOf(effect.target)
+    const cached = this.context.world.cache.copiesOf(effect.target)[0]
     if (!isAt(cached, last.left) || !jsonEquals(last.object, effect.object)) return false
-    this.context.actor.applied?.set(applyId(effect), last)
+    this.context.actor.applied?.set(applied, last)
     return true
   }
 
-  private *explain(effect: WriteEffect, thread: Thread, failure: ApiFailure): Task<EffectOutcome> {
+  private *explain(effect: WriteEffect, id: string, thread: Thread, failure: ApiFailure): Task<EffectOutcome> {
     const { context } = this
     const { target, guard } = thread
     if (failure.code === 0 || failure.code >= 500) {
@@ -160,7 +190,7 @@ export class Writer {
       return refused('failed', failure)
     }
     if (failure.code === 404 && isRemoval(effect)) {
-      this.record(effect, thread, undefined)
+      this.record(effect, id, thread, undefined)
       return DONE
     }
     if (failure.reason === 'AlreadyExists') {
@@ -186,5 +216,5 @@ const isRemoval = ({ type }: WriteEffect): boolean => type === 'delete' || type 
 const changed = (target: ObjectRef): EffectOutcome =>
   stopped('conflict', 'Conflict', `${describeRef(target)} has changed since it was read`)
 
-const applyId = ({ target, fieldManager, subresource }: ApplyEffect): string =>
-  `${objectId(target)}|${fieldManager}|${subresource}`
+const applyId = ({ fieldManager, subresource }: ApplyEffect, id: string): string =>
+  fieldManager || subresource ? `${id}|${fieldManager}|${subresource}` : id

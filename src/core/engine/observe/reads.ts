@@ -46,15 +46,10 @@ export function summarise(read: ReadRecord): ReadSummary {
       resourceVersion: raw?.metadata.resourceVersion,
     }
   }
-  const ofKind = { kind: { apiVersion: read.kind.apiVersion, kind: read.kind.kind }, connection: read.connection }
-  if (read.type === 'served') return { type: 'served', ...ofKind }
+  const { connection } = read
+  const kind = { apiVersion: read.kind.apiVersion, kind: read.kind.kind }
+  if (read.type === 'served') return { type: 'served', kind, connection }
   const { namespace, selector, index } = read.query
-  return {
-    type: 'list',
-    ...ofKind,
-    namespace,
-    selector,
-    index: index && [index[0].name, index[1]],
-    found: read.entries.length,
-  }
+  const found = read.entries.length
+  return { type: 'list', kind, connection, namespace, selector, index: index && [index[0].name, index[1]], found }
 }

@@ -36,6 +36,11 @@ const byPlace = ({ raw: one }: Entry, { raw: other }: Entry): number =>
   compareText(one.metadata.namespace ?? '', other.metadata.namespace ?? '') ||
   compareText(one.metadata.name, other.metadata.name)
 
+/** Watches may overlap. */
+const distinct = (entries: readonly Entry[]): Entry[] => [
+  ...new Map(entries.map((entry) => [qualifiedName(entry.raw.metadata), entry])).values(),
+]
+
 const pieceOf = <Whole, Piece>(whole: unknown, part: Part<Whole, Piece> | undefined): Piece =>
   part ? part(whole as Whole) : (whole as Piece)
 
@@ -99,14 +104,14 @@ export class RecordingView implements View {
       throw new RuleError(`${kind.kind} is namespaced. Read ${ref.name} as { namespace, name }.`)
     }
     const { reader, subscriptions, reads, trace } = this.observation
-    const entries = sources.flatMap((source) => {
-      const [entry, unsubscribe] = source.store.get(source.nameOf(ref), { reader, part, decode: kind.decode })
+    let entry: Entry | undefined
+    for (const source of sources) {
+      const [found, unsubscribe] = source.store.get(source.nameOf(ref), { reader, part, decode: kind.decode })
       subscriptions.push(unsubscribe)
-      trace?.found(source, { namespace: ref.namespace, name: ref.name }, entry ? [entry] : [])
-      return entry ?? []
-    })
-    const [entry] = entries
-    reads.push({ type: 'get', kind, connection: this.connection, ref, sources, entries: entries.slice(0, 1), part })
+      trace?.found(source, { namespace: ref.namespace, name: ref.name }, found ? [found] : [])
+      entry ??= found
+    }
+    reads.push({ type: 'get', kind, connection: this.connection, ref, sources, entries: entry ? [entry] : [], part })
     return entry ? this.decoded(entry, kind, part) : E.right(undefined)
   }
 
@@ -123,15 +128,15 @@ export class RecordingView implements View {
     const opened = this.open(kind, { namespace: query.namespace, selector: query.selector }, wakeOnFailure)
     if (E.isLeft(opened)) return opened
     const { reader, subscriptions, reads, trace } = this.observation
-    const found = new Map<string, Entry>()
+    let entries: Entry[] = []
     for (const source of opened.right) {
-      const scoped = source.resource?.namespaced ? query : { ...query, namespace: undefined }
-      const [entries, unsubscribe] = source.store.list(scoped, { reader, part, decode: kind.decode })
+      const scoped = source.resource?.namespaced || !query.namespace ? query : { ...query, namespace: undefined }
+      const [found, unsubscribe] = source.store.list(scoped, { reader, part, decode: kind.decode })
       subscriptions.push(unsubscribe)
-      trace?.found(source, questionOf(query), entries)
-      for (const entry of entries) found.set(qualifiedName(entry.raw.metadata), entry)
+      trace?.found(source, questionOf(query), found)
+      entries = entries.length === 0 ? found : distinct([...entries, ...found])
     }
-    const entries = [...found.values()].sort(byPlace)
+    entries.sort(byPlace)
     reads.push({ type: 'list', kind, connection: this.connection, query, sources: opened.right, entries, part })
 
     const items: Piece[] = []
@@ -216,25 +221,27 @@ export class RecordingView implements View {
   private open(kind: Kind, place: ReadWidth, wakeOnFailure: boolean): Result<Source[]> {
     const { observation, connection } = this
     const { limits } = this.world.runtime.settings
-    const sources = declarationsFor(observation.declarer, kind, connection, place, limits).flatMap((declared) => {
-      // No object has an empty name, and a watch by that name would be one of the whole kind.
-      if (declared.byName && !place.name) return []
-      const width = declared.byName ? { ...declared, namespace: place.namespace, name: place.name } : declared
-      return this.world.cache.open(declared.kind === anyKind ? kind : declared.kind, connection, width)
-    })
+    const ready: Source[] = []
     let failure = observation.distrusted?.get(kindId(kind, connection))
-    for (const source of sources) {
+    for (const declared of declarationsFor(observation.declarer, kind, connection, place, limits)) {
+      // No object has an empty name, and a watch by that name would be one of the whole kind.
+      if (declared.byName && !place.name) continue
+      const width = declared.byName
+        ? { selector: declared.selector, namespace: place.namespace, name: place.name }
+        : declared
+      const source = this.world.cache.open(declared.kind === anyKind ? kind : declared.kind, connection, width)
       const { state } = source
       observation.trace?.opened(source)
       observation.subscriptions.push(source.hold())
       if (wakeOnFailure || state.type !== 'ready')
         observation.subscriptions.push(source.followState(observation.reader))
+      if (state.type === 'ready') ready.push(source)
       if (state.type === 'loading') observation.miss(source)
       if (state.type === 'failed') {
         failure = plainFailure(state.failure.reason, `${source.description} cannot be read: ${state.failure.message}`)
       }
     }
-    return failure ? E.left(failure) : E.right(sources.filter(({ state }) => state.type === 'ready'))
+    return failure ? E.left(failure) : E.right(ready)
   }
 
   private decoded<Decoded extends KubeObject, Piece>(

@@ -1,0 +1,149 @@
+/**
+ * io-ts builds a path and an `Either` at every field, for the sake of its errors. Nearly every value is good, so these
+ * functions walk a codec's structure without either, and leave each value that does not fit to io-ts.
+ */
+import * as E from 'fp-ts/lib/Either.js'
+import * as t from 'io-ts'
+import { isJsonObject } from '../../effects/json.js'
+import { mapOf } from './map.js'
+
+export const MISFIT: unique symbol = Symbol('misfit')
+
+/** Gives the very same value if nothing in it changes. */
+export type Conversion = (value: unknown) => unknown
+
+type Inspected = t.Mixed & {
+  readonly _tag?: string
+  readonly props?: Readonly<Record<string, Inspected>>
+  readonly type?: Inspected
+  readonly types?: readonly Inspected[]
+  readonly domain?: Inspected
+  readonly codomain?: Inspected
+}
+
+const SIMPLE: Inspected[] = [t.string, t.number, t.boolean, t.null, t.undefined, t.literal(''), t.keyof({ a: null })]
+
+/** A codec can keep a combinator's tag and replace its functions, as `withValidate` does. Their text tells. */
+const STOCK = new Set(
+  [t.string, new t.Type('', t.string.is, t.string.validate, (text) => text)].flatMap((inner: t.Mixed) =>
+    [
+      ...SIMPLE,
+      t.type({ inner }),
+      t.partial({ inner }),
+      t.array(inner),
+      t.readonlyArray(inner),
+      t.record(t.string, inner),
+      mapOf(inner),
+      t.intersection([inner, inner]),
+    ].flatMap(({ is, validate, encode }) => [is, validate, encode].map(String)),
+  ),
+)
+
+const isStock = ({ is, validate, encode }: Inspected): boolean =>
+  [is, validate, encode].every((method) => STOCK.has(String(method)))
+
+const WRAPPERS = new Set(['SchemaType', 'ReadonlyType'])
+
+const unwrap = (codec: Inspected): Inspected =>
+  WRAPPERS.has(codec._tag ?? '') && codec.validate === codec.type?.validate ? unwrap(codec.type) : codec
+
+type Field = { readonly name: string; readonly codec: Inspected; readonly isOptional: boolean }
+
+/** Undefined unless it is a `type`, a `partial`, or an intersection of those. */
+function fieldsOf(wrapped: Inspected): Field[] | undefined {
+  const codec = unwrap(wrapped)
+  if (!isStock(codec)) return undefined
+  const isOptional = codec._tag === 'PartialType'
+  if (codec.props) return Object.entries(codec.props).map(([name, inner]) => ({ name, codec: inner, isOptional }))
+  const members = codec._tag === 'IntersectionType' ? codec.types?.map(fieldsOf) : undefined
+  return members?.every((fields) => fields !== undefined) ? members.flat() : undefined
+}
+
+const structConversion =
+  (fields: readonly { name: string; convert: Conversion; mayLack: boolean }[]): Conversion =>
+  (value) => {
+    if (!isJsonObject(value)) return MISFIT
+    let copy: Record<string, unknown> | undefined
+    for (const { name, convert, mayLack } of fields) {
+      const before = value[name]
+      if (before === undefined && mayLack) continue
+      const after = convert(before)
+      if (after === before) continue
+      if (after === MISFIT) return MISFIT
+      copy ??= { ...value }
+      copy[name] = after
+    }
+    return copy ?? value
+  }
+
+const mapConversion =
+  (convert: Conversion): Conversion =>
+  (value) => {
+    if (!isJsonObject(value)) return MISFIT
+    let copy: Record<string, unknown> | undefined
+    for (const name in value) {
+      const after = convert(value[name])
+      if (after === MISFIT) return MISFIT
+      if (after === value[name]) continue
+      copy ??= { ...value }
+      copy[name] = after
+    }
+    return copy ?? value
+  }
+
+const listConversion =
+  (convert: Conversion): Conversion =>
+  (value) => {
+    if (!Array.isArray(value)) return MISFIT
+    let copy: unknown[] | undefined
+    for (let at = 0; at < value.length; at++) {
+      const after = convert(value[at])
+      if (after === MISFIT) return MISFIT
+      if (after === value[at]) continue
+      copy ??= Array.from(value)
+      copy[at] = after
+    }
+    return copy ?? value
+  }
+
+const guardConversion =
+  (is: (value: unknown) => boolean): Conversion =>
+  (value) =>
+    is(value) ? value : MISFIT
+
+/** One that throws is asked again for each value, so that it throws where io-ts would have it throw. */
+const hasDefault = (convert: Conversion): boolean =>
+  !E.exists((value) => value === undefined || value === MISFIT)(E.tryCatch(() => convert(undefined), String))
+
+/** `leaf` converts with a codec whose structure is unknown. */
+function converter(leaf: (codec: t.Mixed) => Conversion): (codec: t.Mixed) => Conversion {
+  const known = new WeakMap<t.Mixed, Conversion>()
+
+  function build(codec: Inspected): Conversion {
+    const fields = fieldsOf(codec)?.map(({ name, codec: inner, isOptional }) => {
+      const convert = conversionOf(inner)
+      return { name, convert, mayLack: isOptional && !hasDefault(convert) }
+    })
+    if (fields) return structConversion(fields)
+    if (!isStock(codec)) return leaf(codec)
+    if (codec.type && codec._tag?.endsWith('ArrayType')) return listConversion(conversionOf(codec.type))
+    if (codec.codomain && codec.domain?._tag === 'StringType') return mapConversion(conversionOf(codec.codomain))
+    return SIMPLE.some((simple) => simple._tag === codec._tag) ? guardConversion(codec.is) : leaf(codec)
+  }
+
+  function conversionOf(codec: t.Mixed): Conversion {
+    const conversion = known.get(codec) ?? build(unwrap(codec))
+    known.set(codec, conversion)
+    return conversion
+  }
+  return conversionOf
+}
+
+/** As the codec's `decode`, with `MISFIT` for its errors. */
+export const decoderOf = converter((codec) => (value) => {
+  const decoded = codec.decode(value)
+  return E.isRight(decoded) ? decoded.right : MISFIT
+})
+
+/** As the codec's `encode`, with `MISFIT` where its `is` says no. */
+export const encoderOf = converter((codec) => (value) => (codec.is(value) ? codec.encode(value) : MISFIT))
