@@ -1,6 +1,8 @@
 import type { ChildProcess } from 'node:child_process'
 import { readFileSync } from 'node:fs'
+import { delimiter, dirname } from 'node:path'
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { FLUX, fluxSource, useArtifacts } from '../policies/addons/archives.js'
 import {
   at,
   cluster,
@@ -15,7 +17,7 @@ import {
   TEMPLATE,
   yamlOf,
 } from '../policies/addons/support.js'
-import { missingPrograms } from '../support/binaries.js'
+import { findProgram, missingPrograms } from '../support/binaries.js'
 import { type ControlPlane, eventually, kill, startControlPlane } from '../support/control-plane.js'
 import { reckon, spawnReckon } from '../support/reckon.js'
 import { describeUnless, missingReferences, referenceFile } from '../support/requirements.js'
@@ -58,11 +60,15 @@ const content = (...more) => [
   ...more,
 ]
 
-describeUnless(missingPrograms() ?? missingReferences, "a fleet of real servers, with the reference's CRDs", () => {
+const missing = missingPrograms() ?? missingPrograms(['kustomize']) ?? missingReferences
+
+describeUnless(missing, "a fleet of real servers, with the reference's CRDs", () => {
   const servers: ControlPlane[] = []
   let [home, oslo, riga]: ControlPlane[] = []
   let operator: ChildProcess
   let log = ''
+  const artifacts = useArtifacts()
+  const env = { PATH: `${dirname(findProgram('kustomize'))}${delimiter}${process.env.PATH}` }
 
   const apply = (server, ...objects) =>
     server.kubectl(['apply', '--server-side', '--force-conflicts', '-f', '-'], `---\n${yamlOf(...objects)}`)
@@ -75,10 +81,10 @@ describeUnless(missingPrograms() ?? missingReferences, "a fleet of real servers,
     eventually(async () => expect(await feature(name)).toMatchObject({ status: 'Provisioned' }) ?? true)
 
   const livePlan = (flags, input?) =>
-    reckon(['plan', '--policy', 'addons', '--live', '--kubeconfig', home.kubeconfig, ...flags], { input })
+    reckon(['plan', '--policy', 'addons', '--live', '--kubeconfig', home.kubeconfig, ...flags], { input, env })
 
   function start() {
-    operator = spawnReckon(['run', '--policy', 'addons', '--kubeconfig', home.kubeconfig])
+    operator = spawnReckon(['run', '--policy', 'addons', '--kubeconfig', home.kubeconfig], { env })
     operator.stderr.on('data', (chunk) => (log += chunk))
   }
 
@@ -215,6 +221,41 @@ describeUnless(missingPrograms() ?? missingReferences, "a fleet of real servers,
     await provisioned('p--eng-sveltos-oslo')
     await home.kubectl(['delete', '--timeout=60s', '-f', '-'], `---\n${yamlOf(...others)}`)
     expect(await exists(home, '/api/v1/namespaces/north/configmaps/for-oslo')).toBe(false)
+  })
+
+  test('a kustomization from a Flux source, whose CRD comes later, deploys and follows a new revision', async () => {
+    const GENERATED = '/api/v1/namespaces/eng/configmaps'
+    const generated = async (server) => (await read(server, GENERATED)).items.map(({ data }) => data.greeting).join()
+    async function publish(greeting) {
+      const artifact = artifacts.publish({
+        'base/kustomization.yaml': { configMapGenerator: [{ name: 'motd', literals: [`greeting=${greeting}`] }] },
+        'prod/kustomization.yaml': { resources: ['../base'] },
+      })
+      const path = `/apis/${FLUX}/v1/namespaces/lib/gitrepositorys/repo/status`
+      expect((await home.api('PATCH', path, { status: { artifact } }, MERGE)).code).toBe(200)
+    }
+    const values = { City: '{{ .Cluster.metadata.name }}' }
+    const reference = from('lib/repo', { kind: 'GitRepository', path: './prod', targetNamespace: 'eng', values })
+    await apply(home, profile('motd', { policyRefs: undefined, kustomizationRefs: [reference] }))
+    await eventually(async () => (await feature('motd-sveltos-oslo'))?.failureMessage?.includes('does not exist'))
+
+    await apply(home, crd(FLUX, 'GitRepository'))
+    await home.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
+    await apply(home, { ...fluxSource('lib/repo', undefined), status: undefined })
+    await publish('hei {{ .City }}')
+    await Promise.all(['motd-sveltos-oslo', 'motd-sveltos-riga'].map(provisioned))
+    expect([await generated(oslo), await generated(riga)]).toEqual(['hei oslo', 'hei riga'])
+
+    // The generated name changes with the content, so the old ConfigMaps must go too.
+    await publish('hallo {{ .City }}')
+    await eventually(async () => `${await generated(oslo)} ${await generated(riga)}` === 'hallo oslo hallo riga')
+    await Promise.all(['motd-sveltos-oslo', 'motd-sveltos-riga'].map(provisioned))
+    expect(artifacts.requests).toHaveLength(2)
+
+    const planned = await livePlan(['--detailed-exitcode'])
+    expect(planned.code, planned.stdout + planned.stderr).toBe(0)
+    await home.kubectl(['delete', 'clusterprofile', 'motd', '--timeout=60s'])
+    expect(await generated(riga)).toBe('')
   })
 
   test('what changed during a kill -9 is caught up with', async () => {
