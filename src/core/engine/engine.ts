@@ -21,7 +21,6 @@ import { all as allTasks, spawn } from './runtime/task.js'
 import { Arena, type Fight } from './schedule/fights.js'
 import type { Scheduler } from './schedule/key.js'
 import { type ControllerStatus, Keys } from './schedule/keys.js'
-import { Freshness } from './schedule/priority.js'
 import { Queue } from './schedule/queue.js'
 import type { Step } from './step.js'
 
@@ -72,7 +71,6 @@ export class Engine {
     this.scheduler = {
       world: this.world,
       queue: new Queue(runtime),
-      freshness: new Freshness(runtime),
       arena: new Arena(),
       events: new EventRecorder(),
       failing: new Map(),

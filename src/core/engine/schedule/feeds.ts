@@ -13,8 +13,8 @@ import { declarationsFor, RuleError } from '../rules.js'
 import { newTimer } from '../runtime/timers.js'
 import type { Cause } from '../step.js'
 
-/** Counts, for each key, the objects that yield it. */
-export type Tally = (key: ObjectRef, change: 1 | -1, cause: Cause) => void
+/** Counts, for each key, the objects that yield it. 0: one of them has changed, and yields it still. */
+export type Tally = (key: ObjectRef, change: 1 | 0 | -1, cause: Cause) => void
 
 type Feed = { readonly world: World; readonly controller: Controller; readonly tally: Tally }
 
@@ -42,7 +42,10 @@ function follow(
   const listener: StoreListener = (name, entry, cause) => {
     const before = yielded.get(name) ?? []
     const after = entry?.keys(kind.decode, keysOf, before, report) ?? []
-    if (after.length === before.length && after.every((key, at) => isSameKey(key, before[at]))) return
+    if (after.length === before.length && after.every((key, at) => isSameKey(key, before[at]))) {
+      for (const key of after) tally(key, 0, cause)
+      return
+    }
     if (after.length > 0) yielded.set(name, after)
     else yielded.delete(name)
     // Up before down, so that a key which stays never touches zero.

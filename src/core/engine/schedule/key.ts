@@ -24,7 +24,6 @@ import { decide, failuresOf, pacedRequeue, requeueTimeOf, resolveDoubts, written
 export type Scheduler = {
   readonly world: World
   readonly queue: Queue<Key>
-  readonly freshness: Freshness
   readonly arena: Arena
   readonly events: EventRecorder
   /** The last step of each key for which that step did not succeed. */
@@ -39,6 +38,7 @@ export type Scheduler = {
 export type Home = {
   readonly controller: Controller
   readonly lane: Lane<Key>
+  readonly freshness: Freshness
   readonly counts: { added: number }
   forget(key: Key): void
 }
@@ -93,8 +93,7 @@ export class Key implements Reader, Actor {
   }
 
   wake(cause: Cause): void {
-    const { world, freshness } = this.scheduler
-    const wakeUp = { cause, at: world.runtime.now, isFresh: freshness.admits(cause) }
+    const wakeUp = { cause, at: this.scheduler.world.runtime.now, isFresh: this.home.freshness.admits(cause, this.ref) }
     if (this.phase === 'acting') {
       this.heard ??= []
       this.heard.push(wakeUp)
@@ -102,6 +101,13 @@ export class Key implements Reader, Actor {
     }
     this.weigh(wakeUp)
     this.reconsider()
+  }
+
+  /** An object that yields it has changed. Before its first run it has read nothing, so no wake-up would tell it. */
+  hasten(cause: Cause): void {
+    if (!this.due || this.observer.last || !this.home.freshness.admits(cause, this.ref)) return
+    this.freshRuns = FRESH_RUNS
+    this.promote(this.due)
   }
 
   /** Queues it if it should run, and forgets it if it never will again. */
@@ -155,14 +161,18 @@ export class Key implements Reader, Actor {
     const isRetry = isOwn && this.agenda.willRetry
     const priority = isRetry ? 'retry' : isChange || (isOwn && this.freshRuns > 0) ? 'fresh' : 'backlog'
     this.due ??= { at, causes: [], priority }
-    const { due, ticket } = this
+    const { due } = this
     if (due.causes.length < MAX_CAUSES && !due.causes.includes(cause)) due.causes.push(cause)
-    if (priority !== 'fresh' || due.priority === 'fresh') return
-    due.priority = 'fresh'
-    if (this.phase === 'queued' && ticket) this.scheduler.queue.promote(this.home.lane, ticket)
+    if (priority === 'fresh') this.promote(due)
   }
 
-  /** For its own writes to reach the view, for a load, or out a fight's delay. A failed watch holds no key back. */
+  private promote(due: Due): void {
+    if (due.priority === 'fresh') return
+    due.priority = 'fresh'
+    if (this.phase === 'queued' && this.ticket) this.scheduler.queue.promote(this.home.lane, this.ticket)
+  }
+
+  /** For its own writes to reach the view, for a load, or for a fight's delay. A failed watch holds no key back. */
   private get isWaiting(): boolean {
     if (this.referee?.isHolding) return true
     if (this.barriers.size > 0) for (const { source } of this.barriers) if (source.state.type === 'ready') return true

@@ -3,7 +3,7 @@ import type { Controller } from '../../definitions/controller.js'
 import type { Cause } from '../step.js'
 import { feedKeys } from './feeds.js'
 import { type Home, Key, type Scheduler } from './key.js'
-import type { Priority } from './priority.js'
+import { Freshness, type Priority } from './priority.js'
 import { Lane } from './queue.js'
 
 /** Unlike an object's id, it holds the version: a controller may tell two versions of a kind apart. */
@@ -53,12 +53,15 @@ export class Keys {
   }
 
   /** A key runs when it is first yielded, and once more when it no longer is. In between, its reads wake it. */
-  private tally(ref: ObjectRef, change: 1 | -1, cause: Cause): void {
+  private tally(ref: ObjectRef, change: 1 | 0 | -1, cause: Cause): void {
+    // Most changes come when there is no backlog to get ahead of.
+    if (change === 0 && !this.homes.get(connectionId(ref.connection))?.lane.lines.backlog.size) return
     const id = keyId(ref)
     const key = this.all.get(id) ?? this.add(id, ref)
     const before = key.yields
     key.yields += change
     if (before === 0 || key.yields === 0) key.wake(cause)
+    else key.hasten(cause)
   }
 
   private add(id: string, { apiVersion, kind, namespace, name, connection }: ObjectRef): Key {
@@ -80,6 +83,7 @@ export class Keys {
     const home = {
       controller: this.controller,
       lane: new Lane<Key>(this.workers),
+      freshness: new Freshness(this.scheduler.world.runtime),
       counts: this.counts,
       keys: 0,
       forget,
