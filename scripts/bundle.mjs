@@ -9,14 +9,19 @@ const COMMAND = moduleOf(manifest.bin.reckon)
 /** Node loads these hooks by path, on a thread of their own. */
 const HOOKS = 'cli/running-copy'
 
-/**
- * What is installed beside the package stays out of the bundle. Of the peers, io-ts and fp-ts go in all the same: they
- * are slow to load, and their values work across copies.
- */
-const EXTERNAL = [...Object.keys(manifest.dependencies), 'fast-check']
+/** Installed for their types. They are slow to load, and their values work across copies. */
+const BUNDLED_ALL_THE_SAME = ['io-ts', 'fp-ts', 'prom-client']
 
-/** Node spends about a millisecond on each file, so what nearly every program needs is one file. */
-const CORE = /[\\/]src[\\/](core|effects)[\\/]|[\\/]node_modules[\\/]io-ts[\\/]/
+/** What is installed with the package stays out of the bundle. A library that is to go in is a devDependency. */
+const EXTERNAL = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).filter(
+  (name) => !BUNDLED_ALL_THE_SAME.includes(name),
+)
+
+/** Each file costs Node a millisecond or two. So these modules, with all that they import, are one chunk each. */
+const GROUPS = [
+  { name: 'core', test: /[\\/]src[\\/](index\.ts|core[\\/]|effects[\\/])|[\\/]node_modules[\\/](io|fp)-ts[\\/]/ },
+  { name: 'program', test: /[\\/]src[\\/]cli[\\/]program\.ts/ },
+]
 
 /** Every folder named `assets` is merged into one beside the chunks, where `new URL('assets/x', import.meta.url)` finds it. */
 function copyAssets(folder) {
@@ -40,8 +45,10 @@ export async function bundle(folder, furtherModules = []) {
       dir: folder,
       // As deep as src/cli, whose files find package.json by a relative path.
       chunkFileNames: 'chunks/[name].js',
-      codeSplitting: { groups: [{ name: 'core', test: CORE }] },
+      codeSplitting: { groups: GROUPS },
       comments: false,
+      // One other character would double the memory that V8 keeps the chunk's text in.
+      charset: 'ascii',
       minifyInternalExports: false,
       sourcemap: true,
       sourcemapExcludeSources: true,

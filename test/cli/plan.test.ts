@@ -161,7 +161,7 @@ describe('secrets', () => {
 
   test('are in every format when asked for, and hidden again when that output is planned', async () => {
     const shown = await planOf(objects, { showSecrets: true })
-    for (const format of Object.values(FORMATS)) expect([...format(shown)].join('')).toMatch(MARKER)
+    for (const format of Object.values(FORMATS)) expect([...(await format(shown))].join('')).toMatch(MARKER)
     expect(JSON.stringify(await planOf(shown.objects))).not.toMatch(MARKER)
   })
 })

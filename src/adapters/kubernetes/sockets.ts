@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events'
+import { createRequire } from 'node:module'
 import { createSecureContext } from 'node:tls'
 import type { Dispatcher } from 'undici'
 import type { ClusterEntry } from './access.js'
@@ -26,7 +27,9 @@ function parseUrl(field: string, text: string, schemes: readonly string[]): URL 
 export async function openSockets(cluster: ClusterEntry): Promise<Sockets> {
   const { origin, host, pathname } = parseUrl('server', cluster.server, ['https', 'http'])
   const proxy = cluster.proxyUrl ? parseUrl('proxy-url', cluster.proxyUrl, ['https', 'http']) : undefined
-  const { Pool, ProxyAgent } = await import('undici')
+  // undici's entry point also loads fetch, WebSocket and mocks, which would stay in memory.
+  const Pool: typeof import('undici').Pool = createRequire(import.meta.url)('undici/lib/dispatcher/pool.js')
+  const tunnel = proxy && { uri: proxy.href, Agent: (await import('undici')).ProxyAgent }
   const pools = new Set<Dispatcher>()
   // Destroying a pool leaves alone the sockets that are still connecting.
   const closing = new AbortController()
@@ -44,9 +47,9 @@ export async function openSockets(cluster: ClusterEntry): Promise<Sockets> {
     }
     // Every request has our own deadline. undici's would cut a watch that is merely quiet.
     const options = { headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 30_000 }
-    return proxy === undefined
+    return tunnel === undefined
       ? new Pool(origin, { ...options, connect })
-      : new ProxyAgent({ ...options, uri: proxy.href, requestTls: connect, proxyTls: socket })
+      : new tunnel.Agent({ ...options, uri: tunnel.uri, requestTls: connect, proxyTls: socket })
   }
 
   function retire(pool: Dispatcher): void {

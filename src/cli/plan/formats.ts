@@ -1,7 +1,5 @@
 import type { Plan } from '../../adapters/plan/index.js'
 import { toYaml, toYamlStream } from '../../core/yaml/print.js'
-import { planAsHtml } from './html.js'
-import { planAsMarkdown } from './markdown.js'
 import { planAsText, type TextOptions } from './text.js'
 
 function* jsonList(name: string, items: readonly unknown[]): Generator<string> {
@@ -37,4 +35,10 @@ function* yaml({ objects }: Plan): Generator<string> {
 export const text = (plan: Plan, options?: TextOptions): Iterable<string> =>
   planAsText(plan, process.stdout.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== 'dumb', options)
 
-export const FORMATS = { text, json, yaml, markdown: planAsMarkdown, html: planAsHtml }
+export const FORMATS = {
+  text,
+  json,
+  yaml,
+  markdown: async (plan: Plan) => (await import('./markdown.js')).planAsMarkdown(plan),
+  html: async (plan: Plan) => (await import('./html.js')).planAsHtml(plan),
+}

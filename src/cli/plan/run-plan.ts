@@ -1,6 +1,8 @@
 import { fileURLToPath } from 'node:url'
 import { clustersOf } from '../../adapters/plan/annotations.js'
-import { causalChain, type Deletion, type Plan, plan, type UnsettledKey } from '../../adapters/plan/index.js'
+import { plan } from '../../adapters/plan/plan.js'
+import type { Deletion, Plan, UnsettledKey } from '../../adapters/plan/types.js'
+import { causalChain } from '../../adapters/plan/why.js'
 import type { Operator } from '../../core/definitions/operator.js'
 import { describeRef, type RawObject } from '../../effects/reference.js'
 import { type FileFlags, readObjects } from '../input/objects.js'
@@ -120,6 +122,8 @@ export async function runPlan(flags: PlanFlags): Promise<void> {
   // The exit code first: the reader may close the pipe, which ends the process.
   process.exitCode = exitCodeOf(result, flags)
   const { output } = flags
-  await printAll(output === 'text' ? text(result, textOptionsOf(result, flags, operator)) : FORMATS[output](result))
+  await printAll(
+    output === 'text' ? text(result, textOptionsOf(result, flags, operator)) : await FORMATS[output](result),
+  )
   reportProblems(result, flags)
 }
