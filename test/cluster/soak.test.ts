@@ -1,0 +1,19 @@
+import { expect, inject, test } from 'vitest'
+import { MISHAPS } from '../soak/proxy.js'
+import { soak } from '../soak/soak.js'
+import { describeWithCluster } from '../support/cluster.js'
+
+const FAULTS = [
+  ...MISHAPS,
+  ...['cut connection', 'stalled watch', 'partition', 'compaction', 'SIGKILL', 'SIGTERM', 'SIGSTOP'],
+  ...['restart of the home API server', 'restart of the managed API server'],
+]
+
+describeWithCluster('all four policies under churn', () => {
+  test('agree with the ledger after one storm of faults, and fall quiet', { timeout: 1_200_000 }, async () => {
+    const seed = Number(process.env.SEED ?? 1)
+    const { problems, evidence, faults } = await soak({ built: inject('builtPackage'), minutes: 0, seed, shards: 3 })
+    expect(problems, `The evidence is in ${evidence}`).toEqual([])
+    expect(Object.keys(faults)).toEqual(expect.arrayContaining(FAULTS))
+  })
+})

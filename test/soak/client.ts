@@ -1,0 +1,61 @@
+/** The driver's own way to a server. It goes round the proxy and repeats until answered, so the ledger is never in doubt. */
+import { type ControlPlane, eventually } from '../support/control-plane.js'
+
+export type Client = ReturnType<typeof clientOf>
+
+export type Manifest = { apiVersion: string; kind: string; metadata: { name?: string; namespace?: string } }
+
+function pathOf({ apiVersion, kind, metadata: { name, namespace } }: Manifest) {
+  const root = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`
+  const plural = `${kind.toLowerCase().replace(/y$/, 'ie')}s`
+  return [root, ...(namespace ? ['namespaces', namespace] : []), plural, ...(name ? [name] : [])].join('/')
+}
+
+/** Makes manifests of one kind in one namespace. Without a name, one stands for the whole list. */
+export const kindIn =
+  (apiVersion: string, kind: string, namespace?: string) =>
+  (name?: string, { labels, ...fields }: Record<string, unknown> = {}) => ({
+    apiVersion,
+    kind,
+    metadata: { name, namespace, labels },
+    ...fields,
+  })
+
+export const workloadSpec = (pod = {}) => ({
+  selector: { matchLabels: { app: 'soak' } },
+  template: { metadata: { labels: { app: 'soak' } }, spec: { containers: [{ name: 'app', image: 'app' }], ...pod } },
+})
+
+export function clientOf(server: ControlPlane) {
+  async function call(method: string, path: string, body?: unknown, type?: string) {
+    const answer = await eventually(async () => {
+      const { code, body: reply } = await server.api(method, path, body, type)
+      const isDenied = code >= 400 && String(reply.message).includes('webhook')
+      if (!isDenied && (code === 429 || code >= 500)) throw new Error(`${method} ${path}: ${code} ${reply.message}`)
+      return { code, reply, isDenied }
+    }, 180_000)
+    const isExpected = answer.code < 300 || answer.isDenied || (answer.code === 404 && body === undefined)
+    if (!isExpected) throw new Error(`${method} ${path}: ${answer.code} ${answer.reply.message}`)
+    return answer
+  }
+
+  async function get(object: Manifest) {
+    const { code, reply } = await call('GET', pathOf(object))
+    return code === 404 ? undefined : reply
+  }
+
+  return {
+    get,
+    list: async (kind: Manifest) => (await get(kind)).items,
+    async apply(object: Manifest) {
+      const path = `${pathOf(object)}?fieldManager=soak&force=true`
+      return (await call('PATCH', path, object, 'application/apply-patch+yaml')).reply
+    },
+    /** A webhook either refuses the delete, or fails to decide. */
+    async remove(object: Manifest): Promise<'accepted' | 'refused' | 'undecided'> {
+      const { code, isDenied } = await call('DELETE', pathOf(object))
+      if (!isDenied) return 'accepted'
+      return code === 409 ? 'refused' : 'undecided'
+    },
+  }
+}

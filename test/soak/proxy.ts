@@ -1,0 +1,153 @@
+/** Stands between operators and one API server, reads their requests, and mistreats them on demand. */
+import { once } from 'node:events'
+import { readFileSync } from 'node:fs'
+import type { IncomingMessage, ServerResponse } from 'node:http'
+import { Agent, createServer, request as send } from 'node:https'
+import type { AddressInfo, Socket } from 'node:net'
+import { buffer } from 'node:stream/consumers'
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Dice } from '../../src/testing/generate/dice.js'
+import type { ControlPlane } from '../support/control-plane.js'
+import type { Tally } from './tally.js'
+
+export const MISHAPS = ['429', '500', '500 after the write', 'dropped reply', 'cut reply', 'delayed request'] as const
+
+type Mishap = (typeof MISHAPS)[number]
+
+/** Past the operators' request timeout, so some writes land after their sender has given up. */
+const LONGEST_DELAY = 7000
+
+/** Otherwise renewals, which are most of the traffic, would take most of the mishaps. */
+const CHANCE = { lease: 0.05, other: 0.2 }
+
+type Watch = { readonly closed: Promise<unknown>; held?: Promise<unknown> }
+
+export type FaultyProxy = Awaited<ReturnType<typeof startProxy>>
+
+function refuse(response: ServerResponse, code: number) {
+  const reason = code === 429 ? 'TooManyRequests' : 'InternalError'
+  response.writeHead(code, { 'content-type': 'application/json', ...(code === 429 && { 'retry-after': '1' }) })
+  response.end(
+    JSON.stringify({ apiVersion: 'v1', kind: 'Status', status: 'Failure', code, reason, message: 'Injected' }),
+  )
+}
+
+export async function startProxy(
+  server: ControlPlane,
+  { dice, faults, note }: { dice: Dice; faults: Tally; note(line: string): void },
+) {
+  const [cert, key] = [server.caFile, server.caFile.replace(/crt$/, 'key')].map((file) => readFileSync(file))
+  const agent = new Agent({ ca: cert, keepAlive: true })
+  const sockets = new Set<Socket>()
+  const watches = new Set<Watch>()
+  const mishaps = new Set<Mishap>()
+  const writes: { at: number; what: string }[] = []
+  let partition: Promise<unknown> | undefined
+  let writesUnderWay = 0
+
+  function drawMishap(isWrite: boolean, isLease: boolean) {
+    const possible = [...mishaps].filter((mishap) => isWrite || mishap !== '500 after the write')
+    const mishap = dice.chance(isLease ? CHANCE.lease : CHANCE.other) ? dice.pick(possible) : undefined
+    if (mishap) faults.add(mishap)
+    return mishap
+  }
+
+  function forward({ method, url, headers }: IncomingMessage, body: Buffer) {
+    return new Promise<IncomingMessage>((resolve, reject) => {
+      send(server.url + url, { method, headers, agent }, resolve)
+        .on('error', reject)
+        .end(body)
+    })
+  }
+
+  async function relay(answer: IncomingMessage, response: ServerResponse, watch?: Watch, isCut = false) {
+    response.writeHead(answer.statusCode, answer.headers).flushHeaders()
+    for await (const chunk of answer) {
+      await partition
+      await watch?.held
+      if (isCut) return response.write(chunk.subarray(0, chunk.length >> 1), () => response.destroy())
+      if (watch && chunk.includes('"code":410')) faults.add('expired watch')
+      response.write(chunk)
+    }
+    await watch?.held
+    response.end()
+  }
+
+  async function serve(request: IncomingMessage, response: ServerResponse) {
+    const closed = new Promise((resolve) => response.once('close', resolve))
+    const body = await buffer(request)
+    const what = `${request.method} ${request.url}`
+    const [isWrite, isLease] = [request.method !== 'GET', what.includes('/leases')]
+    const mishap = drawMishap(isWrite, isLease)
+    if (mishap) note(`${mishap}: ${what}`)
+    if (isWrite && !isLease) writes.push({ at: Date.now(), what })
+    if (mishap === '429' || mishap === '500') return refuse(response, Number(mishap))
+
+    const mayChangeObjects = Number(isWrite && !isLease)
+    writesUnderWay += mayChangeObjects
+    if (mishap === 'delayed request') await sleep(dice.between(100, LONGEST_DELAY))
+    await partition
+    const answer = await forward(request, body).finally(() => (writesUnderWay -= mayChangeObjects))
+    void closed.then(() => answer.destroy())
+    if (!isLease) note(`${answer.statusCode} ${what}`)
+    if (mishap === 'dropped reply') return response.destroy()
+    if (mishap === '500 after the write') return refuse(response, 500)
+    const watch = /[?&]watch=/.test(what) ? { closed } : undefined
+    if (watch) watches.add(watch)
+    void closed.then(() => watches.delete(watch))
+    await relay(answer, response, watch, mishap === 'cut reply')
+  }
+
+  const listener = createServer({ cert, key, keepAliveTimeout: 90_000 }, (request, response) => {
+    serve(request, response).catch(() => response.destroy())
+  })
+  listener.on('connection', (socket: Socket) => sockets.add(socket.once('close', () => sockets.delete(socket))))
+  await once(listener.listen(0, '127.0.0.1'), 'listening')
+
+  return {
+    url: `https://127.0.0.1:${(listener.address() as AddressInfo).port}`,
+    /** Every write that was sent, those to Leases aside. */
+    writes,
+    /** No such write is still on its way to the server. */
+    isClear: () => writesUnderWay === 0,
+    async suffer(mishap: Mishap, duration: number) {
+      mishaps.add(mishap)
+      await sleep(duration)
+      mishaps.delete(mishap)
+    },
+    cutConnections() {
+      for (const socket of sockets) {
+        if (!dice.chance(0.5)) continue
+        socket.resetAndDestroy()
+        faults.add('cut connection')
+      }
+    },
+    /** Caches fall behind, each by its own time, while requests go on working. */
+    stallWatches(longest: number) {
+      const stalled = [...watches].filter(({ held }) => !held && dice.chance(0.5))
+      return Promise.all(
+        stalled.map(async (watch) => {
+          faults.add('stalled watch')
+          await (watch.held = sleep(dice.between(1000, longest)))
+          watch.held = undefined
+        }),
+      )
+    },
+    /** One watch stays open and says nothing more. Resolves when its client has given it up. */
+    async silenceWatch() {
+      const watch = dice.pick([...watches].filter(({ held }) => !held))
+      if (!watch) return
+      faults.add('silent watch')
+      await (watch.held = watch.closed)
+    },
+    async partition(duration: number) {
+      faults.add('partition')
+      await (partition = sleep(duration))
+    },
+    stop() {
+      listener.close()
+      for (const socket of sockets) socket.destroy()
+      agent.destroy()
+    },
+  }
+}

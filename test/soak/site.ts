@@ -1,0 +1,129 @@
+/** Two control planes, and the operator installed on one of them from the manifests that it prints. */
+import { execFile } from 'node:child_process'
+import { readFileSync, writeFileSync } from 'node:fs'
+import type { AddressInfo } from 'node:net'
+import { join } from 'node:path'
+import { promisify } from 'node:util'
+import { loadAll } from 'js-yaml'
+import type { Dice } from '../../src/testing/generate/dice.js'
+import { keyPair, mountPair } from '../support/certificates.js'
+import { type ControlPlane, startControlPlane } from '../support/control-plane.js'
+import { clientOf, kindIn } from './client.js'
+import { startProxy } from './proxy.js'
+import { Replica, startService } from './replica.js'
+import type { Tally } from './tally.js'
+import { PROTECTION_CONFIG, UNASKED } from './workloads/protection.js'
+
+const POLICIES = ['usage', 'protection', 'idler', 'addons']
+const namespace = kindIn('v1', 'Namespace')
+
+/** Shorter than the defaults, so that a storm of a few seconds costs Leases and times requests out. */
+const RUN_FLAGS = [
+  '--request-timeout=5s',
+  '--leader-elect-lease-duration=8s',
+  '--leader-elect-renew-deadline=6s',
+  '--leader-elect-retry-period=1500ms',
+  '--leader-elect-rejoin',
+  '--health-addr=127.0.0.1:0',
+  '--metrics-addr=127.0.0.1:0',
+  '--webhook-host=127.0.0.1',
+  '--webhook-port=0',
+]
+
+export type Plot = {
+  /** The folder of the built package. */
+  readonly built: string
+  readonly shards: number
+  readonly dice: Dice
+  readonly faults: Tally
+  note(who: string, line: string): void
+  /** Registers what is to be stopped when the soak ends, however it ends. */
+  defer(stop: () => unknown): void
+}
+
+export type Site = Awaited<ReturnType<typeof openSite>>
+
+function writeIn(server: ControlPlane, name: string, content: string) {
+  writeFileSync(join(server.folder, name), content)
+  return join(server.folder, name)
+}
+
+function routed(configuration, port: number) {
+  for (const webhook of configuration.webhooks ?? []) {
+    const { service, caBundle } = webhook.clientConfig
+    webhook.clientConfig = { url: `https://127.0.0.1:${port}${service.path}`, caBundle }
+    webhook.objectSelector ??= { matchExpressions: [{ key: UNASKED, operator: 'DoesNotExist' }] }
+  }
+  return configuration
+}
+
+/** Gives the arguments of the operator's container. */
+async function install(home: ControlPlane, { built, shards }: Plot, webhookPort: number) {
+  const [pair, certDir] = [keyPair('webhooks'), join(home.folder, 'serving')]
+  mountPair(certDir, pair)
+  const config = `--protection-config=${writeIn(home, 'protection.json', JSON.stringify(PROTECTION_CONFIG))}`
+  const { stdout } = await promisify(execFile)(process.execPath, [
+    join(built, 'dist/cli/main.js'),
+    'manifests',
+    ...POLICIES.map((policy) => `--policy=${policy}`),
+    ...(shards > 1 ? [`--shards=${shards}`] : []),
+    `--webhook-ca=${join(certDir, 'tls.crt')}`,
+    config,
+  ])
+  const printed = loadAll(stdout).filter(Boolean)
+  const items = [...printed.map((object) => routed(object, webhookPort)), ...POLICIES.map((name) => namespace(name))]
+  await home.kubectl(
+    ['create', '--validate=false', '-f', '-'],
+    JSON.stringify({ apiVersion: 'v1', kind: 'List', items }),
+  )
+  await home.kubectl(['wait', '--for=condition=Established', 'crd', '--all', '--timeout=180s'])
+  const { args } = printed.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers[0]
+  return [...args, ...RUN_FLAGS, config, `--webhook-cert-dir=${certDir}`]
+}
+
+function kubeconfigSecret(managed: ControlPlane, url: string) {
+  const kubeconfig = JSON.parse(readFileSync(managed.kubeconfig, 'utf8'))
+  kubeconfig.clusters[0].cluster = { server: url, 'certificate-authority-data': readFileSync(managed.caFile, 'base64') }
+  const data = { kubeconfig: btoa(JSON.stringify(kubeconfig)) }
+  return kindIn('v1', 'Secret', 'addons')('managed-sveltos-kubeconfig', { data })
+}
+
+export async function openSite(plot: Plot) {
+  const { built, dice, faults, note, defer } = plot
+  const stoppedLater = <Part extends { stop(): unknown }>(part: Part) => {
+    defer(part.stop)
+    return part
+  }
+  const proxyTo = (server: ControlPlane, name: string) =>
+    startProxy(server, { dice, faults, note: (line) => note(name, line) }).then(stoppedLater)
+
+  const [home, managed] = await Promise.all(
+    // Only without its watch cache does a server pass a compaction on to its clients.
+    [[], ['--watch-cache=false']].map((apiServerFlags) => startControlPlane({ apiServerFlags }).then(stoppedLater)),
+  )
+  const replicas: Replica[] = []
+  const service = await startService(replicas, dice)
+  defer(() => service.close())
+  const args = await install(home, plot, (service.address() as AddressInfo).port)
+  // After the CRDs, which the garbage collector would otherwise take half a minute to discover.
+  home.launch('kube-controller-manager', [
+    `--kubeconfig=${home.kubeconfig}`,
+    '--secure-port=0',
+    '--leader-elect=false',
+    '--controllers=garbage-collector-controller',
+  ])
+
+  const managedProxy = await proxyTo(managed, 'to-managed')
+  await clientOf(home).apply(kubeconfigSecret(managed, managedProxy.url))
+  const token = (await home.kubectl(['create', 'token', 'reckon', '-n', 'reckon-system', '--duration=720h'])).trim()
+  for (const name of ['elder', 'second', 'third']) {
+    const proxy = await proxyTo(home, `from-${name}`)
+    const env = { KUBECONFIG: home.kubeconfigFor(name, { token }, proxy.url), POD_NAMESPACE: 'reckon-system' }
+    const replica = new Replica(name, proxy, { built, args, env, note: (line) => note(name, line) })
+    replicas.push(replica)
+    defer(() => replica.retire())
+  }
+
+  const [elder, ...mortals] = replicas
+  return { home, managed, replicas, elder, mortals, proxies: [managedProxy, ...replicas.map(({ proxy }) => proxy)] }
+}

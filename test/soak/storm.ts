@@ -1,0 +1,96 @@
+/** The faults, and how a storm deals them. */
+import { setTimeout as sleep } from 'node:timers/promises'
+import { type ControlPlane, eventually } from '../support/control-plane.js'
+import { type FaultyProxy, MISHAPS } from './proxy.js'
+import type { Plot, Site } from './site.js'
+
+/** Each of a storm's faults begins within this time. */
+const ONSET = 12_000
+
+/** Longer than a Lease, so that some stalls cost one and others do not. */
+const LONGEST_STALL = 11_000
+
+/** Well over the 135 s within which a silent watch is to be dropped. */
+const LONGEST_WAIT = 240_000
+
+async function compact({ etcdUrl }: ControlPlane) {
+  const ask = async (path: string, body: object) =>
+    (await fetch(`${etcdUrl}/v3/kv/${path}`, { method: 'POST', body: JSON.stringify(body) })).json()
+  const { header } = await ask('range', { key: btoa('none') })
+  const { error } = await ask('compaction', { revision: header.revision })
+  // With no write since the last time, there is nothing to compact.
+  if (error && !error.includes('has been compacted')) throw new Error(`etcd was not compacted: ${error}`)
+}
+
+function faultsAt({ home, managed, replicas, mortals, proxies }: Site, { dice, faults, note }: Plot) {
+  const stall = () => dice.between(2000, LONGEST_STALL)
+  const counted = (name: string, inflict: () => Promise<unknown>) => async () => {
+    note('storm', name)
+    await inflict()
+    faults.add(name)
+  }
+  const signal = (name: NodeJS.Signals) => counted(name, () => dice.pick(mortals).end(name))
+
+  const restart = (name: string, server: ControlPlane) =>
+    counted(`restart of the ${name} API server`, async () => {
+      await server.killApiServer()
+      await server.startApiServer()
+    })
+
+  /** Goes on until it has struck, however few requests a slow machine makes, or connections a restart leaves. */
+  const untilStruck = (name: string, inflict: (proxy: FaultyProxy) => unknown) => async () => {
+    const before = faults.of(name)
+    note('storm', name)
+    await eventually(async () => {
+      await Promise.all(proxies.map(inflict))
+      return faults.of(name) > before
+    }, LONGEST_WAIT)
+  }
+
+  const common = [
+    ...MISHAPS.map((mishap) => untilStruck(mishap, (proxy) => proxy.suffer(mishap, stall()))),
+    untilStruck('cut connection', (proxy) => proxy.cutConnections()),
+    untilStruck('stalled watch', (proxy) => proxy.stallWatches(LONGEST_STALL)),
+    () => dice.pick(proxies).partition(stall()),
+    counted('compaction', () => Promise.all([home, managed].map(compact))),
+    signal('SIGKILL'),
+    signal('SIGTERM'),
+    counted('SIGSTOP', async () => {
+      const { child } = dice.pick(replicas)
+      child.kill('SIGSTOP')
+      await sleep(stall())
+      child.kill('SIGCONT')
+    }),
+  ]
+
+  async function silence() {
+    let isOver = false
+    void dice
+      .pick(proxies)
+      .silenceWatch()
+      .then(() => (isOver = true))
+    await eventually(() => isOver, LONGEST_WAIT).catch(() => {
+      throw new Error('A watch that went silent was never given up')
+    })
+  }
+
+  return { common, restarts: [restart('home', home), restart('managed', managed)], silence }
+}
+
+/** The first storm has every fault but the silent watch, which takes minutes. Later ones have a random choice. */
+export function stormsAt(site: Site, plot: Plot) {
+  const { dice } = plot
+  const { common, restarts, silence } = faultsAt(site, plot)
+  const begin = (fault: () => Promise<unknown>, after = 0) => sleep(after + dice.between(0, ONSET - after)).then(fault)
+  let count = 0
+  return async () => {
+    const isFirst = count++ === 0
+    const some = (faults, chance: number) => faults.filter(() => isFirst || dice.chance(chance))
+    await Promise.all([
+      ...some(common, 0.45).map((fault) => begin(fault)),
+      // Late, since the other faults find little to harm while a server is down.
+      ...some(restarts, 0.2).map((fault) => begin(fault, ONSET - 2000)),
+      ...(count % 15 === 5 ? [begin(silence)] : []),
+    ])
+  }
+}
