@@ -1,7 +1,7 @@
 import { describeChange } from './change.js'
 import { changesBetween, cook, type Recipe } from './draft.js'
 import type { ApplyEffect, Effect, Guard, Propagation, ReadName } from './effect.js'
-import { withFields } from './json.js'
+import { withFields } from './fields.js'
 import { rawOf, refOf } from './origin.js'
 import {
   type Connection,

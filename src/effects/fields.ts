@@ -1,4 +1,4 @@
-/** Changing one field of a JSON object. */
+/** Changing fields of a JSON object. */
 import { fieldOf, type Json, type JsonObject } from './json.js'
 
 export type Value = Json | undefined
@@ -32,3 +32,12 @@ export function withField<Target extends JsonObject>(object: Target, field: stri
   setField(copy, field, value)
   return (value === undefined ? copyOf(copy) : copy) as Target
 }
+
+const NOTHING = undefined as object | undefined
+
+/** As `{ ...object, ...fields }`, less the hidden class of its own that only a leading spread gives. */
+export const withFields = <Base extends object, More extends object>(object: Base, fields: More): Base & More => ({
+  ...NOTHING,
+  ...object,
+  ...fields,
+})

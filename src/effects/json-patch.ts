@@ -1,6 +1,7 @@
 import { type Change, childOf, keyOfItem, type Path, valueAt } from './change.js'
 import { diff } from './diff.js'
-import { isJsonArray, isJsonObject, type Json, jsonEquals, withFields } from './json.js'
+import { copyOf, type Fields, setField } from './fields.js'
+import { isJsonArray, isJsonObject, type Json, jsonEquals } from './json.js'
 
 /** One operation of RFC 6902. */
 export type PatchOperation =
@@ -102,12 +103,9 @@ function replaceAt(
   const child = replaceAt(childOf(node, step), path, value, copies, depth + 1)
   if (isJsonArray(node)) return child === undefined ? node.toSpliced(Number(step), 1) : node.with(Number(step), child)
   const fields = isJsonObject(node) ? node : {}
-  const copy: Record<string, Json | undefined> = copies.has(fields) ? fields : withFields(fields, {})
+  const copy: Fields = copies.has(fields) ? fields : copyOf(fields)
   copies.add(copy)
   if (child === undefined) Reflect.deleteProperty(copy, step)
-  // Assigning to a field called `__proto__` would not make one.
-  else if (step === '__proto__')
-    Object.defineProperty(copy, step, { value: child, enumerable: true, writable: true, configurable: true })
-  else copy[step] = child
+  else setField(copy, String(step), child)
   return copy
 }

@@ -12,18 +12,6 @@ export const isJsonArray = (value: unknown): value is readonly Json[] => Array.i
 export const fieldOf = (value: Json | undefined, field: string): Json | undefined =>
   isJsonObject(value) && Object.hasOwn(value, field) ? value[field] : undefined
 
-const NOTHING = undefined as object | undefined
-
-/**
- * As `{ ...object, ...fields }`. On Node 20, adding a field to an object that began as a spread costs microseconds,
- * and gives it a shape of its own, which slows all code that meets it.
- */
-export const withFields = <Base extends object, More extends object>(object: Base, fields: More): Base & More => ({
-  ...NOTHING,
-  ...object,
-  ...fields,
-})
-
 /** Structural equality, in which the order of fields does not matter. */
 export function jsonEquals(left: Json | undefined, right: Json | undefined): boolean {
   if (left === right) return true
@@ -53,11 +41,19 @@ function fieldsEqual(left: JsonObject, right: JsonObject): boolean {
 /** Orders by code unit, so that the result does not depend on the machine's locale. */
 export const compareText = (left: string, right: string): number => (left < right ? -1 : left > right ? 1 : 0)
 
-/** JSON text with sorted fields: equal values give equal text. */
-export const canonicalJson = (value: Json): string =>
-  JSON.stringify(value, (_field, inner: Json) =>
-    isJsonObject(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => compareText(a, b))) : inner,
+function sorted(value: Json | undefined): Json | undefined {
+  if (isJsonArray(value)) return value.map(sorted) as Json[]
+  if (!isJsonObject(value)) return value
+  if (typeof value.toJSON === 'function') return sorted(toJson(value))
+  return Object.fromEntries(
+    Object.keys(value)
+      .sort()
+      .map((field) => [field, sorted(value[field])]),
   )
+}
+
+/** JSON text with sorted fields: equal values give equal text. */
+export const canonicalJson = (value: Json): string => JSON.stringify(sorted(value))
 
 const throughText = (value: unknown): Json | undefined => {
   const text: string | undefined = JSON.stringify(value)
@@ -67,26 +63,26 @@ const throughText = (value: unknown): Json | undefined => {
 /** Deeper than any object, and far short of the stack's end. `JSON.stringify` explains a cycle. */
 const DEEPEST_COPY = 200
 
-function copyOf(value: unknown, depth: number): Json | undefined {
+function detached(value: unknown, depth: number): Json | undefined {
   if (typeof value === 'string' || typeof value === 'boolean' || value === undefined) return value
   if (typeof value === 'number') return Number.isFinite(value) ? value + 0 : null
   if (depth < DEEPEST_COPY && Array.isArray(value)) {
     const items: Json[] = []
-    for (let at = 0; at < value.length; at++) items.push(copyOf(value[at], depth + 1) ?? null)
+    for (let at = 0; at < value.length; at++) items.push(detached(value[at], depth + 1) ?? null)
     return items
   }
   if (depth >= DEEPEST_COPY || !isJsonObject(value) || value.constructor !== Object) return throughText(value)
   const copy: Record<string, Json> = {}
   for (const field in value) {
     if (field === '__proto__' || field === 'toJSON') return throughText(value)
-    const inner = copyOf(value[field], depth + 1)
+    const inner = detached(value[field], depth + 1)
     if (inner !== undefined) copy[field] = inner
   }
   return copy
 }
 
 /** A detached copy that holds only what would cross the wire. */
-export const toJson = (value: unknown): Json => copyOf(value, 0) ?? null
+export const toJson = (value: unknown): Json => detached(value, 0) ?? null
 
 export function deepFreeze<Value>(value: Value): Value {
   if (typeof value !== 'object' || value === null || Object.isFrozen(value) || ArrayBuffer.isView(value)) return value

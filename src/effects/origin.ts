@@ -1,4 +1,5 @@
-import { toJson, withFields } from './json.js'
+import { withFields } from './fields.js'
+import { toJson } from './json.js'
 import { type Connection, type KubeObject, type ObjectRef, type RawObject, refTo } from './reference.js'
 
 /** What a decoded object remembers, so that an effect built from it needs to be told neither codec nor cluster. */

@@ -102,6 +102,12 @@ export const qualifiedName = ({ namespace, name }: { readonly namespace?: string
 
 export const objectId = (ref: ObjectRef): string => `${kindId(ref, ref.connection)}|${qualifiedName(ref)}`
 
+export const isSameObject = (one: ObjectRef, other: ObjectRef): boolean =>
+  one.name === other.name &&
+  (one.namespace || '') === (other.namespace || '') &&
+  isSameKind(one, other) &&
+  connectionId(one.connection) === connectionId(other.connection)
+
 export function describeConnection(connection: Connection): string {
   if (typeof connection === 'string') return connection
   if (!connection.secret) return `home as ${connection.impersonate.user}`

@@ -44,6 +44,7 @@ const { cases } = fc.letrec((tie) => {
         around(t.readonlyArray, list),
         around(t.readonly, same),
         around((codec) => t.union([codec, t.null]), same),
+        around((a) => t.union([t.type({ extra: t.literal(1), a }), t.type({ extra: t.literal('a') })]), struct),
         around((codec) => withSchema(codec, {}), same),
       )
       .map(([codec, values]) => [codec, fc.oneof({ arbitrary: values, weight: 8 }, { arbitrary: scalars, weight: 1 })]),

@@ -3,7 +3,7 @@ import { decodeWith, describeFieldErrors } from '../../core/codecs/field-errors.
 import { REDACTED_MARK } from '../../core/engine/redact.js'
 import { RawObjectCodec } from '../../effects/codecs.js'
 import { fieldOf, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../effects/json.js'
-import { describeRef, type ObjectRef, objectId, qualifiedName, type RawObject } from '../../effects/reference.js'
+import { describeRef, type ObjectRef, objectId, qualifiedName, type RawObject, refTo } from '../../effects/reference.js'
 import { annotationOf, CLUSTER, withAnnotation } from './annotations.js'
 
 /** An object as it was written, and where: `shop.yaml:12`. */
@@ -18,13 +18,8 @@ export type Given = { readonly object: RawObject; readonly ref: PlanRef; readonl
 /** Who applies files in a live plan. It is kubectl's own name, so a field that a file no longer has is taken away. */
 export const FILE_MANAGER = 'kubectl'
 
-export const refIn = (connection: string | undefined, { apiVersion, kind, metadata }: RawObject): PlanRef => ({
-  apiVersion,
-  kind,
-  ...(metadata.namespace ? { namespace: metadata.namespace } : {}),
-  name: metadata.name,
-  ...(connection === undefined ? {} : { connection }),
-})
+export const refIn = (connection: string | undefined, object: RawObject): PlanRef =>
+  refTo(object, object.metadata.namespace, object.metadata.name, connection) as PlanRef
 
 export const errorIn = ({ place, ref, object }: Given, problem: string): Error =>
   new Error(

@@ -8,7 +8,8 @@ import { redactChange, refOfChange } from './changes.js'
 import type { ObjectChange, ServerRefusal } from './types.js'
 
 /** The same for an object whether its cluster is named by a connection or by an annotation. */
-export const idInPlan = (ref: ObjectRef): string => objectId({ ...ref, connection: clusterNameOf(ref.connection) })
+export const idInPlan = (ref: ObjectRef): string =>
+  objectId(typeof ref.connection === 'object' ? { ...ref, connection: clusterNameOf(ref.connection) } : ref)
 
 /** A write that changed nothing counts too: the object holds the value already. */
 const writtenBy = ({ effects, changes }: SimulatedStep): ObjectRef[] => [
@@ -45,6 +46,6 @@ export class Secrecy {
   }
 
   private hides(ref: ObjectRef): boolean {
-    return !this.showSecrets && (isSecret(ref) || this.tainted.has(idInPlan(ref)))
+    return !this.showSecrets && (isSecret(ref) || (this.tainted.size > 0 && this.tainted.has(idInPlan(ref))))
   }
 }

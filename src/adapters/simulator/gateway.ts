@@ -1,10 +1,10 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { Operator } from '../../core/definitions/operator.js'
+import { getOrAdd } from '../../core/maps.js'
 import { allows, forbiddenMessage, type Permission } from '../../core/permissions/access.js'
 import { permissionsOf } from '../../core/permissions/permissions.js'
 import type { ApiReply, ApiRequest } from '../../core/ports.js'
 import { type Connection, connectionId, inCluster, type TypeRef } from '../../effects/reference.js'
-import { getOrAdd } from './server/values.js'
 import type { Universe } from './universe.js'
 
 const permissionCache = new WeakMap<Operator, Map<string, readonly Permission[]>>()

@@ -11,13 +11,13 @@ import type {
 } from '../../core/engine/protocol.js'
 import { keyId } from '../../core/engine/schedule/keys.js'
 import type { Step } from '../../core/engine/step.js'
+import { getOrAdd } from '../../core/maps.js'
 import type { ApiReply } from '../../core/ports.js'
 import type { ObjectRef } from '../../effects/reference.js'
 import { SimulatedCall, type Waiting, withoutWaiting } from './calls.js'
 import { clusterNameOf } from './cluster-name.js'
 import { Feed } from './feed.js'
 import { requestAsOperator } from './gateway.js'
-import { getOrAdd } from './server/values.js'
 import type { Change, Universe } from './universe.js'
 
 /** A step, with what it changed in the clusters. Its Events are not among the changes. */

@@ -4,6 +4,7 @@
  */
 import * as E from 'fp-ts/lib/Either.js'
 import * as t from 'io-ts'
+import { withFields } from '../../effects/fields.js'
 import { isJsonObject } from '../../effects/json.js'
 import { mapOf } from './map.js'
 
@@ -35,6 +36,8 @@ const STOCK = new Set(
       t.record(t.string, inner),
       mapOf(inner),
       t.intersection([inner, inner]),
+      t.union([inner, t.null]),
+      t.union([t.type({ tag: t.literal(1), inner }), t.type({ tag: t.literal(2) })]),
     ].flatMap(({ is, validate, encode }) => [is, validate, encode].map(String)),
   ),
 )
@@ -70,7 +73,7 @@ const structConversion =
       const after = convert(before)
       if (after === before) continue
       if (after === MISFIT) return MISFIT
-      copy ??= { ...value }
+      copy ??= withFields(value, {})
       copy[name] = after
     }
     return copy ?? value
@@ -85,7 +88,7 @@ const mapConversion =
       const after = convert(value[name])
       if (after === MISFIT) return MISFIT
       if (after === value[name]) continue
-      copy ??= { ...value }
+      copy ??= withFields(value, {})
       copy[name] = after
     }
     return copy ?? value
@@ -104,6 +107,16 @@ const listConversion =
       copy[at] = after
     }
     return copy ?? value
+  }
+
+const unionConversion =
+  (members: readonly Conversion[]): Conversion =>
+  (value) => {
+    for (const convert of members) {
+      const converted = convert(value)
+      if (converted !== MISFIT) return converted
+    }
+    return MISFIT
   }
 
 const guardConversion =
@@ -127,6 +140,7 @@ function converter(leaf: (codec: t.Mixed) => Conversion): (codec: t.Mixed) => Co
     if (fields) return structConversion(fields)
     if (!isStock(codec)) return leaf(codec)
     if (codec.type && codec._tag?.endsWith('ArrayType')) return listConversion(conversionOf(codec.type))
+    if (codec.types && codec._tag === 'UnionType') return unionConversion(codec.types.map(conversionOf))
     if (codec.codomain && codec.domain?._tag === 'StringType') return mapConversion(conversionOf(codec.codomain))
     return SIMPLE.some((simple) => simple._tag === codec._tag) ? guardConversion(codec.is) : leaf(codec)
   }

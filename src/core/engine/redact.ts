@@ -1,6 +1,6 @@
 /** Keeps Secret data out of what is shown. References and field paths stay. */
 import type { Change } from '../../effects/change.js'
-import type { Effect, SingleEffect } from '../../effects/effect.js'
+import { type Effect, flattenEffects, type SingleEffect } from '../../effects/effect.js'
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../effects/json.js'
 import { isSecret, type RawObject } from '../../effects/reference.js'
 import type { Explained, ReadSummary, Step } from './step.js'
@@ -71,6 +71,8 @@ function redactRead(read: ReadSummary): ReadSummary {
 /** A step that is safe to log, print or store. */
 export function redactStep<Shown extends Step>(step: Shown): Shown {
   const { sensitive } = step
+  if (!sensitive && !step.inputs && !flattenEffects(step.effects).some((effect) => holdsSecret(effect, false)))
+    return step
   const hidesOutcome =
     sensitive || step.results.some(({ effect, outcome }) => outcome.type === 'failed' && holdsSecret(effect, false))
   return {

@@ -2,7 +2,8 @@ import * as E from 'fp-ts/lib/Either.js'
 import * as t from 'io-ts'
 import { ObjectMetaCodec } from '../../effects/codecs.js'
 import type { Frozen } from '../../effects/draft.js'
-import { deepFreeze, toJson, withFields } from '../../effects/json.js'
+import { withFields } from '../../effects/fields.js'
+import { deepFreeze, toJson } from '../../effects/json.js'
 import { type Origin, refOf, withOrigin } from '../../effects/origin.js'
 import {
   type Connection,

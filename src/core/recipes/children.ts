@@ -1,6 +1,6 @@
 import { applyRaw, confirmReads, fail, independently, remove } from '../../effects/constructors.js'
 import type { Effect } from '../../effects/effect.js'
-import { withFields } from '../../effects/json.js'
+import { withFields } from '../../effects/fields.js'
 import { rawOf, refOf } from '../../effects/origin.js'
 import { describeRef, isSameKind, type KubeObject, objectId } from '../../effects/reference.js'
 import type { Index, View } from '../definitions/view.js'
@@ -44,9 +44,11 @@ export function ownChildren(
   if (wantedIds.size < wanted.length) throw new Error(`Two children of ${describeRef(refOf(owner))} have one name.`)
 
   const applies = wanted.map((child) => applyChild(view.on(connection), owner, kinds, child))
-  const surplus = kinds
-    .flatMap((kind) => childrenOf(view, owner, kind))
-    .filter((child) => !isTerminating(child) && !wantedIds.has(objectId(refOf(child))))
+  const surplus: KubeObject[] = []
+  for (const kind of kinds) {
+    for (const child of childrenOf(view, owner, kind))
+      if (!isTerminating(child) && !wantedIds.has(objectId(refOf(child)))) surplus.push(child)
+  }
   // A child's own guard would pass even if a stale owner made it look unwanted.
   const prunes = surplus.length > 0 ? [confirmReads(owner), independently(surplus.map((child) => [remove(child)]))] : []
   return [independently(applies), ...prunes]
@@ -71,6 +73,6 @@ function applyChild(view: View, owner: KubeObject, kinds: readonly Kind[], child
   if (existing && isTerminating(existing)) return []
   const raw = rawOf(child)
   const ownerReferences = [...(raw.metadata.ownerReferences ?? []), ownerReferenceTo(owner)]
-  const owned = { ...raw, metadata: withFields(raw.metadata, { ownerReferences }) }
+  const owned = withFields(raw, { metadata: withFields(raw.metadata, { ownerReferences }) })
   return [applyRaw(owned, ref, { onlyIf: existing ?? 'absent' })]
 }

@@ -1,12 +1,12 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { loadId } from '../../../core/engine/observe/loads.js'
 import type { CallCommand, CallResult } from '../../../core/engine/protocol.js'
+import { getOrAdd } from '../../../core/maps.js'
 import type { ApiFailure, ApiReply, ApiRequest, Scope, ServedResource } from '../../../core/ports.js'
 import { canonicalJson } from '../../../effects/json.js'
 import type { Connection, ObjectRef, RawObject } from '../../../effects/reference.js'
 import type { Connections } from '../../kubernetes/connections.js'
 import { loadForReal } from '../../simulator/calls.js'
-import { getOrAdd } from '../../simulator/server/values.js'
 import type { Universe } from '../../simulator/universe.js'
 
 export type Read<Value> = E.Either<ApiFailure, Value>

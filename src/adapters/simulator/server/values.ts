@@ -94,15 +94,4 @@ export function withMetadata(object: RawObject, changes: MetadataChanges): RawOb
 export const unlessEmpty = <Item>(items: readonly Item[]): readonly Item[] | undefined =>
   items.length === 0 ? undefined : items
 
-export function getOrAdd<Key, Entry>(
-  map: { get(key: Key): Entry | undefined; set(key: Key, entry: Entry): unknown },
-  key: Key,
-  make: () => Entry,
-): Entry {
-  let entry = map.get(key)
-  if (entry === undefined) {
-    entry = make()
-    map.set(key, entry)
-  }
-  return entry
-}
+export { getOrAdd } from '../../../core/maps.js'

@@ -4,12 +4,13 @@ import type { ConfirmEffect, ReadName } from '../../../effects/effect.js'
 import { refOf } from '../../../effects/origin.js'
 import {
   describeRef,
-  kindId,
+  isSameKind,
   type ObjectRef,
   objectId,
   qualifiedName,
   type RawObject,
 } from '../../../effects/reference.js'
+import { getOrAdd } from '../../maps.js'
 import type { Scope } from '../../ports.js'
 import { allOf } from '../../selectors.js'
 import { Entry, readsDiffer } from '../observe/entry.js'
@@ -26,12 +27,14 @@ import type { Writer } from './writer.js'
 type Confirmable = GetRecord | ListRecord | LoadRecord
 
 /** A loader that the API answers follows from an object's version or from discovery, so it needs no second look. */
-const confirmable = (reads: readonly ReadRecord[]): Confirmable[] =>
-  reads.flatMap((read) => {
-    if (read.type === 'derived') return confirmable(read.reads)
-    if (read.type === 'load') return read.load.loader.request || read.load.loader.immutable ? [] : read
-    return read.type === 'served' ? [] : read
-  })
+function addConfirmable(reads: readonly ReadRecord[], found: Set<Confirmable>): Set<Confirmable> {
+  for (const read of reads) {
+    if (read.type === 'derived') addConfirmable(read.reads, found)
+    else if (read.type === 'served') continue
+    else if (read.type !== 'load' || !(read.load.loader.request || read.load.loader.immutable)) found.add(read)
+  }
+  return found
+}
 
 /** One run's reads. A run may confirm thousands of objects, each by itself, so they are looked up and not searched for. */
 class Catalogue {
@@ -39,17 +42,25 @@ class Catalogue {
   private byObject?: Map<string, [GetRecord | ListRecord, Entry | undefined][]>
 
   constructor(reads: readonly ReadRecord[]) {
-    this.all = [...new Set(confirmable(reads))]
+    this.all = [...addConfirmable(reads, new Set())]
   }
 
-  named({ name, ...named }: ReadName): Confirmable[] {
-    if (name === undefined)
-      return this.all.filter((read) => read.type !== 'load' && kindId(read.kind) === kindId(named))
-    const ref = { ...named, name }
+  named(named: ReadName): Confirmable[] {
+    if (named.name === undefined) return this.all.filter((read) => read.type !== 'load' && isSameKind(read.kind, named))
+    const ref = named as ObjectRef
     this.byObject ??= this.index()
     const found = this.byObject.get(objectId(ref))
     if (!found) throw new RuleError(`confirmReads names ${describeRef(ref)}, which this run did not read.`)
-    return found.map(([read, entry]) => ({ ...read, type: 'get', ref, entries: entry ? [entry] : [] }))
+    return found.map(([{ kind, connection, sources, part, query }, entry]) => ({
+      type: 'get',
+      kind,
+      connection,
+      ref,
+      sources,
+      entries: entry ? [entry] : [],
+      part,
+      query,
+    }))
   }
 
   private index(): NonNullable<Catalogue['byObject']> {
@@ -57,9 +68,7 @@ class Catalogue {
     for (const read of this.all) {
       if (read.type === 'load') continue
       const note = (ref: ObjectRef, entry: Entry | undefined): void => {
-        const known = byObject.get(objectId(ref))
-        if (known) known.push([read, entry])
-        else byObject.set(objectId(ref), [[read, entry]])
+        getOrAdd(byObject, objectId(ref), () => []).push([read, entry])
       }
       if (read.type === 'get' && read.entries.length === 0) note(read.ref, undefined)
       for (const entry of read.entries) note(entry.ref, entry)
@@ -143,17 +152,18 @@ export class Confirmation {
   private *objects(reads: SameRequest): Task<EffectOutcome> {
     const [read] = reads
     const { context, effect } = this
-    const fresh: RawObject[] = []
+    let fresh: RawObject[] = []
     const answers =
       read.type === 'get'
         ? [read.ref.name ? yield* context.get(read.ref, effect) : E.right(undefined)]
         : yield* all(scopesOf(read).map((scope) => context.list(read.connection, scope, effect)))
     for (const answer of answers) {
       if (E.isLeft(answer)) return refused('failed', answer.left)
-      for (const object of [answer.right ?? []].flat()) fresh.push(object)
+      fresh = fresh.concat(answer.right ?? [])
     }
 
-    const [moved] = reads.flatMap((each) => this.firstDifference(each, fresh) ?? [])
+    let moved: ObjectRef | undefined
+    for (const each of reads) moved ??= this.firstDifference(each, fresh)
     if (moved === undefined) return DONE
     // A list does not tell a deleted object from one that left the selector.
     yield* context.lookAgain(moved)

@@ -1,5 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { EventEffect } from '../../../effects/effect.js'
+import { withFields } from '../../../effects/fields.js'
 import type { JsonObject } from '../../../effects/json.js'
 import { connectionId, type ObjectRef } from '../../../effects/reference.js'
 import { formatTime } from '../../codecs/time.js'
@@ -14,6 +15,8 @@ const MAX_MESSAGE_BYTES = 1024
 const REMEMBERED = 4096
 
 function trim(message: string): string {
+  // A UTF-16 unit takes three bytes at most.
+  if (3 * message.length <= MAX_MESSAGE_BYTES) return message
   const fits = (bytes: number): number => new TextEncoder().encodeInto(message, new Uint8Array(bytes)).read
   return fits(MAX_MESSAGE_BYTES) === message.length ? message : `${message.slice(0, fits(MAX_MESSAGE_BYTES - 3))}...`
 }
@@ -28,7 +31,7 @@ export class EventRecorder {
     const { eventType: type, reason, action } = effect
     const component = context.actor.controllerName
     const content = {
-      involvedObject: { ...involved, uid: effect.uid },
+      involvedObject: withFields(involved, { uid: effect.uid }),
       type,
       reason,
       action,

@@ -1,6 +1,7 @@
 import { changesOf } from '../../../effects/compose.js'
 import type { Guard, WriteEffect } from '../../../effects/effect.js'
-import { fieldOf, withFields } from '../../../effects/json.js'
+import { withFields } from '../../../effects/fields.js'
+import { fieldOf } from '../../../effects/json.js'
 import { type PatchOperation, toJsonPatch } from '../../../effects/json-patch.js'
 import type { ObjectRef, RawObject } from '../../../effects/reference.js'
 import type { ApiRequest } from '../../ports.js'

@@ -11,7 +11,8 @@ import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject, jsonEqu
 import { describeRef, type ObjectRef, objectId, type RawObject } from '../../../effects/reference.js'
 import type { ApiFailure } from '../../ports.js'
 import { isAtLeast } from '../observe/versions.js'
-import { Limiter, type Task } from '../runtime/task.js'
+import { Limiter } from '../runtime/limiter.js'
+import type { Task } from '../runtime/task.js'
 import type { EffectOutcome } from '../step.js'
 import { DONE, refused, SKIPPED, stopped } from './outcomes.js'
 import { type Aim, ONLY_IF_ABSENT, requestFor } from './requests.js'
@@ -71,6 +72,9 @@ function holds(whole: Json | undefined, part: Json | undefined): boolean {
   return items.length === part.length && part.every((item, at) => holds(items[at], item))
 }
 
+const mayMeet = (writes: readonly WriteEffect[]): boolean =>
+  new Set(writes.map(({ target }) => target.name)).size < writes.length
+
 /** Carries out one run's writes: guards them, threads versions through them, and makes sense of refusals. */
 export class Writer {
   private readonly threads = new Map<string, Thread>()
@@ -83,7 +87,7 @@ export class Writer {
     effects: readonly Effect[],
   ) {
     const writes = flattenEffects(effects).filter(isWrite)
-    if (writes.length > 1 && effects.some(({ type }) => type === 'independently')) this.turns = new Limiter(1)
+    if (effects.some(({ type }) => type === 'independently') && mayMeet(writes)) this.turns = new Limiter(1)
     const { actor, world } = context
     this.appliedBefore = actor.applied
     if (writes.some(({ type }) => type === 'apply')) actor.applied = new Map()

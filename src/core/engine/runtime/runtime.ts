@@ -2,7 +2,8 @@ import type { Json } from '../../../effects/json.js'
 import { type Connection, connectionId } from '../../../effects/reference.js'
 import type { ApiReply, ApiRequest } from '../../ports.js'
 import type { CallCommand, CallResult, Command, EngineSettings, Notice, RequestCommand, Sender } from '../protocol.js'
-import { Limiter, suspend, type Task } from './task.js'
+import { Limiter } from './limiter.js'
+import { suspend, type Task } from './task.js'
 import { Timers } from './timers.js'
 
 /** What every part of the engine shares: the time it was last told, its timers, and its way to the outside. */
@@ -14,13 +15,15 @@ export class Runtime {
   private outbox: Command[] = []
   private lastId = 0
   private readonly unanswered = new Map<number, (answer: never) => void>()
-  private readonly inFlight: Limiter
+  private readonly requests: Limiter
+  private readonly calls: Limiter
 
   constructor(
     readonly settings: EngineSettings,
     readonly random: () => number,
   ) {
-    this.inFlight = new Limiter(settings.maxInFlight)
+    this.requests = new Limiter(settings.maxInFlight)
+    this.calls = new Limiter(settings.maxInFlight)
   }
 
   get hasCommands(): boolean {
@@ -52,7 +55,7 @@ export class Runtime {
     isBulk = this.inBulk,
   ): Task<ApiReply> {
     const command: RequestCommand = { type: 'request', id: this.newId(), connection, request, sender }
-    return this.inFlight.run(`cluster ${connectionId(connection)}`, this.send<ApiReply>(command), isBulk)
+    return this.send(this.requests, connectionId(connection), command, isBulk)
   }
 
   call(
@@ -63,7 +66,7 @@ export class Runtime {
     isBulk = this.inBulk,
   ): Task<CallResult> {
     const command: CallCommand = { type: 'call', id: this.newId(), handles, name, input, sender }
-    return this.inFlight.run(`${handles} ${name}`, this.send<CallResult>(command), isBulk)
+    return this.send(this.calls, `${handles} ${name}`, command, isBulk)
   }
 
   answer(id: number, answer: ApiReply | CallResult): void {
@@ -78,10 +81,18 @@ export class Runtime {
     return this.now + Math.ceil((Math.min(cap, base * 2 ** (failures - 1)) * (1 + this.random())) / 2)
   }
 
-  private send<Answer>(command: RequestCommand | CallCommand): Task<Answer> {
+  private send<Answer>(
+    limiter: Limiter,
+    name: string,
+    command: RequestCommand | CallCommand,
+    isBulk: boolean,
+  ): Task<Answer> {
     return suspend((resume) => {
-      this.unanswered.set(command.id, resume)
-      this.emit(command)
+      this.unanswered.set(command.id, (answer) => {
+        limiter.leave(name)
+        resume(answer)
+      })
+      limiter.enter(name, () => this.emit(command), isBulk)
     })
   }
 }

@@ -1,6 +1,7 @@
 import { ObjectRefCodec } from '../../../effects/codecs.js'
 import { refOf } from '../../../effects/origin.js'
 import { connectionId, type KubeObject, type ObjectRef } from '../../../effects/reference.js'
+import { decoderOf, MISFIT } from '../../codecs/shortcut.js'
 import type { Controller, KeySource } from '../../definitions/controller.js'
 import type { Kind } from '../../kinds/kind.js'
 import { narrow } from '../limits.js'
@@ -19,7 +20,7 @@ export type Tally = (key: ObjectRef, change: 1 | 0 | -1, cause: Cause) => void
 type Feed = { readonly world: World; readonly controller: Controller; readonly tally: Tally }
 
 function requireRefs(keys: readonly ObjectRef[]): readonly ObjectRef[] {
-  if (Array.isArray(keys) && keys.every(ObjectRefCodec.is)) return keys
+  if (Array.isArray(keys) && keys.every((key) => decoderOf(ObjectRefCodec)(key) !== MISFIT)) return keys
   throw new RuleError('its keys must be a list of references, each with apiVersion, kind and name')
 }
 

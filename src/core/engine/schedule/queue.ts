@@ -1,5 +1,5 @@
 import { Fifo } from '../runtime/fifo.js'
-import { FRESH_IN_A_ROW } from '../runtime/task.js'
+import { FRESH_IN_A_ROW } from '../runtime/limiter.js'
 import type { Priority } from './priority.js'
 
 /** An item's place in a lane, and then its claim on a worker. */

@@ -119,18 +119,31 @@ function filter(list: readonly Json[], step: Step & { type: 'having' | 'comparis
   )
 }
 
-const follow = (path: JsonPath, start: readonly Json[], spend: Spend): readonly Json[] =>
-  path.reduce((values, step) => {
+function follow(path: JsonPath, start: readonly Json[], spend: Spend): readonly Json[] {
+  let values = start
+  for (const step of path) {
     spend(values.length + 1)
-    return Array.from(take(step, values, spend), (value) => {
+    const [only] = values
+    // Most paths are nothing but fields.
+    if (step.type === 'field' && only !== undefined && values.length === 1) {
+      values = fieldOf(only, step.name)
+      continue
+    }
+    values = Array.from(take(step, values, spend), (value) => {
       spend(1)
       return value
     })
-  }, start)
+  }
+  return values
+}
+
+const TOO_LONG = `takes more than ${MOST_VISITS} steps`
+const TOO_LARGE = `gives more than ${LARGEST_RESULT} characters`
 
 function refuseLarge(matches: readonly Json[]): void {
-  const spend = budget(LARGEST_RESULT, `gives more than ${LARGEST_RESULT} characters`)
-  for (const value of selfAndDescendants(matches)) {
+  const spend = budget(LARGEST_RESULT, TOO_LARGE)
+  const isFlat = matches.every((match) => typeof match !== 'object')
+  for (const value of isFlat ? [matches, ...matches] : selfAndDescendants(matches)) {
     const text = isJsonObject(value) ? Object.keys(value).join() : typeof value === 'string' ? value : ''
     spend(text.length + 1)
   }
@@ -139,7 +152,7 @@ function refuseLarge(matches: readonly Json[]): void {
 /** Everything that the path matches. A missing key matches nothing. A problem reads on from "the path". */
 export const evaluateJsonPath = (path: JsonPath, document: Json): Either<string, readonly Json[]> =>
   attempt(() => {
-    const matches = follow(path, [document], budget(MOST_VISITS, `takes more than ${MOST_VISITS} steps`))
+    const matches = follow(path, [document], budget(MOST_VISITS, TOO_LONG))
     refuseLarge(matches)
     return matches
   })
