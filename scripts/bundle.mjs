@@ -9,8 +9,11 @@ const COMMAND = moduleOf(manifest.bin.reckon)
 /** Node loads these hooks by path, on a thread of their own. */
 const HOOKS = 'cli/running-copy'
 
-/** Installed for their types. They are slow to load, and their values work across copies. */
-const BUNDLED_ALL_THE_SAME = ['io-ts', 'fp-ts', 'prom-client']
+/**
+ * Installed for their types. They are slow to load, and their values work across copies. io-ts must stay out: the
+ * codecs' shortcuts apply only to those that the same copy made.
+ */
+const BUNDLED_ALL_THE_SAME = ['fp-ts', 'prom-client']
 
 /** What is installed with the package stays out of the bundle. A library that is to go in is a devDependency. */
 const EXTERNAL = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).filter(
@@ -19,7 +22,7 @@ const EXTERNAL = Object.keys({ ...manifest.dependencies, ...manifest.peerDepende
 
 /** Each file costs Node a millisecond or two. So these modules, with all that they import, are one chunk each. */
 const GROUPS = [
-  { name: 'core', test: /[\\/]src[\\/](index\.ts|core[\\/]|effects[\\/])|[\\/]node_modules[\\/](io|fp)-ts[\\/]/ },
+  { name: 'core', test: /[\\/]src[\\/](index\.ts|core[\\/]|effects[\\/])|[\\/]node_modules[\\/]fp-ts[\\/]/ },
   { name: 'program', test: /[\\/]src[\\/]cli[\\/]program\.ts/ },
 ]
 
