@@ -1,6 +1,8 @@
 /** The driver's own way to a server. It goes round the proxy and repeats until answered, so the ledger is never in doubt. */
 import { type ControlPlane, eventually } from '../support/control-plane.js'
 
+const LONGEST_CALL = 300_000
+
 export type Client = ReturnType<typeof clientOf>
 
 export type Manifest = { apiVersion: string; kind: string; metadata: { name?: string; namespace?: string } }
@@ -33,7 +35,7 @@ export function clientOf(server: ControlPlane) {
       const isDenied = code >= 400 && String(reply.message).includes('webhook')
       if (!isDenied && (code === 429 || code >= 500)) throw new Error(`${method} ${path}: ${code} ${reply.message}`)
       return { code, reply, isDenied }
-    }, 180_000)
+    }, LONGEST_CALL)
     const isExpected = answer.code < 300 || answer.isDenied || (answer.code === 404 && body === undefined)
     if (!isExpected) throw new Error(`${method} ${path}: ${answer.code} ${answer.reply.message}`)
     return answer
@@ -44,6 +46,13 @@ export function clientOf(server: ControlPlane) {
     return code === 404 ? undefined : reply
   }
 
+  /** A webhook either refuses the delete, or fails to decide. */
+  async function tryRemove(object: Manifest): Promise<'accepted' | 'refused' | 'undecided'> {
+    const { code, isDenied } = await call('DELETE', pathOf(object))
+    if (!isDenied) return 'accepted'
+    return code === 409 ? 'refused' : 'undecided'
+  }
+
   return {
     get,
     list: async (kind: Manifest) => (await get(kind)).items,
@@ -51,11 +60,8 @@ export function clientOf(server: ControlPlane) {
       const path = `${pathOf(object)}?fieldManager=soak&force=true`
       return (await call('PATCH', path, object, 'application/apply-patch+yaml')).reply
     },
-    /** A webhook either refuses the delete, or fails to decide. */
-    async remove(object: Manifest): Promise<'accepted' | 'refused' | 'undecided'> {
-      const { code, isDenied } = await call('DELETE', pathOf(object))
-      if (!isDenied) return 'accepted'
-      return code === 409 ? 'refused' : 'undecided'
-    },
+    tryRemove,
+    /** For what is not protected. A webhook that is in trouble may still turn the delete away for a while. */
+    remove: (object: Manifest) => eventually(async () => (await tryRemove(object)) === 'accepted', LONGEST_CALL),
   }
 }

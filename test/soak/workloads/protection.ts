@@ -96,7 +96,7 @@ export async function protectionWorkload({ home, dice }: Surroundings): Promise<
   }
 
   async function tryToDelete(hold: Hold) {
-    hold.deletes.push(await home.remove(configMap(hold.name)))
+    hold.deletes.push(await home.tryRemove(configMap(hold.name)))
     return `delete a protected object: ${hold.deletes.at(-1)}`
   }
 
@@ -109,7 +109,7 @@ export async function protectionWorkload({ home, dice }: Surroundings): Promise<
 
   async function clearAway(hold: Hold, found: Found) {
     if (judgeHoldSettled(hold, found).length > 0) return undefined
-    if ((await home.remove(configMap(hold.name))) !== 'accepted') return undefined
+    if ((await home.tryRemove(configMap(hold.name))) !== 'accepted') return undefined
     pastBreaches.push(...judgeHoldKept(hold, found.uid))
     await home.remove(deployment(hold.name))
     holds.delete(hold.name)
