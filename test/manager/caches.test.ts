@@ -1,7 +1,7 @@
 import { anyKind, ConfigMap, metadataOf, Namespace } from 'kube-reckon'
 import { describe, expect, test } from 'vitest'
 import dns, { DnsRecord } from '../../examples/outside/operator.js'
-import { at, byHand, configMap, widget, widgets } from '../engine/support.js'
+import { at, byHand, configMap, failure, widget, widgets } from '../engine/support.js'
 
 function limited(limits, read, reads = [ConfigMap, Namespace]) {
   const seen = []
@@ -71,11 +71,11 @@ describe('catching up before a takeover', () => {
     engine.assign(() => false)
     hand.cluster.load(objects)
     hand.settle()
-    const takeOver = () => {
+    const takeOver = (answer = hand.answerAll) => {
       const state = { caughtUp: false }
       engine.catchUp(() => Object.assign(state, { caughtUp: true }))
       hand.think()
-      hand.answerAll()
+      answer()
       return state
     }
     return { ...hand, engine, takeOver }
@@ -92,6 +92,36 @@ describe('catching up before a takeover', () => {
     expect(state.caughtUp).toBe(false)
     deliver()
     expect(state.caughtUp).toBe(true)
+  })
+
+  describe('when its list fails', () => {
+    const writer = widgets(() => [], { writes: [[ConfigMap, 'create']] })
+
+    test.each([0, 429, 500])('with %i, it lists again and still waits for the view', (code) => {
+      const { cluster, answer, answerAll, wait, deliver, takeOver } = standby(writer, [widget('a')])
+      cluster.load([configMap('new')])
+      const state = takeOver(() => answer(() => failure(code)))
+      wait(1000)
+      answerAll()
+      expect(state.caughtUp).toBe(false)
+      deliver()
+      expect(state.caughtUp).toBe(true)
+    })
+
+    test.each([
+      [500, 30],
+      [403, 0],
+    ])('with %i every time, it goes on after %i s', (code, expected) => {
+      const { answer, wait, takeOver } = standby(writer, [widget('a')])
+      const refuse = () => answer(() => failure(code))
+      const state = takeOver(refuse)
+      let seconds = 0
+      for (; !state.caughtUp && seconds < 100; seconds++) {
+        wait(1000)
+        refuse()
+      }
+      expect(seconds).toBe(expected)
+    })
   })
 
   test('a current cache waits for nothing, and only metadata of written kinds is asked for', () => {
