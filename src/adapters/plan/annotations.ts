@@ -17,8 +17,8 @@ export const clustersOf = (objects: readonly JsonObject[]): string[] => [
 
 /** Without a value, takes the annotation off. */
 export function withAnnotation(object: RawObject, name: string, value: string | undefined): RawObject {
+  if (object.metadata.annotations?.[name] === value) return object
   const { annotations: before = {}, ...metadata } = object.metadata
-  if (before[name] === value) return object
   const others = Object.entries(before).filter(([key]) => key !== name)
   const entries = value === undefined ? others : [...others, [name, value]]
   const annotations = entries.length > 0 ? { annotations: Object.fromEntries(entries) } : {}

@@ -1,7 +1,7 @@
 import { redactValue } from '../../core/engine/redact.js'
 import { FINALIZERS, keyOfItem, type Path, startsWith, valueAt } from '../../effects/change.js'
 import { diff } from '../../effects/diff.js'
-import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../effects/json.js'
+import { isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../effects/json.js'
 import { toJsonPatch } from '../../effects/json-patch.js'
 import type { RawObject } from '../../effects/reference.js'
 import type { Change } from '../simulator/universe.js'
@@ -37,10 +37,12 @@ function fieldChanges(before: Json, after: Json, under: Path = []): FieldChange[
   })
 }
 
-const contentAsNew = (object: RawObject): FieldChange[] =>
-  Object.entries(contentOf(object)).flatMap(([field, after]) =>
-    field === 'metadata' ? fieldChanges({}, after ?? {}, [field]) : [{ path: [field], after }],
-  )
+function contentAsNew(object: RawObject): FieldChange[] {
+  const { metadata = {}, ...body } = contentOf(object)
+  const fields = jsonEquals(metadata, {}) ? [] : fieldChanges({}, metadata, ['metadata'])
+  for (const field in body) fields.push({ path: [field], after: body[field] })
+  return fields
+}
 
 export const refOfChange = ({ cluster, before, after }: Change): PlanRef =>
   refIn(cluster, (after ?? before) as RawObject)
@@ -63,7 +65,8 @@ export function merged(changes: readonly Change[]): Change[] {
   for (const change of changes) {
     const { cluster, before, after } = change
     const id = `${cluster} ${(after ?? before)?.metadata.uid} ${after ? 'written' : 'deleted'}`
-    byObject.set(id, { ...change, before: (byObject.get(id) ?? change).before })
+    const first = byObject.get(id)
+    byObject.set(id, first ? { ...change, before: first.before } : change)
   }
   return [...byObject.values()]
 }

@@ -1,4 +1,5 @@
 import type { Cause } from '../../core/engine/step.js'
+import { withFields } from '../../effects/fields.js'
 import { type ObjectRef, objectId } from '../../effects/reference.js'
 import { runId, type SimulatedStep } from '../simulator/process.js'
 import type { Change } from '../simulator/universe.js'
@@ -11,7 +12,7 @@ import type { PlanCause, PlanStep } from './types.js'
 type History = { readonly versions: Map<string | undefined, number>; last: number; deleted?: number }
 
 const linked = <Subject extends object>(subject: Subject, entry: number | undefined): Subject & { entry?: number } =>
-  entry === undefined ? subject : { ...subject, entry }
+  entry === undefined ? subject : withFields(subject, { entry })
 
 /** Finds the earlier entry of the timeline that a cause, a read or a cascade goes back to. */
 export class Links {

@@ -75,7 +75,7 @@ export class Rehearsal implements Loading {
   }
 
   report(news: Partial<PlanProgress>): void {
-    this.progress = { ...this.progress, ...news }
+    this.progress = Object.assign({}, this.progress, news)
     this.options.onProgress?.(this.progress)
   }
 

@@ -1,28 +1,24 @@
+import { type Fields, withFields } from '../../effects/fields.js'
 import { objectId, type RawObject } from '../../effects/reference.js'
 import type { Simulation } from '../simulator/simulation.js'
 import { CLUSTER, withAnnotation } from './annotations.js'
 import { type Given, refIn } from './given.js'
 import type { Secrecy } from './secrecy.js'
 
+const SET_APART = new Set(['namespace', 'resourceVersion', 'managedFields'])
+
 /**
  * The simulator's versions mean nothing outside it. Its record of field managers matters only where something applies:
  * without it, the next plan could not tell which fields an apply has dropped.
  */
-function withoutBookkeeping({ apiVersion, kind, metadata, ...body }: RawObject, given: Given | undefined): RawObject {
-  const { name, namespace, resourceVersion, managedFields, ...rest } = metadata
+function withoutBookkeeping(object: RawObject, given: Given | undefined): RawObject {
+  const { apiVersion, kind, metadata: stored } = object
   const keepsManagers =
-    given?.object.metadata.managedFields || managedFields?.some(({ operation }) => operation === 'Apply')
-  return {
-    apiVersion,
-    kind,
-    metadata: {
-      name,
-      ...(namespace && { namespace }),
-      ...rest,
-      ...(keepsManagers && managedFields && { managedFields }),
-    },
-    ...body,
-  }
+    given?.object.metadata.managedFields || stored.managedFields?.some(({ operation }) => operation === 'Apply')
+  const metadata: Fields = stored.namespace ? { name: stored.name, namespace: stored.namespace } : { name: stored.name }
+  for (const [field, value] of Object.entries(stored)) if (!SET_APART.has(field)) metadata[field] = value
+  if (keepsManagers && stored.managedFields) metadata.managedFields = stored.managedFields
+  return Object.assign(withFields({ apiVersion, kind, metadata }, object), { metadata })
 }
 
 /** kubectl applies in order, and these must exist before what is in them. */

@@ -100,26 +100,29 @@ export class Timeline {
     const changed = new Set(changes.map(({ ref }) => objectId(ref)))
     const results = step.results.filter((result) => matters(result, changed)).map(marked)
     const failure = failureOf(step)
+    const { causes, reads } = this.links.of(step)
     const entry: PlanStep = {
       type: 'step',
       at,
       controller,
       key,
-      ...this.links.of(step),
+      causes,
+      reads,
       results,
       changes,
-      ...this.refusalsOf(step.changes),
       failure,
+      ...this.refusalsOf(step.changes),
     }
     if (this.folds(entry)) return
-    if (failure === undefined) this.failedAt.delete(runId(step))
-    else this.failedAt.set(runId(step), this.entries.length)
+    if (failure !== undefined) this.failedAt.set(runId(step), this.entries.length)
+    else if (this.failedAt.size > 0) this.failedAt.delete(runId(step))
     if (results.length === 0 && changes.length === 0 && failure === undefined) return
     this.links.noteStep(step, this.entries.length)
     this.entries.push(entry)
   }
 
   private folds(step: PlanStep): boolean {
+    if (step.failure === undefined) return false
     const position = this.failedAt.get(runId(step)) ?? -1
     const first = this.entries[position]
     if (first?.type !== 'step' || first.failure !== step.failure || step.changes.length > 0) return false

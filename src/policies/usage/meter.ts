@@ -5,6 +5,7 @@ import {
   create,
   type Effect,
   emitEvent,
+  jsonEquals,
   type ObjectRef,
   patch,
   patchStatus,
@@ -63,8 +64,8 @@ function decide(facts: Facts, latest: Dated | undefined): Effect[] {
 }
 
 const extend = ({ record, period }: Dated, { traits }: Tracked, now: number): Effect[] => [
-  rewrite(record, extended(record.spec, traits, now)),
-  markOngoing(record),
+  ...rewrite(record, extended(record.spec, traits, now)),
+  ...markOngoing(record),
   ...traits.flatMap(({ name, problem }) =>
     problem ? emitEvent(record, 'Warning', 'TraitUnreadable', `Trait ${name} is null: its path ${problem}`) : [],
   ),
@@ -72,15 +73,15 @@ const extend = ({ record, period }: Dated, { traits }: Tracked, now: number): Ef
 ]
 
 const stop = ({ record, period }: Dated, now: number): Effect[] => [
-  rewrite(record, stopped(record.spec, now)),
-  markOngoing(record),
+  ...rewrite(record, stopped(record.spec, now)),
+  ...markOngoing(record),
   wakeAfter(period.end),
 ]
 
 function complete(record: ResourceUsage, at: number): Effect[] {
   if (isCompleted(record)) return []
   const spec = stopped(record.spec, at)
-  return [rewrite(record, spec), markCompleted(record, spec)]
+  return [...rewrite(record, spec), markCompleted(record, spec)]
 }
 
 /** Two replicas can each begin a record. The older ends where the newer begins, so that no minute counts twice. */
@@ -121,7 +122,7 @@ function catchUp(facts: Facts, object: Tracked, since: number): Effect[] {
 
 function createOngoing(facts: Facts, object: Tracked, period: Interval): Effect[] {
   const record = newRecord(facts, period, openSpec(facts, object, period))
-  return [create(record), markOngoing(record), wakeAfter(period.end)]
+  return [create(record), ...markOngoing(record), wakeAfter(period.end)]
 }
 
 function createCompleted(facts: Facts, object: Tracked, period: Interval): Effect[] {
@@ -144,13 +145,18 @@ function newRecord({ key, records }: Facts, period: Interval, spec: RecordSpec):
 
 const periodFrom = (start: number, { period }: Tracked): Interval => ({ start, end: toMinute(start + period) })
 
-const rewrite = (record: ResourceUsage, spec: RecordSpec): Effect => patch(record, () => ({ ...record, spec }))
+const rewrite = (record: ResourceUsage, spec: RecordSpec): Effect[] =>
+  jsonEquals(record.spec, spec) ? [] : [patch(record, () => ({ ...record, spec }))]
 
-const markOngoing = (record: ResourceUsage): Effect =>
-  patchStatus(record, (status) => {
-    status.phase = 'Ongoing'
-    delete status.totalTrackedDuration
-  })
+function markOngoing(record: ResourceUsage): Effect[] {
+  if (record.status?.phase === 'Ongoing' && record.status.totalTrackedDuration === undefined) return []
+  return [
+    patchStatus(record, (status) => {
+      status.phase = 'Ongoing'
+      delete status.totalTrackedDuration
+    }),
+  ]
+}
 
 const markCompleted = (record: ResourceUsage, spec: RecordSpec): Effect =>
   patchStatus(record, (status) => {

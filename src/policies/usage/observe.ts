@@ -72,5 +72,5 @@ export function observe(view: View, key: ObjectRef, rule: Rule | undefined): Obs
   if (!rule.needsNamespace) return tracked
   const namespace = observeNamespace(view, rule, key.namespace)
   if (!namespace) return { state: 'namespace missing' }
-  return namespace.admitted ? { ...tracked, traits: [...tracked.traits, ...namespace.traits] } : UNTRACKED
+  return namespace.admitted ? { ...tracked, traits: tracked.traits.concat(namespace.traits) } : UNTRACKED
 }

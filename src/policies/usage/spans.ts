@@ -26,20 +26,27 @@ function withValue(entries: readonly TraitEntry[], { value }: Reading, at: numbe
 }
 
 /** Opens the value that each reading has, and closes all the others. */
-function withTraits(spec: RecordSpec, readings: readonly Reading[], at: number): RecordSpec {
-  const stored = new Map(Object.entries(spec.traits ?? {}))
-  const traits = new Map([...stored].map(([name, entries]) => [name, entries.map((entry) => closedEntry(entry, at))]))
-  for (const reading of readings) traits.set(reading.name, withValue(stored.get(reading.name) ?? [], reading, at))
-  return traits.size === 0 ? spec : { ...spec, traits: Object.fromEntries(traits) }
+function traitsAt({ traits }: RecordSpec, readings: readonly Reading[], at: number): RecordSpec['traits'] {
+  const stored = Object.entries(traits ?? {})
+  const updated = stored.map(([name, entries]) => {
+    const reading = readings.find((each) => each.name === name)
+    return [name, reading ? withValue(entries, reading, at) : entries.map((entry) => closedEntry(entry, at))] as const
+  })
+  for (const reading of readings)
+    if (!traits || !Object.hasOwn(traits, reading.name)) updated.push([reading.name, withValue([], reading, at)])
+  return updated.length > 0 ? Object.fromEntries(updated) : traits
 }
+
+const withSpans = (spec: RecordSpec, usage: Spans, traits: RecordSpec['traits']): RecordSpec =>
+  Object.assign({}, spec, traits ? { usage, traits } : { usage })
 
 /** The object counts from `at` on, with these traits. */
 export const extended = (spec: RecordSpec, readings: readonly Reading[], at: number): RecordSpec =>
-  withTraits({ ...spec, usage: opened(spec.usage, at) }, readings, at)
+  withSpans(spec, opened(spec.usage, at), traitsAt(spec, readings, at))
 
 /** Nothing counts from `at` on. */
 export const stopped = (spec: RecordSpec, at: number): RecordSpec =>
-  withTraits({ ...spec, usage: closed(spec.usage, at) }, [], at)
+  withSpans(spec, closed(spec.usage, at), traitsAt(spec, [], at))
 
 export const totalOf = ({ usage = [] }: RecordSpec): number =>
   toMinute(
@@ -53,7 +60,11 @@ export function runsUntil({ usage = [] }: RecordSpec, end: number): boolean {
 }
 
 /** The latest time that any span names. */
-export function lastChangeOf({ usage = [], traits = {} }: RecordSpec): number {
-  const spans = [...usage, ...Object.values(traits).flatMap((entries) => entries.flatMap((entry) => entry.usage ?? []))]
-  return spans.reduce((latest, { start = 0, end = 0 }) => Math.max(latest, start, end), 0)
+export function lastChangeOf({ usage, traits = {} }: RecordSpec): number {
+  const latestOf = (spans: Spans = []): number =>
+    spans.reduce((latest, { start = 0, end = 0 }) => Math.max(latest, start, end), 0)
+  let latest = latestOf(usage)
+  for (const entries of Object.values(traits))
+    for (const entry of entries) latest = Math.max(latest, latestOf(entry.usage))
+  return latest
 }

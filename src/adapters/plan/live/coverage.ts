@@ -24,21 +24,28 @@ export function describeScope({ kind, namespace, fields }: Scope): string {
 export class Coverage {
   private isComplete = false
   private readonly fetched = new Set<string>()
+  /** The limits of one fetched scope for each combination of ways in which they are limited. */
+  private readonly examples = new Map<string, readonly string[]>()
   private readonly failures = new Map<string, ApiFailure>()
 
   add(scope: Scope, failure: ApiFailure | undefined): void {
-    if (failure) this.failures.set(idOf(scope), failure)
-    else this.fetched.add(idOf(scope))
-    this.isComplete ||= !failure && limitsOf(scope).every((limit) => limit === '')
+    if (failure) {
+      this.failures.set(idOf(scope), failure)
+      return
+    }
+    const limits = limitsOf(scope)
+    this.fetched.add(idOf(scope))
+    this.examples.set(limits.map(Boolean).join(), limits)
+    this.isComplete ||= limits.every((limit) => limit === '')
   }
 
   /** Whether the scope was fetched, or one that has fewer limits. */
   holds(scope: Scope): boolean {
     if (this.isComplete) return true
-    let wider: string[][] = [[]]
-    for (const limit of limitsOf(scope))
-      wider = wider.flatMap((limits) => [...new Set([limit, ''])].map((each) => [...limits, each]))
-    return wider.some((limits) => this.fetched.has(limits.join('|')))
+    const limits = limitsOf(scope)
+    for (const example of this.examples.values())
+      if (this.fetched.has(limits.map((limit, at) => example[at] && limit).join('|'))) return true
+    return false
   }
 
   failureOf(scope: Scope): ApiFailure | undefined {
