@@ -1,6 +1,7 @@
 /** The entry point `kube-reckon/addons`: the pure policy, bound to the handlers of its loaders and effect types. */
 import { openArchives } from './adapters/flux/artifacts.js'
 import { fluxHandler } from './adapters/flux/handlers.js'
+import { helmHandlers } from './adapters/helm/handlers.js'
 import { kustomizeHandler } from './adapters/kustomize/handlers.js'
 import { defineOperator, type Handler, type Operator } from './index.js'
 import { defineAddons, type PolicyOptions } from './policies/addons/policy.js'
@@ -21,6 +22,7 @@ export function addonsPolicy(options: AddonsOptions = {}): Operator {
   const handlers = [
     fluxHandler(withTree),
     kustomizeHandler(withTree, options.programs?.kustomize),
+    ...helmHandlers(options.programs?.helm),
     ...(options.handlers ?? []),
   ]
   return defineOperator({ name: policy.name, include: [policy], handlers })

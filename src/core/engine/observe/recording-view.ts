@@ -151,7 +151,8 @@ export class RecordingView implements View {
 
   tryServed(kind: Kind): Result<ServedResource | undefined> {
     this.observation.reads.push({ type: 'served', kind, connection: this.connection })
-    return E.map((sources: readonly Source[]) => sources[0]?.resource)(this.open(kind, {}, true))
+    // Any one watch of the kind can tell.
+    return E.map((sources: readonly Source[]) => sources[0]?.resource)(this.open(kind, {}, true, 1))
   }
 
   tryDerived<Value, Piece>(value: DerivedValue<Value>, part?: Part<Value, Piece>): Result<Piece> {
@@ -218,12 +219,12 @@ export class RecordingView implements View {
   }
 
   /** The ready watches that answer a read. One that is loading is noted as a miss, and answers nothing. */
-  private open(kind: Kind, place: ReadWidth, wakeOnFailure: boolean): Result<Source[]> {
+  private open(kind: Kind, place: ReadWidth, wakeOnFailure: boolean, most?: number): Result<Source[]> {
     const { observation, connection } = this
     const { limits } = this.world.runtime.settings
     const ready: Source[] = []
     let failure = observation.distrusted?.get(kindId(kind, connection))
-    for (const declared of declarationsFor(observation.declarer, kind, connection, place, limits)) {
+    for (const declared of declarationsFor(observation.declarer, kind, connection, place, limits).slice(0, most)) {
       // No object has an empty name, and a watch by that name would be one of the whole kind.
       if (declared.byName && !place.name) continue
       const width = declared.byName

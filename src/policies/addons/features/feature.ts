@@ -1,13 +1,13 @@
 /** What the summary reconciler asks of Resources, Kustomize and Helm. */
-import type { Effect, ObjectRef, Read, View, Write } from '../../../index.js'
+import type { Effect, KeyContext, ObjectRef, Read, View, Write } from '../../../index.js'
 import type { Cluster } from '../clusters/cluster.js'
 import type { ClusterId, ProfileId } from '../kinds/names.js'
 import type { FeatureId } from '../kinds/shared.js'
 import type { ProfileSpec } from '../kinds/spec.js'
-import type { ClusterSummary, FeatureStatus, ListedFeature, ReportStatus } from '../kinds/summaries.js'
+import type { ClusterSummary, FeatureStatus, ListedFeature, ReleaseEntry, ReportStatus } from '../kinds/summaries.js'
 
 /** The facts of one run of one summary. */
-export type Pass = {
+export type Pass = Pick<KeyContext, 'now' | 'failures'> & {
   readonly view: View
   readonly summary: ClusterSummary
   readonly spec: ProfileSpec
@@ -24,6 +24,10 @@ export type State = {
   readonly message?: string
   /** The feature's `deployedGVKs`. Left out, they stay as they are. */
   readonly kinds?: readonly string[]
+  /** The same for `helmReleaseSummaries`. */
+  readonly releases?: readonly ReleaseEntry[]
+  /** The time of an attempt that has just failed, for `lastAppliedTime`. */
+  readonly triedAt?: number
 }
 
 export type Work = {

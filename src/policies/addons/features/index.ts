@@ -1,6 +1,6 @@
 import type { Feature } from './feature.js'
+import { helm } from './helm/feature.js'
 import { kustomize } from './kustomize/feature.js'
 import { resources } from './resources.js'
-import { unsupportedFeature } from './unsupported.js'
 
-export const FEATURES: readonly Feature[] = [resources, unsupportedFeature('Helm', 'helmCharts'), kustomize]
+export const FEATURES: readonly Feature[] = [resources, helm, kustomize]

@@ -163,4 +163,5 @@ export const ProfileSpec = shape(
 export type ProfileSpec = Frozen<t.TypeOf<typeof ProfileSpec>>
 export type PolicyRef = Frozen<t.TypeOf<typeof PolicyRef>>
 export type KustomizationRef = Frozen<t.TypeOf<typeof KustomizationRef>>
+export type HelmChart = Frozen<t.TypeOf<typeof HelmChart>>
 export type Target = Frozen<t.TypeOf<typeof Target>>

@@ -20,6 +20,12 @@ const FeatureEntry = shape(
 )
 export type FeatureEntry = Frozen<t.TypeOf<typeof FeatureEntry>>
 
+const ReleaseEntry = shape(
+  { releaseName: Name, releaseNamespace: Name, status: oneOf('Managing', 'Conflict') },
+  { valuesHash: Bytes, conflictMessage: t.string },
+)
+export type ReleaseEntry = Frozen<t.TypeOf<typeof ReleaseEntry>>
+
 const EMPTY_SPEC = {
   syncMode: 'Continuous',
   tier: 100,
@@ -40,12 +46,7 @@ export const ClusterSummary = defineKind({
     dependencies: t.string,
     featureSummaries: keyedBy('featureID', FeatureEntry),
     deployedGVKs: keyedBy('featureID', shape({ featureID: FeatureId }, { deployedGroupVersionKind: Names })),
-    helmReleaseSummaries: t.array(
-      shape(
-        { releaseName: Name, releaseNamespace: Name, status: oneOf('Managing', 'Conflict') },
-        { valuesHash: Bytes, conflictMessage: t.string },
-      ),
-    ),
+    helmReleaseSummaries: t.array(ReleaseEntry),
   }),
   printerColumns: [
     ...Object.entries({ PolicyRefs: 'Resources', HelmCharts: 'Helm', KustomizeRefs: 'Kustomize' }).map(
@@ -102,6 +103,7 @@ const ReleaseReport = shape(
   { chartName: Name, releaseNamespace: Name, chartVersion: t.string },
   { action: oneOf('No Action', 'Install', 'Upgrade', 'Delete', 'Conflict'), message: t.string },
 )
+export type ReleaseReport = Frozen<t.TypeOf<typeof ReleaseReport>>
 
 export const ClusterReport = defineKind({
   ...CONFIG,

@@ -8,12 +8,12 @@ import {
   defineKeyedController,
   type Effect,
   type Index,
+  type KeyContext,
   keysFrom,
   type ObjectRef,
   patch,
   patchStatus,
   remove,
-  type View,
 } from '../../../index.js'
 import { CLUSTER_KINDS, type Cluster, isInShard, readCluster } from '../clusters/cluster.js'
 import { EVERY_NAMESPACE } from '../clusters/health.js'
@@ -44,15 +44,19 @@ function storedFor({ status }: ClusterConfiguration, { kind, name }: ProfileId):
   return section?.Features ?? []
 }
 
-type Context = { readonly view: View; readonly features: readonly Feature[]; readonly cluster: Cluster | undefined }
+type Context = Pick<KeyContext, 'view' | 'now' | 'failures'> & {
+  readonly features: readonly Feature[]
+  readonly cluster: Cluster | undefined
+}
 
 /** While a feature is at work, or the cluster cannot be read, its last list stands. */
-function featuresOf({ view, features, cluster }: Context, summary: ClusterSummary, stored: readonly ListedFeature[]) {
+function featuresOf(context: Context, summary: ClusterSummary, stored: readonly ListedFeature[]) {
+  const { features, cluster } = context
   return features.flatMap((feature): ListedFeature[] => {
     const entry = entryOf(summary, feature.id)
     if (entry === undefined || entry.status === 'Removed') return []
     const isAtRest = cluster?.ready && entry.status !== 'Provisioning' && entry.status !== 'Removing'
-    const found = isAtRest ? attempt(() => feature.list(passOf(view, summary, cluster))) : undefined
+    const found = isAtRest ? attempt(() => feature.list(passOf(context, summary, cluster))) : undefined
     if (found === undefined || E.isLeft(found)) return stored.filter(({ featureID }) => featureID === feature.id)
     const { resources, charts } = found.right
     if (!resources?.length && !charts?.length) return []
@@ -85,7 +89,7 @@ export const defineConfigurationController = (features: readonly Feature[], shar
     keys: [keysFrom(ClusterSummary, (summary) => [configurationOf(summary)]), keysFrom(ClusterConfiguration)],
     reads: [...CLUSTER_KINDS, MARKED_OBJECTS, EVERY_NAMESPACE, ...features.flatMap(({ reads = [] }) => reads)],
     writes: [[ClusterConfiguration, 'create', 'patch', 'status', 'delete']],
-    reconcile({ key: { namespace = '', name }, view }) {
+    reconcile({ key: { namespace = '', name }, view, now }) {
       const configuration = view.get(ClusterConfiguration, { namespace, name })
       const summaries = view.list(ClusterSummary, { namespace, index: [byConfiguration, `${namespace}/${name}`] })
       const [first] = summaries
@@ -102,7 +106,7 @@ export const defineConfigurationController = (features: readonly Feature[], shar
         patch(configuration, (draft) => {
           draft.metadata.ownerReferences = ownerReferences.length > 0 ? ownerReferences : undefined
         }),
-        update({ view, features, cluster }, configuration, summaries),
+        update({ view, now, failures: [], features, cluster }, configuration, summaries),
       ]
     },
   })

@@ -9,7 +9,6 @@ import {
   type Effect,
   type KeyContext,
   lookUp,
-  type View,
   withFinalizer,
 } from '../../../index.js'
 import { TENANT_KUBECONFIGS } from '../clusters/access.js'
@@ -27,10 +26,16 @@ import { carryOut, type Job } from './status.js'
 
 const FINALIZER = 'clustersummaryfinalizer.projectsveltos.io'
 
-type Run = Pass & Pick<KeyContext, 'now' | 'failures'> & { readonly features: readonly Feature[] }
+type Run = Pass & { readonly features: readonly Feature[] }
 
-export const passOf = (view: View, summary: ClusterSummary, cluster: Cluster | undefined): Pass => ({
+export const passOf = (
+  { view, now, failures }: Pick<KeyContext, 'view' | 'now' | 'failures'>,
+  summary: ClusterSummary,
+  cluster: Cluster | undefined,
+): Pass => ({
   view,
+  now,
+  failures,
   summary,
   spec: summary.spec.clusterProfileSpec,
   profile: profileOf(summary),
@@ -137,7 +142,7 @@ export const defineSummaryController = (features: readonly Feature[], shardKey: 
     reconcile({ object: summary, view, now, failures }) {
       const cluster = readCluster(view, clusterOf(summary))
       if (!isInShard(cluster, shardKey)) return []
-      const run: Run = { ...passOf(view, summary, cluster), now, failures, features }
+      const run: Run = { features, ...passOf({ view, now, failures }, summary, cluster) }
       return withFinalizer(summary, FINALIZER, { keep: () => serve(run), cleanUp: () => withdraw(run) })
     },
   })

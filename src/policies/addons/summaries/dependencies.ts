@@ -34,14 +34,19 @@ function pathBetween(nodes: ReadonlyMap<string, Node>, from: string, to: string)
   return undefined
 }
 
+const [NONE, ALL_MET] = ['no dependencies', 'All dependencies deployed']
+
+export const waitsForDependencies = ({ status }: ClusterSummary): boolean =>
+  ![NONE, ALL_MET].includes(status?.dependencies ?? NONE)
+
 export function checkDependencies(pass: Pass): { readonly met: boolean; readonly message: string } {
   const { profile, spec } = pass
-  if (!spec.dependsOn?.length) return { met: true, message: 'no dependencies' }
+  if (!spec.dependsOn?.length) return { met: true, message: NONE }
   const nodes = siblings(pass, withProgress)
   const cycle = pathBetween(nodes, profile.name, profile.name)
   if (cycle) return { met: false, message: `The dependencies form a cycle: ${[profile.name, ...cycle].join(' -> ')}` }
   const unmet = spec.dependsOn.find((name) => !nodes.get(name)?.isDone)
-  if (unmet === undefined) return { met: true, message: 'All dependencies deployed' }
+  if (unmet === undefined) return { met: true, message: ALL_MET }
   const why = nodes.has(unmet) ? 'is not fully provisioned yet' : 'does not match this cluster'
   return { met: false, message: `${profile.kind} ${unmet} ${why}` }
 }

@@ -18,7 +18,7 @@ import type { FeatureId } from '../kinds/shared.js'
 import type { ClusterSummary, SummaryStatus } from '../kinds/summaries.js'
 import { entryOf } from './progress.js'
 
-const RETRY = 10 * SECOND
+export const RETRY = 10 * SECOND
 const LONGEST_MESSAGE = 4000
 
 /** Without work, the feature's entries go. */
@@ -29,13 +29,14 @@ function entryFor<Entry extends { featureID: FeatureId }>(entries: Entry[], feat
   return entries.find((entry) => entry.featureID === featureID) as Entry
 }
 
-function record(status: Draft<SummaryStatus>, id: FeatureId, state: State, appliedAt?: number): void {
+function record(status: Draft<SummaryStatus>, id: FeatureId, state: State, appliedAt = state.triedAt): void {
   status.featureSummaries ??= []
   const entry = entryFor(status.featureSummaries, id)
   entry.status = state.status
   entry.hash = state.hash
   entry.failureMessage = state.message?.slice(0, LONGEST_MESSAGE)
   if (appliedAt !== undefined) entry.lastAppliedTime = formatTime(appliedAt)
+  if (state.releases) status.helmReleaseSummaries = state.releases.length > 0 ? [...state.releases] : undefined
   const isListed = status.deployedGVKs?.some(({ featureID }) => featureID === id)
   if (state.kinds === undefined || (state.kinds.length === 0 && !isListed)) return
   status.deployedGVKs ??= []
@@ -49,6 +50,7 @@ function forget(status: Draft<SummaryStatus>, id: FeatureId): void {
   }
   status.featureSummaries = others(status.featureSummaries)
   status.deployedGVKs = others(status.deployedGVKs)
+  if (id === 'Helm') status.helmReleaseSummaries = undefined
 }
 
 const aimOf = (effect: Effect) => [
@@ -56,9 +58,22 @@ const aimOf = (effect: Effect) => [
   'target' in effect ? effect.target : 'name' in effect ? effect.name : '',
 ]
 
-const QUOTES_NOTHING = ['Forbidden', 'NotFound', 'NotServed', 'Unauthorized', 'Unreachable']
+const QUOTES_NOTHING = [
+  'Forbidden',
+  'NotFound',
+  'NotServed',
+  'Unauthorized',
+  'Unreachable',
+  'ProgramMissing',
+  'ChartUnavailable',
+  'Timeout',
+]
 
-function describeFailure({ effect, reason, message }: EffectFailure, { secret }: Work, stored = ''): string {
+export function describeFailure(
+  { effect, reason, message }: EffectFailure,
+  { secret }: Pick<Work, 'secret'>,
+  stored = '',
+): string {
   const headline = `Could not ${describeEffect(effect)} (${reason})`
   // Words that differ at each try, such as a request's id, would wake the summary again and defeat the back-off.
   if (stored.startsWith(headline)) return stored

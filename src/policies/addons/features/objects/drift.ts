@@ -1,5 +1,6 @@
 import { isJsonArray, isJsonObject, type Json, jsonEquals, type RawObject } from '../../../../index.js'
 import { hasAnnotation } from '../../kinds/names.js'
+import type { ProfileSpec } from '../../kinds/spec.js'
 import { Problem } from '../problem.js'
 import type { Claim } from './claims.js'
 import { IGNORE_DRIFT } from './marks.js'
@@ -32,10 +33,13 @@ function deferring(wanted: Maybe, live: Maybe, [step, ...rest]: readonly string[
  * The object to apply, with the excluded fields as they are in the cluster. Leaving them out instead would have the
  * server delete each one that nobody else had taken over yet.
  */
-export function withExclusions({ site, object, live }: Claim): RawObject {
-  const exclusions = (site.pass.spec.driftExclusions ?? []).filter(({ target }) => matchesTarget(target, object))
+export function deferTo(
+  all: ProfileSpec['driftExclusions'],
+  object: RawObject,
+  content: RawObject | undefined,
+): RawObject {
+  const exclusions = (all ?? []).filter(({ target }) => matchesTarget(target, object))
   const paths = exclusions.flatMap(({ paths }) => paths.map(stepsOf))
-  const content = live?.content
   if (content === undefined) return object
   const deferred = paths.reduce<Maybe>((result, path) => deferring(result, content, path), object) as RawObject
   const { apiVersion, kind, metadata } = object
@@ -55,6 +59,11 @@ export function withExclusions({ site, object, live }: Claim): RawObject {
     },
   }
 }
+
+type Placed = Pick<Claim, 'site' | 'object' | 'live'>
+
+export const withExclusions = ({ site, object, live }: Placed): RawObject =>
+  deferTo(site.pass.spec.driftExclusions, object, live?.content)
 
 /** Defaults and the fields of other managers do not count, nor do the empty values that a server leaves out. */
 function covers(live: Maybe, wanted: Maybe): boolean {
@@ -77,7 +86,7 @@ function holdsWhole(fields: Maybe, live: Maybe, wanted: Maybe): boolean {
 }
 
 /** It errs towards yes, as where the server respells a quantity. That costs one apply which changes nothing. */
-export function hasDrifted(claim: Claim): boolean {
+export function hasDrifted(claim: Placed): boolean {
   const { live, object } = claim
   if (hasAnnotation(object, IGNORE_DRIFT)) return false
   if (live?.content === undefined) return true

@@ -15,7 +15,7 @@ export const OWNER_KIND = 'projectsveltos.io/owner-kind'
 export const OWNER_NAME = 'projectsveltos.io/owner-name'
 export const IGNORE_DRIFT = 'projectsveltos.io/driftDetectionIgnore'
 const HASH = 'projectsveltos.io/hash'
-const TIER = 'projectsveltos.io/owner-tier'
+export const TIER = 'projectsveltos.io/owner-tier'
 const FOR_SUMMARY = 'projectsveltos.io/clustersummary'
 /** The reference's annotation cannot tell cluster `a-b/c` from `a/b-c`. */
 const FOR_CLUSTER = 'kube-reckon/for-cluster'
@@ -53,7 +53,7 @@ function ownerOf({ metadata: { annotations = {}, ownerReferences } }: KubeObject
   return bareName ? { kind: kind === 'Profile' ? kind : 'ClusterProfile', name: bareName, namespace } : undefined
 }
 
-export const isOwnedBy = ({ profile, clusterId }: Pass, { owner }: Marks): boolean =>
+export const isOwnedBy = ({ profile, clusterId }: Pass, { owner }: Pick<Marks, 'owner'>): boolean =>
   owner?.kind === profile.kind &&
   owner.name === profile.name &&
   (owner.namespace ?? clusterId.namespace) === clusterId.namespace

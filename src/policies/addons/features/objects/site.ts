@@ -9,6 +9,7 @@ import {
   joinApiVersion,
   type Kind,
   type KubeObject,
+  type LabelSelector,
   metadataOf,
   type ObjectRef,
   type RawObject,
@@ -30,12 +31,10 @@ import { orProblem } from '../problem.js'
 import { IGNORE_DRIFT, isOwnedBy, type Marks, marksOf, REASON, summaryTag } from './marks.js'
 import { groupOf } from './wanted.js'
 
+const MARKED: LabelSelector = { matchExpressions: [{ key: REASON, operator: 'Exists' }] }
+
 /** Only what some profile has deployed is watched. Anything else is looked up, when it is about to be written. */
-export const MARKED_OBJECTS: Read = {
-  kind: anyKind,
-  connection: anyConnection,
-  selector: { matchExpressions: [{ key: REASON, operator: 'Exists' }] },
-}
+export const MARKED_OBJECTS: Read = { kind: anyKind, connection: anyConnection, selector: MARKED }
 
 export type Site = {
   readonly pass: Pass
@@ -48,6 +47,8 @@ export type Site = {
   readonly confinedTo?: string
   /** Whole objects are watched only where their content matters. */
   readonly withContent: boolean
+  /** Of the watch that holds its objects. By default the one on the marks. */
+  readonly selector?: LabelSelector
   writer(): Connection | undefined
 }
 
@@ -134,7 +135,11 @@ function kindAt(site: Site, type: TypeRef): Kind {
 export const tryServed = (site: Site, type: TypeRef) => site.view.tryServed(kindAt(site, type))
 
 const tryMarked = (site: Site, type: TypeRef, namespace: string | undefined, index: [Index<KubeObject>, string]) =>
-  site.view.tryList(kindAt(site, type), { namespace, index }, site.withContent ? withContent : asLive)
+  site.view.tryList(
+    kindAt(site, type),
+    { namespace, index, selector: site.selector ?? MARKED },
+    site.withContent ? withContent : asLive,
+  )
 
 /** Whether a Local object was deployed for this cluster, or a Remote one as such. */
 export const isForThisCluster = ({ isLocal, pass: { clusterId } }: Site, { forSummary, forCluster }: Marks): boolean =>

@@ -1,0 +1,70 @@
+/** What a chart's repository is shown. No message from here quotes a Secret. */
+import * as E from 'fp-ts/lib/Either.js'
+import { fieldOf, isJsonObject, type Json } from '../../effects/json.js'
+import type { Chart, SecretRef } from '../../policies/addons/features/helm/declarations.js'
+import { HandlerError } from '../programs/failure.js'
+import { get, type Script } from './script.js'
+
+export type Login = { readonly username: string; readonly password: string; readonly identityToken?: string }
+export type Access = { readonly login?: Login; readonly ca?: string }
+
+const refusal = ({ namespace, name }: SecretRef, problem: string): HandlerError =>
+  new HandlerError('ChartUnavailable', `Secret ${namespace}/${name} ${problem}.`)
+
+const decoded = (base64: Json | undefined): string => new TextDecoder().decode(Buffer.from(String(base64), 'base64'))
+
+function* textsOf(reference: SecretRef): Script<Map<string, string>> {
+  const secret = yield* get({ apiVersion: 'v1', kind: 'Secret', namespace: reference.namespace, name: reference.name })
+  if (secret === undefined) throw refusal(reference, 'does not exist')
+  return new Map(
+    Object.entries(isJsonObject(secret.data) ? secret.data : {}).map(([key, data]) => [key, decoded(data)]),
+  )
+}
+
+/** Docker Hub goes by three names. */
+export const hostOf = (address: string): string =>
+  (address.replace(/^\w+:\/\//, '').split('/')[0] ?? '')
+    .toLowerCase()
+    .replace(/^(index|registry-1)\.(?=docker\.io$)/, '')
+
+/** Only `auths` is read: the other fields of a Docker configuration name programs to run. */
+function loginInDockerConfig(text: string, host: string): Login | undefined {
+  const auths = fieldOf(
+    E.getOrElseW(() => null)(
+      E.tryCatch(
+        (): Json => JSON.parse(text),
+        () => null,
+      ),
+    ),
+    'auths',
+  )
+  const [, entry] = Object.entries(isJsonObject(auths) ? auths : {}).find(([address]) => hostOf(address) === host) ?? []
+  if (!isJsonObject(entry)) return undefined
+  const [, username = entry.username, password = entry.password] =
+    /^([^:]*):(.*)$/s.exec(decoded(entry.auth ?? '')) ?? []
+  const identityToken = entry.identitytoken ? String(entry.identitytoken) : undefined
+  return { username: String(username ?? ''), password: String(password ?? ''), identityToken }
+}
+
+function* loginOf(reference: SecretRef, host: string): Script<Login> {
+  const texts = yield* textsOf(reference)
+  // A file that an editor saved ends in a newline.
+  const [username, password] = ['username', 'password'].map((key) => texts.get(key)?.replace(/\r?\n$/, ''))
+  if (!reference.key && username !== undefined && password !== undefined) return { username, password }
+  const key = reference.key || (texts.has('.dockerconfigjson') ? '.dockerconfigjson' : [...texts.keys()].sort()[0])
+  const text = texts.get(key ?? '')
+  if (text === undefined) throw refusal(reference, key ? `has no key ${key}` : 'is empty')
+  const login = loginInDockerConfig(text, host)
+  if (login) return login
+  throw refusal(reference, `has neither a username and a password, nor in ${key} a Docker configuration for ${host}`)
+}
+
+function* authorityOf(reference: SecretRef): Script<string> {
+  const ca = (yield* textsOf(reference)).get('ca.crt')
+  if (ca === undefined) throw refusal(reference, 'has no key ca.crt')
+  return ca
+}
+
+export function* accessTo({ repository, credentials, ca }: Chart): Script<Access> {
+  return { login: credentials && (yield* loginOf(credentials, hostOf(repository))), ca: ca && (yield* authorityOf(ca)) }
+}

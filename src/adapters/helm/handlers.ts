@@ -1,0 +1,95 @@
+import { HOUR } from '../../core/codecs/duration.js'
+import { type Handler, handle, type RealContext, type SimulatedContext } from '../../core/definitions/handler.js'
+import { describeRef, isSecret } from '../../effects/reference.js'
+import {
+  deployRelease,
+  labelRelease,
+  type Place,
+  recordRef,
+  renderChart,
+  revisionFacts,
+  revisionObjects,
+  revisionSecrets,
+  uninstallRelease,
+  unlockRelease,
+} from '../../policies/addons/features/helm/declarations.js'
+import { Commands } from './commands.js'
+import { runAtOnce, runForReal, type Script } from './script.js'
+import { simulateDeployment, simulateRemoval } from './simulated.js'
+import { factsOf, objectsOf, patchRecord, readRevision, requireUnchanged, setStatus } from './storage.js'
+
+/** Each run of Helm has a deadline of its own. This one covers the wait for a turn, behind a whole fleet. */
+const timeout = 24 * HOUR
+
+const scripted = <Input, Output>(script: (input: Input) => Script<Output>) => ({
+  real: (input: Input, context: RealContext) => runForReal(script(input), context),
+  simulated: (input: Input, context: SimulatedContext) => runAtOnce(script(input), context),
+})
+
+/** Has the effects on one release take turns, so that what each has checked still holds while it works. */
+function takingTurns() {
+  const last = new Map<string, Promise<unknown>>()
+  return <Input extends { readonly release: Place }>(work: (input: Input, context: RealContext) => Promise<unknown>) =>
+    async (input: Input, context: RealContext): Promise<null> => {
+      const id = describeRef(recordRef(input.release, 0))
+      const start = () => work(input, context)
+      const turn = last.get(id)?.then(start, start) ?? start()
+      last.set(id, turn)
+      await turn.finally(() => last.get(id) === turn && last.delete(id))
+      return null
+    }
+}
+
+const objectsHandler = (loader: typeof revisionObjects, areSecrets: boolean): Handler =>
+  handle(
+    loader,
+    scripted(function* ({ release, revision }) {
+      return objectsOf(yield* readRevision(release, revision)).filter((object) => isSecret(object) === areSecrets)
+    }),
+  )
+
+/** `path` is where the program is, by default on PATH. */
+export function helmHandlers(path?: string): Handler[] {
+  const commands = new Commands(path)
+  const inTurn = takingTurns()
+  const onRecord = <Input extends { readonly release: Place }>(script: (input: Input) => Script<void>) => {
+    const { real, simulated } = scripted(script)
+    return { real: inTurn(real), simulated, timeout }
+  }
+  return [
+    handle(renderChart, { real: (key, context) => commands.render(key, context) }),
+    handle(
+      revisionFacts,
+      scripted(function* ({ release, revision }) {
+        const stored = yield* readRevision(release, revision)
+        return stored ? factsOf(release, stored) : null
+      }),
+    ),
+    objectsHandler(revisionObjects, false),
+    objectsHandler(revisionSecrets, true),
+    handle(deployRelease, {
+      real: inTurn((deployment, context) => commands.deploy(deployment, context)),
+      simulated: simulateDeployment,
+      timeout,
+    }),
+    handle(uninstallRelease, {
+      real: inTurn((removal, context) => commands.uninstall(removal, context)),
+      simulated: scripted(simulateRemoval).simulated,
+      timeout,
+    }),
+    handle(
+      labelRelease,
+      onRecord(function* ({ release, seen, labels }) {
+        yield* requireUnchanged(release, seen)
+        yield* patchRecord(release, seen, labels)
+      }),
+    ),
+    handle(
+      unlockRelease,
+      onRecord(function* ({ release, seen }) {
+        yield* requireUnchanged(release, seen)
+        yield* setStatus(release, seen, 'failed', 'It was interrupted, and never finished')
+      }),
+    ),
+  ]
+}

@@ -1,0 +1,54 @@
+/** A release's objects, on their way from text to the cluster. */
+import * as E from 'fp-ts/lib/Either.js'
+import { parseManifests } from '../../core/yaml/manifests.js'
+import { fieldOf, isJsonObject, type JsonObject } from '../../effects/json.js'
+import { refOf } from '../../effects/origin.js'
+import type { RawObject } from '../../effects/reference.js'
+import {
+  applyEdits,
+  asHelmObject,
+  type Deployment,
+  deferExclusions,
+  hasExclusions,
+  type Place,
+} from '../../policies/addons/features/helm/declarations.js'
+import { HandlerError } from '../programs/failure.js'
+import { FIELD_MANAGER, get, type Script, send } from './script.js'
+
+/** Templates leave many a bare `labels:`. */
+function tidied(document: JsonObject): RawObject {
+  const fields = Object.entries(isJsonObject(document.metadata) ? document.metadata : {})
+  return { ...document, metadata: Object.fromEntries(fields.filter(([, value]) => value !== null)) } as RawObject
+}
+
+export function objectsIn(text: string, name: string): RawObject[] {
+  const documents = parseManifests(text, name)
+  if (E.isLeft(documents)) throw new HandlerError('BadManifest', documents.left)
+  return documents.right.map(tidied)
+}
+
+/** Helm has accepted the text already, so what cannot be read in it must not hide the rest. */
+export const readableObjectsIn = (manifest: string): RawObject[] =>
+  manifest
+    .split(/^(?=---\s)/m)
+    .flatMap((document) => E.getOrElseW(() => [])(parseManifests(document, 'manifest')))
+    .filter(({ metadata }) => typeof fieldOf(metadata, 'name') === 'string')
+    .map(tidied)
+
+export function* edited({ release, edits }: Deployment, objects: readonly RawObject[]): Script<RawObject[]> {
+  const result: RawObject[] = []
+  for (const object of applyEdits(edits, objects)) {
+    const { namespace } = asHelmObject(release, object).metadata
+    const placed = { ...object, metadata: { ...object.metadata, namespace } }
+    const live = hasExclusions(edits, placed) ? yield* get(refOf(placed, release.connection)) : undefined
+    result.push(live ? deferExclusions(edits, placed, live) : object)
+  }
+  return result
+}
+
+export function* applyAll({ connection }: Place, objects: readonly RawObject[]): Script<void> {
+  for (const body of objects) {
+    const patch = { type: 'apply', body, force: true } as const
+    yield* send(connection, { verb: 'patch', target: refOf(body), patch, fieldManager: FIELD_MANAGER })
+  }
+}

@@ -1,0 +1,82 @@
+/** The `helm` program, in a folder that stands in for the whole of its home and configuration. */
+import { writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import pLimit from 'p-limit'
+import { inScratchFolder } from '../programs/folder.js'
+import { defineProgram } from '../programs/program.js'
+
+const OPERATIONS_AT_ONCE = 8
+const QUICK_DEADLINE = 120_000
+/** Long enough for Helm to record that an operation was called off. */
+const GRACE = 10_000
+
+/** How the way to a repository is set up on this machine. */
+const NETWORK = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'SSL_CERT_FILE', 'SSL_CERT_DIR']
+
+/** `prepare` runs once its turn has come. */
+type Operation = { readonly deadline: number; readonly signal: AbortSignal; prepare(): Promise<void> }
+
+export type Workspace = {
+  readonly folder: string
+  /** Gives the file's path. Only this user can read it. */
+  write(name: string, content: string | Uint8Array): Promise<string>
+  /** For what needs no cluster. */
+  run(args: readonly string[], signal?: AbortSignal): Promise<string>
+  /** For what may wait on a cluster for minutes. Its kubeconfig is the file of that name. */
+  operate(args: readonly string[], operation: Operation): Promise<string>
+}
+
+export type Helm = {
+  inWorkspace<Result>(work: (workspace: Workspace) => Promise<Result>): Promise<Result>
+  isVersion3(): Promise<boolean>
+}
+
+const environmentIn = (folder: string) => ({
+  HOME: folder,
+  TMPDIR: folder,
+  KUBECONFIG: join(folder, 'kubeconfig'),
+  HELM_PLUGINS: join(folder, 'plugins'),
+  HELM_REGISTRY_CONFIG: join(folder, 'registry.json'),
+  HELM_REPOSITORY_CONFIG: join(folder, 'repositories.json'),
+})
+
+const network = () =>
+  Object.fromEntries(NETWORK.map((name) => [name, process.env[name] ?? process.env[name.toLowerCase()]]))
+
+export function openHelm(path: string | undefined): Helm {
+  const definition = { name: 'helm', install: 'Helm 3.16 or later (https://helm.sh)', path }
+  const [quick, slow] = [defineProgram(definition), defineProgram({ ...definition, atOnce: OPERATIONS_AT_ONCE })]
+  const inTurn = pLimit(OPERATIONS_AT_ONCE)
+  const inWorkspace: Helm['inWorkspace'] = (work) =>
+    inScratchFolder((folder) =>
+      work({
+        folder,
+        async write(name, content) {
+          await writeFile(join(folder, name), content, { mode: 0o600 })
+          return join(folder, name)
+        },
+        run: (args, signal) =>
+          quick(args, {
+            cwd: folder,
+            env: { ...network(), ...environmentIn(folder) },
+            deadline: QUICK_DEADLINE,
+            signal,
+          }),
+        operate: (args, { prepare, deadline, signal }) =>
+          inTurn(async () => {
+            await prepare()
+            return slow(args, { cwd: folder, env: environmentIn(folder), deadline, grace: GRACE, signal })
+          }),
+      }),
+    )
+
+  let version: Promise<string> | undefined
+  async function isVersion3(): Promise<boolean> {
+    version ??= inWorkspace(({ run }) => run(['version', '--short'])).catch((error) => {
+      version = undefined
+      throw error
+    })
+    return /^v?3\./.test(await version)
+  }
+  return { inWorkspace, isVersion3 }
+}

@@ -1,0 +1,40 @@
+/** Work on a cluster that is written once, and run either at once in the simulator or for real. */
+import * as E from 'fp-ts/lib/Either.js'
+import type { RealContext, SimulatedContext } from '../../core/definitions/handler.js'
+import type { ApiReply, ApiRequest } from '../../core/ports.js'
+import type { JsonObject } from '../../effects/json.js'
+import type { Connection, ObjectRef, RawObject } from '../../effects/reference.js'
+import { HandlerError } from '../programs/failure.js'
+
+export type Script<Result> = Generator<readonly [Connection | undefined, ApiRequest], Result, ApiReply>
+
+export const FIELD_MANAGER = 'helm'
+
+function bodyOf(reply: ApiReply): JsonObject {
+  if (E.isLeft(reply)) throw new HandlerError(reply.left.reason, reply.left.message)
+  return reply.right.body
+}
+
+export function* send(connection: Connection | undefined, request: ApiRequest): Script<JsonObject> {
+  return bodyOf(yield [connection, request])
+}
+
+/** Undefined if there is no such object, or no such kind. */
+export function* sendIfThere(request: ApiRequest & { readonly target: ObjectRef }): Script<RawObject | undefined> {
+  const reply = yield [request.target.connection, request]
+  return E.isLeft(reply) && reply.left.code === 404 ? undefined : (bodyOf(reply) as RawObject)
+}
+
+export const get = (target: ObjectRef): Script<RawObject | undefined> => sendIfThere({ verb: 'get', target })
+
+export function runAtOnce<Result>(script: Script<Result>, { request }: SimulatedContext): Result {
+  let next = script.next()
+  while (!next.done) next = script.next(request(...next.value))
+  return next.value
+}
+
+export async function runForReal<Result>(script: Script<Result>, { request }: RealContext): Promise<Result> {
+  let next = script.next()
+  while (!next.done) next = script.next(await request(...next.value))
+  return next.value
+}

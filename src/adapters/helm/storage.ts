@@ -1,0 +1,107 @@
+/** Helm's record of a revision: a Secret that holds JSON, gzipped and then put in base64 twice. */
+import { gunzipSync, gzipSync } from 'node:zlib'
+import * as E from 'fp-ts/lib/Either.js'
+import * as t from 'io-ts'
+import { decodeOrThrow } from '../../core/codecs/field-errors.js'
+import { digestOf } from '../../core/recipes/metadata.js'
+import { fieldOf, type JsonObject } from '../../effects/json.js'
+import type { RawObject } from '../../effects/reference.js'
+import {
+  describeRelease,
+  type Place,
+  type RevisionFacts,
+  recordRef,
+  type Seen,
+} from '../../policies/addons/features/helm/declarations.js'
+import { HandlerError } from '../programs/failure.js'
+import { readableObjectsIn } from './objects.js'
+import { FIELD_MANAGER, get, type Script, send } from './script.js'
+
+const LARGEST_REVISION = 128 * 2 ** 20
+
+const Revision = t.intersection([
+  t.type({
+    info: t.partial({ status: t.string, description: t.string }),
+    chart: t.type({ metadata: t.partial({ name: t.string, version: t.string, appVersion: t.string, icon: t.string }) }),
+  }),
+  t.partial({ manifest: t.string, config: t.union([t.UnknownRecord, t.null]) }),
+])
+export type Revision = t.TypeOf<typeof Revision>
+
+export const encodeRevision = (revision: Revision): string =>
+  btoa(gzipSync(JSON.stringify(revision)).toString('base64'))
+
+function decodeRevision(secret: RawObject): Revision {
+  const name = `Helm's record ${secret.metadata.namespace}/${secret.metadata.name}`
+  const stored = E.tryCatch(
+    () => {
+      const zipped = Buffer.from(atob(String(fieldOf(secret.data, 'release'))), 'base64')
+      return JSON.parse(gunzipSync(zipped, { maxOutputLength: LARGEST_REVISION }).toString())
+    },
+    () => new HandlerError('Undecodable', `${name} is damaged, or holds over 128 MiB.`),
+  )
+  if (E.isLeft(stored)) throw stored.left
+  return decodeOrThrow(Revision, stored.right, name)
+}
+
+export function* readRevision(release: Place, revision: number): Script<Revision | undefined> {
+  const secret = yield* get(recordRef(release, revision))
+  return secret && decodeRevision(secret)
+}
+
+export const objectsOf = (revision: Revision | undefined): RawObject[] => readableObjectsIn(revision?.manifest ?? '')
+
+export function factsOf(release: Place, revision: Revision): RevisionFacts {
+  const { name = '', version, appVersion, icon } = revision.chart.metadata
+  const objects = objectsOf(revision).map(({ apiVersion, kind, metadata }) => ({
+    apiVersion,
+    kind,
+    namespace: metadata.namespace || release.namespace,
+    name: metadata.name,
+  }))
+  return {
+    chart: name,
+    version,
+    appVersion,
+    icon,
+    valuesDigest: digestOf((revision.config ?? {}) as JsonObject),
+    objects,
+  }
+}
+
+export type Listed = { readonly revision: number; readonly resourceVersion?: string; readonly status?: string }
+
+/** Gives the release's history, the latest first, if it still ends as it did when the effect was decided. */
+export function* requireUnchanged(release: Place, seen: Seen | null): Script<Listed[]> {
+  const { connection, namespace, name } = release
+  const labels = { matchLabels: { owner: 'helm', name } }
+  const scope = { apiVersion: 'v1', kind: 'Secret', namespace, labels, metadataOnly: true }
+  const { items } = yield* send(connection, { verb: 'list', scope })
+  const history = (items as readonly RawObject[])
+    .map(({ metadata: { labels, resourceVersion } }) => ({
+      revision: Number(labels?.version) || 0,
+      status: labels?.status,
+      resourceVersion,
+    }))
+    .sort((one, other) => other.revision - one.revision)
+  if (history[0]?.resourceVersion === seen?.resourceVersion) return history
+  throw new HandlerError('Conflict', `The ${describeRelease(release)} has changed since it was read.`)
+}
+
+export function* patchRecord(
+  release: Place,
+  { revision, resourceVersion }: Listed,
+  labels: JsonObject,
+  data?: JsonObject,
+): Script<void> {
+  const patch = { type: 'merge', body: { metadata: { resourceVersion, labels }, data } } as const
+  const target = recordRef(release, revision)
+  yield* send(release.connection, { verb: 'patch', target, patch, fieldManager: FIELD_MANAGER })
+}
+
+export function* setStatus(release: Place, record: Listed, status: string, description?: string): Script<void> {
+  const revision = yield* readRevision(release, record.revision)
+  if (revision === undefined) return
+  const info = { ...revision.info, status, description: description ?? revision.info.description }
+  yield* patchRecord(release, record, { status }, { release: encodeRevision({ ...revision, info }) })
+}

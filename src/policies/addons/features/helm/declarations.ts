@@ -1,0 +1,187 @@
+/** What the Helm feature asks of the world. The handlers are an adapter's. */
+import * as t from 'io-ts'
+import {
+  AnyJson,
+  ConnectionCodec,
+  defineEffect,
+  defineLoader,
+  describeRef,
+  isJsonObject,
+  type JsonObject,
+  type ObjectRef,
+  type RawObject,
+} from '../../../../index.js'
+import { oneOf, Strings, shape } from '../../kinds/shared.js'
+import type { Edits } from './edits.js'
+
+export { applyEdits, asHelmObject, deferExclusions, hasExclusions, isOfRelease } from './edits.js'
+
+const Fields = new t.Type<JsonObject>(
+  'an object',
+  (value): value is JsonObject => AnyJson.is(value) && isJsonObject(value),
+  (value, context): t.Validation<JsonObject> => (Fields.is(value) ? t.success(value) : t.failure(value, context)),
+  t.identity,
+)
+
+const Objects = t.readonlyArray(
+  t.type({ apiVersion: t.string, kind: t.string, metadata: t.type({ name: t.string }) }),
+) as unknown as t.Type<readonly RawObject[]>
+
+/** A handler reads the Secret itself, so no effect or key holds a credential. */
+const SecretRef = shape({ namespace: t.string, name: t.string }, { key: t.string, resourceVersion: t.string })
+export type SecretRef = t.TypeOf<typeof SecretRef>
+
+/** `name` is without the repository's, and `version` may be a range. */
+const Chart = shape(
+  { repository: t.string, name: t.string, version: t.string },
+  { credentials: SecretRef, ca: SecretRef, insecure: t.boolean, plainHttp: t.boolean },
+)
+export type Chart = t.TypeOf<typeof Chart>
+
+const Place = t.type({ connection: ConnectionCodec, namespace: t.string, name: t.string })
+export type Place = t.TypeOf<typeof Place>
+
+/** The release's last record when the effect was decided. If that has changed, the handler fails with `Conflict`. */
+const Seen = t.type({ revision: t.number, resourceVersion: t.string })
+export type Seen = t.TypeOf<typeof Seen>
+
+/** The Secret in which Helm keeps one revision. */
+export const recordRef = ({ connection, namespace, name }: Place, revision: number): ObjectRef => ({
+  apiVersion: 'v1',
+  kind: 'Secret',
+  namespace,
+  name: `sh.helm.release.v1.${name}.v${revision}`,
+  connection,
+})
+
+const ChartFacts = t.partial({ version: t.string, appVersion: t.string, icon: t.string })
+
+/** Only simulated handlers read it: on a real cluster, Helm renders as it installs. */
+export const renderChart = defineLoader({
+  name: 'helm/render',
+  key: t.type({
+    chart: Chart,
+    release: t.type({ namespace: t.string, name: t.string }),
+    values: Fields,
+    isUpgrade: t.boolean,
+    skipSchemaValidation: t.boolean,
+  }),
+  /** `definitions` are those of the chart's `crds` folder, which are no part of the release. */
+  value: t.intersection([shape({ objects: Objects }, { definitions: Objects }), ChartFacts]),
+  refresh: 'never',
+})
+export type RenderKey = t.TypeOf<typeof renderChart.input>
+export type Rendered = t.TypeOf<typeof renderChart.output>
+
+/** What a revision holds never changes, so with its uid it is read once. One that has just gone loads as null. */
+const RevisionKey = t.type({ release: Place, revision: t.number, uid: t.string })
+
+export const revisionFacts = defineLoader({
+  name: 'helm/revision',
+  key: RevisionKey,
+  value: t.union([
+    t.intersection([
+      t.type({
+        chart: t.string,
+        valuesDigest: t.string,
+        objects: t.readonlyArray(t.type({ apiVersion: t.string, kind: t.string, namespace: t.string, name: t.string })),
+      }),
+      ChartFacts,
+    ]),
+    t.null,
+  ]),
+  refresh: 'never',
+  immutable: true,
+})
+export type RevisionFacts = NonNullable<t.TypeOf<typeof revisionFacts.output>>
+
+const objectsLoader = (name: string, secret: boolean) =>
+  defineLoader({ name, key: RevisionKey, value: Objects, refresh: 'never', immutable: true, secret })
+
+/** A revision's Secrets are apart from its other objects, so that a release with none hides nothing from a plan. */
+export const revisionObjects = objectsLoader('helm/objects', false)
+export const revisionSecrets = objectsLoader('helm/secrets', true)
+
+export const describeRelease = ({ namespace, name }: Pick<Place, 'namespace' | 'name'>): string =>
+  `release ${namespace}/${name}`
+
+const inWords = (verb: string, release: Place): string =>
+  `${verb} ${describeRef({ ...release, apiVersion: '', kind: 'release' })}`
+
+const lastRecord = ({ release, seen }: { readonly release: Place; readonly seen: Seen }) => [
+  recordRef(release, seen.revision),
+]
+
+const Deployment = t.type({
+  action: oneOf('install', 'upgrade'),
+  release: Place,
+  seen: t.union([Seen, t.null]),
+  chart: Chart,
+  values: Fields,
+  /** The values or the edits hold Secret data, which Helm's errors could quote. */
+  secret: t.boolean,
+  edits: Fields as unknown as t.Type<Edits>,
+  /** For the new revision's record. */
+  labels: Strings,
+  options: shape(
+    {
+      timeout: t.number,
+      maxHistory: t.number,
+      /** Helm 3's names for them, without the dashes. */
+      flags: t.readonlyArray(
+        oneOf(
+          ...(['atomic', 'cleanup-on-fail', 'create-namespace', 'disable-openapi-validation', 'force'] as const),
+          ...(['no-hooks', 'render-subchart-notes', 'replace', 'reset-then-reuse-values', 'reset-values'] as const),
+          ...(['reuse-values', 'skip-crds', 'skip-schema-validation', 'wait', 'wait-for-jobs'] as const),
+        ),
+      ),
+      upgradeDefinitions: t.boolean,
+    },
+    { description: t.string },
+  ),
+})
+export type Deployment = t.TypeOf<typeof Deployment>
+
+export const deployRelease = defineEffect({
+  name: 'helm/deploy',
+  input: Deployment,
+  objects: ({ release, seen }) => [recordRef(release, (seen?.revision ?? 0) + 1)],
+  describe: ({ action, release, chart }) => inWords(`${action} ${chart.name} ${chart.version} as`, release),
+})
+
+const Removal = shape(
+  { release: Place, seen: Seen, timeout: t.number, wait: t.boolean, noHooks: t.boolean, keepHistory: t.boolean },
+  { propagation: oneOf('orphan', 'foreground', 'background') },
+)
+export type Removal = t.TypeOf<typeof Removal>
+
+export const uninstallRelease = defineEffect({
+  name: 'helm/uninstall',
+  input: Removal,
+  objects: lastRecord,
+  describe: ({ release }) => inWords('uninstall', release),
+})
+
+/** Unlike a patch of the record, it waits for whatever this process is doing to the release. Null removes a label. */
+export const labelRelease = defineEffect({
+  name: 'helm/label',
+  input: t.type({
+    purpose: oneOf('claim', 'hand over', 'disown'),
+    release: Place,
+    seen: Seen,
+    labels: t.record(t.string, t.union([t.string, t.null])),
+  }),
+  objects: lastRecord,
+  describe: ({ purpose, release }) => inWords(purpose, release),
+})
+
+/** Marks an operation that will never finish as failed. Until then Helm refuses to start another. */
+export const unlockRelease = defineEffect({
+  name: 'helm/unlock',
+  input: t.type({ release: Place, seen: Seen }),
+  objects: lastRecord,
+  describe: ({ release }) => inWords('unlock', release),
+})
+
+/** Helm's timeout holds for each wait by itself: the hooks before, the objects, and the hooks after or a rollback. */
+export const longestOperation = (timeout: number): number => 3 * timeout + 60_000

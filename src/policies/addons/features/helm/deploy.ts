@@ -1,0 +1,90 @@
+import * as E from 'fp-ts/lib/Either.js'
+import { confirmReads, Secret } from '../../../../index.js'
+import type { ReleaseEntry } from '../../kinds/summaries.js'
+import { entryOf, featureHash } from '../../summaries/progress.js'
+import type { State, Work } from '../feature.js'
+import { attempt, type Problem } from '../problem.js'
+import { type Claim, claimOf, heldBy, runningIn } from './claims.js'
+import { repairsOf } from './drift.js'
+import { type HelmPass, OFFERED } from './records.js'
+import { firstStep, handOver, install, type Step, take, uninstall } from './steps.js'
+import { chartsOf, idOf, type Wanted, wantedBy } from './wanted.js'
+import { workFor } from './work.js'
+
+/** `wanted` is undefined for a release that is to be uninstalled. */
+export type Goal = Claim & { readonly wanted?: Wanted; readonly problem?: Problem }
+
+export const goalsOf = (pass: HelmPass): Goal[] =>
+  chartsOf(pass).map((entry, at) => {
+    const claim = claimOf(pass, idOf(entry), entry)
+    if (entry.helmChartAction === 'Uninstall') return claim
+    const wanted = attempt(() => wantedBy(pass, entry, at))
+    return E.isRight(wanted) ? { ...claim, wanted: wanted.right } : { ...claim, problem: wanted.left }
+  })
+
+export const entryFor = ({ namespace, name, standing, conflictMessage, wanted }: Goal): ReleaseEntry => ({
+  releaseName: name,
+  releaseNamespace: namespace,
+  ...(standing === 'conflict'
+    ? { status: 'Conflict', conflictMessage }
+    : { status: 'Managing', valuesHash: wanted?.hash }),
+})
+
+type Next = { readonly goal?: Goal; readonly step?: Step; readonly obstacle?: State }
+
+/** In list order, up to the first thing to do or the first obstacle. */
+function walk(pass: HelmPass, goals: readonly Goal[], leavesEdits: boolean): Next & { readonly reached: number } {
+  const conflicts = goals.flatMap(({ conflictMessage }) => conflictMessage ?? [])
+  const obstacle: State | undefined =
+    conflicts.length > 0 ? { status: 'FailedNonRetriable', message: conflicts.join('; ') } : undefined
+  for (const [at, goal] of goals.entries()) {
+    const { standing, problem, wanted, latest } = goal
+    if (standing === 'conflict' && !pass.spec.continueOnConflict) return { reached: at, obstacle }
+    if (standing === 'conflict') continue
+    if (problem) return { reached: at, obstacle: problem.state }
+    // Somebody has upgraded, rolled back, uninstalled or installed it by hand.
+    if (leavesEdits && standing === 'own' && (!latest?.marks || latest.status === 'uninstalling')) continue
+    const step = wanted ? install(pass, goal, wanted) : uninstall(pass, goal)
+    if (step) return { reached: at + 1, step }
+  }
+  return { reached: goals.length, obstacle }
+}
+
+const isOnOffer = ({ standing, latest }: Goal): boolean => standing === 'open' && latest?.marks?.tier === OFFERED
+
+export function deployReleases(pass: HelmPass): Work {
+  const goals = goalsOf(pass)
+  const dropped = heldBy(pass, goals)
+  const hash = featureHash(
+    pass.spec,
+    goals.map(({ wanted }) => wanted?.hash ?? ''),
+  )
+  const stored = entryOf(pass.summary, 'Helm')
+  const isCurrent = stored?.status === 'Provisioned' && stored.hash === hash
+  const repairsDrift = pass.spec.syncMode === 'ContinuousWithDriftDetection'
+
+  const { reached, step, obstacle } = walk(pass, goals, isCurrent && !repairsDrift)
+  // A release is claimed when its turn comes, so that a profile which is stuck takes nothing from another.
+  const claimed = goals.filter((goal, at) => at < reached || goal.standing !== 'open' || isOnOffer(goal))
+  const releases = [...dropped, ...claimed].map(entryFor)
+  const state: State = { status: 'Provisioning', hash, releases }
+
+  // These remove nothing, and another profile waits for them, so no obstacle holds them up.
+  const offers = dropped.map((claim) => handOver(pass, claim))
+  const exchange =
+    firstStep(goals.filter(isOnOffer), (goal) => take(pass, goal, goal.wanted)) ??
+    offers.find((offer) => offer?.type === 'act')
+  const next = exchange ?? step
+  if (next) return workFor(pass, state, next)
+  if (obstacle) return { before: { ...obstacle, hash, releases } }
+
+  const removal = firstStep(dropped.toReversed(), (claim) => handOver(pass, claim) ?? uninstall(pass, claim))
+  if (removal) return workFor(pass, state, removal)
+
+  const { effects = [], secret } = repairsDrift ? repairsOf(pass, goals) : {}
+  const provisioned: State = { ...state, status: 'Provisioned' }
+  if (isCurrent)
+    return { before: provisioned, effects: effects.length > 0 ? [confirmReads(Secret), ...effects] : [], secret }
+  const objects = pass.spec.reloader ? runningIn(pass).flatMap(({ facts }) => facts.objects) : undefined
+  return { before: state, effects: [confirmReads(Secret), ...effects], after: provisioned, secret, objects }
+}

@@ -1,0 +1,63 @@
+/** Drift is repaired from the manifest that Helm stored. So no hook runs, and no generated value is made anew. */
+import {
+  anyConnection,
+  anyKind,
+  apply,
+  type Effect,
+  type Json,
+  type RawObject,
+  type Read,
+  refOf,
+} from '../../../../index.js'
+import { deferTo, hasDrifted, withExclusions } from '../objects/drift.js'
+import { findMarked, remoteSite, type Site, tryServed } from '../objects/site.js'
+import { childOf } from '../objects/wanted.js'
+import { orProblem } from '../problem.js'
+import { revisionObjects, revisionSecrets } from './declarations.js'
+import type { Goal } from './deploy.js'
+import { asHelmObject, isOfRelease, MANAGED_BY_HELM } from './edits.js'
+import { factsOf, type HelmPass, type ReleaseRecord, revisionKey } from './records.js'
+
+const selector = { matchLabels: MANAGED_BY_HELM }
+export const HELM_OBJECTS: Read = { kind: anyKind, connection: anyConnection, selector }
+
+/** Charts leave these empty for a controller to fill, and a repair would fight it. */
+function placeholdersOf(object: RawObject): string[] {
+  const webhooks = Array.isArray(object.webhooks) ? object.webhooks.keys() : []
+  const bundles = [
+    '/spec',
+    '/spec/conversion/webhook/clientConfig',
+    ...[...webhooks].map((at) => `/webhooks/${at}/clientConfig`),
+  ]
+    .map((path) => `${path}/caBundle`)
+    .filter((path) =>
+      ['', 'Cg=='].includes(path.split('/').slice(1).reduce<Json | undefined>(childOf, object) as string),
+    )
+  return object.aggregationRule ? ['/rules'] : bundles
+}
+
+function repairOf(site: Site, latest: ReleaseRecord, manifest: RawObject): Effect[] {
+  const placed = asHelmObject(latest, manifest)
+  const live = findMarked(site, refOf(placed))
+  // Two owners would undo each other's work for ever.
+  if (live && (live.terminating || live.owner || isOfRelease(latest, live.latest) === false)) return []
+  const isNamespaced = live ? live.ref.namespace !== undefined : orProblem(tryServed(site, placed))?.namespaced
+  const scoped = isNamespaced ? placed : { ...placed, metadata: { ...placed.metadata, namespace: undefined } }
+  const object = deferTo([{ paths: placeholdersOf(scoped) }], scoped, live?.content)
+  if (!hasDrifted({ site, object, live })) return []
+  return [apply(withExclusions({ site, object, live }), { connection: site.writer(), fieldManager: 'helm' })]
+}
+
+export function repairsOf(pass: HelmPass, goals: readonly Goal[]): { effects?: Effect[]; secret?: boolean } {
+  const site = { ...remoteSite(pass, 'Helm', pass.cluster), selector }
+  let secret = goals.some(({ wanted }) => wanted?.secret)
+  const effects = goals.flatMap(({ wanted, latest }) => {
+    if (wanted === undefined || latest === undefined) return []
+    const hasSecrets = factsOf(pass, latest)?.objects.some(({ kind }) => kind === 'Secret')
+    secret ||= Boolean(hasSecrets)
+    return (hasSecrets ? [revisionSecrets, revisionObjects] : [revisionObjects])
+      .flatMap((loader) => orProblem(pass.view.tryLoad(loader, revisionKey(pass, latest))))
+      .flatMap((manifest) => repairOf(site, latest, manifest))
+  })
+  return { effects, secret }
+}

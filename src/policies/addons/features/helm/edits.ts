@@ -1,0 +1,52 @@
+/** What happens to a chart's objects between rendering and the cluster. */
+import type { KubeObject, RawObject } from '../../../../index.js'
+import type { ProfileSpec } from '../../kinds/spec.js'
+import { deferTo } from '../objects/drift.js'
+import { matchesTarget } from '../objects/target.js'
+import { type Patch, patchObjects } from '../patches/index.js'
+
+export const MANAGED_BY_HELM = { 'app.kubernetes.io/managed-by': 'Helm' }
+const RELEASE_NAME = 'meta.helm.sh/release-name'
+const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace'
+
+type Strings = Readonly<Record<string, string>>
+type Release = { readonly namespace: string; readonly name: string }
+
+/** Plain JSON, with no field that is empty. */
+export type Edits = {
+  readonly patches?: readonly Patch[]
+  readonly labels?: Strings
+  readonly annotations?: Strings
+  readonly exclusions?: ProfileSpec['driftExclusions']
+}
+
+const withMetadata = (object: RawObject, labels?: Strings, annotations?: Strings): RawObject => ({
+  ...object,
+  metadata: {
+    ...object.metadata,
+    ...(labels && { labels: { ...object.metadata.labels, ...labels } }),
+    ...(annotations && { annotations: { ...object.metadata.annotations, ...annotations } }),
+  },
+})
+
+/** All but the exclusions, which need the objects in the cluster. */
+export const applyEdits = ({ patches = [], labels, annotations }: Edits, objects: readonly RawObject[]): RawObject[] =>
+  patchObjects(patches, objects).map((object) => withMetadata(object, labels, annotations))
+
+export const hasExclusions = ({ exclusions = [] }: Edits, object: KubeObject): boolean =>
+  exclusions.some(({ target }) => matchesTarget(target, object))
+
+export const deferExclusions = ({ exclusions }: Edits, object: RawObject, live: RawObject | undefined): RawObject =>
+  deferTo(exclusions, object, live)
+
+/** As Helm writes it. The namespace is ignored if the kind has none. */
+export function asHelmObject({ namespace, name }: Release, object: RawObject): RawObject {
+  const placed = { ...object, metadata: { ...object.metadata, namespace: object.metadata.namespace || namespace } }
+  return withMetadata(placed, MANAGED_BY_HELM, { [RELEASE_NAME]: name, [RELEASE_NAMESPACE]: namespace })
+}
+
+/** Undefined if it is of none. */
+export const isOfRelease = (release: Release, { metadata: { annotations = {} } }: KubeObject): boolean | undefined =>
+  annotations[RELEASE_NAME] === undefined
+    ? undefined
+    : annotations[RELEASE_NAME] === release.name && annotations[RELEASE_NAMESPACE] === release.namespace

@@ -1,0 +1,54 @@
+/** The feature behind `helmCharts`. */
+import { confirmReads } from '../../../../index.js'
+import type { Feature, Pass, Work } from '../feature.js'
+import { Problem } from '../problem.js'
+import { heldBy, managedBy } from './claims.js'
+import {
+  deployRelease,
+  labelRelease,
+  revisionFacts,
+  revisionObjects,
+  revisionSecrets,
+  uninstallRelease,
+  unlockRelease,
+} from './declarations.js'
+import { deployReleases, entryFor } from './deploy.js'
+import { HELM_OBJECTS } from './drift.js'
+import { type HelmPass, RELEASE_RECORDS } from './records.js'
+import { listCharts, previewReleases } from './report.js'
+import { disown, firstStep, handOver, uninstall } from './steps.js'
+import { workFor } from './work.js'
+
+const NOT_READY = 'cluster is not ready'
+const REMOVED = { status: 'Removed', kinds: [], releases: [] } as const
+
+function inCluster(pass: Pass): HelmPass {
+  if (pass.cluster === undefined) throw new Problem(NOT_READY)
+  return { ...pass, cluster: pass.cluster }
+}
+
+/** In the reverse of the order of deployment, so that a chart of CRDs outlasts those that use them. */
+function withdrawReleases(given: Pass, leave: boolean): Work {
+  if (!given.cluster?.ready) {
+    const isCutOff = given.cluster !== undefined && managedBy(given.summary).length > 0
+    if (isCutOff) return { before: { status: 'Removing', message: NOT_READY } }
+    return { before: { status: 'Removing' }, effects: [confirmReads()], after: REMOVED }
+  }
+  const pass = inCluster(given)
+  const held = heldBy(pass)
+  const step = firstStep(held.toReversed(), (claim) =>
+    leave ? disown(pass, claim) : (handOver(pass, claim) ?? uninstall(pass, claim)),
+  )
+  if (step) return workFor(pass, { status: 'Removing', releases: held.map(entryFor) }, step)
+  return { before: { status: 'Removing' }, effects: [confirmReads()], after: REMOVED }
+}
+
+export const helm: Feature = {
+  id: 'Helm',
+  reads: [RELEASE_RECORDS, HELM_OBJECTS, revisionFacts, revisionObjects, revisionSecrets],
+  writes: [deployRelease, uninstallRelease, labelRelease, unlockRelease],
+  deploy: (pass) => deployReleases(inCluster(pass)),
+  withdraw: withdrawReleases,
+  preview: (pass, isWanted) => ({ releaseReports: previewReleases(inCluster(pass), isWanted) }),
+  list: (pass) => ({ charts: listCharts(inCluster(pass)) }),
+}

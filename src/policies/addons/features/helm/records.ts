@@ -1,0 +1,138 @@
+/** Releases, as the labels of Helm's own records show them. Ownership is kept there too, beside the release. */
+import {
+  anyConnection,
+  type Connection,
+  createdAt,
+  type Index,
+  type KubeObject,
+  metadataOf,
+  type ObjectRef,
+  type Read,
+  refOf,
+  SECOND,
+  Secret,
+} from '../../../../index.js'
+import { connectionTo, remoteWriter } from '../../clusters/access.js'
+import type { Cluster } from '../../clusters/cluster.js'
+import type { ProfileId } from '../../kinds/names.js'
+import type { Pass } from '../feature.js'
+import { OWNER_KIND, OWNER_NAME, TIER } from '../objects/marks.js'
+import { orProblem } from '../problem.js'
+import { type Place, type RevisionFacts, revisionFacts, type Seen } from './declarations.js'
+
+const OWNER_NAMESPACE = 'kube-reckon/owner-namespace'
+const HASH = 'kube-reckon/hash'
+/** Helm copies labels to the next revision, so ours count only on the one that they name. */
+const REVISION = 'kube-reckon/revision'
+
+/** The tier of a release that its owner no longer wants, and that anyone may take. */
+export const OFFERED = Number.POSITIVE_INFINITY
+
+const RecordMetadata = metadataOf(Secret)
+const selector = { matchLabels: { owner: 'helm' } }
+export const RELEASE_RECORDS: Read = { kind: RecordMetadata, connection: anyConnection, selector }
+
+/** A pass in a cluster that is there. */
+export type HelmPass = Pass & { readonly cluster: Cluster }
+
+export type ReleaseId = { readonly namespace: string; readonly name: string }
+
+export type Marks = {
+  readonly owner: ProfileId & { readonly namespace?: string }
+  readonly tier: number
+  /** Of what the revision was made from, if that is known. */
+  readonly hash?: string
+}
+
+export type ReleaseRecord = ReleaseId &
+  Seen & {
+    readonly ref: ObjectRef
+    readonly uid: string
+    readonly status: string
+    readonly createdAt: number
+    readonly changedAt: number
+    readonly marks?: Marks
+  }
+
+export const keyOf = ({ namespace, name }: ReleaseId): string => `${namespace}/${name}`
+
+function marksIn(labels: Readonly<Record<string, string>>): Marks | undefined {
+  const name = labels[OWNER_NAME]
+  if (!name || labels[REVISION] !== labels.version || labels.status === 'uninstalled') return undefined
+  const owner: Marks['owner'] =
+    labels[OWNER_KIND] === 'Profile'
+      ? { kind: 'Profile', name, namespace: labels[OWNER_NAMESPACE] }
+      : { kind: 'ClusterProfile', name }
+  return { owner, tier: Number(labels[TIER]) || OFFERED, hash: labels[HASH] || undefined }
+}
+
+export const labelsFor = (
+  { profile, clusterId }: Pass,
+  revision: number,
+  { tier, hash = '' }: Omit<Marks, 'owner'>,
+) => ({
+  [OWNER_KIND]: profile.kind,
+  [OWNER_NAME]: profile.name,
+  [OWNER_NAMESPACE]: profile.kind === 'Profile' ? clusterId.namespace : '',
+  [TIER]: tier === OFFERED ? 'offered' : String(tier),
+  [HASH]: hash,
+  [REVISION]: String(revision),
+})
+
+function asRecord(secret: KubeObject): ReleaseRecord {
+  const { namespace = '', uid = '', resourceVersion = '', labels = {} } = secret.metadata
+  return {
+    namespace,
+    name: labels.name ?? '',
+    revision: Number(labels.version) || 0,
+    resourceVersion,
+    ref: refOf(secret),
+    uid,
+    status: labels.status ?? 'unknown',
+    createdAt: createdAt(secret),
+    changedAt: Math.max(createdAt(secret), Number(labels.modifiedAt) * SECOND || 0),
+    marks: marksIn(labels),
+  }
+}
+
+const byLabel = (label: string): Index<KubeObject> => ({
+  name: label,
+  keys: ({ metadata: { labels = {} } }) => (labels[label] ? [labels[label]] : []),
+  selectorFor: (value) => ({ labels: { matchLabels: { [label]: value } } }),
+})
+const [byRelease, byOwner] = [byLabel('name'), byLabel(OWNER_NAME)]
+
+function recordsBy(pass: HelmPass, index: readonly [Index<KubeObject>, string], namespace?: string) {
+  const view = pass.view.on(connectionTo(pass.cluster))
+  return orProblem(view.tryList(RecordMetadata, { namespace, selector, index }, asRecord)).items
+}
+
+/** The latest first. */
+export const historyOf = (pass: HelmPass, { namespace, name }: ReleaseId): ReleaseRecord[] =>
+  recordsBy(pass, [byRelease, name], namespace).toSorted((one, other) => other.revision - one.revision)
+
+/** The releases of which some revision bears the profile's name. */
+export const labelledFor = (pass: HelmPass): readonly ReleaseId[] => recordsBy(pass, [byOwner, pass.profile.name])
+
+export const isInstalled = (latest: ReleaseRecord | undefined): latest is ReleaseRecord =>
+  latest !== undefined && latest.status !== 'uninstalled'
+
+const placeAt = (connection: Connection, { namespace, name }: ReleaseId): Place => ({ connection, namespace, name })
+
+/** As whoever writes there reaches it. */
+export const placeOf = (pass: HelmPass, id: ReleaseId): Place =>
+  placeAt(orProblem(remoteWriter(pass.view, pass.summary, pass.cluster)), id)
+
+export const targetOf = (pass: HelmPass, latest: ReleaseRecord) => ({
+  release: placeOf(pass, latest),
+  seen: { revision: latest.revision, resourceVersion: latest.resourceVersion },
+})
+
+export const revisionKey = (pass: HelmPass, record: ReleaseRecord) => ({
+  release: placeAt(connectionTo(pass.cluster), record),
+  revision: record.revision,
+  uid: record.uid,
+})
+
+export const factsOf = (pass: HelmPass, record: ReleaseRecord): RevisionFacts | undefined =>
+  orProblem(pass.view.tryLoad(revisionFacts, revisionKey(pass, record))) ?? undefined

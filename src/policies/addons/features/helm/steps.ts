@@ -1,0 +1,138 @@
+/** The next thing to do to one release. Each run takes one step, and the release's record then wakes it for the next. */
+import { type Effect, remove, Secret } from '../../../../index.js'
+import { type Claim, describeProfile, type Held, heirOf } from './claims.js'
+import {
+  deployRelease,
+  describeRelease,
+  labelRelease,
+  longestOperation,
+  uninstallRelease,
+  unlockRelease,
+} from './declarations.js'
+import { deploymentOptions, mayReplace, removalOptions, timeoutOf } from './options.js'
+import {
+  factsOf,
+  type HelmPass,
+  isInstalled,
+  labelsFor,
+  type Marks,
+  OFFERED,
+  placeOf,
+  type ReleaseId,
+  type ReleaseRecord,
+  targetOf,
+} from './records.js'
+import { isMetBy, type Wanted } from './wanted.js'
+
+export type Step =
+  | { readonly type: 'act'; readonly release: ReleaseId; readonly effects: readonly Effect[] }
+  | { readonly type: 'wait'; readonly message: string; readonly until?: number }
+
+const act = (release: ReleaseId, effect: Effect): Step => ({ type: 'act', release, effects: [effect] })
+
+function mark(pass: HelmPass, latest: ReleaseRecord, marks: Omit<Marks, 'owner'>): Step {
+  const purpose = marks.tier === OFFERED ? 'hand over' : 'claim'
+  return act(
+    latest,
+    labelRelease({ purpose, ...targetOf(pass, latest), labels: labelsFor(pass, latest.revision, marks) }),
+  )
+}
+
+/** A summary's runs never overlap, so a pending revision of its own was cut short. Anyone else's gets its time. */
+function unlock(pass: HelmPass, { latest, standing, entry }: Claim): Step | undefined {
+  const isPending = latest?.status.startsWith('pending-')
+  if (latest === undefined || !(isPending || latest.status === 'uninstalling')) return undefined
+  const until = latest.changedAt + longestOperation(timeoutOf(entry?.options))
+  if ((isPending && standing === 'own' && latest.marks) || pass.now >= until) {
+    return act(latest, unlockRelease(targetOf(pass, latest)))
+  }
+  return { type: 'wait', message: `Waiting for the ${describeRelease(latest)}, which is ${latest.status}`, until }
+}
+
+/** What the last revision was made from, as far as that is known. */
+export const hashOfRevision = (pass: HelmPass, latest: ReleaseRecord, wanted: Wanted | undefined): string | undefined =>
+  latest.marks?.hash ?? (wanted && isMetBy(wanted, factsOf(pass, latest)) ? wanted.hash : undefined)
+
+/** Makes an installed release the profile's, with no new revision. */
+export function take(pass: HelmPass, claim: Claim, wanted?: Wanted): Step | undefined {
+  const { latest, standing } = claim
+  const { tier } = pass.spec
+  if (!isInstalled(latest) || (standing === 'own' && latest.marks?.tier === tier)) return undefined
+  return unlock(pass, claim) ?? mark(pass, latest, { tier, hash: hashOfRevision(pass, latest, wanted) })
+}
+
+/** Until one revision has succeeded, each try is an install, so that the install hooks run. */
+function actionFor({ history, latest, entry }: Claim): 'install' | 'upgrade' {
+  if (!isInstalled(latest)) return 'install'
+  const hasSucceeded = history.some(({ status }) => status === 'deployed' || status === 'superseded')
+  return hasSucceeded || !mayReplace(entry?.options) ? 'upgrade' : 'install'
+}
+
+function deploy(pass: HelmPass, claim: Claim, { chart, values, edits, hash, secret }: Wanted): Step {
+  const { latest, history, entry } = claim
+  const action = actionFor(claim)
+  const options = deploymentOptions(action, entry?.options)
+  const { driftExclusions, tier } = pass.spec
+  const release = placeOf(pass, claim)
+  const deployment = deployRelease({
+    action,
+    release,
+    seen: latest ? targetOf(pass, latest).seen : null,
+    chart,
+    values,
+    secret,
+    edits: { ...edits, exclusions: action === 'upgrade' && driftExclusions?.length ? driftExclusions : undefined },
+    labels: { ...entry?.options?.labels, ...labelsFor(pass, (latest?.revision ?? 0) + 1, { tier, hash }) },
+    options,
+  })
+  // Helm limits the history only when it upgrades.
+  const surplus =
+    action === 'install' && options.maxHistory > 0 ? history.slice(Math.max(options.maxHistory - 1, 1)) : []
+  const removals = surplus.map(({ ref: { namespace = '', name }, uid, resourceVersion }) =>
+    remove(Secret.make({ metadata: { namespace, name, uid, resourceVersion } }, { connection: release.connection })),
+  )
+  return { type: 'act', release: claim, effects: [...removals, deployment] }
+}
+
+export function install(pass: HelmPass, claim: Claim, wanted: Wanted): Step | undefined {
+  const { latest } = claim
+  const first = take(pass, claim, wanted) ?? unlock(pass, claim)
+  if (first) return first
+  return latest?.status === 'deployed' && latest.marks?.hash === wanted.hash ? undefined : deploy(pass, claim, wanted)
+}
+
+export function uninstall(pass: HelmPass, claim: Claim): Step | undefined {
+  const { latest, entry, standing } = claim
+  if (!isInstalled(latest)) return undefined
+  const first =
+    standing !== 'own' ? take(pass, claim) : latest.status === 'uninstalling' ? undefined : unlock(pass, claim)
+  return first ?? act(claim, uninstallRelease({ ...targetOf(pass, latest), ...removalOptions(entry?.options) }))
+}
+
+/** The release stays the profile's until the heir has taken it, so it is not lost if the heir goes away. */
+export function handOver(pass: HelmPass, claim: Held): Step | undefined {
+  const heir = heirOf(pass, claim)
+  const { latest } = claim
+  if (heir === undefined || latest.status === 'uninstalling') return undefined
+  if (latest.marks?.tier !== OFFERED) {
+    return unlock(pass, claim) ?? mark(pass, latest, { tier: OFFERED, hash: latest.marks?.hash })
+  }
+  return { type: 'wait', message: `Waiting for ${describeProfile(heir)} to take over the ${describeRelease(claim)}` }
+}
+
+/** The release stays, and is nobody's. */
+export function disown(pass: HelmPass, claim: Held): Step | undefined {
+  const { latest } = claim
+  if (latest.marks === undefined) return undefined
+  const labels = Object.fromEntries(Object.keys(labelsFor(pass, 0, latest.marks)).map((label) => [label, null]))
+  const pending = latest.status === 'uninstalling' ? undefined : unlock(pass, claim)
+  return pending ?? act(claim, labelRelease({ purpose: 'disown', ...targetOf(pass, latest), labels }))
+}
+
+export function firstStep<Each>(items: readonly Each[], stepFor: (item: Each) => Step | undefined): Step | undefined {
+  for (const item of items) {
+    const step = stepFor(item)
+    if (step) return step
+  }
+  return undefined
+}

@@ -1,0 +1,47 @@
+import { isJsonObject, type JsonObject, parseYaml } from '../../../../index.js'
+import type { HelmChart } from '../../kinds/spec.js'
+import type { Pass } from '../feature.js'
+import { childOf } from '../objects/wanted.js'
+import { Problem } from '../problem.js'
+import { describeSource, readSource, resolveSource } from '../sources.js'
+import { discreetly, readsSecrets, render } from '../templates.js'
+
+/** `secret` says that they were made from Secret data. */
+export type Values = { readonly values: JsonObject; readonly secret: boolean }
+
+/** As Helm merges its value files: maps key by key, and anything else, null included, replaces what was there. */
+function merged(weaker: JsonObject, stronger: JsonObject): JsonObject {
+  const entries = Object.entries(stronger).map(([key, value]) => {
+    const before = childOf(weaker, key)
+    return [key, isJsonObject(before) && isJsonObject(value) ? merged(before, value) : value]
+  })
+  return { ...weaker, ...Object.fromEntries(entries) }
+}
+
+function parsed(pass: Pass, text: string, name: string, isTemplate: boolean, isSecret: boolean): Values[] {
+  const isRendered = isTemplate && text.includes('{{')
+  const secret = isSecret || (isRendered && readsSecrets(pass))
+  const whole = isRendered ? render(pass, text, name, secret) : text
+  let linesBefore = ''
+  return whole.split(/^(?=---(?:\s|$))/m).map((document) => {
+    const values = discreetly(parseYaml(linesBefore + document, name), name, secret) ?? {}
+    if (!isJsonObject(values)) throw new Problem(`${name}: values must be a map`)
+    linesBefore += document.replace(/[^\n]+/g, '')
+    return { values, secret }
+  })
+}
+
+/** The weakest first: `values`, then each of `valuesFrom` in its order, and within one the keys in sorted order. */
+export function valuesOf(pass: Pass, { values = '', valuesFrom = [] }: HelmChart, field: string): Values {
+  const parts = [
+    ...parsed(pass, values, `${field}.values`, true, false),
+    ...valuesFrom.flatMap((reference) => {
+      const source = resolveSource(pass, reference)
+      const { files, isTemplate } = readSource(pass, source)
+      return files.flatMap(([key, text]) =>
+        parsed(pass, text, `${describeSource(source)}, key ${key}`, isTemplate, source.kind === 'Secret'),
+      )
+    }),
+  ]
+  return { values: parts.map((part) => part.values).reduce(merged, {}), secret: parts.some((part) => part.secret) }
+}

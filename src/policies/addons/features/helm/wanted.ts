@@ -1,0 +1,129 @@
+/** What an entry of `helmCharts` asks for. Whatever will reach Helm's command line is checked here. */
+import { digestOf, metadataOf, Secret } from '../../../../index.js'
+import type { HelmChart } from '../../kinds/spec.js'
+import type { Pass } from '../feature.js'
+import { patchesOf } from '../patches/index.js'
+import { orProblem, Problem } from '../problem.js'
+import { namespaceOf } from '../templates.js'
+import type { Chart, RevisionFacts, SecretRef } from './declarations.js'
+import type { Edits } from './edits.js'
+import { checkOptions } from './options.js'
+import { keyOf, type ReleaseId } from './records.js'
+import { type Values, valuesOf } from './values.js'
+
+export type Wanted = Values & {
+  readonly chart: Chart
+  readonly edits: Edits
+  /** Of all that shapes the release. The owner, the tier and the way to the chart are no part of it. */
+  readonly hash: string
+  /** The chart and its values say it all. */
+  readonly isPlain: boolean
+}
+
+const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/
+const NAMESPACE = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/
+const REPOSITORY = /^(https?|oci):\/\/[^\s/@]+(\/\S*)?$/
+const CHART_NAME = /^\w[-\w.+]*(\/\w[-\w.+]*)*$/
+const VERSION = /^[\w^~<>=!*][-\w.+^~<>=!*|, ]{0,255}$/
+
+function ensure(isValid: boolean, message: string): void {
+  if (!isValid) throw new Problem(message, 'FailedNonRetriable')
+}
+
+export const idOf = ({
+  releaseNamespace,
+  releaseName,
+}: Pick<HelmChart, 'releaseNamespace' | 'releaseName'>): ReleaseId => ({
+  namespace: releaseNamespace,
+  name: releaseName,
+})
+
+export const isValidId = ({ namespace, name }: ReleaseId): boolean =>
+  NAMESPACE.test(namespace) && RELEASE_NAME.test(name)
+
+/** The list, once it is known that each entry names a release of its own. */
+export function chartsOf({ spec: { helmCharts = [] } }: Pass): readonly HelmChart[] {
+  const keys = helmCharts.map((entry) => keyOf(idOf(entry)))
+  for (const [at, { releaseName, releaseNamespace }] of helmCharts.entries()) {
+    const field = `helmCharts[${at}]`
+    ensure(RELEASE_NAME.test(releaseName), `${field}.releaseName must be a lower-case DNS name of up to 53 characters`)
+    ensure(NAMESPACE.test(releaseNamespace), `${field}.releaseNamespace is not the name of a namespace`)
+    ensure(keys.indexOf(keys[at] ?? '') === at, `${field} names the release ${keys[at]} a second time`)
+  }
+  return helmCharts
+}
+
+/** Only its metadata is read, so a change wakes the summary and no credential passes through it. */
+function secretAt(
+  pass: Pass,
+  written: { readonly namespace?: string; readonly name?: string } | undefined,
+  key?: string,
+) {
+  if (!written?.name) return undefined
+  const address = { namespace: namespaceOf(pass, written.namespace), name: written.name }
+  const metadata = orProblem(pass.view.tryGet(metadataOf(Secret), address))?.metadata
+  ensure(metadata !== undefined, `Secret ${address.namespace}/${address.name} does not exist`)
+  return { ...address, key, resourceVersion: metadata?.resourceVersion } satisfies SecretRef
+}
+
+function addressOf({ repositoryURL, chartName }: HelmChart): Pick<Chart, 'repository' | 'name'> {
+  const repository = repositoryURL.trim().replace(/\/+$/, '')
+  if (!repository.startsWith('oci://')) return { repository, name: chartName.slice(chartName.indexOf('/') + 1) }
+  const [, folder = repository, name = chartName] = /^(oci:\/\/.*)\/(.*)$/.exec(chartName) ?? []
+  return { repository: folder, name }
+}
+
+function chartOf(pass: Pass, entry: HelmChart, field: string): Chart {
+  const { repository, name } = addressOf(entry)
+  const { chartVersion: version, registryCredentialsConfig: access = {} } = entry
+  ensure(
+    REPOSITORY.test(repository),
+    `${field}.repositoryURL must start with https://, http:// or oci://, and hold no credentials: those go in registryCredentialsConfig`,
+  )
+  ensure(CHART_NAME.test(name), `${field}.chartName is not the name of a chart`)
+  ensure(VERSION.test(version), `${field}.chartVersion is not a version or a range of versions`)
+  return {
+    repository,
+    name,
+    version,
+    credentials: secretAt(pass, access.credentials, access.key),
+    ca: secretAt(pass, access.ca),
+    insecure: access.insecureSkipTLSVerify,
+    plainHttp: access.plainHTTP,
+  }
+}
+
+const unlessEmpty = <Value extends object>(value: Value | undefined): Value | undefined =>
+  value && Object.keys(value).length > 0 ? value : undefined
+
+const bare = (version = ''): string => version.replace(/^v/, '')
+
+export function wantedBy(pass: Pass, entry: HelmChart, at: number): Wanted {
+  const field = `helmCharts[${at}]`
+  checkOptions(entry.options, `${field}.options`)
+  const chart = chartOf(pass, entry, field)
+  const { values, secret } = valuesOf(pass, entry, field)
+  const patches = patchesOf(pass)
+  const { extraLabels, extraAnnotations } = pass.spec
+  const edits = {
+    patches: unlessEmpty(patches),
+    labels: unlessEmpty(extraLabels),
+    annotations: unlessEmpty(extraAnnotations),
+  }
+  const extras = { ...edits, releaseLabels: unlessEmpty(entry.options?.labels) }
+  return {
+    chart,
+    values,
+    secret: secret || patches.some((patch) => patch.secret),
+    edits,
+    hash: digestOf([chart.name.split('/').at(-1) ?? '', bare(chart.version), values, extras]).slice(0, 32),
+    isPlain: Object.values(extras).every((extra) => extra === undefined),
+  }
+}
+
+export const hasVersion = ({ chart }: Wanted, facts: RevisionFacts): boolean =>
+  facts.chart === chart.name.split('/').at(-1) && bare(facts.version) === bare(chart.version)
+
+/** Whether a revision that somebody else made is just what is wanted. */
+export const isMetBy = (wanted: Wanted, facts: RevisionFacts | undefined): boolean =>
+  facts !== undefined && wanted.isPlain && hasVersion(wanted, facts) && facts.valuesDigest === digestOf(wanted.values)
