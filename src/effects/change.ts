@@ -37,12 +37,13 @@ export const valueAt = (value: Json | undefined, path: Path): Json | undefined =
 
 /** Such as `spec.containers[0].image` or `metadata.labels["shop.example/plan"]`. */
 export const formatPath = (path: Path): string =>
-  path
-    .map((step) =>
-      typeof step === 'string' && /^[A-Za-z_][\w-]*$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`,
-    )
-    .join('')
-    .replace(/^\./, '')
+  path.reduce<string>(
+    (text, step) =>
+      typeof step === 'string' && /^[A-Za-z_][\w-]*$/.test(step)
+        ? `${text}${text && '.'}${step}`
+        : `${text}[${JSON.stringify(step)}]`,
+    '',
+  )
 
 export const describeChange = (change: Change): string =>
   formatPath('key' in change ? [...change.path, change.key] : change.path)

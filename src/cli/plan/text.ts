@@ -11,7 +11,7 @@ import type {
 } from '../../adapters/plan/index.js'
 import { formatTime } from '../../core/codecs/time.js'
 import { REDACTED } from '../../core/engine/redact.js'
-import { formatPath, type Path, startsWith } from '../../effects/change.js'
+import { childOf, formatPath, type Path, startsWith } from '../../effects/change.js'
 import { describeEffect } from '../../effects/describe.js'
 import { isJsonArray, isJsonObject, type Json } from '../../effects/json.js'
 import { describeRef } from '../../effects/reference.js'
@@ -30,17 +30,26 @@ const LONGEST_TEXT = 400
 const isScalar = (value: Json | undefined): value is Exclude<Json, object> =>
   value !== undefined && !isJsonObject(value) && !isJsonArray(value)
 
-function show(value: Json): string {
-  if (isJsonArray(value)) return `[${value.map(show).join(', ')}]`
-  if (isJsonObject(value)) {
-    const fields = Object.entries(value).flatMap(([field, inner]) =>
-      inner === undefined ? [] : `${field}: ${show(inner)}`,
-    )
-    return `{${fields.join(', ')}}`
+const stepsOf = (value: Json & object): Path => (isJsonArray(value) ? value.map((_item, at) => at) : Object.keys(value))
+
+/** Stops early once the text is longer than `most`, for those who would then not use it. */
+function show(value: Json, most = Number.POSITIVE_INFINITY): string {
+  if (typeof value === 'string' && value !== REDACTED) {
+    const rest = value.length - LONGEST_TEXT
+    return rest > 0
+      ? `${JSON.stringify(value.slice(0, LONGEST_TEXT))} and ${rest} more characters`
+      : JSON.stringify(value)
   }
-  if (typeof value !== 'string' || value === REDACTED) return String(value)
-  const rest = value.length - LONGEST_TEXT
-  return JSON.stringify(value.slice(0, LONGEST_TEXT)) + (rest > 0 ? ` and ${rest} more characters` : '')
+  if (isScalar(value)) return String(value)
+  const isList = isJsonArray(value)
+  let text = ''
+  for (const step of stepsOf(value)) {
+    const inner = childOf(value, step)
+    if (inner === undefined) continue
+    text += `${text && ', '}${isList ? '' : `${step}: `}${show(inner, most - text.length)}`
+    if (text.length > most) break
+  }
+  return isList ? `[${text}]` : `{${text}}`
 }
 
 const CONDITIONS: Path = ['status', 'conditions']
@@ -54,26 +63,24 @@ function conditionText(path: Path, value: Json): string | undefined {
 }
 
 /** One line if it fits, and otherwise one for each part. */
-function spread(path: Path, value: Json | undefined): string[] {
-  if (value === undefined) return []
+function spread(path: Path, value: Json | undefined, add: (text: string) => void): void {
+  if (value === undefined) return
   const isOwner = path.length === 3 && startsWith(path, OWNERS) && isJsonObject(value)
-  if (isOwner) return [`${formatPath(path)}: ${value.kind} ${value.name}${value.controller ? ' (controller)' : ''}`]
-  const condition = conditionText(path, value)
-  if (condition !== undefined) return [`${formatPath(path)}: ${condition}`]
-  const text = show(value)
-  if (text.length <= LONGEST_INLINE || isScalar(value)) return [`${formatPath(path)}: ${text}`]
-  const parts = isJsonArray(value) ? [...value.entries()] : Object.entries(value)
-  return parts.flatMap(([step, part]) => spread([...path, step], part))
+  const brief = isOwner
+    ? `${value.kind} ${value.name}${value.controller ? ' (controller)' : ''}`
+    : conditionText(path, value)
+  const text = brief ?? show(value, LONGEST_INLINE)
+  if (brief !== undefined || text.length <= LONGEST_INLINE || isScalar(value)) add(`${formatPath(path)}: ${text}`)
+  else for (const step of stepsOf(value)) spread([...path, step], childOf(value, step), add)
 }
 
-function fieldLines({ path, before, after }: FieldChange): Line[] {
+function addFieldLines({ path, before, after }: FieldChange, lines: Line[]): void {
   if (isScalar(before) && isScalar(after)) {
-    return [[3, 'yellow', `~ ${formatPath(path)}: ${show(before)} -> ${show(after)}`]]
+    lines.push([3, 'yellow', `~ ${formatPath(path)}: ${show(before)} -> ${show(after)}`])
+    return
   }
-  return [
-    ...spread(path, before).map((text): Line => [3, 'red', `- ${text}`]),
-    ...spread(path, after).map((text): Line => [3, 'green', `+ ${text}`]),
-  ]
+  spread(path, before, (text) => lines.push([3, 'red', `- ${text}`]))
+  spread(path, after, (text) => lines.push([3, 'green', `+ ${text}`]))
 }
 
 export const CHANGES: Readonly<Record<ObjectChange['type'], readonly [Style, string]>> = {
@@ -85,7 +92,9 @@ export const CHANGES: Readonly<Record<ObjectChange['type'], readonly [Style, str
 
 export function changeLines({ type, ref, fields }: ObjectChange): Line[] {
   const [style, verb] = CHANGES[type]
-  return [[2, style, `${verb} ${describeRef(ref)}`], ...fields.flatMap(fieldLines)]
+  const lines: Line[] = [[2, style, `${verb} ${describeRef(ref)}`]]
+  for (const field of fields) addFieldLines(field, lines)
+  return lines
 }
 
 /** Writes show as the changes that they made. */
@@ -195,7 +204,7 @@ export function* planAsText(
     if (time !== shownTime) yield `${shownTime && '\n'}${render([0, 'bold', time])}`
     if (time !== shownTime || heading !== shownHeading || entry.type === 'step') yield render([1, 'bold', heading])
     ;[shownTime, shownHeading] = [time, heading]
-    yield* [...(explains ? explanationOf(entry) : []), ...lines].map(render)
+    yield (explains ? explanationOf(entry).concat(lines) : lines).map(render).join('')
   }
   yield `${shownTime && '\n'}${[...caveatLines(plan), closingLine(plan)].map(render).join('')}`
 }
