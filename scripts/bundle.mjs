@@ -3,6 +3,7 @@ import { basename, join } from 'node:path'
 import { build } from 'rolldown'
 import license from 'rollup-plugin-license'
 import { entryPoints, manifest, moduleOf } from './entry-points.mjs'
+import { requireIoTs } from './require-io-ts.mjs'
 
 const COMMAND = moduleOf(manifest.bin.reckon)
 
@@ -39,10 +40,10 @@ export async function bundle(folder, furtherModules = []) {
   await build({
     input: Object.fromEntries(modules.map((module) => [module, `src/${module}.ts`])),
     platform: 'node',
-    external: (id) => EXTERNAL.some((name) => id === name || id.startsWith(`${name}/`)),
+    external: (id) => id !== 'io-ts' && EXTERNAL.some((name) => id === name || id.startsWith(`${name}/`)),
     // Only from ES modules can the unused parts be left out.
     resolve: { alias: { 'fp-ts/lib': 'fp-ts/es6' }, mainFields: ['module', 'main'] },
-    plugins: [license({ thirdParty: { output: join(folder, 'THIRD-PARTY-LICENSES.txt') } })],
+    plugins: [requireIoTs(), license({ thirdParty: { output: join(folder, 'THIRD-PARTY-LICENSES.txt') } })],
     checks: { pluginTimings: false },
     output: {
       dir: folder,

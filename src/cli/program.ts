@@ -1,4 +1,5 @@
 import { Command } from 'commander'
+import { initCommand } from './commands/init.js'
 import { manifestsCommand } from './commands/manifests.js'
 import { planCommand } from './commands/plan.js'
 import { replayCommand } from './commands/replay.js'
@@ -21,6 +22,7 @@ export function createProgram(): Command {
   const program = new Command('reckon')
     .description('Kubernetes operators as pure functions: plan them from files, or run them on a cluster.')
     .version(manifest.version)
+  program.addCommand(initCommand())
   program.addCommand(planCommand())
   program.addCommand(manifestsCommand())
   program.addCommand(runCommand())

@@ -6,7 +6,6 @@ import { readFileSync, realpathSync, statSync } from 'node:fs'
 import { createRequire, isBuiltin } from 'node:module'
 import { dirname, resolve } from 'node:path'
 import { compileFunction } from 'node:vm'
-import * as t from 'io-ts'
 import { transform } from 'sucrase'
 import { entryPoints, isLibrary } from './running-copy.js'
 
@@ -38,7 +37,6 @@ async function linkOutside(specifier: string): Promise<Load> {
     const exports: Exports = await import(entryPoint.href)
     return () => exports
   }
-  if (specifier === 'io-ts') return () => ({ ...t })
   if (isBuiltin(specifier) || isLibrary(specifier)) return () => require(specifier)
   throw new Error(`${specifier} is another package`)
 }

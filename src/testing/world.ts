@@ -24,6 +24,7 @@ export class World extends SimulatedCluster {
   /** Every stored change since the given objects, oldest first. */
   readonly history: readonly PastChange[]
 
+  /** @internal */
   constructor(universe: Universe, history: readonly PastChange[]) {
     super(universe, undefined)
     this.history = history

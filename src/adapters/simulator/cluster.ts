@@ -34,7 +34,9 @@ const refAt = ({ apiVersion, kind }: TypeRef, address: string | { namespace?: st
 
 /** One simulated cluster, as a person with kubectl meets it. What the server refuses is thrown as a `Refusal`. */
 export class SimulatedCluster {
+  /** @internal */
   constructor(
+    /** @internal */
     protected readonly universe: Universe,
     private readonly name: string | undefined,
   ) {

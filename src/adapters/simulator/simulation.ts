@@ -73,7 +73,7 @@ export class Simulation extends SimulatedCluster {
   private hasBegun = false
   private restlessness?: Restlessness
 
-  /** Use `simulate`. `universe` is for `fork`. */
+  /** @internal Use `simulate`. `universe` is for `fork`. */
   constructor(
     private readonly operator: Operator,
     private readonly options: SimulationOptions = {},

@@ -74,7 +74,7 @@ export type Step = {
    * `redactStep`.
    */
   readonly sensitive: boolean
-  /** Only with the `traces` setting: what the reconciler was given, Secret data included. */
+  /** @internal Only with the `traces` setting: what the reconciler was given, Secret data included. */
   readonly inputs?: {
     readonly failures: readonly EffectFailure[]
     readonly reads: Trace
