@@ -1,6 +1,11 @@
 import type { Feature } from './feature.js'
 import { helm } from './helm/feature.js'
-import { kustomize } from './kustomize/feature.js'
-import { resources } from './resources.js'
+import { kustomizationRefs } from './kustomize/source.js'
+import { objectFeature } from './objects/feature.js'
+import { policyRefs } from './resources.js'
 
-export const FEATURES: readonly Feature[] = [resources, helm, kustomize]
+export const FEATURES: readonly Feature[] = [
+  objectFeature({ ...policyRefs, sibling: kustomizationRefs }),
+  helm,
+  objectFeature({ ...kustomizationRefs, sibling: policyRefs }),
+]

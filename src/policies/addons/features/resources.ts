@@ -1,10 +1,10 @@
 /** The feature behind `policyRefs`. */
 import { parseManifests } from '../../../index.js'
 import type { PolicyRef } from '../kinds/spec.js'
-import type { Feature, Pass } from './feature.js'
+import type { Pass } from './feature.js'
 import { isFluxKind } from './flux/artifact.js'
 import { fluxFiles } from './flux/declarations.js'
-import { objectFeature } from './objects/feature.js'
+import type { ObjectSource } from './objects/source.js'
 import { asManifest, type Manifest, type Wanted } from './objects/wanted.js'
 import { Problem } from './problem.js'
 import { type Content, describeSource, readSource, resolveSource } from './sources.js'
@@ -43,12 +43,10 @@ function wantedBy(pass: Pass, reference: PolicyRef): Wanted[] {
   return manifests.map((manifest) => ({ ...manifest, source, secret, withStatus }))
 }
 
-export const resources: Feature = {
-  ...objectFeature({
-    id: 'Resources',
-    reportField: 'resourceReports',
-    references: (spec) => spec.policyRefs ?? [],
-    render: wantedBy,
-  }),
+export const policyRefs: ObjectSource<PolicyRef> = {
+  id: 'Resources',
+  reportField: 'resourceReports',
   reads: [fluxFiles],
+  references: (spec) => spec.policyRefs ?? [],
+  render: wantedBy,
 }

@@ -13,6 +13,8 @@ export type Claim = {
   readonly object: RawObject
   readonly ref: ObjectRef
   readonly live?: Live
+  /** Another feature of this profile has the object, and no longer wants it. */
+  readonly isReleased?: boolean
 }
 
 export type Placed = { readonly claims: readonly Claim[]; readonly unserved: readonly Wanted[] }
@@ -77,10 +79,10 @@ export function withUnmarked(claims: readonly Claim[]): Claim[] {
 /** `shared`: a Local object that the same profile has deployed, just as it is wanted, for another cluster. */
 export type Verdict = 'free' | 'own' | 'shared' | 'takeover' | 'conflict'
 
-export function verdictOn({ site, wanted, live }: Claim): Verdict {
+export function verdictOn({ site, wanted, live, isReleased }: Claim): Verdict {
   if (live === undefined) return 'free'
   if (isOwnedBy(site.pass, live)) {
-    if ((live.feature ?? site.id) !== site.id) return 'conflict'
+    if ((live.feature ?? site.id) !== site.id) return isReleased ? 'takeover' : 'conflict'
     if (isForThisCluster(site, live)) return 'own'
     return live.hash === hashOf(wanted) ? 'shared' : 'conflict'
   }

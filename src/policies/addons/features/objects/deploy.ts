@@ -5,9 +5,11 @@ import { describeSource } from '../sources.js'
 import { applyAll } from './apply.js'
 import { type Claim, describeConflict, verdictOn, withUnmarked } from './claims.js'
 import { hasDrifted } from './drift.js'
+import { sparing } from './handover.js'
 import { removeInOrder, staleAmong } from './removal.js'
 import { kindOfType } from './site.js'
-import { distinctKinds, type ObjectSource, type Survey, survey } from './survey.js'
+import type { ObjectSource } from './source.js'
+import { distinctKinds, type Survey, survey } from './survey.js'
 import { defines } from './wanted.js'
 
 /** The end of a conflict wakes the loser anyway, if the winner's marks are on the object. */
@@ -42,7 +44,7 @@ function obstacleIn({ problem, unserved }: Survey, claims: readonly Claim[]): St
 }
 
 /** Applies everything, and prunes only if all of it could be rendered and applied. */
-function provision(pass: Pass, found: Survey, claims: readonly Claim[], hash: string): Work {
+function provision(pass: Pass, source: ObjectSource, found: Survey, claims: readonly Claim[], hash: string): Work {
   const { kinds, owned } = found
   const firstConflict = claims.findIndex((claim) => verdictOn(claim) === 'conflict')
   const reached = firstConflict < 0 || pass.spec.continueOnConflict ? claims : claims.slice(0, firstConflict)
@@ -53,8 +55,8 @@ function provision(pass: Pass, found: Survey, claims: readonly Claim[], hash: st
     return { before: { ...obstacle, kinds }, effects: applies, retryIn }
   }
 
-  const stale = staleAmong(owned, claims)
-  const { effects: removals, waitingFor } = removeInOrder(stale)
+  const { stale, waitingFor: handover } = sparing(staleAmong(owned, claims), source)
+  const { effects: removals, waitingFor = handover } = removeInOrder(stale)
   const kept = [...claims, ...owned.filter((each) => !stale.includes(each)).map(({ live }) => live)]
   const kindsLeft = distinctKinds(kept.map(({ ref }) => kindOfType(ref)))
   // A kind that leaves the inventory is never looked at again, so that too must not rest on a stale cache.
@@ -82,5 +84,5 @@ export function deployObjects(pass: Pass, source: ObjectSource): Work {
       return { before: { status: 'Provisioned', hash }, effects: applyAll(repairs.filter(isWritable)), secret }
     }
   }
-  return { ...provision(pass, found, withUnmarked(claims), hash), secret }
+  return { ...provision(pass, source, found, withUnmarked(claims), hash), secret }
 }

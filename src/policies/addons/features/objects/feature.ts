@@ -2,22 +2,25 @@ import { confirmReads, independently } from '../../../../index.js'
 import { kindsOf } from '../../summaries/progress.js'
 import type { Feature, Pass, Work } from '../feature.js'
 import { deployObjects } from './deploy.js'
+import { sparing } from './handover.js'
 import { listed, previewObjects, previewRemoval } from './preview.js'
 import { disown, removeInOrder } from './removal.js'
 import { listOwned, remoteSite } from './site.js'
-import { type Deployable, type ObjectSource, ownedAt, sitesOf } from './survey.js'
+import type { ObjectSource } from './source.js'
+import { ownedAt, sitesOf } from './survey.js'
 
 function withdrawObjects(pass: Pass, source: ObjectSource, leave: boolean): Work {
   const kinds = kindsOf(pass.summary, source.id)
   const owned = sitesOf(pass, source).flatMap((site) => ownedAt(site, source, kinds))
-  const { effects, waitingFor } = leave
-    ? { effects: [independently(owned.map((each) => [disown(each)]))], waitingFor: undefined }
-    : removeInOrder(owned)
+  const { stale, left, waitingFor: handover } = leave ? { stale: [], left: owned } : sparing(owned, source)
+  const { effects: removals, waitingFor = handover } = removeInOrder(stale)
+  const effects = [independently(left.map((each) => [disown(each)])), ...removals]
+  const hasWork = left.length > 0 || stale.some(({ live }) => !live.terminating)
   const isCutOff = kinds.length > 0 && pass.cluster?.ready === false
   const message = isCutOff ? 'cluster is not ready' : waitingFor
   return {
     before: { status: 'Removing', message },
-    effects: message && owned.every(({ live }) => live.terminating) ? [] : [confirmReads(), ...effects],
+    effects: message && !hasWork ? [] : [confirmReads(), ...effects],
     after: message ? undefined : { status: 'Removed', kinds: [] },
   }
 }
@@ -30,8 +33,9 @@ function listObjects(pass: Pass, { id }: ObjectSource): ReturnType<Feature['list
 }
 
 /** A whole feature from a way to render its objects: conflicts, marks, inventory, pruning, drift and reports. */
-export const objectFeature = <Reference extends Deployable>(source: ObjectSource<Reference>): Feature => ({
+export const objectFeature = (source: ObjectSource): Feature => ({
   id: source.id,
+  reads: source.reads,
   deploy: (pass) => deployObjects(pass, source),
   withdraw: (pass, leave) => withdrawObjects(pass, source, leave),
   preview: (pass, isWanted) => ({

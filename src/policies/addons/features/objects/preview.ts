@@ -10,9 +10,11 @@ import type { Pass } from '../feature.js'
 import type { SourceRef } from '../sources.js'
 import { type Claim, describeConflict, verdictOn, withUnmarked } from './claims.js'
 import { FIELD_MANAGER, withExclusions } from './drift.js'
+import { sparing } from './handover.js'
 import { hashOf, IGNORE_DRIFT } from './marks.js'
 import { type Owned, staleAmong } from './removal.js'
-import { type ObjectSource, ownedAt, sitesOf, survey } from './survey.js'
+import type { ObjectSource } from './source.js'
+import { ownedAt, sitesOf, survey } from './survey.js'
 import { childOf } from './wanted.js'
 
 /** All of a profile's reports share one object, which the server limits to about 1.5 MiB. */
@@ -71,7 +73,8 @@ const deletionOf = ({ live }: Owned): ResourceReport => ({
 
 export function previewRemoval(pass: Pass, source: ObjectSource): ResourceReport[] {
   const remote = sitesOf(pass, source).filter(({ isLocal }) => !isLocal)
-  return remote.flatMap((site) => ownedAt(site, source, kindsOf(pass.summary, source.id))).map(deletionOf)
+  const owned = remote.flatMap((site) => ownedAt(site, source, kindsOf(pass.summary, source.id)))
+  return sparing(owned, source).stale.map(deletionOf)
 }
 
 export function previewObjects(pass: Pass, source: ObjectSource): ResourceReport[] {
@@ -92,5 +95,6 @@ export function previewObjects(pass: Pass, source: ObjectSource): ResourceReport
       message: 'The cluster does not serve its kind yet.',
     }),
   )
-  return [...reports, ...later, ...staleAmong(owned.filter(isRemote), claims).map(deletionOf)]
+  const { stale } = sparing(staleAmong(owned.filter(isRemote), claims), source)
+  return [...reports, ...later, ...stale.map(deletionOf)]
 }

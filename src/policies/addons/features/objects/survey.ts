@@ -1,26 +1,14 @@
 /** Gathers what a feature wants and what it has, in both clusters. */
 import * as E from 'fp-ts/lib/Either.js'
-import type { FeatureId } from '../../kinds/shared.js'
-import type { ProfileSpec } from '../../kinds/spec.js'
 import { kindsOf } from '../../summaries/progress.js'
 import type { Pass } from '../feature.js'
-import { patchesOf, patchManifests } from '../patches/index.js'
 import { attempt, type Problem } from '../problem.js'
 import { type Claim, placeAll, withMarked } from './claims.js'
+import { withReleased } from './handover.js'
 import type { Owned } from './removal.js'
 import { kindOfType, listOwned, localSite, remoteSite, type Site } from './site.js'
+import { type ObjectSource, referencesAt, wantedAt } from './source.js'
 import type { Wanted } from './wanted.js'
-
-export type Deployable = { readonly deploymentType: 'Local' | 'Remote' }
-
-/** All that sets apart one feature that deploys plain objects from another. */
-export type ObjectSource<Reference extends Deployable = Deployable> = {
-  readonly id: FeatureId
-  readonly reportField: 'resourceReports' | 'kustomizeResourceReports'
-  references(spec: ProfileSpec): readonly Reference[]
-  /** May throw a `Problem`. */
-  render(pass: Pass, reference: Reference): readonly Wanted[]
-}
 
 export type Survey = {
   /** Local ones first. `live` holds marked objects only. */
@@ -35,9 +23,6 @@ export type Survey = {
 
 export const distinctKinds = (kinds: readonly string[]): string[] => [...new Set(kinds)].sort()
 
-const referencesAt = ({ isLocal, pass }: Site, source: ObjectSource): Deployable[] =>
-  source.references(pass.spec).filter(({ deploymentType }) => (deploymentType === 'Local') === isLocal)
-
 export const sitesOf = (pass: Pass, { id }: ObjectSource): Site[] => [
   localSite(pass, id),
   ...(pass.cluster?.ready ? [remoteSite(pass, id, pass.cluster)] : []),
@@ -47,11 +32,6 @@ export const sitesOf = (pass: Pass, { id }: ObjectSource): Site[] => [
 export function ownedAt(site: Site, source: ObjectSource, kinds: readonly string[]): Owned[] {
   const mayBeForbidden = site.isLocal && referencesAt(site, source).length === 0
   return listOwned(site, kinds, mayBeForbidden).map((live) => ({ site, live }))
-}
-
-function wantedAt(site: Site, source: ObjectSource): readonly Wanted[] {
-  const wanted = referencesAt(site, source).flatMap((reference) => source.render(site.pass, reference))
-  return wanted.length === 0 ? wanted : patchManifests(patchesOf(site.pass), wanted)
 }
 
 export function survey(pass: Pass, source: ObjectSource): Survey {
@@ -70,7 +50,7 @@ export function survey(pass: Pass, source: ObjectSource): Survey {
   const found = placed.map(({ site, claims }) => {
     const owned = ownedAt(site, source, kinds)
     const lives = owned.map(({ live }) => live)
-    return { owned, claims: withMarked(claims, lives) }
+    return { owned, claims: withReleased(withMarked(claims, lives), source) }
   })
   return {
     claims: found.flatMap(({ claims }) => claims),

@@ -1,8 +1,9 @@
-/** The objects of one entry of `kustomizationRefs`. */
+/** The feature behind `kustomizationRefs`. */
 import * as E from 'fp-ts/lib/Either.js'
 import { digestOf, isJsonObject, type JsonObject } from '../../../../index.js'
 import type { KustomizationRef } from '../../kinds/spec.js'
 import type { Pass } from '../feature.js'
+import type { ObjectSource } from '../objects/source.js'
 import { asManifest, type Manifest, type Wanted } from '../objects/wanted.js'
 import { Problem } from '../problem.js'
 import { describeSource, loadedFrom, readArchive, renderPath, resolveSource, type SourceRef } from '../sources.js'
@@ -24,7 +25,7 @@ function build(pass: Pass, source: SourceRef, path: string, place: string): read
 const inNamespace = (object: JsonObject, namespace: string | undefined): JsonObject =>
   namespace && isJsonObject(object.metadata) ? { ...object, metadata: { ...object.metadata, namespace } } : object
 
-export function renderKustomization(pass: Pass, reference: KustomizationRef): Wanted[] {
+function wantedBy(pass: Pass, reference: KustomizationRef): Wanted[] {
   const { targetNamespace } = reference
   const source = resolveSource(pass, reference)
   const path = renderPath(pass, reference.path)
@@ -43,4 +44,12 @@ export function renderKustomization(pass: Pass, reference: KustomizationRef): Wa
           .map((object) => asManifest(inNamespace(object, targetNamespace), place))
   finished.set(objects, { inputs, manifests })
   return manifests.map((manifest) => ({ source, secret, withStatus: false, ...manifest }))
+}
+
+export const kustomizationRefs: ObjectSource<KustomizationRef> = {
+  id: 'Kustomize',
+  reportField: 'kustomizeResourceReports',
+  reads: [kustomizeBuild],
+  references: (spec) => spec.kustomizationRefs ?? [],
+  render: wantedBy,
 }

@@ -1,0 +1,30 @@
+import type { Read } from '../../../../index.js'
+import type { FeatureId } from '../../kinds/shared.js'
+import type { ProfileSpec } from '../../kinds/spec.js'
+import type { Pass } from '../feature.js'
+import { patchesOf, patchManifests } from '../patches/index.js'
+import type { Site } from './site.js'
+import type { Wanted } from './wanted.js'
+
+export type Deployable = { readonly deploymentType: 'Local' | 'Remote' }
+
+/** All that sets apart one feature that deploys plain objects from another. */
+export type ObjectSource<Reference extends Deployable = Deployable> = {
+  readonly id: FeatureId
+  readonly reportField: 'resourceReports' | 'kustomizeResourceReports'
+  /** The loaders that `render` uses. */
+  readonly reads: readonly Read[]
+  references(spec: ProfileSpec): readonly Reference[]
+  /** May throw a `Problem`. */
+  render(pass: Pass, reference: Reference): readonly Wanted[]
+  /** The other such feature, to and from which an object may move. */
+  readonly sibling?: ObjectSource
+}
+
+export const referencesAt = ({ isLocal, pass }: Site, source: ObjectSource): Deployable[] =>
+  source.references(pass.spec).filter(({ deploymentType }) => (deploymentType === 'Local') === isLocal)
+
+export function wantedAt(site: Site, source: ObjectSource): readonly Wanted[] {
+  const wanted = referencesAt(site, source).flatMap((reference) => source.render(site.pass, reference))
+  return wanted.length === 0 ? wanted : patchManifests(patchesOf(site.pass), wanted)
+}
