@@ -1,8 +1,12 @@
+import { execFileSync } from 'node:child_process'
+import { readFileSync } from 'node:fs'
+import { dirname } from 'node:path'
 import { ConfigMap, Deployment, handle, Namespace, Service } from 'kube-reckon'
 import { ClusterReport, kustomizeBuild } from 'kube-reckon/addons'
 import { describe, expect, test } from 'vitest'
 import { confine } from '../../../src/adapters/kustomize/confine.js'
 import { findProgram, missingPrograms } from '../../support/binaries.js'
+import { reckon } from '../../support/reckon.js'
 import { describeUnless } from '../../support/requirements.js'
 import { treeIn, useArtifacts } from './archives.js'
 import { at, cluster, DRIFT, deletedIn, fleet, from, profile, running, service, settings, TEMPLATE } from './support.js'
@@ -87,6 +91,17 @@ describeUnless(missingPrograms(['kustomize']), 'the real kustomize', () => {
       { hello: 'hei' },
       { motd: 'hei', bye: 'ha det', zone: 'a' },
     ])
+  })
+
+  test("the command line plans the manual's example, packed by the real tar", async () => {
+    const packed = execFileSync('tar', ['-czf', '-', '-C', 'examples/kustomize/tree', '.']).toString('base64')
+    const input = JSON.stringify({ ...treeIn('lib/motd', {}), binaryData: { 'kustomize.tar.gz': packed } })
+    const files = ['-', 'examples/addons/fleet.yaml', 'examples/kustomize/profile.yaml'].flatMap((file) => ['-f', file])
+    const env = { PATH: dirname(findProgram('kustomize')) }
+    const { code, stdout, stderr } = await reckon(['plan', '--policy', 'addons', ...files], { input, env })
+    expect([code, stderr]).toEqual([0, ''])
+    const shown = stdout.split('\n').filter((line) => /create ConfigMap|greeting/.test(line))
+    expect(readFileSync('docs/kustomize.md', 'utf8')).toContain(`text\n${shown.join('\n')}\n`)
   })
 
   const CLASH = { 'kustomization.yaml': { resources: ['a.yaml', 'b.yaml'] }, 'a.yaml': WEB, 'b.yaml': WEB }

@@ -1,0 +1,6 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: motd
+data:
+  greeting: "Welcome to {{ .Zone }}"
