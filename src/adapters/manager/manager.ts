@@ -176,7 +176,7 @@ class Lifecycle implements Manager {
       this.recorder?.record(step)
       // A standby's keys are due all along, which is no time spent in the queue.
       const assignedAt = step.causes[0]?.type === 'assigned' ? (this.leadership?.assignedAt ?? 0) : 0
-      this.metrics.onStep({ ...step, dueAt: Math.min(step.at, Math.max(step.dueAt, assignedAt)) })
+      this.metrics.onStep(step, Math.min(step.at, Math.max(step.dueAt, assignedAt)))
     }
     this.driver = new Driver(operator, connections, {
       settings: { workers, resync, limits, traces: this.recorder !== undefined, withhold: this.shadow?.withhold },

@@ -102,14 +102,14 @@ function stepMetrics({ counter, histogram }: Maker, controllers: readonly string
     time.zero({ controller })
   }
 
-  return (step: Step): void => {
+  return (step: Step, queuedAt: number): void => {
     const { controller, outcome, results } = step
     const [result, queue] = [resultOf(step), queueOf(controller)]
     const seconds = Math.max(0, Date.now() - step.at) / SECOND
     total.inc({ controller, result })
     time.observe({ controller }, seconds)
     worked.observe(queue, seconds)
-    waited.observe(queue, (step.at - step.dueAt) / SECOND)
+    waited.observe(queue, (step.at - queuedAt) / SECOND)
     if (result === 'error') errors.inc({ controller })
     if (outcome.type === 'failed' && outcome.terminal) terminal.inc({ controller })
     if (outcome.type === 'threw') panics.inc({ controller })

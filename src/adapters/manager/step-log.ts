@@ -12,6 +12,8 @@ const SUMMARY = { failed: 'Reconcile failed', threw: 'Reconciler threw', held: '
 const madeChange = ({ effect, outcome }: EffectResult): boolean =>
   outcome.type === 'done' && effect.type !== 'requeueAt' && effect.type !== 'confirmReads'
 
+const isUneventful = (result: EffectResult): boolean => !madeChange(result) && result.outcome.type !== 'failed'
+
 /** Logs what each step changed. A key in trouble is logged once per change of message, not once per retry. */
 export function stepLogger(logger: Logger): (step: Step) => void {
   // Two messages each: a reconciler that answers a failed effect with `fail` takes turns between them.
@@ -26,6 +28,14 @@ export function stepLogger(logger: Logger): (step: Step) => void {
   }
 
   return (step) => {
+    // Most runs find nothing to do, and have nothing to redact.
+    if (step.outcome.type === 'done' && troubles.size === 0 && step.results.every(isUneventful)) {
+      logger.debug(
+        { controller: step.controller, key: describeRef(step.key), effects: [], outcome: 'done' },
+        'Reconciled',
+      )
+      return
+    }
     const { controller, key, results, outcome } = redactStep(step)
     const id = `${controller} ${objectId(key)}`
     const effects = results.filter(madeChange).map(({ effect }) => describeEffect(effect))
