@@ -1,4 +1,15 @@
-import { apply, ConfigMap, create, defineOperator, patch, patchStatus, remove, SECOND } from 'kube-reckon'
+import {
+  apply,
+  ConfigMap,
+  create,
+  Deployment,
+  defineOperator,
+  patch,
+  patchStatus,
+  remove,
+  SECOND,
+  scale,
+} from 'kube-reckon'
 import { simulate } from 'kube-reckon/simulator'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { at, byHand, configMap, Widget, widget, widgets } from './support.js'
@@ -149,6 +160,22 @@ describe('against an outside writer', () => {
     run.during(20 * SECOND, SECOND)
     expect([run.fights(), run.process.engine.nextDeadline]).toEqual([[], undefined])
   })
+})
+
+test('a size that an autoscaler keeps resetting is a fight', () => {
+  const labels = { app: 'web' }
+  const template = { metadata: { labels }, spec: { containers: [{ name: 'web', image: 'web:1' }] } }
+  const web = Deployment.make({
+    metadata: at('web'),
+    spec: { replicas: 1, selector: { matchLabels: labels }, template },
+  })
+  const shrinks = widgets(({ view }) => [scale(view.get(Deployment, at('web')), 0)], {
+    reads: [Deployment],
+    writes: [[Deployment, 'scale']],
+  })
+  const run = start(shrinks, [widget('a'), web])
+  run.during(3 * SECOND, 100, () => run.cluster.edit(Deployment, at('web'), ({ spec }) => void (spec.replicas = 3)))
+  expect(run.notices()).toMatchObject([{ message: expect.stringContaining('spec.replicas of Deployment shop/web') }])
 })
 
 describe('no fight is seen in', () => {

@@ -1,5 +1,5 @@
 import { type Effect, flattenEffects, isWrite, type WriteEffect } from '../../../effects/effect.js'
-import { fieldOf, isJsonObject, jsonEquals } from '../../../effects/json.js'
+import { isJsonObject, jsonEquals } from '../../../effects/json.js'
 import { describeRef, type ObjectRef, objectId, type RawObject } from '../../../effects/reference.js'
 import { formatDuration, SECOND } from '../../codecs/duration.js'
 import type { World } from '../observe/observation.js'
@@ -7,7 +7,10 @@ import { newTimer } from '../runtime/timers.js'
 import { managerOf, type Undone, undoneBy } from './undoing.js'
 
 /** Writes that are further apart than this do no harm, whatever they are. */
-export const HASTY = 5 * SECOND
+const HASTY = 5 * SECOND
+
+/** Hasty runs that write before a key gets a referee. Most keys never do, and so pay nothing for it. */
+const UNWATCHED_RUNS = 3
 
 /** How often in a row a key may hastily undo the same change before it is slowed. */
 const ROUNDS = 10
@@ -46,11 +49,31 @@ export class Arena {
   readonly lastWriters = new Map<string, Contest>()
 }
 
-/** A scale's reply is no copy of the object, so the size is filled in. */
-function withSize(effect: WriteEffect, object: RawObject | undefined): RawObject | undefined {
-  if (effect.type !== 'scale' || object === undefined) return object
-  const spec = fieldOf(object, 'spec')
-  return { ...object, spec: { ...(isJsonObject(spec) && spec), replicas: effect.replicas } }
+/** Counts a key's runs that wrote, while they follow each other closely. */
+export class Haste {
+  private runs = 0
+  private wroteAt = 0
+  private isCounted = false
+
+  /** Whether the run that begins needs a referee. */
+  begin(now: number): boolean {
+    this.isCounted = false
+    if (now - this.wroteAt > HASTY) this.runs = 0
+    return this.runs >= UNWATCHED_RUNS
+  }
+
+  wrote(now: number): void {
+    if (!this.isCounted) this.runs++
+    this.isCounted = true
+    this.wroteAt = now
+  }
+}
+
+/** A scale's reply is no copy of the object, so the result is made from what the run found. */
+function resultOf(effect: WriteEffect, found?: RawObject, reply?: RawObject): RawObject | undefined {
+  if (effect.type !== 'scale' || found === undefined || reply === undefined) return reply
+  const metadata = { ...found.metadata, resourceVersion: reply.metadata.resourceVersion }
+  return { ...found, metadata, spec: { ...(isJsonObject(found.spec) && found.spec), replicas: effect.replicas } }
 }
 
 /** Follows a key while it writes often, and slows it while it keeps undoing the same change by somebody else. */
@@ -86,7 +109,8 @@ export class Referee {
     const { now } = this.world.runtime
     const id = objectId(effect.target)
     if (!this.found.has(id)) return
-    const [found, written, known] = [this.found.get(id), withSize(effect, object), this.contests.get(id)]
+    const [found, known] = [this.found.get(id), this.contests.get(id)]
+    const written = resultOf(effect, found, object)
     const contest = known ?? {
       fighter: this.fighter,
       left: written,

@@ -15,7 +15,7 @@ import { spawn } from '../runtime/task.js'
 import type { Cause, Step } from '../step.js'
 import { Agenda } from './agenda.js'
 import { Echoes } from './echoes.js'
-import { type Arena, HASTY, Referee } from './fights.js'
+import { type Arena, Haste, Referee } from './fights.js'
 import { FRESH_RUNS, type Freshness, MOST_FRESH_EFFECTS, type Priority } from './priority.js'
 import type { Lane, Queue, Ticket } from './queue.js'
 import { decide, failuresOf, pacedRequeue, requeueTimeOf, resolveDoubts, writtenIds } from './reconcile.js'
@@ -47,9 +47,6 @@ type Due = { readonly at: number; readonly causes: Cause[]; priority: Priority }
 
 type WakeUp = { readonly cause: Cause; readonly at: number; readonly isFresh: boolean }
 
-/** Hasty writes in a row before a key gets a referee. Most keys never do, and so pay nothing for it. */
-const UNWATCHED_WRITES = 3
-
 type Decision = Pick<Step, 'at' | 'dueAt' | 'causes' | 'effects' | 'inputs'>
 
 /** One key of one controller. It is in the queue at most once, and never runs twice at the same time. */
@@ -71,8 +68,8 @@ export class Key implements Reader, Actor {
   /** Wake-ups while it acts are weighed afterwards, since a watch may tell of a write before its reply does. */
   private heard?: WakeUp[]
   private freshRuns = 0
-  private hastyWrites = 0
-  private wroteAt = 0
+  /** Only once it has written, and only where fights are slowed. */
+  private haste?: Haste
   private referee?: Referee
   private told: { readonly failures: readonly EffectFailure[]; readonly sensitive: boolean } = NO_FAILURES
   private distrusted?: ReadonlyMap<string, Failure>
@@ -127,11 +124,11 @@ export class Key implements Reader, Actor {
   }
 
   wrote(effect: WriteEffect, target: ObjectRef, object: RawObject | undefined): void {
-    const { now } = this.scheduler.world.runtime
+    const { now, settings } = this.scheduler.world.runtime
     this.echoes.wrote(target, object?.metadata.resourceVersion)
     this.referee?.wrote(effect, object)
-    this.hastyWrites = now - this.wroteAt <= HASTY ? this.hastyWrites + 1 : 1
-    this.wroteAt = now
+    if (settings.slowFights) this.haste ??= new Haste()
+    this.haste?.wrote(now)
   }
 
   /** Called with a worker of its lane. */
@@ -216,7 +213,7 @@ export class Key implements Reader, Actor {
     running.set(this, at)
     this.isBulk = priority !== 'fresh' || flattenEffects(effects).length > MOST_FRESH_EFFECTS
     if (observation.sensitive) for (const id of writtenIds(effects)) world.tainted.add(id)
-    if (world.runtime.settings.slowFights && this.hastyWrites >= UNWATCHED_WRITES && at - this.wroteAt <= HASTY) {
+    if (this.haste?.begin(at)) {
       this.referee ??= new Referee(world, arena, this, () => {
         this.referee = undefined
       })
