@@ -31,6 +31,8 @@ class Stub {
   change(): void {
     // Until the replica leads, a change waits for the election and not for the queue.
     if (this.backlog.length === 0) return
+    // One at a time, or on a slow machine they would be a backlog of their own.
+    if (this.delays['A fresh change to its write'].length < this.changedAt.size) return
     const name = `fresh-${this.changedAt.size}`
     this.changedAt.set(name, performance.now())
     this.publish(name)
