@@ -1,4 +1,5 @@
 import { Command } from 'commander'
+import { importCommand } from './commands/import.js'
 import { initCommand } from './commands/init.js'
 import { manifestsCommand } from './commands/manifests.js'
 import { planCommand } from './commands/plan.js'
@@ -23,6 +24,7 @@ export function createProgram(): Command {
     .description('Kubernetes operators as pure functions: plan them from files, or run them on a cluster.')
     .version(manifest.version)
   program.addCommand(initCommand())
+  program.addCommand(importCommand())
   program.addCommand(planCommand())
   program.addCommand(manifestsCommand())
   program.addCommand(runCommand())

@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { deepFreeze, type JsonObject, jsonEquals, toJson } from '../../effects/json.js'
-import { kindId, type RawObject } from '../../effects/reference.js'
+import { kindId, type RawObject, splitApiVersion } from '../../effects/reference.js'
 import { schemaOf } from '../codecs/openapi.js'
 import type { Codec } from '../codecs/schema.js'
 import { overlay, RULES, type Schema } from '../codecs/schema-algebra.js'
@@ -94,11 +94,13 @@ export function crdOf(kind: Kind): RawObject {
 }
 
 /** Kubernetes' own order: v2, v1, v2beta1, v1beta2, v1beta1, v1alpha1, then any other name. */
-function priorityOf(kind: Kind): number {
-  const [, major, stage = '', minor = 0] = /\/v(\d+)(?:(alpha|beta)(\d+))?$/.exec(kind.apiVersion) ?? []
+export function priorityOfVersion(version: string): number {
+  const [, major, stage = '', minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(version) ?? []
   if (major === undefined) return -1
   return ['alpha', 'beta', ''].indexOf(stage) * 1e12 + Number(major) * 1e6 + Number(minor)
 }
+
+const priorityOf = (kind: Kind): number => priorityOfVersion(splitApiVersion(kind.apiVersion).version)
 
 /** One CRD for each group and kind. Of several versions, the one that Kubernetes prefers is stored. */
 export function crdsOf(kinds: readonly Kind[]): RawObject[] {

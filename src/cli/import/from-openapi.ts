@@ -1,0 +1,53 @@
+import * as t from 'io-ts'
+import { decodeOrThrow } from '../../core/codecs/field-errors.js'
+import { mapOf } from '../../core/codecs/map.js'
+import { priorityOfVersion } from '../../core/kinds/crd.js'
+import { isJsonArray, type JsonObject, jsonEquals } from '../../effects/json.js'
+import { type Described, SchemaCodec } from './schema.js'
+
+const KIND = 'x-kubernetes-group-version-kind'
+
+const Operation = t.partial({
+  'x-kubernetes-action': t.string,
+  [KIND]: t.type({ group: t.string, version: t.string, kind: t.string }),
+})
+
+const Document = t.type({
+  paths: mapOf(t.partial({ get: Operation })),
+  components: t.partial({ schemas: mapOf(SchemaCodec) }),
+})
+
+/** The path of one object, and not of its subresources. */
+const OBJECT_PATH = /^\/(?:api|apis\/[^/]+)\/[^/]+\/(namespaces\/\{namespace\}\/)?([^/]+)\/\{name\}$/
+
+function describedIn(document: JsonObject): Omit<Described, 'isPreferred'>[] {
+  const { paths, components } = decodeOrThrow(Document, document, "The cluster's OpenAPI")
+  const { schemas = {} } = components
+  return Object.entries(paths).flatMap(([path, { get }]) => {
+    const [, namespaced, plural] = OBJECT_PATH.exec(path) ?? []
+    const type = get?.[KIND]
+    const describesIt = (kinds: unknown) => isJsonArray(kinds) && kinds.some((kind) => jsonEquals(kind, type))
+    const [name, schema] = Object.entries(schemas).find(([, each]) => describesIt(each[KIND])) ?? []
+    if (!plural || !type || !schema) return []
+    const { group, version, kind } = type
+    return {
+      definition: { group, version, kind, scope: namespaced ? 'Namespaced' : 'Cluster', plural },
+      schema,
+      hasStatusSubresource: `${path}/status` in paths,
+      components: name?.startsWith('io.k8s.') ? schemas : undefined,
+    } as const
+  })
+}
+
+/** The kinds whose objects can be read. */
+export function describedByCluster(documents: readonly JsonObject[]): Described[] {
+  const all = documents.flatMap(describedIn)
+  return all.map((described) => {
+    const { group, kind, version } = described.definition
+    const isPreferred = all.every(
+      ({ definition: other }) =>
+        other.group !== group || other.kind !== kind || priorityOfVersion(other.version) <= priorityOfVersion(version),
+    )
+    return { ...described, isPreferred }
+  })
+}

@@ -1,0 +1,57 @@
+import { writeFile } from 'node:fs/promises'
+import { joinApiVersion } from '../../effects/reference.js'
+import { type FileFlags, readObjects } from '../input/objects.js'
+import { firstFew, print, warn } from '../output.js'
+import { managerOptionsOf } from '../run/options.js'
+import { describedBy } from './from-crd.js'
+import { describedByCluster } from './from-openapi.js'
+import { moduleText } from './module.js'
+import type { Described } from './schema.js'
+
+type ImportFlags = Partial<FileFlags> & {
+  readonly live?: boolean
+  readonly kubeconfig?: string
+  readonly context?: string
+  readonly group?: readonly string[]
+  readonly kind?: readonly string[]
+  readonly out?: string
+}
+
+const inGroups = ({ group: groups }: ImportFlags, group: string): boolean => groups?.includes(group || 'core') ?? true
+
+async function fromFiles(files: FileFlags): Promise<Described[]> {
+  const crds = (await readObjects(files, warn)).filter(({ object }) => object.kind === 'CustomResourceDefinition')
+  if (crds.length === 0)
+    throw new Error(`${files.filename.join(', ')}: there is no CustomResourceDefinition to import.`)
+  return crds.flatMap(describedBy)
+}
+
+async function fromCluster(flags: ImportFlags): Promise<Described[]> {
+  const { readOpenApi } = await import('../../adapters/kubernetes/openapi.js')
+  const { kubeconfig, context } = managerOptionsOf(flags, process.env)
+  return describedByCluster(await readOpenApi({ kubeconfig, context }, (group) => inGroups(flags, group)))
+}
+
+function chosen(all: readonly Described[], flags: ImportFlags): Described[] {
+  const isKind = ({ definition }: Described, kind: string) => definition.kind.toLowerCase() === kind.toLowerCase()
+  const inScope = all.filter(({ definition }) => inGroups(flags, definition.group))
+  const group = flags.group?.find((name) => !inScope.some(({ definition }) => (definition.group || 'core') === name))
+  if (group !== undefined) throw new Error(`--group ${group} has no kinds here.`)
+  const kind = flags.kind?.find((name) => !inScope.some((each) => isKind(each, name)))
+  if (kind !== undefined)
+    throw new Error(`--kind ${kind} is not among the kinds here. Give it as in a manifest's kind.`)
+  const wanted = inScope.filter((each) => flags.kind?.some((name) => isKind(each, name)) ?? true)
+  // As with kubectl apply, the later of two definitions counts.
+  const idOf = ({ definition }: Described) =>
+    `${joinApiVersion(definition.group, definition.version)} ${definition.kind}`
+  return [...new Map(wanted.map((each) => [idOf(each), each])).values()]
+}
+
+export async function runImport(flags: ImportFlags): Promise<void> {
+  const { filename, recursive, live, out } = flags
+  if (Boolean(filename) === Boolean(live)) throw new Error('Give either -f with CRD files, or --live for a cluster.')
+  if (!live && (flags.kubeconfig ?? flags.context)) throw new Error('--kubeconfig and --context need --live.')
+  const all = await (filename ? fromFiles({ filename, recursive }) : fromCluster(flags))
+  const text = moduleText(chosen(all, flags), firstFew(warn, 'warnings'))
+  await (out === undefined ? print(text) : writeFile(out, text))
+}
