@@ -19,7 +19,9 @@ describeWithReferences('the reference CRDs', () => {
     module = await imported(['-R', '-f', folder])
     objects = readdirSync(folder, { recursive: true })
       .filter((file) => file.endsWith('.yaml'))
-      .flatMap((file) => E.getOrElseW(expect.unreachable)(parseManifests(readFileSync(join(folder, file), 'utf8'), file)))
+      .flatMap((file) =>
+        E.getOrElseW(expect.unreachable)(parseManifests(readFileSync(join(folder, file), 'utf8'), file)),
+      )
   })
 
   test('compile, with types that catch a wrong field', () => {
@@ -40,8 +42,7 @@ describeWithReferences('the reference CRDs', () => {
   test('give back the schemas that they came from', () => {
     const essence = (schema) =>
       JSON.parse(JSON.stringify(schema), function (key, value) {
-        const isKeyword = typeof this.type === 'string' || this['x-kubernetes-preserve-unknown-fields']
-        if (isKeyword && (key === 'description' || key === 'nullable')) return undefined
+        if ((key === 'description' && typeof value === 'string') || key === 'nullable') return undefined
         if (key !== 'required' || !Array.isArray(value)) return key === 'enum' ? value.toSorted() : value
         const needed = value.filter((field) => this.properties[field].default === undefined).sort()
         return needed.length > 0 ? needed : undefined
@@ -52,7 +53,7 @@ describeWithReferences('the reference CRDs', () => {
       for (const { name, schema } of spec.versions.filter(({ served }) => served)) {
         const kind = kindOf({ apiVersion: `${spec.group}/${name}`, kind: spec.names.kind })
         const ours = crdOf(kind).spec.versions[0].schema.openAPIV3Schema.properties
-        const { spec: wanted, status } = essence(schema.openAPIV3Schema.properties)
+        const { spec: wanted, status } = essence(schema.openAPIV3Schema.properties ?? {})
         expect(essence({ spec: ours.spec, status: ours.status }), kind.kind).toMatchObject({
           ...(wanted && { spec: wanted }),
           ...(status && { status }),
