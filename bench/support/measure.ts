@@ -1,10 +1,12 @@
 export const median = (values: readonly number[]): number =>
   values.toSorted((one, other) => one - other)[values.length >> 1] ?? Number.NaN
 
-const figure = (value: number): string => value.toLocaleString('en', { maximumSignificantDigits: 3 })
+export const figure = (value: number): string => value.toLocaleString('en', { maximumSignificantDigits: 3 })
+
+export type Target = { atMost: number } | { atLeast: number }
 
 /** Prints a figure beside its target. A miss fails the benchmark, after the rest has run. */
-export function verdict(label: string, value: number, target: { atMost: number } | { atLeast: number }): void {
+export function verdict(label: string, value: number, target: Target): void {
   const isMet = 'atMost' in target ? value <= target.atMost : value >= target.atLeast
   const wanted = 'atMost' in target ? `at most ${target.atMost}` : `at least ${target.atLeast}`
   console.log(`${label}: ${figure(value)} (target ${wanted}: ${isMet ? 'met' : 'MISSED'})`)

@@ -1,0 +1,50 @@
+/** Listing many Jobs and holding them. Half have finished, and none is due to be deleted for a day. */
+import type { ChildProcess } from 'node:child_process'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { eventually } from '../test/support/control-plane.js'
+import { during, inParallel, KCM, nextMessage, residentMegabytes, TTL_CONTROLLER, withArena } from './support/arena.js'
+import { alternate, compare, scaled } from './support/compare.js'
+import { createJobs, finish } from './support/jobs.js'
+
+const [ROUNDS, COUNT] = [3, scaled(20_000)]
+
+const INFORMER = "client-node's informer"
+
+/** Resident memory is read this long after the sync, with no collection forced. */
+const SETTLING = 2000
+
+async function measureNode(child: ChildProcess) {
+  const { seconds } = await nextMessage(child)
+  await sleep(SETTLING)
+  const resident = residentMegabytes(child)
+  child.send('weigh')
+  const { heap, growth, objects } = await nextMessage(child)
+  if (objects !== COUNT) throw new Error(`It dealt with ${objects} of ${COUNT} Jobs`)
+  return { seconds, resident, heap, growth }
+}
+
+export const run = () =>
+  withArena(async (arena) => {
+    const jobs = await createJobs(arena, COUNT, 86_400)
+    const bytes = jobs.map((job) => JSON.stringify(job).length)
+    await inParallel([...jobs.keys()].slice(0, COUNT / 2), async (number) => {
+      bytes[number] = JSON.stringify(await finish(arena, jobs[number])).length
+    })
+    console.log(`${COUNT} Jobs, of ${Math.round(bytes.reduce((sum, each) => sum + each) / COUNT)} bytes on average`)
+
+    async function measureGo(child: ChildProcess) {
+      await eventually(() => /Caches are synced.*TTL after finished/.test(arena.readLog(KCM)))
+      await sleep(SETTLING)
+      return { resident: residentMegabytes(child) }
+    }
+    const results = await alternate(ROUNDS, {
+      Reckon: () => during(arena.startNode('holding-operator'), measureNode),
+      [INFORMER]: () => during(arena.startNode('informer'), measureNode),
+      [KCM]: () => during(arena.startGo(TTL_CONTROLLER), measureGo),
+    })
+    compare(results, INFORMER, 'seconds', 'Seconds to sync, imports aside', { atMost: 0.7 })
+    compare(results, INFORMER, 'heap', 'Live heap in MB', { atMost: 0.6 })
+    compare(results, INFORMER, 'growth', 'Live heap in MB, less that after the imports')
+    compare(results, INFORMER, 'resident', 'Resident MB')
+    compare(results, KCM, 'resident', 'Resident MB', { atMost: 1 })
+  })

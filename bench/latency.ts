@@ -1,0 +1,95 @@
+/** From sending one change until a watch shows the write that it led to. Changes come one at a time. */
+import type { ChildProcess } from 'node:child_process'
+import { EventEmitter, once } from 'node:events'
+import { readFileSync } from 'node:fs'
+import { get } from 'node:https'
+import { createInterface } from 'node:readline'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { type Arena, CA_PUBLISHER, during, KCM, TTL_CONTROLLER, withArena } from './support/arena.js'
+import { alternate, compare, scaled } from './support/compare.js'
+import { checkpoint } from './support/etcd.js'
+import { createJobs, finish, JOBS } from './support/jobs.js'
+
+const [ROUNDS, WARM_UP, CHANGES] = [3, scaled(100), scaled(400)]
+
+/** Long enough for a side to finish the run that its own write wakes. */
+const PAUSE = 3
+
+type Trial = {
+  readonly controller: string
+  readonly goFlags: string[]
+  readonly collection: string
+  /** The name of the change that an object shows to be dealt with, if any. */
+  answered(metadata: never): string | undefined
+  /** Starts the change, and gives its name. */
+  change(number: number): readonly [name: string, sent: Promise<unknown>]
+  reset(): Promise<void>
+}
+
+async function follow({ cluster, token }: Arena, { collection, answered }: Trial) {
+  const answers = new EventEmitter()
+  const options = { ca: readFileSync(cluster.caFile), headers: { authorization: `Bearer ${token}` } }
+  const [stream] = await once(get(`${cluster.url}${collection}?watch=true&resourceVersion=0`, options), 'response')
+  const lines = createInterface(stream).on('line', (line) =>
+    answers.emit(answered(JSON.parse(line).object.metadata) ?? ''),
+  )
+  const stop = () => {
+    lines.close()
+    stream.destroy()
+  }
+  return { answers, stop }
+}
+
+async function measure(arena: Arena, trial: Trial, start: () => ChildProcess) {
+  await trial.reset()
+  const { answers, stop } = await follow(arena, trial)
+  const times: number[] = []
+  await during(start(), async () => {
+    for (let number = 0; number < WARM_UP + CHANGES; number++) {
+      const began = performance.now()
+      const [name, sent] = trial.change(number)
+      const answered = once(answers, name, { signal: AbortSignal.timeout(60_000) })
+      await Promise.all([sent, answered.then(() => times.push(performance.now() - began))])
+      await sleep(PAUSE)
+    }
+  }).finally(stop)
+  const sorted = times.slice(WARM_UP).sort((one, other) => one - other)
+  const percentile = (share: number) => sorted[Math.ceil(share * sorted.length) - 1]
+  return { p50: percentile(0.5), p99: percentile(0.99) }
+}
+
+async function report(arena: Arena, label: string, trial: Trial): Promise<void> {
+  const results = await alternate(ROUNDS, {
+    Reckon: () => measure(arena, trial, () => arena.startNode('operator', trial.controller)),
+    [KCM]: () => measure(arena, trial, () => arena.startGo(trial.goFlags)),
+  })
+  for (const each of ['p50', 'p99'] as const) compare(results, KCM, each, `${label}, ${each} in ms`, { atMost: 1.2 })
+}
+
+export const run = () =>
+  withArena(async (arena) => {
+    const jobs = await createJobs(arena, WARM_UP + CHANGES, 30)
+    await report(arena, 'A Job finishes and is deleted', {
+      controller: 'expire-jobs',
+      goFlags: TTL_CONTROLLER,
+      collection: JOBS,
+      answered: ({ name, deletionTimestamp }) => deletionTimestamp && name,
+      change: (number) => [jobs[number].metadata.name, finish(arena, jobs[number])],
+      reset: await checkpoint(arena, JOBS),
+    })
+
+    const rewinds = [await checkpoint(arena, '/api/v1/configmaps'), await checkpoint(arena, '/api/v1/namespaces')]
+    await report(arena, 'A namespace is created and gets its ConfigMap', {
+      controller: 'publish-ca',
+      goFlags: CA_PUBLISHER,
+      collection: '/api/v1/configmaps',
+      answered: ({ namespace }) => namespace,
+      change: (number) => [
+        `new-${number}`,
+        arena.send('POST', '/api/v1/namespaces', { metadata: { name: `new-${number}` } }),
+      ],
+      async reset() {
+        for (const rewind of rewinds) await rewind()
+      },
+    })
+  })

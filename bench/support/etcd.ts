@@ -1,0 +1,51 @@
+/** Straight to etcd, so that neither timing a side nor undoing its work gives the API server much to do. */
+import { setTimeout as sleep } from 'node:timers/promises'
+import { request } from 'undici'
+import { eventually } from '../../test/support/control-plane.js'
+import type { Arena } from './arena.js'
+
+/** etcd's limit for one transaction. */
+const MOST_OPERATIONS = 128
+
+const base64 = (text: string): string => Buffer.from(text).toString('base64')
+
+async function call({ cluster }: Arena, method: string, body: object) {
+  const response = await request(`${cluster.etcdUrl}/v3/kv/${method}`, { method: 'POST', body: JSON.stringify(body) })
+  if (response.statusCode !== 200) throw new Error(`etcd: ${await response.body.text()}`)
+  return response.body.json()
+}
+
+/** It rises by one with each write. The API server's own add one in about ten seconds. */
+export const revisionOf = async (arena: Arena): Promise<number> =>
+  Number((await call(arena, 'range', { key: base64('none') })).header.revision)
+
+/** Gives the time at which the revision was first seen to be reached. */
+export async function reaching(arena: Arena, revision: number): Promise<number> {
+  const deadline = performance.now() + 300_000
+  while ((await revisionOf(arena)) < revision) {
+    if (performance.now() > deadline) throw new Error('The writes did not come')
+    await sleep(20)
+  }
+  return performance.now()
+}
+
+/** Notes all objects of a collection such as `/apis/batch/v1/jobs`, and gives the function that puts them back. */
+export async function checkpoint(arena: Arena, collection: string): Promise<() => Promise<void>> {
+  const prefix = `/registry/${collection.split('/').at(-1)}`
+  const read = async () =>
+    (await call(arena, 'range', { key: base64(`${prefix}/`), range_end: base64(`${prefix}0`) })).kvs ?? []
+  const saved = new Map<string, string>((await read()).map(({ key, value }) => [key, value]))
+
+  return async () => {
+    const operations = (await read()).flatMap(({ key, value }) => {
+      if (!saved.has(key)) return { request_delete_range: { key } }
+      return saved.get(key) === value ? [] : { request_put: { key, value: saved.get(key) } }
+    })
+    let revision = 0
+    while (operations.length > 0) {
+      revision = (await call(arena, 'txn', { success: operations.splice(0, MOST_OPERATIONS) })).header.revision
+    }
+    // The server answers this only once its own cache has caught up.
+    await eventually(() => arena.send('GET', `${collection}?resourceVersion=${revision}&labelSelector=none`))
+  }
+}
