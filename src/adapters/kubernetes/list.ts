@@ -1,6 +1,5 @@
 import { setImmediate } from 'node:timers/promises'
 import * as E from 'fp-ts/lib/Either.js'
-import { sharedWith } from '../../core/engine/observe/sharing.js'
 import type { Scope, ServedResource } from '../../core/ports.js'
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../effects/json.js'
 import type { RawObject } from '../../effects/reference.js'
@@ -8,6 +7,7 @@ import { scopePath, withQuery } from './calls.js'
 import { type Outcome, textOf, unreachable } from './failures.js'
 import type { Settings } from './options.js'
 import type { Send } from './retries.js'
+import { shared } from './sharing.js'
 import { within } from './waits.js'
 
 const MOST_RESTARTS = 2
@@ -21,10 +21,10 @@ export const acceptFor = (scope: Scope, form: 'PartialObjectMetadata' | 'Partial
 export const hasMetadata = (value: Json | undefined): value is RawObject =>
   isJsonObject(value) && isJsonObject(value.metadata)
 
-/** Items of a built-in list have no type, and metadata-only ones have the wrong one. */
-export function withType(object: RawObject, { apiVersion, kind, metadataOnly }: Scope): RawObject {
-  if (metadataOnly) return { apiVersion, kind, metadata: object.metadata }
-  return object.kind === undefined ? ({ apiVersion, kind, ...(object as JsonObject) } as RawObject) : object
+/** What the server sent, fit to keep. Items of a built-in list have no type, and metadata-only ones the wrong one. */
+export function objectOf(sent: RawObject, { apiVersion, kind, metadataOnly }: Scope): RawObject {
+  if (metadataOnly) return shared({ apiVersion, kind, metadata: sent.metadata })
+  return shared(sent.kind === undefined ? ({ apiVersion, kind, ...(sent as JsonObject) } as RawObject) : sent)
 }
 
 type ListOptions = {
@@ -80,7 +80,7 @@ export async function listAll(
       await setImmediate()
     }
     const start = items.length
-    for (const item of found) items.push(sharedWith(items.at(-1), withType(item, scope)))
+    for (const item of found) items.push(objectOf(item, scope))
     if (token === undefined) return E.right({ items, resourceVersion: textOf(metadata, 'resourceVersion') ?? '' })
     onPage?.(items.slice(start))
   }

@@ -6,7 +6,7 @@ import { withQuery } from './calls.js'
 import { type Failure, isVersionLost, parseObject, statusFailure, unreachable } from './failures.js'
 import type { Http } from './http.js'
 import { LineSplitter } from './lines.js'
-import { acceptFor, hasMetadata, withType } from './list.js'
+import { acceptFor, hasMetadata, objectOf } from './list.js'
 import { jittered, within } from './waits.js'
 
 export type StreamEnd =
@@ -41,7 +41,7 @@ function readLine(line: string, follower: Follower): StreamEnd | undefined {
     if (type === 'BOOKMARK') return void follower.received({ type: 'bookmark', resourceVersion }, resourceVersion)
     if (type === 'ADDED' || type === 'MODIFIED' || type === 'DELETED') {
       const change = type === 'DELETED' ? 'deleted' : 'changed'
-      return void follower.received({ type: change, object: withType(object, follower.scope) }, resourceVersion)
+      return void follower.received({ type: change, object: objectOf(object, follower.scope) }, resourceVersion)
     }
   }
   return line.trim() === '' ? undefined : unreadable(follower.scope, 'a line that is no watch event')

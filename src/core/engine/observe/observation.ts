@@ -28,7 +28,7 @@ export type World = {
 /** What one run read, missed and failed to read. */
 export class Observation {
   reads: ReadRecord[] = []
-  readonly subscriptions: Unsubscribe[] = []
+  subscriptions: Unsubscribe[] = []
   readonly misses: { readonly isLoading: boolean }[] = []
   missed = false
   /** The first plain read that failed. It stands even if the function caught the exception. */
@@ -52,6 +52,11 @@ export class Observation {
   miss(loading?: { readonly isLoading: boolean }): void {
     this.missed = true
     if (loading) this.misses.push(loading)
+  }
+
+  /** Every key keeps its last observation, and an array that was pushed to has room for seventeen. */
+  compact(): void {
+    this.subscriptions = this.subscriptions.slice()
   }
 
   release(): void {

@@ -60,6 +60,7 @@ export class Observer {
     }
     // Only now, so that a watch which both runs read is never without a holder.
     this.release()
+    observation.compact()
     this.last = observation
 
     const { maxRounds } = this.world.runtime.settings

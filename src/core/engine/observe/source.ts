@@ -5,7 +5,6 @@ import type { Runtime } from '../runtime/runtime.js'
 import { newTimer, type Timer } from '../runtime/timers.js'
 import { Dependents, type Reader, type Unsubscribe } from './dependents.js'
 import { Entry, sameVersion } from './entry.js'
-import { sharedWith } from './sharing.js'
 import { Store } from './store.js'
 import { isAtLeast } from './versions.js'
 
@@ -46,8 +45,6 @@ export class Source {
   private holders = 0
   /** The state that the log last heard of. */
   private announced = 'ready'
-  /** What a new object is likely to resemble. */
-  private latest?: RawObject
   private readonly idle: Timer
   private readonly stateReaders = new Dependents()
   private readonly barriers = new Map<string, Barrier[]>()
@@ -87,9 +84,11 @@ export class Source {
   /** Keeps the watch running. It stops a while after the last holder lets go. */
   hold(): Unsubscribe {
     if (this.holders++ === 0) this.runtime.timers.set(this.idle, undefined)
-    return () => {
-      if (--this.holders === 0) this.runtime.timers.set(this.idle, this.runtime.now + this.runtime.settings.linger)
-    }
+    return this.letGo
+  }
+
+  private readonly letGo = (): void => {
+    if (--this.holders === 0) this.runtime.timers.set(this.idle, this.runtime.now + this.runtime.settings.linger)
   }
 
   followState(reader: Reader): Unsubscribe {
@@ -202,8 +201,7 @@ export class Source {
     if (held && sameVersion(held, object)) return
     // A namesake is another object, whatever it has in common with the first.
     if (held && held.metadata.uid !== object.metadata.uid) this.store.put(name, undefined)
-    this.latest = sharedWith(held ?? this.latest, object)
-    this.store.put(name, new Entry(this.latest, this.connection))
+    this.store.put(name, new Entry(object, this.connection))
   }
 
   private replaceAll(items: readonly RawObject[]): void {
