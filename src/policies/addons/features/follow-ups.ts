@@ -18,64 +18,45 @@ function asProvisioned(pass: Pass, id: FeatureId): Pass {
   return { ...pass, summary: { ...summary, status: { ...summary.status, featureSummaries } } }
 }
 
-/** Adds effects to work that would end in `final`, and stores that only after them. Meanwhile it is `status`. */
-function finishing(work: Work, status: State['status'], final: State, more: () => readonly Effect[]): Work {
-  const { effects = [], after } = work
-  const { kinds, hash } = work.before
-  const before = after ? work.before : { status, hash }
-  const added = attempt(more)
-  if (E.isLeft(added)) return { ...work, before: { ...added.left.state, kinds }, after: undefined }
-  return { ...work, before: { kinds, ...before }, effects: [...effects, ...added.right], after: final }
-}
-
-const recording = (state: State, stored: readonly string[]): State => ({
-  ...state,
-  kinds: distinctKinds([...(state.kinds ?? stored), RELOADER_KIND]),
-})
-
-function deploy(feature: Feature, pass: Pass): Work {
-  const { id } = feature
-  const { spec, summary } = pass
-  const entry = entryOf(summary, id)
+function untilHealthy(pass: Pass, id: FeatureId, deploy: Feature['deploy']): Work {
+  if (checksOf(pass.spec, id).length === 0) return deploy(pass)
+  const entry = entryOf(pass.summary, id)
   const isWaiting = entry !== undefined && awaitsHealth(entry)
-  const stored = kindsOf(summary, id)
-  const hasChecks = checksOf(spec, id).length > 0
-  const hasReloader = spec.reloader || stored.includes(RELOADER_KIND)
-  if (!hasChecks && !hasReloader) return feature.deploy(pass)
-
-  const work = feature.deploy(isWaiting ? asProvisioned(pass, id) : pass)
-  const { before } = work
-  const isApplied = isWaiting || entry?.status === 'Provisioned'
-  if (isApplied && before.status === 'Provisioned' && before.hash === entry.hash) {
-    const state = { status: entry.status ?? before.status, hash: entry.hash, message: entry.failureMessage }
-    return { ...work, before: state, after: undefined }
+  const work = deploy(isWaiting ? asProvisioned(pass, id) : pass)
+  const { before, after } = work
+  if (isWaiting && before.status === 'Provisioned') {
+    return { ...work, before: { ...before, status: entry.status ?? 'Provisioning', message: entry.failureMessage } }
   }
-
-  const end = work.after ?? before
-  const recorded = hasReloader ? { ...work, before: recording(before, stored) } : work
-  if (end.status !== 'Provisioned')
-    return hasReloader && work.after ? { ...recorded, after: recording(end, stored) } : recorded
-  const final: State = hasChecks ? { ...end, status: 'Provisioning', message: NOT_CHECKED_YET } : end
-  if (spec.reloader) {
-    return finishing(recorded, 'Provisioning', recording(final, stored), () =>
-      writeReloader(pass, id, work.objects ?? []),
-    )
-  }
-  const kinds = final.kinds ?? stored.filter((kind) => kind !== RELOADER_KIND)
-  return finishing(recorded, 'Provisioning', { ...final, kinds }, () => removeReloader(pass, id))
+  if (after?.status !== 'Provisioned') return work
+  return { ...work, after: { ...after, status: 'Provisioning', message: NOT_CHECKED_YET } }
 }
 
-function withdraw(feature: Feature, pass: Pass, leave: boolean): Work {
-  const work = feature.withdraw(pass, leave)
-  const end = work.after ?? work.before
-  const stored = kindsOf(pass.summary, feature.id)
-  if (end.status !== 'Removed' || !stored.includes(RELOADER_KIND)) return work
-  const recorded = { ...work, before: recording(work.before, stored) }
-  return finishing(recorded, 'Removing', end, () => removeReloader(pass, feature.id))
+/** If they cannot be worked out, the feature's own effects still run: they may bring what is missing. */
+function endingWith(work: Work, more: () => readonly Effect[]): Work {
+  const added = attempt(more)
+  if (E.isRight(added)) return { ...work, effects: [...(work.effects ?? []), ...added.right] }
+  return { ...work, before: { ...work.before, hash: undefined, ...added.left.state }, after: undefined }
 }
 
+/** The Reloader changes with the step that completes the work, and is in the inventory whenever it may exist. */
+function withReloader(work: Work, pass: Pass, id: FeatureId, isWanted: boolean): Work {
+  const stored = kindsOf(pass.summary, id)
+  if (!isWanted && !stored.includes(RELOADER_KIND)) return work
+  const recording = (state: State): State => ({
+    ...state,
+    kinds: distinctKinds([...(state.kinds ?? stored), RELOADER_KIND]),
+  })
+  const { before, after, objects = [] } = work
+  const recorded = { ...work, before: recording(before), after: after && recording(after) }
+  if (after?.status !== 'Provisioned' && after?.status !== 'Removed') return recorded
+  if (isWanted) return endingWith(recorded, () => writeReloader(pass, id, objects))
+  const kinds = after.kinds ?? stored.filter((kind) => kind !== RELOADER_KIND)
+  return endingWith({ ...recorded, after: { ...after, kinds } }, () => removeReloader(pass, id))
+}
+
+/** The feature must reach `Provisioned` and `Removed` by way of `after`. */
 export const withFollowUps = (feature: Feature): Feature => ({
   ...feature,
-  deploy: (pass) => deploy(feature, pass),
-  withdraw: (pass, leave) => withdraw(feature, pass, leave),
+  deploy: (pass) => untilHealthy(pass, feature.id, (shown) => withReloader(feature.deploy(shown), shown, feature.id, pass.spec.reloader)),
+  withdraw: (pass, leave) => withReloader(feature.withdraw(pass, leave), pass, feature.id, false),
 })

@@ -5,7 +5,6 @@ import { apply, type Effect, metadataOf, type ObjectRef, remove, untypedKind } f
 import { connectionTo } from '../../clusters/access.js'
 import type { Cluster } from '../../clusters/cluster.js'
 import { type FeatureId, LIB } from '../../kinds/shared.js'
-import { kindsOf } from '../../summaries/progress.js'
 import type { Pass } from '../feature.js'
 import { FIELD_MANAGER } from '../objects/drift.js'
 import { kindOfType } from '../objects/site.js'
@@ -43,8 +42,8 @@ export function writeReloader(pass: Pass, id: FeatureId, objects: readonly Objec
 }
 
 export function removeReloader(pass: Pass, id: FeatureId): Effect[] {
-  const { cluster, summary } = pass
-  if (cluster === undefined || !kindsOf(summary, id).includes(RELOADER_KIND)) return []
+  const { cluster } = pass
+  if (cluster === undefined) return []
   if (!cluster.ready) throw new Problem('cluster is not ready')
   return isServed(pass, cluster) ? [remove(reloaderOf(pass, id, cluster, []))] : []
 }

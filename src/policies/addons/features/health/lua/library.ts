@@ -106,7 +106,7 @@ function openLibrary(meter: Meter, library: keyof typeof FUNCTIONS): void {
   lualib[`luaopen_${library}`](state)
   for (lua.lua_pushnil(state); lua.lua_next(state, 1); lua.lua_settop(state, 2)) {
     if (lua.lua_type(state, 3) !== lua.LUA_TFUNCTION) continue
-    const name = new TextDecoder().decode(lua.lua_tostring(state, 2) ?? undefined)
+    const name = String.fromCharCode(...(lua.lua_tostring(state, 2) ?? []))
     if (allowed.includes(name)) lua.lua_pushjsclosure(state, metered(meter, name, lua.lua_tocfunction(state, 3)), 0)
     else lua.lua_pushnil(state)
     lua.lua_setfield(state, 1, name)
