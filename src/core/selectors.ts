@@ -22,6 +22,8 @@ export const isDnsSubdomain = (text: string): boolean => text.length <= 253 && D
 
 export const isLabelValue = (text: string): boolean => text === '' || NAME.test(text)
 
+const LONGEST_KEY = 253 + 1 + 63
+
 export function isLabelKey(text: string): boolean {
   const slash = text.indexOf('/')
   return NAME.test(text.slice(slash + 1)) && (slash < 0 || isDnsSubdomain(text.slice(0, slash)))
@@ -65,7 +67,7 @@ export function equalitiesOf({ matchLabels, matchExpressions = [] }: LabelSelect
 }
 
 function requirementProblem({ key, operator, values = [] }: LabelRequirement): string | undefined {
-  if (!isLabelKey(key)) return `"${key}" is not a valid label key`
+  if (!isLabelKey(key)) return `"${key.slice(0, LONGEST_KEY)}" is not a valid label key`
   if (!values.every(isLabelValue)) return `a value for "${key}" is not a valid label value`
   if (operator === 'In' || operator === 'NotIn') {
     return values.length === 0 ? `operator ${operator} on "${key}" needs at least one value` : undefined
@@ -106,9 +108,24 @@ function parseRequirement(text: string): LabelRequirement {
     : { key: text, operator: 'Exists' }
 }
 
+const LONGEST_SELECTOR = 65_536
+
+/** Cut at the commas that are outside parentheses. */
+function termsOf(text: string): string[] {
+  const terms: string[] = []
+  let start = 0
+  for (const { 0: found, index } of text.matchAll(/\([^()]*\)|,/g)) {
+    if (found !== ',') continue
+    terms.push(text.slice(start, index))
+    start = index + 1
+  }
+  return [...terms, text.slice(start)]
+}
+
 /** Reads the text form, such as `tier=web,env in (dev,test),!legacy`. */
 export function parseSelector(text: string): E.Either<string, LabelSelector> {
-  const terms = text.trim() === '' ? [] : text.split(/,(?![^()]*\))/)
+  if (text.length > LONGEST_SELECTOR) return E.left(`it is longer than ${LONGEST_SELECTOR} characters`)
+  const terms = text.trim() === '' ? [] : termsOf(text)
   const selector = { matchExpressions: terms.map((term) => parseRequirement(term.trim())) }
   const [problem] = selectorProblems(selector)
   return problem === undefined ? E.right(selector) : E.left(problem)

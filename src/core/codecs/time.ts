@@ -4,6 +4,10 @@ import { numberAsText, withSchema } from './schema.js'
 
 const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(?:Z|UTC|([-+]\d\d):?(\d\d)?))?$/i
 
+/** A zone can move a time out of the years that have four digits, and it could not be written back. */
+const EARLIEST = Date.parse('0000-01-01T00:00:00Z')
+const LATEST = Date.parse('9999-12-31T23:59:59.999Z')
+
 /**
  * Milliseconds since 1970, from RFC 3339 or a near spelling of it. A date alone is midnight UTC. A time of day
  * without a zone is refused, because it could mean any of them.
@@ -13,7 +17,7 @@ export const parseTime = remembering((text: string): number | undefined => {
   // Date reads 30 February as a day in March.
   if (date === undefined || !new Date(date).toJSON()?.startsWith(date)) return undefined
   const time = Date.parse(`${date}T${clock}${zoneHours}:${zoneMinutes}`)
-  return Number.isNaN(time) ? undefined : time
+  return time >= EARLIEST && time <= LATEST ? time : undefined
 })
 
 /** As Kubernetes writes times: UTC, in whole seconds. */

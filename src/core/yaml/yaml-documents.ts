@@ -6,8 +6,8 @@ import { YamlValues } from './yaml-values.js'
 const SHALLOW_LINE = 'deficient indentation'
 const EXTRA_INDENT = ' '.repeat(64)
 
-/** How much of one document may be parsed again for the sake of its shallow lines. */
-const MAX_REPARSED = 16 * MEBIBYTE
+/** How much of a file may be parsed again for the sake of its shallow lines. Its documents share this. */
+const mayReparse = ({ text }: Source): number => MEBIBYTE + 32 * text.length
 
 const PLAINER: Readonly<Record<string, string>> = {
   [SHALLOW_LINE]: 'a quote or bracket above is still open. Close it, or indent this line',
@@ -26,8 +26,11 @@ function explain(reason: string, text: string): string {
  * Inside brackets or quotes kubectl takes any indentation, such as that of a `]` under its key. js-yaml keeps to the
  * standard, so each line that it finds too shallow is moved right, which changes no value.
  */
-function parseLeniently(original: Source): { readonly source: Source; readonly events: Event[] } {
-  let [source, reparsed, movedLine] = [original, 0, -1]
+function parseLeniently(
+  original: Source,
+  allowance: { left: number },
+): { readonly source: Source; readonly events: Event[] } {
+  let [source, movedLine] = [original, -1]
   // A quote that is never closed swallows the lines below it, so the first of them is the one to point at.
   let stillOpen: Error | undefined
   for (;;) {
@@ -40,8 +43,9 @@ function parseLeniently(original: Source): { readonly source: Source; readonly e
       const position = Math.min(error.mark?.position ?? 0, end)
       const lineStart = text.lastIndexOf('\n', position) + 1
       const found = source.errorAt(position, explain(error.reason, text))
-      reparsed += position
-      if (position === end || reparsed > MAX_REPARSED) throw stillOpen ?? found
+      // The rest is only copied, which is far quicker.
+      allowance.left -= position + text.length / 32
+      if (position === end || allowance.left < 0) throw stillOpen ?? found
       if (error.reason !== SHALLOW_LINE) throw (lineStart === movedLine && stillOpen) || found
       stillOpen = /[\]}]/.test(text.charAt(position)) ? undefined : (stillOpen ?? found)
       movedLine = lineStart
@@ -54,9 +58,10 @@ function parseLeniently(original: Source): { readonly source: Source; readonly e
 /** Parses one document at a time, so that only one's events are in memory. */
 export function* yamlDocuments(file: Source): Generator<Document> {
   const budget = { spent: 0 }
+  const allowance = { left: mayReparse(file) }
   const starts = [0, ...Array.from(file.text.matchAll(/\n---(?=\s)/g), ({ index }) => index + 1)]
   for (const [at, start] of starts.entries()) {
-    const { source, events } = parseLeniently(file.slice(start, starts[at + 1]))
+    const { source, events } = parseLeniently(file.slice(start, starts[at + 1]), allowance)
     yield* new YamlValues(source, events, budget).documents()
   }
 }

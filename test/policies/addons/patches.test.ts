@@ -179,6 +179,7 @@ describe('a patch', () => {
     [merge(WEB, { spec: { $patch: 'drop' } }), '$patch must be'],
     [merge(WEB, { spec: { $retainKeys: [] } }), '$retainKeys is not supported'],
     [merge(WEB, {}, { labels: { count: 1 } }), 'metadata.labels'],
+    [mark({ name: '[a-z]{999}'.repeat(10) }), 'too large'],
     [mark({ name: '(' }), 'not a regular expression'],
   ])('is refused, with the reason (%#)', (patch, message) => {
     expect(() => patched([patch])).toThrow(message)

@@ -57,6 +57,9 @@ function withReloader(work: Work, pass: Pass, id: FeatureId, isWanted: boolean):
 /** The feature must reach `Provisioned` and `Removed` by way of `after`. */
 export const withFollowUps = (feature: Feature): Feature => ({
   ...feature,
-  deploy: (pass) => untilHealthy(pass, feature.id, (shown) => withReloader(feature.deploy(shown), shown, feature.id, pass.spec.reloader)),
+  deploy: (pass) =>
+    untilHealthy(pass, feature.id, (shown) =>
+      withReloader(feature.deploy(shown), shown, feature.id, pass.spec.reloader),
+    ),
   withdraw: (pass, leave) => withReloader(feature.withdraw(pass, leave), pass, feature.id, false),
 })

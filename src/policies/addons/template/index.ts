@@ -8,6 +8,8 @@ import { workingCopies } from './functions/resources.js'
 import { Budget, checkSize, MAX_TEMPLATE_SIZE } from './limits.js'
 import { fromJson } from './values.js'
 
+const LONGEST_MESSAGE = 1000
+
 export type TemplateOptions = {
   /** What errors call the template. */
   readonly name?: string
@@ -27,6 +29,6 @@ export function renderTemplate(
     return E.right(execute(parseOnce(text), fromJson(data, 'integers'), context))
   } catch (error) {
     if (!(error instanceof TemplateError)) throw error
-    return E.left(`${name}${error.line ? `:${error.line}` : ''}: ${error.message}`)
+    return E.left(`${name}${error.line ? `:${error.line}` : ''}: ${error.message.slice(0, LONGEST_MESSAGE)}`)
   }
 }

@@ -4,6 +4,7 @@ import { attempt, PathProblem } from './problem.js'
 import type { Comparison, JsonPath, Operand, Slice, Step } from './syntax.js'
 
 const MOST_VISITS = 1_000_000
+const CHARACTERS_PER_VISIT = 256
 const LARGEST_RESULT = 65_536
 
 type Spend = (amount: number) => void
@@ -85,6 +86,7 @@ function holds(comparison: Comparison, item: Json, spend: Spend): boolean {
   if (typeof left === 'object' || typeof right === 'object' || typeof left !== typeof right || unordered) {
     throw new PathProblem(`has a filter whose sides cannot be compared with ${operator}`)
   }
+  if (typeof left === 'string') spend(left.length / CHARACTERS_PER_VISIT)
   const [equal, less] = [left === right, left < right]
   return { '==': equal, '!=': !equal, '<': less, '<=': less || equal, '>': !less && !equal, '>=': !less }[operator]
 }

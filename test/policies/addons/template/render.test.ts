@@ -89,6 +89,12 @@ describe('limits', () => {
     ['a long loop', '{{ range 9000000000 }}{{ end }}', 'steps'],
     ['much copying', '{{ $s := repeat 1000000 "x" }}{{ range 1000 }}{{ $_ := b64enc $s }}{{ end }}', 'steps'],
     ['a costly search', '{{ regexMatch "(a?){1000}" (repeat 1000000 "a") }}', 'steps'],
+    ['a search that nearly matches', '{{ $a := repeat 1000000 "a" }}{{ contains (cat $a $a) (repeat 3 $a) }}', 'steps'],
+    [
+      'much shallow YAML',
+      '{{ range 200 }}{{ $_ := print "a: [\\n" (repeat 130 " 1,\\n") "]" | fromYaml }}{{ end }}',
+      'steps',
+    ],
     ['recursion', '{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}', 'nested more than 200'],
     ['brackets', `{{ ${'('.repeat(10_000)} }}`, 'nested more than 200'],
     ['a map in itself', '{{ $d := dict }}{{ set $d "d" $d }}', 'nested more than 200'],

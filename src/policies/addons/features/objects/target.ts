@@ -2,13 +2,20 @@ import * as E from 'fp-ts/lib/Either.js'
 import { RE2JS } from 're2js'
 import { type KubeObject, matchesSelector, parseSelector, splitApiVersion } from '../../../../index.js'
 import type { Target } from '../../kinds/spec.js'
-import { orProblem } from '../problem.js'
+import { orProblem, Problem } from '../problem.js'
+
+const LONGEST_PATTERN = 1024
+const LARGEST_PROGRAM = 4096
 
 function matchesPattern(pattern: string | undefined, text: string): boolean {
   if (!pattern || pattern === text) return true
   if (/^[-\w]*$/.test(pattern)) return false
   const refusal = () => `The target ${JSON.stringify(pattern)} is not a regular expression`
-  return orProblem(E.tryCatch(() => RE2JS.matches(pattern, text), refusal))
+  const compile = () => orProblem(E.tryCatch(() => RE2JS.compile(pattern), refusal))
+  const compiled = pattern.length <= LONGEST_PATTERN && compile()
+  if (!compiled || compiled.programSize() > LARGEST_PROGRAM)
+    throw new Problem("A target's regular expression is too large")
+  return compiled.matches(text)
 }
 
 function matchesText(selector: string | undefined, values: KubeObject['metadata']['labels']): boolean {

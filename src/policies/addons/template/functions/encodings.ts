@@ -68,12 +68,15 @@ const readYaml: Reader = (text) => parseYaml(text, 'YAML')
 const readJson = catching(JSON.parse)
 const readToml = catching((text) => JSON.parse(JSON.stringify(parseToml(text))))
 
+/** The reader starts again at each line that is too shallow for its brackets, up to a limit of its own. */
+const stepsToReparse = (text: string): number => (/[[{"']/.test(text) ? text.split('\n', 128).length ** 2 : 0)
+
 /** As in Helm and Sveltos, bad text gives a map with the key `Error`, or a list of the one message. */
 const reading = (read: Reader, shape: 'map' | 'list') =>
   withContext(({ budget }) =>
     fixed([string], (text) => {
       const failed = (message: string) => (shape === 'map' ? new Map([['Error', message]]) : [message])
-      budget.spend(text.length / 4)
+      budget.spend(text.length / 4 + (read === readYaml ? stepsToReparse(text) : 0))
       const json = read(text)
       if (E.isLeft(json)) return failed(json.left)
       const value = fromJson(json.right, read === readToml ? 'integers' : 'floats')

@@ -48,6 +48,10 @@ const SHALLOW = new Set(
 const COSTLY = new Set(words('toYaml toToml copy setField removeField addf subf mulf divf semverCompare'))
 const COSTLY_FACTOR = 8
 
+/** These look for their first argument in their last, which at worst compares each character of one with each of the other. */
+const SEARCHING = new Set(words('contains replace split splitn splitList'))
+const COMPARISONS_PER_STEP = 4096
+
 export const isFunction = (name: string): boolean => PURE.has(name) || ALIASES.has(name) || IMPURE.has(name)
 
 const lengthOf = (value: Value) => (typeof value === 'string' ? value.length : 0)
@@ -62,6 +66,9 @@ function callWithinLimits(name: string, values: readonly Value[], context: Conte
     checkSize(given, 'the input')
   }
   context.budget.spendOnBytes(given * factor)
+  if (SEARCHING.has(name)) {
+    context.budget.spend((lengthOf(values[0] ?? null) * lengthOf(values.at(-1) ?? null)) / COMPARISONS_PER_STEP)
+  }
   const result = call(values, context)
   const made = isList(result) && !SHALLOW.has(name) ? result.length * BYTES_PER_ITEM : lengthOf(result)
   checkSize(made)
