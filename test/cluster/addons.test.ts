@@ -6,6 +6,7 @@ import { FLUX, fluxSource, useArtifacts } from '../policies/addons/archives.js'
 import {
   at,
   cluster,
+  clusterRef,
   crd,
   DRIFT,
   from,
@@ -256,6 +257,38 @@ describeUnless(missing, "a fleet of real servers, with the reference's CRDs", ()
     expect(planned.code, planned.stdout + planned.stderr).toBe(0)
     await home.kubectl(['delete', 'clusterprofile', 'motd', '--timeout=60s'])
     expect(await generated(riga)).toBe('')
+  })
+
+  test('a patched object is checked by a script, and a Reloader comes and goes', async () => {
+    const definition = crd('lib.projectsveltos.io', 'Reloader', 'v1beta1')
+    await apply(oslo, { ...definition, spec: { ...definition.spec, scope: 'Cluster' } })
+    const script = 'function evaluate() return { healthy = obj.data.state == "up", message = obj.data.zone } end'
+    const spec = {
+      clusterSelector: undefined,
+      clusterRefs: [clusterRef('north/oslo')],
+      policyRefs: [from('lib/gate')],
+      patches: [{ target: { name: 'gate' }, patch: 'data: { zone: {{ .Cluster.metadata.name }} }' }],
+      validateHealths: [
+        {
+          name: 'open',
+          featureID: 'Resources',
+          group: '',
+          version: 'v1',
+          kind: 'ConfigMap',
+          namespace: 'gates',
+          script,
+        },
+      ],
+      reloader: true,
+    }
+    await apply(home, source('lib/gate', [settings('gates/gate')]), profile('gate', spec))
+    const message = 'Health check open: ConfigMap gates/gate is not healthy: oslo'
+    await eventually(async () => expect((await feature('gate-sveltos-oslo'))?.failureMessage).toBe(message) ?? true)
+    await oslo.kubectl(['patch', 'configmap', '-n', 'gates', 'gate', '-p', '{"data":{"state":"up"}}'])
+    await provisioned('gate-sveltos-oslo')
+    expect((await read(oslo, `${LIB}/reloaders`)).items).toHaveLength(1)
+    await home.kubectl(['delete', 'clusterprofile', 'gate', '--timeout=60s'])
+    expect((await read(oslo, `${LIB}/reloaders`)).items).toEqual([])
   })
 
   test('what changed during a kill -9 is caught up with', async () => {

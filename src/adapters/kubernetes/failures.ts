@@ -54,6 +54,11 @@ export function textOf(value: Json | undefined, field: string): string | undefin
   return typeof text === 'string' && text !== '' ? text : undefined
 }
 
+export function numberOf(value: Json | undefined, field: string): number | undefined {
+  const number = fieldOf(value, field)
+  return typeof number === 'number' ? number : undefined
+}
+
 export function itemsOf(value: Json | undefined, field: string): readonly Json[] {
   const items = fieldOf(value, field)
   return isJsonArray(items) ? items : []
@@ -80,7 +85,7 @@ export function statusFailure(code: number, status: Json | undefined, retryAfter
   const phrase = STATUS_CODES[code] ?? 'Unknown'
   const details = fieldOf(status, 'details')
   const causes = itemsOf(details, 'causes').map(causeOf)
-  const retryAfter = delayOf(retryAfterHeader ?? String(fieldOf(details, 'retryAfterSeconds')))
+  const retryAfter = delayOf(retryAfterHeader ?? String(numberOf(details, 'retryAfterSeconds')))
   return {
     code,
     reason: textOf(status, 'reason') ?? (code === 500 ? 'InternalError' : phrase.replaceAll(' ', '')),

@@ -1,9 +1,8 @@
 /** One watch request, from its start to its end. */
 import * as E from 'fp-ts/lib/Either.js'
 import type { Scope, WatchEvent } from '../../core/ports.js'
-import { fieldOf } from '../../effects/json.js'
 import { withQuery } from './calls.js'
-import { type Failure, isVersionLost, parseObject, statusFailure, unreachable } from './failures.js'
+import { type Failure, isVersionLost, numberOf, parseObject, statusFailure, unreachable } from './failures.js'
 import type { Http } from './http.js'
 import { LineSplitter } from './lines.js'
 import { acceptFor, hasMetadata, objectOf } from './list.js'
@@ -35,7 +34,7 @@ const endedBy = (failure: Failure): StreamEnd => ({ type: isVersionLost(failure)
 
 function readLine(line: string, follower: Follower): StreamEnd | undefined {
   const { type, object } = parseObject(line) ?? {}
-  if (type === 'ERROR') return endedBy(statusFailure(Number(fieldOf(object, 'code')) || 500, object))
+  if (type === 'ERROR') return endedBy(statusFailure(numberOf(object, 'code') || 500, object))
   const resourceVersion = hasMetadata(object) ? object.metadata.resourceVersion : undefined
   if (hasMetadata(object) && typeof resourceVersion === 'string' && resourceVersion !== '') {
     if (type === 'BOOKMARK') return void follower.received({ type: 'bookmark', resourceVersion }, resourceVersion)

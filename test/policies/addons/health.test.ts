@@ -128,6 +128,13 @@ describe('validateHealths', () => {
     expect(checked([check({ script })], gates).feature().failureMessage).toContain('over all its objects')
   })
 
+  test("a tenant's check reads as the tenant", () => {
+    const labels = { 'projectsveltos.io/serviceaccount-name': 'team' }
+    const spec = { policyRefs: [from('lib/zones', { deploymentType: 'Local' })], validateHealths: [check()] }
+    const fleet = runningWith([gate('a', 'up')], [ZONES, profile('dns', spec, { labels })])
+    expect(fleet.feature().failureMessage).toMatch(/^Health check gate: No Secret .* holds the kubeconfig of tenant/)
+  })
+
   test('what a script says of a Secret is withheld', () => {
     const secret = {
       apiVersion: 'v1',

@@ -66,6 +66,7 @@ describe('a health script', () => {
     ['function evaluate() return { healthy = "false" } end', 'true or false'],
     ['function evaluate()\nreturn obj.none.deeper end', "script:2: attempt to index a nil value (field 'none')"],
     ['function evaluate() return os.time() end', "global 'os'"],
+    ['string.char(-1)', 'bad argument'],
     ['error({})', 'no text'],
     ['\x1bLua', 'binary chunk'],
     [`x = ${'('.repeat(10_000)}1${')'.repeat(10_000)}`, 'too many'],

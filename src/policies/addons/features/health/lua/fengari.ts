@@ -71,6 +71,7 @@ type Api = Stack &
     lua_compare(state: State, left: number, right: number, operator: number): boolean
     lua_call(state: State, parameters: number, results: number): void
     lua_pcall(state: State, parameters: number, results: number, handler: number): number
+    lua_atnativeerror(state: State, describe: LuaFunction): void
     lua_sethook(state: State, hook: () => void, mask: number, count: number): void
   }
 

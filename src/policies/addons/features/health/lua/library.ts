@@ -123,5 +123,11 @@ function print() end`
 
 /** The stack must be empty. */
 export function openLibraries(meter: Meter): void {
+  const { lua } = fengari()
+  // Some of Fengari's checks throw in JavaScript, which would leave a fragment of text as the error.
+  lua.lua_atnativeerror(meter.state, (state) => {
+    lua.lua_pushstring(state, 'bad argument to a library function')
+    return 1
+  })
   for (const library of ['base', 'string', 'table', 'math'] as const) openLibrary(meter, library)
 }
