@@ -52,7 +52,7 @@ export {
   type RealContext,
   type SimulatedContext,
 } from './core/definitions/handler.js'
-export { apiGroup, defineLoader, type Loader, lookUp, scaleOf } from './core/definitions/loader.js'
+export { apiGroup, defineLoader, type HandledLoader, type Loader, lookUp, scaleOf } from './core/definitions/loader.js'
 export { defineOperator, type Operator, type OperatorDefinition } from './core/definitions/operator.js'
 export {
   type Address,
@@ -87,6 +87,7 @@ export {
   type KindDefinition,
   metadataOf,
   type ObjectOf,
+  type Resource,
   untypedKind,
 } from './core/kinds/kind.js'
 export type { ApiReply, ApiRequest, ServedResource } from './core/ports.js'
@@ -139,7 +140,13 @@ export {
 } from './effects/constructors.js'
 export { describeEffect } from './effects/describe.js'
 export type { Draft, Frozen } from './effects/draft.js'
-export { type Effect, flattenEffects, type Propagation } from './effects/effect.js'
+export {
+  type Effect,
+  flattenEffects,
+  type LoaderChange,
+  type Propagation,
+  type SingleEffect,
+} from './effects/effect.js'
 export {
   canonicalJson,
   compareText,

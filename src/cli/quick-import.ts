@@ -19,6 +19,9 @@ const require = createRequire(import.meta.url)
 /** Sucrase would drop a namespace, values and all. */
 const TYPESCRIPT_NAMESPACE = /\b(namespace|module)\s+[\w$.]+\s*\{/
 
+/** At the top level of a script, `await (value)` would be a call and no syntax error. */
+const AMBIGUOUS_AWAIT = /\bawait\s*[([`]/
+
 /** Each use of `require`, with the specifier if that is plain text. */
 const REQUIRE = /\brequire(?:\((['"])([^'"]+)\1\)|[.(])/g
 
@@ -47,7 +50,7 @@ async function link(file: string, linked: Map<string, Load>): Promise<Load> {
   if (known) return known
 
   const source = readFileSync(file, 'utf8')
-  if (TYPESCRIPT_NAMESPACE.test(source)) throw new Error(`${file} has a namespace`)
+  if (TYPESCRIPT_NAMESPACE.test(source) || AMBIGUOUS_AWAIT.test(source)) throw new Error(`${file} may be misread`)
   const { code } = transform(source, {
     transforms: file.endsWith('ts') ? ['typescript', 'imports'] : ['imports'],
     disableESTransforms: true,

@@ -37,6 +37,7 @@ test('a project of several files needs no general loader, whichever way it spell
 
 test.each([
   ['top-level await', 'const value = await Promise.resolve(1)'],
+  ['an await that looks like a call', 'const value = await (async () => 1)()'],
   ['import.meta', "const value = Number(import.meta.url.endsWith('one.ts'))"],
   ['a namespace', 'namespace Limits { export const most = 1 }\nconst value = Limits.most'],
   ['a JSON file', "import data from './value.json'\nconst { value } = data"],
