@@ -1,5 +1,5 @@
 /** Changing fields of a JSON object. */
-import { fieldOf, type Json, type JsonObject } from './json.js'
+import type { Json, JsonObject } from './json.js'
 
 export type Value = Json | undefined
 
@@ -27,7 +27,7 @@ export function copyOf(object: JsonObject): Fields {
 
 /** A copy with this field set, or removed if it is `undefined`; the object itself if it already is. */
 export function withField<Target extends JsonObject>(object: Target, field: string, value: Value): Target {
-  if (value === fieldOf(object, field)) return object
+  if (value === object[field]) return object
   const copy = copyOf(object)
   setField(copy, field, value)
   return (value === undefined ? copyOf(copy) : copy) as Target

@@ -31,7 +31,7 @@ export class ApiServer {
   private readonly housekeeper: Housekeeper
   private readonly watches = new Watches()
   private readonly listeners = new Set<{ readonly listener: (change: StoreChange) => void }>()
-  private readonly unannounced: [kind: string, change: StoreChange][] = []
+  private unannounced: { readonly kind: string; readonly change: StoreChange }[] = []
 
   /** `origin` is for `fork`. */
   constructor(
@@ -129,14 +129,14 @@ export class ApiServer {
   /** When a listener writes, the others still hear of the changes in the order of their versions. */
   private announce(kind: string, change: StoreChange): void {
     this.housekeeper.notice(kind, change)
-    if (this.unannounced.push([kind, change]) > 1) return
+    if (this.unannounced.push({ kind, change }) > 1) return
     try {
-      for (const [nextKind, next] of this.unannounced) {
-        for (const { listener } of this.listeners) listener(next)
-        this.watches.dispatch(this.state, nextKind, next)
+      for (const next of this.unannounced) {
+        for (const { listener } of this.listeners) listener(next.change)
+        this.watches.dispatch(this.state, next.kind, next.change)
       }
     } finally {
-      this.unannounced.length = 0
+      this.unannounced = []
     }
   }
 }

@@ -15,11 +15,13 @@ type Delete = Extract<ApiRequest, { verb: 'delete' }>
 const PERMANENT_NAMESPACES = ['default', 'kube-system', 'kube-public']
 const POLICY_FINALIZERS = { Background: undefined, Foreground: FOREGROUND, Orphan: ORPHAN }
 
+const PRECONDITIONS = [
+  { field: 'uid', label: 'UID' },
+  { field: 'resourceVersion', label: 'ResourceVersion' },
+] as const
+
 function refuseOther({ resource }: Kind, { metadata }: RawObject, preconditions: Delete['preconditions']): void {
-  for (const [field, label] of [
-    ['uid', 'UID'],
-    ['resourceVersion', 'ResourceVersion'],
-  ] as const) {
+  for (const { field, label } of PRECONDITIONS) {
     const wanted = preconditions?.[field]
     if (wanted === undefined || wanted === metadata[field]) continue
     const why = `the ${label} in the precondition (${wanted}) does not match the ${label} in record (${metadata[field]})`
@@ -61,7 +63,7 @@ function marked({ kind, state }: Write, old: RawObject, propagation: Propagation
 
 function success({ resource: { apiVersion, plural } }: Kind, { metadata: { name, uid } }: RawObject): ApiSuccess {
   const { group } = splitApiVersion(apiVersion)
-  const details = { name, ...(group && { group }), kind: plural, uid }
+  const details = group ? { name, group, kind: plural, uid } : { name, kind: plural, uid }
   return { code: 200, body: { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', details } }
 }
 

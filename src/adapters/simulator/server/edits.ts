@@ -29,8 +29,8 @@ function refuseOversized(body: Json): void {
 const SPEC = setOfPath(['spec'])
 const STATUS = setOfPath(['status'])
 
-const fixedByStatus = ({ rules: { metadataFixedByStatus = [] } }: Kind): FieldSet =>
-  metadataFixedByStatus.reduce((set, field) => union(set, setOfPath(['metadata', field])), SPEC)
+const fixedByStatus = ({ rules: { metadataFixedByStatus: fields } }: Kind): FieldSet =>
+  fields?.reduce((set, field) => union(set, setOfPath(['metadata', field])), SPEC) ?? SPEC
 
 function writerOf({ manager, subresource, state }: Write, form: Kind): Writer {
   const ignored = subresource === 'status' ? fixedByStatus(form) : form.hasStatus ? STATUS : undefined

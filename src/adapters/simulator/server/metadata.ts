@@ -1,8 +1,10 @@
 /** The checks that every object's metadata goes through. */
+
 import type { StatusCause } from '../../../core/ports.js'
 import { isDnsSubdomain, isLabelKey, isLabelValue } from '../../../core/selectors.js'
 import type { JsonObject } from '../../../effects/json.js'
 import type { ObjectMeta, OwnerReference } from '../../../effects/reference.js'
+import { remembering } from '../../../effects/remembering.js'
 import type { Kind } from './kind.js'
 import { fieldIs } from './refusals.js'
 import { textAt } from './values.js'
@@ -31,11 +33,13 @@ export const pathSegmentProblem = (name: string): string | undefined =>
 export const unlessValid = (field: string, value: string, problem: string | undefined): StatusCause[] =>
   problem === undefined ? [] : [fieldIs.invalid(field, value, problem)]
 
+const isQualifiedName = remembering(isLabelKey)
+
 export function labelProblems(field: string, labels: JsonObject | undefined): StatusCause[] {
   const causes: StatusCause[] = []
   for (const key in labels) {
     const value = textAt(labels, key)
-    if (!isLabelKey(key)) causes.push(fieldIs.invalid(field, key, `name part ${QUALIFIED_NAME}`))
+    if (!isQualifiedName(key)) causes.push(fieldIs.invalid(field, key, `name part ${QUALIFIED_NAME}`))
     if (!isLabelValue(value)) causes.push(fieldIs.invalid(field, value, `a label value ${QUALIFIED_NAME}`))
   }
   return causes
@@ -45,19 +49,21 @@ export function annotationProblems(field: string, annotations: JsonObject | unde
   const causes: StatusCause[] = []
   let size = 0
   for (const key in annotations) {
-    if (!isLabelKey(key.toLowerCase())) causes.push(fieldIs.invalid(field, key, `name part ${QUALIFIED_NAME}`))
+    if (!isQualifiedName(key.toLowerCase())) causes.push(fieldIs.invalid(field, key, `name part ${QUALIFIED_NAME}`))
     size += Buffer.byteLength(key) + Buffer.byteLength(textAt(annotations, key))
   }
   return size > ANNOTATION_BYTES ? [...causes, fieldIs.tooLong(field, ANNOTATION_BYTES)] : causes
 }
 
+const OWNER_PARTS = ['apiVersion', 'kind', 'name', 'uid'] as const
+
 function ownerProblems(owners: readonly OwnerReference[] = []): StatusCause[] {
   const field = 'metadata.ownerReferences'
-  const causes = owners.flatMap((owner) =>
-    (['apiVersion', 'kind', 'name', 'uid'] as const)
-      .filter((part) => owner[part] === '')
-      .map((part) => fieldIs.invalid(`${field}.${part}`, '', 'must not be empty')),
-  )
+  const causes: StatusCause[] = []
+  for (const owner of owners) {
+    for (const part of OWNER_PARTS)
+      if (owner[part] === '') causes.push(fieldIs.invalid(`${field}.${part}`, '', 'must not be empty'))
+  }
   if (owners.some(({ apiVersion, kind }) => apiVersion === 'v1' && kind === 'Event')) {
     causes.push(fieldIs.invalid(field, owners, '/v1, Kind=Event is disallowed from being an owner'))
   }
@@ -69,12 +75,14 @@ function ownerProblems(owners: readonly OwnerReference[] = []): StatusCause[] {
 
 function finalizerProblems({ rules }: Kind, finalizers: readonly string[] = []): StatusCause[] {
   const field = 'metadata.finalizers'
-  const causes = finalizers.flatMap((finalizer, index) => {
-    if (!isLabelKey(finalizer)) return [fieldIs.invalid(field, finalizer, `name part ${QUALIFIED_NAME}`)]
-    if (!rules.qualifiesFinalizers || finalizer.includes('/') || STANDARD_FINALIZERS.includes(finalizer)) return []
-    const why = 'name is neither a standard finalizer name nor is it fully qualified'
-    return [fieldIs.invalid(`${field}[${index}]`, finalizer, why)]
-  })
+  const causes: StatusCause[] = []
+  for (const [index, finalizer] of finalizers.entries()) {
+    if (!isQualifiedName(finalizer)) causes.push(fieldIs.invalid(field, finalizer, `name part ${QUALIFIED_NAME}`))
+    else if (rules.qualifiesFinalizers && !finalizer.includes('/') && !STANDARD_FINALIZERS.includes(finalizer)) {
+      const why = 'name is neither a standard finalizer name nor is it fully qualified'
+      causes.push(fieldIs.invalid(`${field}[${index}]`, finalizer, why))
+    }
+  }
   if (finalizers.includes(ORPHAN) && finalizers.includes(FOREGROUND)) {
     causes.push(fieldIs.invalid(field, finalizers, `finalizer ${ORPHAN} and ${FOREGROUND} cannot be both set`))
   }
@@ -84,21 +92,21 @@ function finalizerProblems({ rules }: Kind, finalizers: readonly string[] = []):
 function nameProblems({ rules: { nameProblem = subdomainProblem } }: Kind, metadata: ObjectMeta): StatusCause[] {
   const { name, generateName, namespace } = metadata
   if (!name) return [fieldIs.required('metadata.name', 'name or generateName is required')]
-  return [
-    ...unlessValid(
-      'metadata.generateName',
-      generateName ?? '',
-      generateName && nameProblem(generateName.replace(/.-$/, 'a')),
-    ),
-    ...unlessValid('metadata.name', name, nameProblem(name)),
-    ...unlessValid('metadata.namespace', namespace ?? '', namespace && dnsLabelProblem(namespace)),
-  ]
+  const causes = generateName
+    ? unlessValid('metadata.generateName', generateName, nameProblem(generateName.replace(/.-$/, 'a')))
+    : []
+  causes.push(...unlessValid('metadata.name', name, nameProblem(name)))
+  if (namespace) causes.push(...unlessValid('metadata.namespace', namespace, dnsLabelProblem(namespace)))
+  return causes
 }
 
+const IMMUTABLE = ['uid', 'deletionTimestamp', 'deletionGracePeriodSeconds'] as const
+
 function updateProblems(metadata: ObjectMeta, old: ObjectMeta): StatusCause[] {
-  const causes = (['uid', 'deletionTimestamp', 'deletionGracePeriodSeconds'] as const)
-    .filter((field) => metadata[field] !== old[field])
-    .map((field) => fieldIs.immutable(`metadata.${field}`, metadata[field]))
+  const causes: StatusCause[] = []
+  for (const field of IMMUTABLE) {
+    if (metadata[field] !== old[field]) causes.push(fieldIs.immutable(`metadata.${field}`, metadata[field]))
+  }
   const added = old.deletionTimestamp && metadata.finalizers?.filter((each) => !old.finalizers?.includes(each))
   if (added?.length) {
     const why = `no new finalizers can be added if the object is being deleted, found new finalizers ${JSON.stringify(added)}`

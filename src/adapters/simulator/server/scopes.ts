@@ -78,12 +78,20 @@ export class Watches {
     const object = change.after ?? change.before
     if (byName === undefined || object === undefined) return
     const { name, namespace } = object.metadata
-    for (const byNamespace of [byName.get(''), byName.get(name)]) {
-      if (byNamespace === undefined) continue
-      const groups = namespace === undefined ? byNamespace.values() : [byNamespace.get(''), byNamespace.get(namespace)]
-      for (const watches of groups) for (const watch of watches ?? []) tell(state, watch, change)
-    }
+    tellAll(state, byName.get(''), namespace, change)
+    tellAll(state, byName.get(name), namespace, change)
   }
+}
+
+function tellAll(
+  state: State,
+  byNamespace: Map<string, Set<Watch>> | undefined,
+  namespace: string | undefined,
+  change: StoreChange,
+): void {
+  if (byNamespace === undefined) return
+  const groups = namespace === undefined ? byNamespace.values() : [byNamespace.get(''), byNamespace.get(namespace)]
+  for (const watches of groups) if (watches !== undefined) for (const watch of watches) tell(state, watch, change)
 }
 
 function tell(state: State, { scope, listener }: Watch, { before, after, resourceVersion }: StoreChange): void {

@@ -94,10 +94,10 @@ export class State {
 
   /** As `put`, for an object that has its version. Later writes get higher ones. */
   putVersion(kind: string, before: RawObject | undefined, after: RawObject, actor: string): RawObject {
-    const { resourceVersion = '' } = after.metadata
+    const { resourceVersion = '', uid = '' } = after.metadata
     this.version = Math.max(this.version, Number(resourceVersion))
     this.store.set(kind, after)
-    this.everStored.add(after.metadata.uid ?? '')
+    if (uid !== before?.metadata.uid) this.everStored.add(uid)
     if (kind === DEFINITIONS) this.define(before, after)
     this.announce(kind, { before, after, resourceVersion, actor })
     return after

@@ -26,13 +26,13 @@ export class Store {
 
   set(kind: string, object: RawObject): void {
     const { namespace = '', name } = object.metadata
-    this.reindex(kind, this.get(kind, namespace, name), object)
+    this.reindex(kind, namespace, name, object)
     const shelf = getOrAdd(this.shelves, kind, (): Shelf => new Map())
     getOrAdd(shelf, namespace, () => new Map()).set(name, object)
   }
 
   delete(kind: string, { metadata: { namespace = '', name } }: RawObject): void {
-    this.reindex(kind, this.get(kind, namespace, name), undefined)
+    this.reindex(kind, namespace, name, undefined)
     const shelf = this.shelves.get(kind)
     shelf?.get(namespace)?.delete(name)
     if (shelf?.get(namespace)?.size === 0) shelf.delete(namespace)
@@ -46,8 +46,11 @@ export class Store {
   /** In the order of the server's keys. */
   list(kind: string, namespace?: string, keep: (object: RawObject) => boolean = () => true): RawObject[] {
     const shelf = this.shelves.get(kind)
-    const namespaces = namespace === undefined ? [...(shelf?.values() ?? [])] : [shelf?.get(namespace)]
-    return inKeyOrder(namespaces.flatMap((objects) => [...(objects?.values() ?? [])].filter(keep)))
+    const kept: RawObject[] = []
+    for (const objects of namespace === undefined ? (shelf?.values() ?? []) : [shelf?.get(namespace)]) {
+      for (const object of objects?.values() ?? []) if (keep(object)) kept.push(object)
+    }
+    return inKeyOrder(kept)
   }
 
   /** As `list` in every namespace, but it visits only the objects that have this label. */
@@ -71,8 +74,11 @@ export class Store {
     return new Store(new Map([...this.shelves].map(([kind, shelf]) => [kind, copyShelf(shelf)])))
   }
 
-  private reindex(kind: string, before: RawObject | undefined, after: RawObject | undefined): void {
-    for (const [label, byValue] of this.indexes.get(kind) ?? []) {
+  private reindex(kind: string, namespace: string, name: string, after: RawObject | undefined): void {
+    const byLabel = this.indexes.get(kind)
+    if (byLabel === undefined) return
+    const before = this.get(kind, namespace, name)
+    for (const [label, byValue] of byLabel) {
       const value = before?.metadata.labels?.[label]
       if (before && byValue.get(value)?.delete(before) && byValue.get(value)?.size === 0) byValue.delete(value)
       if (after) file(byValue, label, after)

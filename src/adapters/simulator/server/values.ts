@@ -41,7 +41,10 @@ export function numberAt(value: Value, ...path: readonly string[]): number {
 /** Whether two objects are equal if one field is left aside. */
 export function equalApartFrom(ignored: string, left: JsonObject, right: JsonObject): boolean {
   if (left === right) return true
-  for (const field in left) if (field !== ignored && !jsonEquals(left[field], fieldOf(right, field))) return false
+  for (const field in left) {
+    const value = left[field]
+    if (field !== ignored && value !== right[field] && !jsonEquals(value, fieldOf(right, field))) return false
+  }
   for (const field in right) {
     if (right[field] !== undefined && field !== ignored && fieldOf(left, field) === undefined) return false
   }
@@ -54,7 +57,7 @@ export function withFields<Target extends JsonObject>(object: Target, changes: J
   let removes = false
   for (const field in changes) {
     const value = changes[field]
-    if (value === fieldOf(object, field)) continue
+    if (value === object[field]) continue
     copy ??= copyOf(object)
     setField(copy, field, value)
     removes ||= value === undefined
@@ -86,8 +89,14 @@ export function withValueAt<Target extends JsonObject>(object: Target, path: rea
 type MetadataChanges = { readonly [Field in keyof ObjectMeta]?: ObjectMeta[Field] | undefined }
 
 export function withMetadata(object: RawObject, changes: MetadataChanges): RawObject {
-  const metadata = withFields(object.metadata, changes)
-  return metadata === object.metadata ? object : withField(object, 'metadata', metadata)
+  const metadata = withFields(object.metadata ?? NOTHING, changes)
+  if (metadata === object.metadata) return object
+  // Each write does this several times, and a literal costs much less than fields added one by one.
+  const copy: Fields = { apiVersion: object.apiVersion, kind: object.kind, metadata }
+  for (const field in object) {
+    if (field !== 'apiVersion' && field !== 'kind' && field !== 'metadata') setField(copy, field, object[field])
+  }
+  return copy as RawObject
 }
 
 /** The server leaves empty lists out of metadata. */

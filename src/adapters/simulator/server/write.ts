@@ -54,7 +54,8 @@ export function refuseInvalid({ resource }: Kind, object: RawObject, causes: rea
 export function validate(kind: Kind, object: RawObject, old?: RawObject, statusOnly = false): void {
   const { rules } = kind
   const own = old !== undefined && statusOnly ? rules.validateStatus?.(object, old) : rules.validate?.(object, old)
-  refuseInvalid(kind, object, [...metadataProblems(kind, object.metadata, old?.metadata), ...(own ?? [])])
+  const causes = metadataProblems(kind, object.metadata, old?.metadata)
+  refuseInvalid(kind, object, own?.length ? [...causes, ...own] : causes)
 }
 
 function refuseOversized(object: RawObject): void {

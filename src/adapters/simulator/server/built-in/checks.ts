@@ -1,21 +1,34 @@
 /** Small checks that the rules of built-in kinds are made of. A `field` is a dotted path from the object's root. */
+
 import type { StatusCause } from '../../../../core/ports.js'
-import { jsonEquals } from '../../../../effects/json.js'
+import { fieldOf, jsonEquals } from '../../../../effects/json.js'
 import type { RawObject } from '../../../../effects/reference.js'
+import { remembering } from '../../../../effects/remembering.js'
 import { fieldIs } from '../refusals.js'
-import { at, getOrAdd, type Value } from '../values.js'
+import type { Value } from '../values.js'
 
 export type Check = (object: RawObject, old: RawObject | undefined) => readonly StatusCause[]
 
-const paths = new Map<string, readonly string[]>()
+const stepsOf = remembering((field: string) => field.split('.'))
 
-export const atPath = (object: Value, field: string): Value =>
-  at(object, ...getOrAdd(paths, field, () => field.split('.')))
+export const atPath = (object: Value, field: string): Value => stepsOf(field).reduce<Value>(fieldOf, object)
+
+/** As `flatMap`, which is many times slower at finding nothing. */
+export function problemsIn<Item>(
+  items: readonly Item[],
+  problemsOf: (item: Item, index: number) => readonly StatusCause[],
+): StatusCause[] {
+  const causes: StatusCause[] = []
+  for (let index = 0; index < items.length; index++) {
+    for (const cause of problemsOf(items[index] as Item, index)) causes.push(cause)
+  }
+  return causes
+}
 
 export const all =
   (...checks: readonly Check[]): Check =>
   (object, old) =>
-    checks.flatMap((check) => check(object, old))
+    problemsIn(checks, (check) => check(object, old))
 
 export const immutable =
   (...fields: readonly string[]): Check =>
@@ -27,7 +40,7 @@ export const immutable =
 export const atLeast =
   (least: number, ...fields: readonly string[]): Check =>
   (object) =>
-    fields.flatMap((field) => {
+    problemsIn(fields, (field) => {
       const value = atPath(object, field)
       return typeof value === 'number' && value < least
         ? [fieldIs.invalid(field, value, `must be greater than or equal to ${least}`)]

@@ -14,34 +14,31 @@ export const CLAIM_PROTECTION = 'kubernetes.io/pvc-protection'
 
 const MOST_DATA_BYTES = 1024 * 1024
 const DATA_KEY = /^(?!\.$|\.\.)[-._a-zA-Z0-9]{1,253}$/
+const DATA_KEY_RULE = "a valid config key must consist of alphanumeric characters, '-', '_' or '.'"
 
 /** `sizeField` is where the server reports too much data. */
-const dataChecks =
-  (encodings: Readonly<Record<string, 'utf8' | 'base64'>>, sizeField: string): Check =>
-  (object, old) => {
+function dataChecks(encodings: Readonly<Record<string, 'utf8' | 'base64'>>, sizeField: string): Check {
+  const maps = Object.entries(encodings)
+  const freezable = ['immutable', ...Object.keys(encodings)]
+  return (object, old) => {
     const causes: StatusCause[] = []
     let size = 0
-    for (const [field, encoding] of Object.entries(encodings)) {
-      for (const [key, value] of Object.entries(objectAt(object, field))) {
-        size += Buffer.byteLength(String(value), encoding)
-        if (DATA_KEY.test(key)) continue
-        causes.push(
-          fieldIs.invalid(
-            `${field}[${key}]`,
-            key,
-            "a valid config key must consist of alphanumeric characters, '-', '_' or '.'",
-          ),
-        )
+    for (const [field, encoding] of maps) {
+      const data = objectAt(object, field)
+      for (const key in data) {
+        size += Buffer.byteLength(String(data[key]), encoding)
+        if (!DATA_KEY.test(key)) causes.push(fieldIs.invalid(`${field}[${key}]`, key, DATA_KEY_RULE))
       }
     }
     if (size > MOST_DATA_BYTES) causes.push(fieldIs.tooLong(sizeField, MOST_DATA_BYTES))
-    const frozen = old?.immutable === true ? ['immutable', ...Object.keys(encodings)] : []
-    const changed = frozen.filter((field) => !jsonEquals(object[field], old?.[field]))
+    if (old?.immutable !== true) return causes
+    const changed = freezable.filter((field) => !jsonEquals(object[field], old[field]))
     return [
       ...causes,
       ...changed.map((field) => fieldIs.forbidden(field, 'field is immutable when `immutable` is set')),
     ]
   }
+}
 
 export const CONFIG_MAP: Rules = { validate: dataChecks({ data: 'utf8', binaryData: 'base64' }, '[]') }
 

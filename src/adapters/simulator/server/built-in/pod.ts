@@ -5,7 +5,7 @@ import type { Rules } from '../kind.js'
 import { dnsLabelProblem, unlessValid } from '../metadata.js'
 import { fieldIs } from '../refusals.js'
 import { at, listAt, objectAt, textAt, type Value, withDefaults, withFields, withValueAt } from '../values.js'
-import { portProblems, selectable, specChanges } from './checks.js'
+import { portProblems, problemsIn, selectable, specChanges } from './checks.js'
 
 const CONTAINER_LISTS = ['containers', 'initContainers']
 
@@ -22,7 +22,6 @@ function nameProblems(field: string, name: string, taken: Set<string>): StatusCa
 }
 
 function probeProblems(field: string, probe: Value): StatusCause[] {
-  if (probe === undefined) return []
   const [first, ...more] = PROBE_HANDLERS.filter((handler) => at(probe, handler) !== undefined)
   if (first === undefined) return [fieldIs.required(field, 'must specify a handler type')]
   const port = first === 'exec' ? 1 : at(probe, first, 'port')
@@ -35,15 +34,18 @@ function probeProblems(field: string, probe: Value): StatusCause[] {
 function containerProblems(field: string, container: Json, volumes: ReadonlySet<string>): StatusCause[] {
   return [
     ...(at(container, 'image') ? [] : [fieldIs.required(`${field}.image`)]),
-    ...PROBES.flatMap((probe) => probeProblems(`${field}.${probe}`, at(container, probe))),
-    ...listAt(container, 'ports').flatMap((port, index) => {
+    ...problemsIn(PROBES, (name) => {
+      const probe = at(container, name)
+      return probe === undefined ? [] : probeProblems(`${field}.${name}`, probe)
+    }),
+    ...problemsIn(listAt(container, 'ports'), (port, index) => {
       const [path, number] = [`${field}.ports[${index}].containerPort`, at(port, 'containerPort')]
       return number ? portProblems(path, number) : [fieldIs.required(path)]
     }),
-    ...listAt(container, 'env').flatMap((each, index) =>
+    ...problemsIn(listAt(container, 'env'), (each, index) =>
       at(each, 'name') ? [] : [fieldIs.required(`${field}.env[${index}].name`)],
     ),
-    ...listAt(container, 'volumeMounts').flatMap((mount, index) =>
+    ...problemsIn(listAt(container, 'volumeMounts'), (mount, index) =>
       volumes.has(textAt(mount, 'name'))
         ? []
         : [fieldIs.unknown(`${field}.volumeMounts[${index}].name`, at(mount, 'name'))],
@@ -54,7 +56,7 @@ function containerProblems(field: string, container: Json, volumes: ReadonlySet<
 /** `claims` are volumes that the spec does not list, as a StatefulSet's claim templates are. */
 export function podSpecProblems(field: string, spec: JsonObject, claims: readonly string[] = []): StatusCause[] {
   const [volumes, containers] = [new Set<string>(), new Set<string>()]
-  const causes = listAt(spec, 'volumes').flatMap((volume, index) =>
+  const causes = problemsIn(listAt(spec, 'volumes'), (volume, index) =>
     nameProblems(`${field}.volumes[${index}].name`, textAt(volume, 'name'), volumes),
   )
   for (const claim of claims) volumes.add(claim)

@@ -26,27 +26,28 @@ const LABELS = ['spec', 'template', 'metadata', 'labels']
 
 export const REPLICAS = { wanted: ['spec', 'replicas'], actual: ['status', 'replicas'], selector: ['spec', 'selector'] }
 
-const template =
-  (field: string, ...restartPolicies: readonly string[]): Check =>
-  (object, old) => {
+function template(field: string, ...restartPolicies: readonly string[]): Check {
+  const contents: Check = (object) => {
     const found = atPath(object, field)
-    if (found === atPath(old, field)) return []
     const claims = listAt(object, 'spec', 'volumeClaimTemplates').map((claim) => textAt(claim, 'metadata', 'name'))
     return [
       ...labelProblems(`${field}.labels`, objectAt(found, 'metadata', 'labels')),
       ...annotationProblems(`${field}.annotations`, objectAt(found, 'metadata', 'annotations')),
       ...podSpecProblems(`${field}.spec`, objectAt(found, 'spec'), claims),
-      ...oneOf(`${field}.spec.restartPolicy`, ...restartPolicies)(object, old),
     ]
   }
+  const check = all(contents, oneOf(`${field}.spec.restartPolicy`, ...restartPolicies))
+  return (object, old) => (atPath(object, field) === atPath(old, field) ? [] : check(object, old))
+}
+
+const MISMATCH = fieldIs.invalid(LABELS.join('.'), undefined, '`selector` does not match template `labels`')
 
 function selector(object: RawObject): StatusCause[] {
   const found = at(object, 'spec', 'selector')
-  const mismatch = fieldIs.invalid(LABELS.join('.'), undefined, '`selector` does not match template `labels`')
-  if (!isJsonObject(found)) return [fieldIs.required('spec.selector'), mismatch]
+  if (!isJsonObject(found)) return [fieldIs.required('spec.selector'), MISMATCH]
   const [problem] = isEmpty(found) ? ['empty selector is invalid'] : selectorProblems(found as LabelSelector)
   if (problem !== undefined) return [fieldIs.invalid('spec.selector', found, problem)]
-  return matchesSelector(found as LabelSelector, objectAt(object, ...LABELS) as Labels) ? [] : [mismatch]
+  return matchesSelector(found as LabelSelector, objectAt(object, ...LABELS) as Labels) ? [] : [MISMATCH]
 }
 
 const longRunning = all(
@@ -70,12 +71,14 @@ const replicaCounts = all(
   atMost('readyReplicas', 'availableReplicas'),
 )
 
-const strategy = (field: string, other: string): Check =>
-  all(oneOf(`${field}.type`, 'RollingUpdate', other), (object) =>
-    atPath(object, `${field}.type`) === other && atPath(object, `${field}.rollingUpdate`)
-      ? [fieldIs.forbidden(`${field}.rollingUpdate`, `may not be specified when strategy \`type\` is '${other}'`)]
+function strategy(field: string, other: string): Check {
+  const [type, rollingUpdate] = [`${field}.type`, `${field}.rollingUpdate`]
+  return all(oneOf(type, 'RollingUpdate', other), (object) =>
+    atPath(object, type) === other && atPath(object, rollingUpdate)
+      ? [fieldIs.forbidden(rollingUpdate, `may not be specified when strategy \`type\` is '${other}'`)]
       : [],
   )
+}
 
 export const REPLICA_SET: Rules = {
   changesGeneration: specChanges,

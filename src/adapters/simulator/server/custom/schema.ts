@@ -80,8 +80,8 @@ export const shapeOfResource = (schema: Schema): Shape => getOrAdd(shapes, schem
 
 /** Finds an item's previous version. Only the items of a list with keys have one. */
 export function oldItemFinder(schema: Schema, oldList: Value): (item: Json) => Value {
-  const keys = schema['x-kubernetes-list-map-keys']
-  if (keys === undefined || oldList === undefined) return () => undefined
+  const keys = oldList === undefined ? undefined : schema['x-kubernetes-list-map-keys']
+  if (keys === undefined) return () => undefined
   const shape = newShape({ type: 'array', keys })
   const items = itemsByElement(shape, oldList)
   return (item) => items.get(elementOf(shape, item))

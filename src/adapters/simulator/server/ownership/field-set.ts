@@ -29,6 +29,16 @@ export function withChild(children: Children | undefined, element: string, child
   return grown
 }
 
+/** The children of `set` that come before `end`. */
+function childrenBefore(set: NonNullable<FieldSet>, end?: string): Children | undefined {
+  let children: Children | undefined
+  for (const element in set) {
+    if (element === end) break
+    if (element !== '.') children = withChild(children, element, set[element])
+  }
+  return children
+}
+
 /**
  * `set`, in which each child has gone through `change` with the like child of `other`. Gives `set` itself when nothing
  * changes, so that an untouched manager's entry is shared between versions.
@@ -36,28 +46,30 @@ export function withChild(children: Children | undefined, element: string, child
 function rebuild(
   set: NonNullable<FieldSet>,
   other: NonNullable<FieldSet>,
-  member: boolean,
+  staysMember: boolean,
   change: (child: FieldSet, otherChild: FieldSet) => FieldSet,
 ): FieldSet {
   let children: Children | undefined
-  let same = member === isMember(set)
+  let same = true
   for (const element in set) {
     if (element === '.') continue
     const child = change(set[element], other[element])
-    same &&= child === set[element]
-    children = withChild(children, element, child)
+    if (same && child === set[element]) continue
+    children = withChild(same ? childrenBefore(set, element) : children, element, child)
+    same = false
   }
-  return same ? set : node(member, children)
+  if (same && (staysMember || !isMember(set))) return set
+  return node(staysMember && isMember(set), same ? childrenBefore(set) : children)
 }
 
 export function difference(left: FieldSet, right: FieldSet): FieldSet {
   if (left === undefined || right === undefined) return left
-  return rebuild(left, right, isMember(left) && !isMember(right), difference)
+  return left === right ? undefined : rebuild(left, right, !isMember(right), difference)
 }
 
 export function intersection(left: FieldSet, right: FieldSet): FieldSet {
   if (left === undefined || right === undefined) return undefined
-  return rebuild(left, right, isMember(left) && isMember(right), intersection)
+  return rebuild(left, right, isMember(right), intersection)
 }
 
 export function union(left: FieldSet, right: FieldSet): FieldSet {
@@ -74,12 +86,12 @@ export function union(left: FieldSet, right: FieldSet): FieldSet {
 
 /** The set of one path of plain fields. */
 export const setOfPath = (path: readonly string[]): FieldSet =>
-  path.reduceRight<FieldSet>((inner, field) => ({ [`f:${field}`]: inner }), MEMBER)
+  path.reduceRight<FieldSet>((inner, field) => withChild(undefined, elementOfField(field), inner), MEMBER)
 
 /** Leaves out the leaves of `roots`, with all that lies under them. */
 export function withoutBranches(set: FieldSet, roots: FieldSet): FieldSet {
   if (set === undefined || roots === undefined) return set
-  return isEmpty(roots) ? undefined : rebuild(set, roots, isMember(set), withoutBranches)
+  return isEmpty(roots) ? undefined : rebuild(set, roots, true, withoutBranches)
 }
 
 function describeElement(element: string): string {

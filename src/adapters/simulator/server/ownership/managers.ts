@@ -94,8 +94,17 @@ const compareEntries = (left: Entry, right: Entry): number =>
   compareText(left.subresource ?? '', right.subresource ?? '')
 
 export function withEntries(object: RawObject, entries: readonly Entry[]): RawObject {
-  const owning = entries.filter(({ fieldsV1 }) => fieldsV1 && !isEmpty(fieldsV1))
-  return withMetadata(object, { managedFields: owning.length > 1 ? owning.sort(compareEntries) : unlessEmpty(owning) })
+  // Sorted by insertion: the entries are few and nearly in order, and `sort` is slow to start.
+  const sorted: Entry[] = []
+  for (const entry of entries) {
+    if (!entry.fieldsV1 || isEmpty(entry.fieldsV1)) continue
+    let place = sorted.length
+    for (; place > 0 && compareEntries(sorted[place - 1] as Entry, entry) > 0; place--) {
+      sorted[place] = sorted[place - 1] as Entry
+    }
+    sorted[place] = entry
+  }
+  return withMetadata(object, { managedFields: unlessEmpty(sorted) })
 }
 
 function entryFor(writer: Writer, operation: Entry['operation'], apiVersion: string, fieldsV1?: FieldSet): Entry {
@@ -107,7 +116,7 @@ function entryFor(writer: Writer, operation: Entry['operation'], apiVersion: str
 
 export function without(entry: Entry, fields: FieldSet): Entry {
   const fieldsV1 = difference(entry.fieldsV1, fields)
-  return fieldsV1 === entry.fieldsV1 ? entry : withField(entry, 'fieldsV1', fieldsV1)
+  return withField(entry, 'fieldsV1', fieldsV1)
 }
 
 /** Past the limit, the oldest updaters of each API version are merged under one name. */

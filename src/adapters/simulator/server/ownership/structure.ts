@@ -1,5 +1,7 @@
 /** Values seen through their shape: which fields they hold, how two differ, and how they merge. */
+
 import { canonicalJson, fieldOf, isJsonArray, isJsonObject, type Json, jsonEquals } from '../../../../effects/json.js'
+import { remembering } from '../../../../effects/remembering.js'
 import { ANY, type Shape, shapeOfField } from '../shape.js'
 import { copyOf, type Fields, getOrAdd, isEmpty, setField, type Value, withField } from '../values.js'
 import { type Children, elementOfField, type FieldSet, isMember, MEMBER, node, withChild } from './field-set.js'
@@ -9,9 +11,16 @@ const isMap = (shape: Shape, value: Value): value is Fields => isJsonObject(valu
 const isKeyedList = (shape: Shape, value: Value): value is readonly Json[] =>
   shape.keys !== undefined && isJsonArray(value)
 
+const elementOfText = remembering((text: string) => `v:${JSON.stringify(text)}`)
+
+const elementOfKey = remembering((key: string) => remembering((text: string) => `k:{"${key}":${JSON.stringify(text)}}`))
+
 /** How a set of fields names an item of a keyed list. */
 export function elementOf({ keys = [], items }: Shape, item: Json): string {
-  if (keys.length === 0) return `v:${typeof item === 'object' ? canonicalJson(item) : JSON.stringify(item)}`
+  const [first] = keys
+  if (first === undefined) return typeof item === 'string' ? elementOfText(item) : `v:${canonicalJson(item)}`
+  const text = keys.length === 1 && fieldOf(item, first)
+  if (typeof text === 'string') return elementOfKey(first)(text)
   let pairs = ''
   for (const key of keys) {
     const value = fieldOf(item, key) ?? (items?.fields?.get(key)?.absent || undefined)
@@ -20,8 +29,11 @@ export function elementOf({ keys = [], items }: Shape, item: Json): string {
   return `k:{${pairs}}`
 }
 
-export const itemsByElement = (shape: Shape, list: Value): Map<string, Json> =>
-  new Map(isJsonArray(list) ? list.map((item) => [elementOf(shape, item), item]) : [])
+export function itemsByElement(shape: Shape, list: Value): Map<string, Json> {
+  const items = new Map<string, Json>()
+  if (isJsonArray(list)) for (const item of list) items.set(elementOf(shape, item), item)
+  return items
+}
 
 const isHollow = (value: Value): boolean =>
   value === null || (isJsonArray(value) ? value.length === 0 : isJsonObject(value) && isEmpty(value))
@@ -29,22 +41,38 @@ const isHollow = (value: Value): boolean =>
 const isWhole = (shape: Shape, value: Value): boolean =>
   value !== null && !isMap(shape, value) && !isKeyedList(shape, value)
 
-function itemGroups(shape: Shape, list: Value): Map<string, Json[]> {
+function itemGroups(shape: Shape, list: readonly Json[]): Map<string, Json[]> {
   const groups = new Map<string, Json[]>()
-  for (const item of isJsonArray(list) ? list : [])
-    getOrAdd(groups, elementOf(shape, item), (): Json[] => []).push(item)
+  for (const item of list) getOrAdd(groups, elementOf(shape, item), (): Json[] => []).push(item)
   return groups
 }
 
 /** Only an apply refuses items that share a key. Otherwise they are owned together, as one. */
-function newItemFields(shape: Shape, from: readonly Json[], to: readonly Json[], modified: boolean): FieldSet {
+function newGroupFields(shape: Shape, from: readonly Json[], to: readonly Json[], modified: boolean): FieldSet {
   if (to.length === 1) return newFields(shape, from.length === 1 ? from[0] : undefined, to[0], modified)
   return from.length < 2 || (modified && !jsonEquals(from, to)) ? MEMBER : undefined
+}
+
+function newItems(shape: Shape, from: readonly Json[], to: readonly Json[], modified: boolean): Children | undefined {
+  const itemShape = shape.items ?? ANY
+  // Most lists of owners, finalizers, containers and conditions have one item, which needs no grouping.
+  if (to.length === 1 && from.length <= 1) {
+    const element = elementOf(shape, to[0] as Json)
+    const before = from.length === 1 && elementOf(shape, from[0] as Json) === element ? from : []
+    return withChild(undefined, element, newGroupFields(itemShape, before, to, modified))
+  }
+  const before = itemGroups(shape, from)
+  let children: Children | undefined
+  for (const [element, items] of itemGroups(shape, to)) {
+    children = withChild(children, element, newGroupFields(itemShape, before.get(element) ?? [], items, modified))
+  }
+  return children
 }
 
 /** The fields of `to` that `from` lacks, and with `modified` also those whose value differs. */
 export function newFields(shape: Shape, from: Value, to: Value, modified: boolean): FieldSet {
   if (to === undefined || from === to) return undefined
+  if (from === undefined && typeof to !== 'object') return MEMBER
   let children: Children | undefined
   if (isMap(shape, to)) {
     for (const field in to) {
@@ -55,14 +83,7 @@ export function newFields(shape: Shape, from: Value, to: Value, modified: boolea
       if (child !== undefined) children = withChild(children, elementOfField(field), child)
     }
   } else if (isKeyedList(shape, to)) {
-    const before = itemGroups(shape, from)
-    for (const [element, items] of itemGroups(shape, to)) {
-      children = withChild(
-        children,
-        element,
-        newItemFields(shape.items ?? ANY, before.get(element) ?? [], items, modified),
-      )
-    }
+    children = newItems(shape, isJsonArray(from) ? from : [], to, modified)
   }
   if (from === undefined || !modified) return node(from === undefined, children)
   const compared = isWhole(shape, from) || isWhole(shape, to) || (isHollow(from) && isHollow(to))
@@ -160,7 +181,8 @@ export function merge(shape: Shape, live: Value, applied: Json): Json {
   if (!isMap(shape, live) || !isJsonObject(applied)) return jsonEquals(live, applied) ? live : applied
   let merged: Fields | undefined
   for (const field in applied) {
-    const [before, wanted] = [fieldOf(live, field), applied[field]]
+    const before = fieldOf(live, field)
+    const wanted = applied[field]
     const after = wanted === undefined ? before : merge(shapeOfField(shape, field) ?? ANY, before, wanted)
     if (after === before) continue
     merged ??= copyOf(live)
@@ -169,22 +191,22 @@ export function merge(shape: Shape, live: Value, applied: Json): Json {
   return merged ?? live
 }
 
-const SCALARS: Readonly<Record<string, string>> = {
-  string: 'string',
-  bytes: 'string',
-  boolean: 'boolean',
-  int32: 'number',
-  integer: 'number',
-  number: 'number',
-}
+const SCALARS = new Map([
+  ['string', 'string'],
+  ['bytes', 'string'],
+  ['boolean', 'boolean'],
+  ['int32', 'number'],
+  ['integer', 'number'],
+  ['number', 'number'],
+])
 
 function listMisfit(shape: Shape, list: readonly Json[], distinct: boolean): string | undefined {
-  const seen = new Set<string>()
+  const seen = distinct && list.length > 1 ? new Set<string>() : undefined
   for (const [index, item] of list.entries()) {
     const element = shape.keys && elementOf(shape, item)
     if (element === 'k:{}') return `: element ${index}: associative list with keys has an element that omits its keys`
-    if (element !== undefined && seen.has(element)) return `: duplicate entries for key ${element.slice(2)}`
-    if (element !== undefined && distinct) seen.add(element)
+    if (element !== undefined && seen?.has(element)) return `: duplicate entries for key ${element.slice(2)}`
+    if (element !== undefined) seen?.add(element)
     const problem = misfit(shape.items ?? ANY, item, distinct)
     if (problem !== undefined) return `[${index}]${problem}`
   }
@@ -196,7 +218,7 @@ export function misfit(shape: Shape, value: Value, distinct: boolean): string | 
   if (value === null || value === undefined) return undefined
   if (shape.type === 'array') return isJsonArray(value) ? listMisfit(shape, value, distinct) : ': expected list'
   if (shape.type !== 'object') {
-    const expected = SCALARS[shape.type]
+    const expected = SCALARS.get(shape.type)
     return expected === undefined || typeof value === expected ? undefined : `: expected ${expected}`
   }
   if (!isJsonObject(value)) return ': expected map'
