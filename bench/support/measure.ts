@@ -30,6 +30,8 @@ export async function costOf(work: () => unknown): Promise<Cost> {
   return { milliseconds, megabytes }
 }
 
+const RUNS = 3
+
 /**
  * Compares a size with ten times that size: medians of alternating runs, after a warm-up. `prepare` makes the input
  * and returns the work to measure, which should return its simulation or result so that its memory counts.
@@ -38,11 +40,11 @@ export async function compareTenfold(
   label: string,
   size: number,
   prepare: (size: number) => () => unknown,
-  runs = 3,
+  target = { atMost: 12 },
 ): Promise<void> {
   await costOf(prepare(size))
   const [small, large]: [Cost[], Cost[]] = [[], []]
-  for (let run = 0; run < runs; run++) {
+  for (let run = 0; run < RUNS; run++) {
     small.push(await costOf(prepare(size)))
     large.push(await costOf(prepare(10 * size)))
   }
@@ -55,6 +57,6 @@ export async function compareTenfold(
       number,
     ]
     const sides = `${figure(10 * size)} take ${figure(tenfold)} ${unit}, ${figure(size)} take ${figure(base)} ${unit}`
-    verdict(`${label}: ${sides}; ratio`, tenfold / base, { atMost: 12 })
+    verdict(`${label}: ${sides}; ratio`, tenfold / base, target)
   }
 }
