@@ -40,6 +40,8 @@ export async function fetchArtifact({ url, digest }: Artifact): Promise<Buffer> 
 
 export function openArchives(): WithTree {
   const inTurn = pLimit(2)
+  // A queue of their own, so that a source that does not answer holds up no build.
+  const downloads = pLimit(8)
   /** A repository's paths are asked for one after another, so its download is kept for a while. */
   const recent = new Map<string, Promise<Buffer>>()
 
@@ -49,7 +51,7 @@ export function openArchives(): WithTree {
     if (known) return known
     const [oldest = ''] = recent.keys()
     if (recent.size >= KEPT_ARCHIVES) recent.delete(oldest)
-    const fetching = fetchArtifact(artifact)
+    const fetching = downloads(() => fetchArtifact(artifact))
     recent.set(id, fetching)
     const forget = () => recent.delete(id)
     fetching.then(() => setTimeout(forget, MINUTE).unref(), forget)
@@ -57,7 +59,6 @@ export function openArchives(): WithTree {
   }
 
   return async (archive, work) => {
-    // Outside the queue, so that a source that does not answer holds up no other.
     const bytes = 'base64' in archive ? Buffer.from(archive.base64, 'base64') : await fetchOnce(archive)
     return inTurn(async () => work(await unpack(bytes)))
   }

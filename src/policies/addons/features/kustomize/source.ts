@@ -1,6 +1,6 @@
 /** The feature behind `kustomizationRefs`. */
 import * as E from 'fp-ts/lib/Either.js'
-import { digestOf, isJsonObject, type JsonObject } from '../../../../index.js'
+import { isJsonObject, type JsonObject } from '../../../../index.js'
 import type { KustomizationRef } from '../../kinds/spec.js'
 import type { Pass } from '../feature.js'
 import type { ObjectSource } from '../objects/source.js'
@@ -10,8 +10,8 @@ import { describeSource, loadedFrom, readArchive, renderPath, resolveSource, typ
 import { kustomizeBuild } from './declarations.js'
 import { substitute, valuesOf } from './values.js'
 
-/** For each build, its last manifests and what they were made with. Most of a fleet has the same. */
-const finished = new WeakMap<readonly JsonObject[], { readonly inputs: string; readonly manifests: Manifest[] }>()
+/** An object with no braces is the same for the whole fleet, so it is checked and hashed once for each namespace. */
+const finished = new WeakMap<JsonObject, { readonly hasBraces: boolean; readonly byNamespace: Map<string, Manifest> }>()
 
 function build(pass: Pass, source: SourceRef, path: string, place: string): readonly JsonObject[] {
   const built = pass.view.tryLoad(kustomizeBuild, { archive: readArchive(pass, source, 'kustomize.tar.gz'), path })
@@ -22,11 +22,11 @@ function build(pass: Pass, source: SourceRef, path: string, place: string): read
 }
 
 /** An object that turns out to be cluster-scoped loses it again. */
-const inNamespace = (object: JsonObject, namespace: string | undefined): JsonObject =>
+const inNamespace = (object: JsonObject, namespace: string): JsonObject =>
   namespace && isJsonObject(object.metadata) ? { ...object, metadata: { ...object.metadata, namespace } } : object
 
 function wantedBy(pass: Pass, reference: KustomizationRef): Wanted[] {
-  const { targetNamespace } = reference
+  const { targetNamespace = '' } = reference
   const source = resolveSource(pass, reference)
   const path = renderPath(pass, reference.path)
   const place = `${describeSource(source)}${path && `, path ${path}`}`
@@ -34,16 +34,17 @@ function wantedBy(pass: Pass, reference: KustomizationRef): Wanted[] {
   const values = valuesOf(pass, reference)
   const secret = source.kind === 'Secret' || values?.secret === true
 
-  const inputs = digestOf({ targetNamespace, values: values?.data })
-  const last = finished.get(objects)
-  const manifests =
-    last?.inputs === inputs
-      ? last.manifests
-      : objects
-          .map((object) => (values ? substitute(object, { data: values.data, secret }, place) : object))
-          .map((object) => asManifest(inNamespace(object, targetNamespace), place))
-  finished.set(objects, { inputs, manifests })
-  return manifests.map((manifest) => ({ source, secret, withStatus: false, ...manifest }))
+  function manifestOf(object: JsonObject): Manifest {
+    const known = finished.get(object) ?? { hasBraces: JSON.stringify(object).includes('{{'), byNamespace: new Map() }
+    finished.set(object, known)
+    if (values && known.hasBraces) {
+      return asManifest(inNamespace(substitute(object, { data: values.data, secret }, place), targetNamespace), place)
+    }
+    const manifest = known.byNamespace.get(targetNamespace) ?? asManifest(inNamespace(object, targetNamespace), place)
+    known.byNamespace.set(targetNamespace, manifest)
+    return manifest
+  }
+  return objects.map((object) => ({ source, secret, withStatus: false, ...manifestOf(object) }))
 }
 
 export const kustomizationRefs: ObjectSource<KustomizationRef> = {
