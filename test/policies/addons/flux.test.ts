@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto'
 import { gzipSync } from 'node:zlib'
+import { blake3 } from '@noble/hashes/blake3.js'
 import { ConfigMap, handle, untypedKind } from 'kube-reckon'
 import { fluxFiles } from 'kube-reckon/addons'
 import { afterEach, describe, expect, test, vi } from 'vitest'
@@ -155,7 +156,7 @@ describe('downloads', () => {
     const bytes = tarOf({ a: 'text' })
     const sha512 = `sha512:${createHash('sha512').update(bytes).digest('hex')}`
     expect(await fetchArtifact({ url, digest: sha512 })).toEqual(bytes)
-    await expect(fetchArtifact({ url, digest: 'blake3:00' })).rejects.toMatchObject({ reason: 'DigestMismatch' })
+    expect(await fetchArtifact({ url, digest: `blake3:${Buffer.from(blake3(bytes)).toString('hex')}` })).toEqual(bytes)
     await expect(fetchArtifact({ url, digest: 'md5:00' })).rejects.toThrow('digest is not of sha256')
     await expect(fetchArtifact({ url: 'data:,text', digest })).rejects.toThrow('not an HTTP address')
   })

@@ -2,9 +2,10 @@ import { execFileSync } from 'node:child_process'
 import { readFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { ConfigMap, Deployment, handle, Namespace, Service } from 'kube-reckon'
-import { ClusterReport, kustomizeBuild } from 'kube-reckon/addons'
+import { addonsPolicy, ClusterReport, kustomizeBuild } from 'kube-reckon/addons'
 import { describe, expect, test } from 'vitest'
 import { confine } from '../../../src/adapters/kustomize/confine.js'
+import { verdicts, writeSteps } from '../../replay/support.js'
 import { findProgram, missingPrograms } from '../../support/binaries.js'
 import { reckon } from '../../support/reckon.js'
 import { describeUnless } from '../../support/requirements.js'
@@ -102,6 +103,16 @@ describeUnless(missingPrograms(['kustomize']), 'the real kustomize', () => {
     expect([code, stderr]).toEqual([0, ''])
     const shown = stdout.split('\n').filter((line) => /create ConfigMap|greeting/.test(line))
     expect(readFileSync('docs/kustomize.md', 'utf8')).toContain(`text\n${shown.join('\n')}\n`)
+  })
+
+  test('a recording replays with no program', async () => {
+    const tree = treeIn('lib/tree', { 'kustomization.yaml': { resources: ['a.yaml'] }, 'a.yaml': WEB })
+    const policy = { programs: { kustomize: findProgram('kustomize') } }
+    const { home } = fleet([cluster(), tree, wanting()], { policy, settings: { traces: true } })
+    await home.settleAsync()
+    expect(home.on('north/oslo').get(Deployment, at('default/web'))).toBeDefined()
+    const replayed = await verdicts(addonsPolicy({ programs: { kustomize: '/nowhere' } }), await writeSteps(home.steps))
+    expect([...new Set(replayed)]).toEqual(['same'])
   })
 
   const CLASH = { 'kustomization.yaml': { resources: ['a.yaml', 'b.yaml'] }, 'a.yaml': WEB, 'b.yaml': WEB }
