@@ -33,6 +33,7 @@ export {
   keysOfKinds,
   type Reconcile,
   type ReconcileKey,
+  type WatchedKeys,
 } from './core/definitions/controller.js'
 export {
   anyConnection,
@@ -62,6 +63,7 @@ export {
   type Query,
   type ReadFailure,
   type View,
+  type ViewOf,
 } from './core/definitions/view.js'
 export { DaemonSet, Deployment, isRolledOut, ReplicaSet, StatefulSet } from './core/kinds/builtin/apps.js'
 export { CronJob, Job } from './core/kinds/builtin/batch.js'

@@ -1,5 +1,5 @@
 import { describeChange } from './change.js'
-import { changesBetween, cook, type Recipe } from './draft.js'
+import { changesBetween, cook, type Draft, type Exactly, type Recipe } from './draft.js'
 import type { ApplyEffect, Effect, Guard, Propagation, ReadName } from './effect.js'
 import { withFields } from './fields.js'
 import { rawOf, refOf } from './origin.js'
@@ -82,12 +82,15 @@ export function patch<Observed extends KubeObject>(object: Observed, recipe: Rec
 }
 
 /** As `patch`, through the status subresource. The draft is `{}` while the object has no status. */
-export function patchStatus<Observed extends KubeObject & { readonly status?: unknown }>(
+export function patchStatus<
+  Observed extends KubeObject & { readonly status?: unknown },
+  const Returned extends ReturnType<Recipe<NonNullable<Observed['status']>>>,
+>(
   object: Observed,
-  recipe: Recipe<NonNullable<Observed['status']>>,
+  recipe: (draft: Draft<NonNullable<Observed['status']>>) => Exactly<Returned, NonNullable<Observed['status']>>,
 ): Effect {
   const before = (object.status ?? {}) as NonNullable<Observed['status']>
-  const status = cook(before, recipe)
+  const status = cook(before, recipe as Recipe<typeof before>)
   return replaceStatus(object, status === before ? object.status : status)
 }
 

@@ -25,6 +25,15 @@ export type Draft<Value> = Json extends Value
 // biome-ignore lint/suspicious/noConfusingVoidType: a recipe that only edits has no return statement
 export type Recipe<Value> = (draft: Draft<Value>) => void | Value
 
+type FieldsOf<Value> = Value extends object ? keyof Value : never
+
+type Stray<Returned, Value> = Exclude<FieldsOf<Returned>, FieldsOf<Value>> & string
+
+/** TypeScript lets a function return more fields than it should. This is then a text for the compiler's message. */
+export type Exactly<Returned, Value> = [Stray<Returned, Value>] extends [never]
+  ? Returned
+  : `${Stray<Returned, Value>} is not a field here`
+
 const { produce } = new Immer({ autoFreeze: false })
 
 // immer types its drafts by rules of its own, which do not end on a recursive type such as Json.

@@ -7,6 +7,7 @@ import {
   anyKind,
   asWatch,
   type Derived,
+  type NamesOf,
   type Read,
   type Reads,
   sortReads,
@@ -15,7 +16,7 @@ import {
   type Write,
   type Writes,
 } from './declarations.js'
-import type { Address, View } from './view.js'
+import type { Address, ViewOf } from './view.js'
 
 export type EffectFailure = {
   readonly effect: Effect
@@ -24,29 +25,35 @@ export type EffectFailure = {
   readonly message: string
 }
 
-export type KeyContext = {
+export type KeyContext<Declared extends string = string> = {
   /** What this run is about. The object may be gone, or may never have existed. */
   readonly key: ObjectRef
   /** Milliseconds since 1970. */
   readonly now: number
-  readonly view: View
+  readonly view: ViewOf<Declared>
   /** The effects of this key's last run that failed. Conflicts and the run's own `fail` are not among them. */
   readonly failures: readonly EffectFailure[]
 }
 
-export type ReconcileKey = (context: KeyContext) => readonly Effect[]
+export type ReconcileKey<Declared extends string = string> = (context: KeyContext<Declared>) => readonly Effect[]
 
-export type Reconcile<Decoded> = (context: KeyContext & { readonly object: Decoded }) => readonly Effect[]
+export type Reconcile<Decoded, Declared extends string = string> = (
+  context: KeyContext<Declared> & { readonly object: Decoded },
+) => readonly Effect[]
+
+export type WatchedKeys<Name extends string = string> = {
+  readonly watch: Watch<KubeObject, Name>
+  keys(object: KubeObject): readonly ObjectRef[]
+}
 
 export type KeySource =
-  | { readonly watch: Watch; keys(object: KubeObject): readonly ObjectRef[] }
-  | { readonly derived: Derived; readonly connection?: Connection; kinds(value: unknown): readonly Kind[] }
+  WatchedKeys | { readonly derived: Derived; readonly connection?: Connection; kinds(value: unknown): readonly Kind[] }
 
 /** Each object of a kind yields keys: by default itself. The kind counts as declared in `reads`. */
-export const keysFrom = <Decoded extends KubeObject>(
-  kind: Kind<Decoded> | Watch<Decoded>,
+export const keysFrom = <Decoded extends KubeObject, Name extends string = string>(
+  kind: Kind<Decoded, Name> | Watch<Decoded, Name>,
   keys: (object: Decoded) => readonly ObjectRef[] = (object) => [refOf(object)],
-): KeySource => ({ watch: asWatch(kind), keys })
+): WatchedKeys<Name> => ({ watch: asWatch(kind), keys })
 
 /** Each object of the kinds that a derived value names is a key. The value and `anyKind` count as declared. */
 export const keysOfKinds = <Value>(
@@ -65,28 +72,38 @@ export type Controller = {
   readonly reconcile: ReconcileKey
 }
 
-type Declared = {
+type Declared<Each extends Read> = {
   readonly name: string
-  readonly reads?: readonly Read[]
+  readonly reads?: readonly Each[]
   readonly writes?: readonly Write[]
   /** How many of its keys may be carrying out effects at once, per cluster. */
   readonly workers?: number
 }
 
-export type ControllerDefinition<Decoded extends KubeObject> = Declared & {
+export type ControllerDefinition<
+  Decoded extends KubeObject,
+  Name extends string = string,
+  Each extends Read = Read,
+> = Declared<Each> & {
   /** The reconciler runs for each of these objects while it exists. */
-  readonly for: Kind<Decoded> | Watch<Decoded>
-  readonly reconcile: Reconcile<NoInfer<Decoded>>
+  readonly for: Kind<Decoded, Name> | Watch<Decoded, Name>
+  readonly reconcile: Reconcile<NoInfer<Decoded>, NoInfer<Name | NamesOf<Each>>>
 }
 
-export type KeyedControllerDefinition = Declared & {
-  readonly keys: readonly KeySource[]
-  readonly reconcile: ReconcileKey
+export type KeyedControllerDefinition<
+  Source extends KeySource = KeySource,
+  Each extends Read = Read,
+> = Declared<Each> & {
+  readonly keys: readonly Source[]
+  readonly reconcile: ReconcileKey<NoInfer<(Source extends WatchedKeys<infer Name> ? Name : string) | NamesOf<Each>>>
 }
 
 const readsOf = (source: KeySource): Read[] =>
   'watch' in source ? [source.watch] : [source.derived, { kind: anyKind, connection: source.connection }]
 
+export function defineKeyedController<Source extends KeySource, Each extends Read = never>(
+  definition: KeyedControllerDefinition<Source, Each>,
+): Controller
 export function defineKeyedController(definition: KeyedControllerDefinition): Controller {
   const { name, keys, reads = [], writes = [], workers, reconcile } = definition
   if (!/^[!-~]{1,128}$/.test(name)) {
@@ -103,6 +120,9 @@ export function defineKeyedController(definition: KeyedControllerDefinition): Co
   }
 }
 
+export function defineController<Decoded extends KubeObject, Name extends string = string, Each extends Read = never>(
+  definition: ControllerDefinition<Decoded, Name, Each>,
+): Controller
 export function defineController<Decoded extends KubeObject>(definition: ControllerDefinition<Decoded>): Controller {
   const watch = asWatch(definition.for)
   return defineKeyedController({

@@ -19,7 +19,9 @@ export type Width = {
   readonly selector?: LabelSelector
 }
 
-export type Watch<Decoded extends KubeObject = KubeObject> = Width & { readonly kind: Kind<Decoded> }
+export type Watch<Decoded extends KubeObject = KubeObject, Name extends string = string> = Width & {
+  readonly kind: Kind<Decoded, Name>
+}
 
 export type WatchDeclaration = Width & {
   readonly kind: Kind | typeof anyKind
@@ -33,6 +35,17 @@ export interface Derived<Value = unknown> extends DerivedValue<Value> {
 }
 
 export type Read = Kind | typeof anyKind | WatchDeclaration | Derived | Loader
+
+/** The names of the kinds among some reads. It is `string` if any of them is known only at run time. */
+export type NamesOf<Declared> = Declared extends typeof anyKind | { readonly kind: typeof anyKind }
+  ? string
+  : Declared extends { readonly kind: infer Name extends string }
+    ? Name
+    : Declared extends { readonly kind: { readonly kind: infer Name extends string } }
+      ? Name
+      : Declared extends WatchDeclaration
+        ? string
+        : never
 
 export type Reads = {
   readonly watches: readonly WatchDeclaration[]
@@ -56,8 +69,9 @@ export type Writes = {
 const isKind = (value: Kind | typeof anyKind | object): value is Kind | typeof anyKind =>
   value === anyKind || 'apiVersion' in value
 
-export const asWatch = <Decoded extends KubeObject>(watch: Kind<Decoded> | Watch<Decoded>): Watch<Decoded> =>
-  'apiVersion' in watch ? { kind: watch } : watch
+export const asWatch = <Decoded extends KubeObject, Name extends string>(
+  watch: Kind<Decoded, Name> | Watch<Decoded, Name>,
+): Watch<Decoded, Name> => ('apiVersion' in watch ? { kind: watch } : watch)
 
 // An operator file is loaded without a check of its types, so declarations can hold anything.
 const hasField = (value: unknown, field: string): boolean => field in Object(value)

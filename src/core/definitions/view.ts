@@ -49,19 +49,32 @@ export interface DerivedValue<Value = unknown> {
   derive(context: { readonly view: View; readonly previous: Value | undefined }): Value
 }
 
+/** The kind, or in its place a text for the compiler's message. Names that only a run knows are checked then. */
+export type IfDeclared<
+  Declared extends string,
+  Decoded extends KubeObject,
+  Name extends string,
+> = string extends Declared
+  ? Kind<Decoded, Name>
+  : Name extends Declared | (string extends Name ? string : never)
+    ? Kind<Decoded, Name>
+    : `Add ${Name} to this controller's reads`
+
 /**
  * The observed state. It records what it is asked, and a change to any of that runs the key again. A read that
  * fails holds the run back and is reported; its `try` form returns the failure instead.
  */
 export interface View {
-  get<Decoded extends KubeObject, Piece = Decoded>(
-    kind: Kind<Decoded>,
+  /** For the compiler alone: the names of the kinds that may be read. */
+  readonly '~declared'?: string
+  get<Decoded extends KubeObject, Piece = Decoded, Name extends string = string>(
+    kind: IfDeclared<NonNullable<this['~declared']>, Decoded, Name>,
     address: Address<Decoded>,
     part?: Part<Decoded, Piece>,
   ): NoInfer<Piece> | undefined
   /** Sorted by namespace and name. */
-  list<Decoded extends KubeObject, Piece = Decoded>(
-    kind: Kind<Decoded>,
+  list<Decoded extends KubeObject, Piece = Decoded, Name extends string = string>(
+    kind: IfDeclared<NonNullable<this['~declared']>, Decoded, Name>,
     query?: Query<NoInfer<Decoded>>,
     part?: Part<Decoded, Piece>,
   ): readonly NoInfer<Piece>[]
@@ -72,13 +85,13 @@ export interface View {
   /** Starts all the loads at once, where one `load` after another would take a round each. */
   loadAll<Key, Value>(loader: Loader<Key, Value>, keys: readonly NoInfer<Key>[]): readonly Value[]
 
-  tryGet<Decoded extends KubeObject, Piece = Decoded>(
-    kind: Kind<Decoded>,
+  tryGet<Decoded extends KubeObject, Piece = Decoded, Name extends string = string>(
+    kind: IfDeclared<NonNullable<this['~declared']>, Decoded, Name>,
     address: Address<Decoded>,
     part?: Part<Decoded, Piece>,
   ): Either<ReadFailure, NoInfer<Piece> | undefined>
-  tryList<Decoded extends KubeObject, Piece = Decoded>(
-    kind: Kind<Decoded>,
+  tryList<Decoded extends KubeObject, Piece = Decoded, Name extends string = string>(
+    kind: IfDeclared<NonNullable<this['~declared']>, Decoded, Name>,
     query?: Query<NoInfer<Decoded>>,
     part?: Part<Decoded, Piece>,
   ): Either<ReadFailure, Listing<NoInfer<Piece>>>
@@ -94,5 +107,8 @@ export interface View {
   ): readonly Either<ReadFailure, Value>[]
 
   /** The same view of another cluster. Effects on its objects go to that cluster. */
-  on(connection: Connection | undefined): View
+  on(connection: Connection | undefined): ViewOf<NonNullable<this['~declared']>>
 }
+
+/** A view in which reading any other kind is a compile error. It can be passed wherever a `View` is wanted. */
+export type ViewOf<Declared extends string> = View & { readonly '~declared'?: Declared }

@@ -68,7 +68,8 @@ export type Fresh<Decoded extends KubeObject> = {
   readonly [Field in keyof Decoded as Exclude<Field, 'apiVersion' | 'kind' | 'metadata'>]: Decoded[Field]
 } & { readonly metadata: NewMeta<Decoded['metadata']> }
 
-export interface Kind<Decoded extends KubeObject = KubeObject> extends TypeRef {
+export interface Kind<Decoded extends KubeObject = KubeObject, Name extends string = string> extends TypeRef {
+  readonly kind: Name
   /** Absent when the kind is known only by name. */
   readonly definition?: KindDefinition
   readonly metadataOnly: boolean
@@ -119,11 +120,11 @@ function codingOf({ spec, status, fields }: Pick<KindDefinition, 'spec' | 'statu
   return { decode, encode }
 }
 
-function kindOf<Decoded extends KubeObject>(
-  { apiVersion, kind }: TypeRef,
+function kindOf<Decoded extends KubeObject, Name extends string>(
+  { apiVersion, kind }: TypeRef & { readonly kind: Name },
   { decode, encode }: Coding,
   { definition, metadataOnly }: Pick<Kind, 'definition' | 'metadataOnly'>,
-): Kind<Decoded> {
+): Kind<Decoded, Name> {
   function make(fields: Fresh<Decoded>, { connection }: { readonly connection?: Connection } = {}): Decoded {
     const object = { apiVersion, kind, ...fields, metadata: { name: '', ...fields.metadata } }
     return withOrigin(object, { raw: toJson(encode(object)) as RawObject, connection, encode }) as KubeObject as Decoded
@@ -132,10 +133,16 @@ function kindOf<Decoded extends KubeObject>(
 }
 
 /** One definition gives the type, the check of what the server sends, and the CRD. */
-export function defineKind<Scope extends KindScope, Spec = never, Status = never, Fields = unknown>(
-  definition: KindDefinition<Scope, Spec, Status, Fields>,
-): Kind<Resource<Scope, Spec, Status, Fields>> {
-  const type = { apiVersion: joinApiVersion(definition.group, definition.version), kind: definition.kind }
+export function defineKind<
+  Scope extends KindScope,
+  Spec = never,
+  Status = never,
+  Fields = unknown,
+  Name extends string = string,
+>(
+  definition: KindDefinition<Scope, Spec, Status, Fields> & { readonly kind: Name },
+): Kind<Resource<Scope, Spec, Status, Fields>, Name> {
+  const type = { apiVersion: joinApiVersion(definition.group, definition.version), kind: definition.kind as Name }
   const untyped = definition as KindDefinition
   return kindOf(type, codingOf(untyped), { definition: untyped, metadataOnly: false })
 }
@@ -147,7 +154,7 @@ const metadataCoding = codingOf({})
 export const untypedKind = (type: TypeRef): Kind<RawObject> => kindOf(type, metadataCoding, { metadataOnly: false })
 
 /** The same kind, of which only `metadata` is fetched and cached. */
-export const metadataOf = <Decoded extends KubeObject>(
-  kind: Kind<Decoded>,
-): Kind<TypeRef & { readonly metadata: Decoded['metadata'] }> =>
+export const metadataOf = <Decoded extends KubeObject, Name extends string = string>(
+  kind: Kind<Decoded, Name>,
+): Kind<TypeRef & { readonly metadata: Decoded['metadata'] }, Name> =>
   kindOf(kind, metadataCoding, { definition: kind.definition, metadataOnly: true })

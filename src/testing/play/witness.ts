@@ -5,8 +5,10 @@ import type { Effect } from '../../effects/effect.js'
 import type { Connection, ObjectRef } from '../../effects/reference.js'
 
 /** One question to the view, and its answer. */
+type Method = Exclude<keyof View, '~declared'>
+
 export type Look = {
-  readonly method: keyof View
+  readonly method: Method
   readonly connection?: Connection
   readonly asked: readonly unknown[]
   readonly answer: unknown
@@ -22,11 +24,11 @@ export type Decision = {
   readonly secondOpinion?: readonly Effect[]
 }
 
-type Answerer = (method: keyof View, asked: unknown[], connection?: Connection) => unknown
+type Answerer = (method: Method, asked: unknown[], connection?: Connection) => unknown
 
 const viewOf = (answer: Answerer, connection?: Connection): View =>
   new Proxy({} as View, {
-    get: (_target, method: keyof View) =>
+    get: (_target, method: Method) =>
       method === 'on'
         ? (other?: Connection) => viewOf(answer, other)
         : (...asked: unknown[]) => answer(method, asked, connection),

@@ -45,7 +45,7 @@ const pieceOf = <Whole, Piece>(whole: unknown, part: Part<Whole, Piece> | undefi
   part ? part(whole as Whole) : (whole as Piece)
 
 /** Answers from the cache, and notes each question in the observation. */
-export class RecordingView implements View {
+export class RecordingView {
   constructor(
     private readonly world: World,
     private readonly observation: Observation,
