@@ -10,7 +10,7 @@ const FAULTS = [
 ]
 
 describeWithCluster('all four policies under churn', () => {
-  test('agree with the ledger after one storm of faults, and fall quiet', { timeout: 1_200_000 }, async () => {
+  test('agree with the ledger after one storm of faults, and fall quiet', { timeout: 1_500_000 }, async () => {
     const seed = Number(process.env.SEED ?? 1)
     const { problems, evidence, faults } = await soak({ built: inject('builtPackage'), minutes: 0, seed, shards: 3 })
     expect(problems, `The evidence is in ${evidence}`).toEqual([])

@@ -14,9 +14,6 @@ export const MISHAPS = ['429', '500', '500 after the write', 'dropped reply', 'c
 
 type Mishap = (typeof MISHAPS)[number]
 
-/** Past the operators' request timeout, so some writes land after their sender has given up. */
-const LONGEST_DELAY = 7000
-
 /** Otherwise renewals, which are most of the traffic, would take most of the mishaps. */
 const CHANCE = { lease: 0.05, other: 0.2 }
 
@@ -40,13 +37,13 @@ export async function startProxy(
   const agent = new Agent({ ca: cert, keepAlive: true })
   const sockets = new Set<Socket>()
   const watches = new Set<Watch>()
-  const mishaps = new Set<Mishap>()
+  const mishaps = new Map<Mishap, { longestDelay: number }>()
   const writes: { at: number; what: string }[] = []
   let partition: Promise<unknown> | undefined
   let writesUnderWay = 0
 
   function drawMishap(isWrite: boolean, isLease: boolean) {
-    const possible = [...mishaps].filter((mishap) => isWrite || mishap !== '500 after the write')
+    const possible = [...mishaps.keys()].filter((mishap) => isWrite || mishap !== '500 after the write')
     const mishap = dice.chance(isLease ? CHANCE.lease : CHANCE.other) ? dice.pick(possible) : undefined
     if (mishap) faults.add(mishap)
     return mishap
@@ -85,7 +82,7 @@ export async function startProxy(
 
     const mayChangeObjects = Number(isWrite && !isLease)
     writesUnderWay += mayChangeObjects
-    if (mishap === 'delayed request') await sleep(dice.between(100, LONGEST_DELAY))
+    if (mishap === 'delayed request') await sleep(dice.between(100, mishaps.get(mishap).longestDelay))
     await partition
     const answer = await forward(request, body).finally(() => (writesUnderWay -= mayChangeObjects))
     void closed.then(() => answer.destroy())
@@ -102,6 +99,7 @@ export async function startProxy(
     serve(request, response).catch(() => response.destroy())
   })
   listener.on('connection', (socket: Socket) => sockets.add(socket.once('close', () => sockets.delete(socket))))
+  listener.on('tlsClientError', ({ message }) => note(`no handshake: ${message}`))
   await once(listener.listen(0, '127.0.0.1'), 'listening')
 
   return {
@@ -110,8 +108,8 @@ export async function startProxy(
     writes,
     /** No such write is still on its way to the server. */
     isClear: () => writesUnderWay === 0,
-    async suffer(mishap: Mishap, duration: number) {
-      mishaps.add(mishap)
+    async suffer(mishap: Mishap, duration: number, longestDelay: number) {
+      mishaps.set(mishap, { longestDelay })
       await sleep(duration)
       mishaps.delete(mishap)
     },

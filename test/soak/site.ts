@@ -17,12 +17,17 @@ import { PROTECTION_CONFIG, UNASKED } from './workloads/protection.js'
 const POLICIES = ['usage', 'protection', 'idler', 'addons']
 const namespace = kindIn('v1', 'Namespace')
 
+/** How long the servers may take to boot before the machine counts as slow. */
+const QUICK_BOOT = 12_000
+
+const MOST_SLOWNESS = 4
+
 /** Shorter than the defaults, so that a storm of a few seconds costs Leases and times requests out. */
-const RUN_FLAGS = [
-  '--request-timeout=5s',
-  '--leader-elect-lease-duration=8s',
-  '--leader-elect-renew-deadline=6s',
-  '--leader-elect-retry-period=1500ms',
+const runFlags = (slowness: number) => [
+  `--request-timeout=${5 * slowness}s`,
+  `--leader-elect-lease-duration=${8 * slowness}s`,
+  `--leader-elect-renew-deadline=${6 * slowness}s`,
+  `--leader-elect-retry-period=${1500 * slowness}ms`,
   '--leader-elect-rejoin',
   '--health-addr=127.0.0.1:0',
   '--metrics-addr=127.0.0.1:0',
@@ -34,6 +39,8 @@ export type Plot = {
   /** The folder of the built package. */
   readonly built: string
   readonly shards: number
+  /** Multiplies the timeouts and the stalls. By default it follows from how long the servers took to boot. */
+  readonly slowness?: number
   readonly dice: Dice
   readonly faults: Tally
   note(who: string, line: string): void
@@ -78,7 +85,7 @@ async function install(home: ControlPlane, { built, shards }: Plot, webhookPort:
   )
   await home.kubectl(['wait', '--for=condition=Established', 'crd', '--all', '--timeout=180s'])
   const { args } = printed.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers[0]
-  return [...args, ...RUN_FLAGS, config, `--webhook-cert-dir=${certDir}`]
+  return [...args, config, `--webhook-cert-dir=${certDir}`]
 }
 
 function kubeconfigSecret(managed: ControlPlane, url: string) {
@@ -97,14 +104,17 @@ export async function openSite(plot: Plot) {
   const proxyTo = (server: ControlPlane, name: string) =>
     startProxy(server, { dice, faults, note: (line) => note(name, line) }).then(stoppedLater)
 
+  const began = Date.now()
   const [home, managed] = await Promise.all(
     // Only without its watch cache does a server pass a compaction on to its clients.
     [[], ['--watch-cache=false']].map((apiServerFlags) => startControlPlane({ apiServerFlags }).then(stoppedLater)),
   )
+  // On a machine that cannot answer within the timeouts, retries only add to the load and nothing ever settles.
+  const slowness = plot.slowness ?? Math.min(Math.ceil((Date.now() - began) / QUICK_BOOT), MOST_SLOWNESS)
   const replicas: Replica[] = []
   const service = await startService(replicas, dice)
   defer(() => service.close())
-  const args = await install(home, plot, (service.address() as AddressInfo).port)
+  const args = [...(await install(home, plot, (service.address() as AddressInfo).port)), ...runFlags(slowness)]
   // After the CRDs, which the garbage collector would otherwise take half a minute to discover.
   home.launch('kube-controller-manager', [
     `--kubeconfig=${home.kubeconfig}`,
@@ -125,5 +135,13 @@ export async function openSite(plot: Plot) {
   }
 
   const [elder, ...mortals] = replicas
-  return { home, managed, replicas, elder, mortals, proxies: [managedProxy, ...replicas.map(({ proxy }) => proxy)] }
+  return {
+    slowness,
+    home,
+    managed,
+    replicas,
+    elder,
+    mortals,
+    proxies: [managedProxy, ...replicas.map(({ proxy }) => proxy)],
+  }
 }

@@ -27,6 +27,7 @@ export type SoakOptions = {
   readonly minutes: number
   readonly seed: number
   readonly shards: number
+  readonly slowness?: number
   onProgress?(line: string): void
 }
 
@@ -72,8 +73,10 @@ class Run {
   private async arrears() {
     const { replicas, proxies } = this.site
     if (!proxies.every((proxy) => proxy.isClear())) return ['A write is still on its way']
-    const differences = (await Promise.all(this.workloads.map((workload) => workload.arrears()))).flat()
-    if (differences.length > 0) return differences
+    for (const workload of this.workloads) {
+      const differences = await workload.arrears()
+      if (differences.length > 0) return differences
+    }
     return Promise.all(replicas.filter(({ isRetired }) => !isRetired).map((replica) => replica.status())).then(
       (statuses) => judgeStatus(statuses, this.plot.shards),
       (error) => [String(error)],
@@ -86,11 +89,11 @@ class Run {
   }
 
   private async waitOut(problemsNow: () => string[] | Promise<string[]>) {
-    const deadline = Date.now() + PATIENCE
+    const deadline = Date.now() + PATIENCE * this.site.slowness
     for (let problems = await problemsNow(); problems.length > 0; problems = await problemsNow()) {
       this.plot.note('judge', `waiting: ${problems.join('; ')}`)
       if (Date.now() > deadline) insist([...(await this.breaches()), ...problems])
-      await sleep(700)
+      await sleep(700 * this.site.slowness)
     }
   }
 
@@ -167,7 +170,7 @@ export async function soak(options: SoakOptions) {
     else await keepEvidence(evidence, site, workloads)
     const { acts, waits, vitals, agreements } = run
     const counts = { acts: acts.counts, faults: plot.faults.counts, usageMinutes: usage.coverage(agreements) }
-    return { problems, evidence, duration: Date.now() - began, waits, vitals, ...counts }
+    return { problems, evidence, slowness: site.slowness, duration: Date.now() - began, waits, vitals, ...counts }
   } finally {
     for (const stop of stops) await stop()
   }

@@ -10,6 +10,9 @@ const ONSET = 12_000
 /** Longer than a Lease, so that some stalls cost one and others do not. */
 const LONGEST_STALL = 11_000
 
+/** Past the request timeout, so some writes land after their sender has given up. */
+const LONGEST_DELAY = 7000
+
 /** Well over the 135 s within which a silent watch is to be dropped. */
 const LONGEST_WAIT = 240_000
 
@@ -22,8 +25,8 @@ async function compact({ etcdUrl }: ControlPlane) {
   if (error && !error.includes('has been compacted')) throw new Error(`etcd was not compacted: ${error}`)
 }
 
-function faultsAt({ home, managed, replicas, mortals, proxies }: Site, { dice, faults, note }: Plot) {
-  const stall = () => dice.between(2000, LONGEST_STALL)
+function faultsAt({ slowness, home, managed, replicas, mortals, proxies }: Site, { dice, faults, note }: Plot) {
+  const stall = () => dice.between(2000, LONGEST_STALL * slowness)
   const counted = (name: string, inflict: () => Promise<unknown>) => async () => {
     note('storm', name)
     await inflict()
@@ -48,9 +51,9 @@ function faultsAt({ home, managed, replicas, mortals, proxies }: Site, { dice, f
   }
 
   const common = [
-    ...MISHAPS.map((mishap) => untilStruck(mishap, (proxy) => proxy.suffer(mishap, stall()))),
+    ...MISHAPS.map((mishap) => untilStruck(mishap, (proxy) => proxy.suffer(mishap, stall(), LONGEST_DELAY * slowness))),
     untilStruck('cut connection', (proxy) => proxy.cutConnections()),
-    untilStruck('stalled watch', (proxy) => proxy.stallWatches(LONGEST_STALL)),
+    untilStruck('stalled watch', (proxy) => proxy.stallWatches(LONGEST_STALL * slowness)),
     () => dice.pick(proxies).partition(stall()),
     counted('compaction', () => Promise.all([home, managed].map(compact))),
     signal('SIGKILL'),
