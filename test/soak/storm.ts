@@ -37,7 +37,10 @@ function faultsAt({ slowness, home, managed, replicas, mortals, proxies }: Site,
   const restart = (name: string, server: ControlPlane) =>
     counted(`restart of the ${name} API server`, async () => {
       await server.killApiServer()
-      await server.startApiServer()
+      // On a very slow machine it outlasts the usual wait.
+      await server
+        .startApiServer()
+        .catch(() => eventually(async () => (await server.api('GET', '/readyz')).code === 200, LONGEST_WAIT))
     })
 
   /** Goes on until it has struck, however few requests a slow machine makes, or connections a restart leaves. */
