@@ -114,5 +114,5 @@ export function objectCall(resource: ServedResource, request: ObjectRequest, may
   if (E.isLeft(path)) return path
   if (request.verb === 'get') return E.right({ method: 'GET', path: path.right })
   const writesSecret = resource.kind === 'Secret' && resource.apiVersion === 'v1'
-  return E.right({ ...writeCall(path.right, request), writesSecret, mayWrite })
+  return E.right({ writesSecret, mayWrite, ...writeCall(path.right, request) })
 }

@@ -26,6 +26,8 @@ export type Call = {
   readonly body?: { readonly type: string; readonly text: string }
   readonly writesSecret?: boolean
   readonly mayWrite?: () => boolean
+  /** Called as each attempt is written to its connection. */
+  readonly onSent?: () => void
   /** Takes a successful answer piece by piece, in place of the reply's body. */
   readonly stream?: {
     opened(): void
@@ -167,7 +169,7 @@ class Exchange implements Dispatcher.DispatchHandler {
     else if (this.#call.mayWrite?.() === false) {
       this.#sampled = true
       this.abandon(NOT_LEADER)
-    }
+    } else this.#call.onSent?.()
   }
 
   onResponseStart(_controller: unknown, code: number, headers: Record<string, string | string[] | undefined>): void {

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises'
 import * as E from 'fp-ts/lib/Either.js'
 import type { Scope, ServedResource } from '../../core/ports.js'
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../effects/json.js'
@@ -51,9 +50,9 @@ export async function listAll(
   let limit = settings.pageItems
   let token: string | undefined
   let restarts = 0
-  const ask = () => {
+  const ask = (onSent?: () => void) => {
     const path = withQuery(base.right, { limit, continue: token })
-    return send({ method: 'GET', path, accept }, within(settings.requestTimeout, signal))
+    return send({ method: 'GET', path, accept, onSent }, within(settings.requestTimeout, signal))
   }
   for (let asked = ask(); ; ) {
     const page = await asked
@@ -75,9 +74,11 @@ export async function listAll(
     }
     token = next
     if (token !== undefined) {
-      asked = ask()
-      // Lets the request leave.
-      await setImmediate()
+      // A request needs a few turns of the event loop to leave, so the work on this page must wait for that.
+      await new Promise<unknown>((resolve) => {
+        asked = ask(() => resolve(undefined))
+        asked.then(resolve, resolve)
+      })
     }
     const start = items.length
     for (const item of found) items.push(objectOf(item, scope))

@@ -43,8 +43,7 @@ function mix(hash: number, more: number): number {
 function hashOf(text: string): number {
   const { length } = text
   if (length === 0) return 0
-  const middle = (text.charCodeAt(length >> 1) << 8) ^ (text.charCodeAt((length * 3) >> 2) << 14)
-  return length ^ middle ^ (text.charCodeAt(length >> 2) << 19) ^ (text.charCodeAt(length - 1) << 23)
+  return length ^ (text.charCodeAt(length >> 1) << 8) ^ (text.charCodeAt(length - 1) << 15)
 }
 
 function shareText(text: string): string {

@@ -37,7 +37,7 @@ export function stepLogger(logger: Logger): (step: Step) => void {
       return
     }
     const { controller, key, results, outcome } = redactStep(step)
-    const id = `${controller} ${objectId(key)}`
+    const id = (): string => `${controller} ${objectId(key)}`
     const effects = results.filter(madeChange).map(({ effect }) => describeEffect(effect))
     const fields = { controller, key: describeRef(key), effects }
 
@@ -45,10 +45,10 @@ export function stepLogger(logger: Logger): (step: Step) => void {
       if (effect.type !== 'emitEvent' || outcome.type !== 'failed' || !isNews(controller, outcome.reason)) continue
       logger.warn({ controller, key: fields.key, error: outcome.message }, 'Events are being lost')
     }
-    if ('message' in outcome && isNews(id, outcome.message)) {
+    if ('message' in outcome && isNews(id(), outcome.message)) {
       const { type, safeMessage, message, ...details } = outcome
       logger[type === 'held' ? 'warn' : 'error']({ ...fields, error: message, ...details }, SUMMARY[type])
-    } else if (outcome.type === 'done' && troubles.delete(id)) logger.info(fields, 'Recovered')
-    else logger[effects.length > 0 ? 'info' : 'debug']({ ...fields, outcome: outcome.type }, 'Reconciled')
+    } else if (outcome.type === 'done' && troubles.size > 0 && troubles.delete(id())) logger.info(fields, 'Recovered')
+    else logger[effects.length > 0 ? 'info' : 'debug']({ controller, key: fields.key, effects, outcome: outcome.type }, 'Reconciled')
   }
 }

@@ -13,7 +13,7 @@ import type { Reader } from './observe/dependents.js'
 import type { World } from './observe/observation.js'
 import { Observer } from './observe/observer.js'
 import type { ReadRecord } from './observe/reads.js'
-import type { Barrier } from './observe/source.js'
+import { type Barrier, isBehind } from './observe/source.js'
 import { RuleError, refuseAsync } from './rules.js'
 import { spawn } from './runtime/task.js'
 import { newTimer } from './runtime/timers.js'
@@ -29,8 +29,8 @@ const SHARE_OF_TIMEOUT = 0.9
 /** One admission request, from its arrival to its answer, which is given once. */
 export class Review implements Reader, Actor {
   readonly isWebhook = true
-  readonly barriers = new Set<Barrier>()
-  readonly doubts = new Map<string, Doubt>()
+  barriers?: Set<Barrier>
+  doubts?: Map<string, Doubt>
   private phase: 'waiting' | 'running' | 'answered' = 'waiting'
   private conflicts = 0
   private sensitive: boolean
@@ -76,7 +76,7 @@ export class Review implements Reader, Actor {
 
   private run(): void {
     const { world, observer } = this
-    if (observer.stillLoading || [...this.barriers].some(({ source }) => source.state.type === 'ready')) return
+    if (observer.stillLoading || isBehind(this)) return
     const [observed, observation] = observer.run((view, reads) => this.decide(view, reads))
     this.sensitive ||= observation.sensitive
     if (observed.type === 'missed') return

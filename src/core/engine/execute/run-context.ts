@@ -23,7 +23,7 @@ export interface Actor extends Waiter {
   readonly controllerName: string
   readonly isWebhook?: boolean
   /** By object id. */
-  readonly doubts: Map<string, Doubt>
+  doubts?: Map<string, Doubt>
   /** By object and field manager, from the last run that applied anything. */
   applied?: Map<string, Applied>
   readonly echoes?: Echoes

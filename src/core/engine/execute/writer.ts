@@ -187,6 +187,7 @@ export class Writer {
     const { target, guard } = thread
     if (failure.code === 0 || failure.code >= 500) {
       const generateName = 'object' in effect ? effect.object.metadata.generateName : undefined
+      context.actor.doubts ??= new Map()
       context.actor.doubts.set(objectId({ ...target, name: target.name || `${generateName}*` }), {
         ref: target,
         generateName,

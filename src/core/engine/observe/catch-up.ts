@@ -6,7 +6,7 @@ import type { Runtime } from '../runtime/runtime.js'
 import { suspend, type Task } from '../runtime/task.js'
 import { newTimer } from '../runtime/timers.js'
 import { expectationOf } from './cache.js'
-import type { Source, Waiter } from './source.js'
+import { isBehind, type Source, type Waiter } from './source.js'
 import { isAtLeast } from './versions.js'
 
 /** A list that never works must not keep every key from running. */
@@ -41,15 +41,14 @@ export function* catchUp(runtime: Runtime, source: Source): Task<void> {
   const listedAt = String(fieldOf(reply.right.body.metadata, 'resourceVersion'))
 
   let caughtUp = (): void => {}
-  const isBehind = (): boolean => waiter.barriers.size > 0 && source.state.type === 'ready'
-  const waiter: Waiter = { barriers: new Set(), reconsider: () => isBehind() || caughtUp() }
+  const waiter: Waiter = { reconsider: () => isBehind(waiter) || caughtUp() }
   for (const item of items) source.expect(item.metadata, expectationOf(item), waiter)
   const listed = new Set(items.map(({ metadata }) => qualifiedName(metadata)))
   for (const [name, { raw }] of source.store.entries) {
     const isGone = !listed.has(name) && isAtLeast(listedAt, raw.metadata.resourceVersion ?? '')
     if (isGone) source.expect(raw.metadata, { type: 'gone', uid: raw.metadata.uid }, waiter)
   }
-  if (!isBehind()) return
+  if (!isBehind(waiter)) return
   yield* suspend<void>((resume) => {
     caughtUp = () => {
       caughtUp = () => {}

@@ -26,8 +26,15 @@ export type Barrier = {
 }
 
 export interface Waiter {
-  readonly barriers: Set<Barrier>
+  /** Absent while there are none, as for nearly every key: an empty set is 150 bytes. */
+  barriers?: Set<Barrier>
   reconsider(): void
+}
+
+/** Whether it waits for a watch to catch up. A failed watch holds nobody back. */
+export function isBehind({ barriers }: Waiter): boolean {
+  if (barriers) for (const { source } of barriers) if (source.state.type === 'ready') return true
+  return false
 }
 
 type Place = { readonly namespace?: string; readonly name: string }
@@ -153,6 +160,7 @@ export class Source {
     if (!earlier?.some((other) => other.waiter === waiter) && this.shows(name, expectation)) return
     const barrier = { source: this, expectation, listings: this.listings, waiter }
     this.barriers.set(name, earlier ? earlier.concat(barrier) : [barrier])
+    waiter.barriers ??= new Set()
     waiter.barriers.add(barrier)
   }
 
@@ -184,8 +192,8 @@ export class Source {
       const { waiter, expectation } = barrier
       const passes =
         isMoot(barrier) || (this.shows(name, expectation) && !left.some((other) => other.waiter === waiter))
-      if (passes) waiter.barriers.delete(barrier)
-      else if (waiter.barriers.has(barrier)) left.push(barrier)
+      if (!passes) left.push(barrier)
+      else if (waiter.barriers?.delete(barrier) && waiter.barriers.size === 0) waiter.barriers = undefined
     }
     if (left.length > 0) this.barriers.set(name, left)
     else this.barriers.delete(name)

@@ -10,7 +10,7 @@ import { MAX_CAUSES } from '../observe/derivations.js'
 import type { Observation, World } from '../observe/observation.js'
 import { Observer } from '../observe/observer.js'
 import { summarise } from '../observe/reads.js'
-import type { Barrier } from '../observe/source.js'
+import { type Barrier, isBehind } from '../observe/source.js'
 import { spawn } from '../runtime/task.js'
 import type { Cause, Step } from '../step.js'
 import { Agenda } from './agenda.js'
@@ -53,8 +53,8 @@ type Decision = Pick<Step, 'at' | 'dueAt' | 'causes' | 'effects' | 'inputs'>
 export class Key implements Reader, Actor {
   /** How many objects yield it. */
   yields = 0
-  readonly barriers = new Set<Barrier>()
-  readonly doubts = new Map<string, Doubt>()
+  barriers?: Set<Barrier>
+  doubts?: Map<string, Doubt>
   readonly echoes = new Echoes()
   applied?: Map<string, Applied>
   /** Whether the requests of the run under way give way to those of fresh changes. */
@@ -136,7 +136,7 @@ export class Key implements Reader, Actor {
     this.phase = 'running'
     const { due } = this
     if (due === undefined || this.isWaiting || !this.scheduler.owns(this.controllerName, this.ref)) this.rest()
-    else if (this.doubts.size === 0 || this.distrusted) this.run(due)
+    else if (!this.doubts?.size || this.distrusted) this.run(due)
     else {
       this.isBulk = due.priority !== 'fresh'
       this.scheduler.running.set(this, this.scheduler.world.runtime.now)
@@ -171,9 +171,7 @@ export class Key implements Reader, Actor {
 
   /** For its own writes to reach the view, for a load, or for a fight's delay. A failed watch holds no key back. */
   private get isWaiting(): boolean {
-    if (this.referee?.isHolding) return true
-    if (this.barriers.size > 0) for (const { source } of this.barriers) if (source.state.type === 'ready') return true
-    return this.observer.stillLoading
+    return this.referee?.isHolding || isBehind(this) || this.observer.stillLoading
   }
 
   private run({ at: dueAt, causes, priority }: Due): void {
@@ -240,7 +238,7 @@ export class Key implements Reader, Actor {
       at: decision.at,
       requeueAt: pacedRequeue(requeueTimeOf(decision.effects), decision.at, results),
       effectFailed: failures.length > 0,
-      inDoubt: this.doubts.size > 0,
+      inDoubt: Boolean(this.doubts?.size),
     })
     if (this.heard) for (const wakeUp of this.heard) this.weigh(wakeUp)
     this.heard = undefined

@@ -6,7 +6,7 @@ import type { Controller, EffectFailure, KeyContext } from '../../definitions/co
 import type { Agent } from '../../definitions/operator.js'
 import { readsToConfirm } from '../execute/confirm.js'
 import { isFailure, isWithheld } from '../execute/execution.js'
-import type { RunContext } from '../execute/run-context.js'
+import type { Doubt, RunContext } from '../execute/run-context.js'
 import type { Failure } from '../observe/cell.js'
 import type { ReadRecord } from '../observe/reads.js'
 import { failureOf } from '../protocol.js'
@@ -63,7 +63,7 @@ export const failuresOf = (results: readonly EffectResult[]): EffectFailure[] =>
 /** Finds out what became of writes with no answer. Gives the kinds for which that failed, by id. */
 export function* resolveDoubts(context: RunContext): Task<Map<string, Failure>> {
   const distrusted = new Map<string, Failure>()
-  const { doubts } = context.actor
+  const { doubts = new Map<string, Doubt>() } = context.actor
   for (const [id, doubt] of doubts) {
     const failure = yield* context.resolve(doubt)
     if (failure === undefined) {

@@ -1,5 +1,6 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel'
 import fc from 'fast-check'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { shared } from '../../src/adapters/kubernetes/sharing.js'
 import { mockServer, object, page } from './mock-server.js'
 import { ConfigMap, recorder } from './support.js'
@@ -55,4 +56,18 @@ test('the pages of a list and the events after it keep one copy of what they hav
   const added = await watch.next('changed c')
   expect(watch.events[1]).toEqual({ type: 'page', items: [items[0]] })
   expect(new Set([...items, added.object].map(({ data }) => data)).size).toBe(1)
+})
+
+test('the next page is asked for before the work on this one begins', async () => {
+  const server = await mockServer((call) => {
+    if (call.query.watch) call.stream()
+    else call.reply(200, page('1', [], call.query.continue ? undefined : 'more'))
+  })
+  const watch = recorder()
+  const onSent = ({ request }) => request.path.includes('continue') && watch.listener({ type: 'asked' })
+  subscribe('undici:client:sendHeaders', onSent)
+  onTestFinished(() => void unsubscribe('undici:client:sendHeaders', onSent))
+  ;(await server.client()).watch(ConfigMap, watch.listener)
+  await watch.next('listed')
+  expect(watch.story()).toEqual(['listing', 'asked', 'page', 'listed'])
 })
