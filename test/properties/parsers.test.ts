@@ -192,6 +192,11 @@ describe('templates', () => {
     })
   })
 
+  test('toToml leaves out a null field, and refuses a null item', () => {
+    expect(renderTemplate('{{ toToml . }}', { a: [null] }).left).toContain('a list holds a null')
+    expect(renderTemplate('{{ toToml . }}', { a: ['', { b: null }] })).toEqual(E.right('a = [ "", {} ]\n'))
+  })
+
   test.each(['1', '_1', '(', '.a', '"\\\\', '}}{{if 1}}{{'])('many of %j get a short answer', (unit) => {
     expect(renderTemplate(`{{ ${unit.repeat(20_000)} }}`, {}).left.length).toBeLessThan(1100)
   })

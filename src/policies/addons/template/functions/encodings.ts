@@ -54,6 +54,13 @@ const UNSAFE_IN_HTML = /[<>&\u2028\u2029]/g
 /** The mark that ends a document would end the manifest into which the text is put. */
 export const printYaml = (value: Value): string => toYaml(toJson(value)).replace(/\n(\.\.\.\n)?$/, '')
 
+/** TOML has no null, and the library can crash on one. */
+function withoutNils(value: Value): Value {
+  if (isNil(value)) refuse('a list holds a null, which TOML does not have')
+  if (!isDict(value)) return isList(value) ? value.map(withoutNils) : value
+  return new Map([...value].filter(([, item]) => !isNil(item)).map(([key, item]) => [key, withoutNils(item)]))
+}
+
 type Reader = (text: string) => E.Either<string, Json>
 
 const catching =
@@ -98,7 +105,7 @@ export const encodings: Functions = {
   toPrettyJson: printingJson('\n', UNSAFE_IN_HTML),
   toRawJson: printingJson('', /[\u2028\u2029]/g),
   toYaml: fixed([anything], printYaml),
-  toToml: fixed([dict], (map) => attempt(() => stringifyToml(toJson(map)))),
+  toToml: fixed([dict], (map) => attempt(() => stringifyToml(toJson(withoutNils(map))))),
   fromJson: reading(readJson, 'map'),
   fromJsonArray: reading(readJson, 'list'),
   fromYaml: reading(readYaml, 'map'),
