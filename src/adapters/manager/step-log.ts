@@ -49,6 +49,10 @@ export function stepLogger(logger: Logger): (step: Step) => void {
       const { type, safeMessage, message, ...details } = outcome
       logger[type === 'held' ? 'warn' : 'error']({ ...fields, error: message, ...details }, SUMMARY[type])
     } else if (outcome.type === 'done' && troubles.size > 0 && troubles.delete(id())) logger.info(fields, 'Recovered')
-    else logger[effects.length > 0 ? 'info' : 'debug']({ controller, key: fields.key, effects, outcome: outcome.type }, 'Reconciled')
+    else
+      logger[effects.length > 0 ? 'info' : 'debug'](
+        { controller, key: fields.key, effects, outcome: outcome.type },
+        'Reconciled',
+      )
   }
 }
