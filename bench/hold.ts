@@ -1,4 +1,4 @@
-/** Listing many Jobs and holding them. Half have finished, and none is due to be deleted for a day. */
+/** Listing many Jobs and holding them. A quarter have finished, and none is due to be deleted for a day. */
 import type { ChildProcess } from 'node:child_process'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { eventually } from '../test/support/control-plane.js'
@@ -10,24 +10,22 @@ const [ROUNDS, COUNT] = [3, scaled(20_000)]
 
 const INFORMER = "client-node's informer"
 
-/** Resident memory is read this long after the sync, with no collection forced. */
+/** Resident memory is read this long after the work is done, with no collection forced. */
 const SETTLING = 2000
 
 async function measureNode(child: ChildProcess) {
-  const { seconds } = await nextMessage(child)
+  const times = await nextMessage(child)
   await sleep(SETTLING)
   const resident = residentMegabytes(child)
   child.send('weigh')
-  const { heap, growth, objects } = await nextMessage(child)
-  if (objects !== COUNT) throw new Error(`It dealt with ${objects} of ${COUNT} Jobs`)
-  return { seconds, resident, heap, growth }
+  return { resident, ...times, ...(await nextMessage(child)) }
 }
 
 export const run = () =>
   withArena(async (arena) => {
     const jobs = await createJobs(arena, COUNT, 86_400)
     const bytes = jobs.map((job) => JSON.stringify(job).length)
-    await inParallel([...jobs.keys()].slice(0, COUNT / 2), async (number) => {
+    await inParallel([...jobs.keys()].slice(0, COUNT / 4), async (number) => {
       bytes[number] = JSON.stringify(await finish(arena, jobs[number])).length
     })
     console.log(`${COUNT} Jobs, of ${Math.round(bytes.reduce((sum, each) => sum + each) / COUNT)} bytes on average`)
@@ -38,11 +36,12 @@ export const run = () =>
       return { resident: residentMegabytes(child) }
     }
     const results = await alternate(ROUNDS, {
-      Reckon: () => during(arena.startNode('holding-operator'), measureNode),
-      [INFORMER]: () => during(arena.startNode('informer'), measureNode),
+      Reckon: () => during(arena.startNode('holding-operator', String(COUNT)), measureNode),
+      [INFORMER]: () => during(arena.startNode('informer', String(COUNT)), measureNode),
       [KCM]: () => during(arena.startGo(TTL_CONTROLLER), measureGo),
     })
     compare(results, INFORMER, 'seconds', 'Seconds to sync, imports aside', { atMost: 0.7 })
+    compare(results, INFORMER, 'secondsToRun', 'Seconds until Reckon has also reconciled each Job')
     compare(results, INFORMER, 'heap', 'Live heap in MB', { atMost: 0.6 })
     compare(results, INFORMER, 'growth', 'Live heap in MB, less that after the imports')
     compare(results, INFORMER, 'resident', 'Resident MB')

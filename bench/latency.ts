@@ -10,7 +10,7 @@ import { alternate, compare, scaled } from './support/compare.js'
 import { checkpoint } from './support/etcd.js'
 import { createJobs, finish, JOBS } from './support/jobs.js'
 
-const [ROUNDS, WARM_UP, CHANGES] = [3, scaled(100), scaled(400)]
+const [ROUNDS, WARM_UP, CHANGES] = [3, scaled(100), scaled(300)]
 
 /** Long enough for a side to finish the run that its own write wakes. */
 const PAUSE = 3

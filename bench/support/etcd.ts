@@ -29,15 +29,28 @@ export async function reaching(arena: Arena, revision: number): Promise<number> 
   return performance.now()
 }
 
+/** In pages, since an answer may hold only 4 MB. */
+async function readAll(arena: Arena, collection: string): Promise<{ key: string; value: string }[]> {
+  const prefix = `/registry/${collection.split('/').at(-1)}`
+  const found = []
+  for (let from = `${prefix}/`; ; ) {
+    const { kvs = [], more } = await call(arena, 'range', {
+      key: base64(from),
+      range_end: base64(`${prefix}0`),
+      limit: 500,
+    })
+    found.push(...kvs)
+    if (!more) return found
+    from = `${Buffer.from(kvs.at(-1).key, 'base64')}\0`
+  }
+}
+
 /** Notes all objects of a collection such as `/apis/batch/v1/jobs`, and gives the function that puts them back. */
 export async function checkpoint(arena: Arena, collection: string): Promise<() => Promise<void>> {
-  const prefix = `/registry/${collection.split('/').at(-1)}`
-  const read = async () =>
-    (await call(arena, 'range', { key: base64(`${prefix}/`), range_end: base64(`${prefix}0`) })).kvs ?? []
-  const saved = new Map<string, string>((await read()).map(({ key, value }) => [key, value]))
+  const saved = new Map((await readAll(arena, collection)).map(({ key, value }) => [key, value]))
 
   return async () => {
-    const operations = (await read()).flatMap(({ key, value }) => {
+    const operations = (await readAll(arena, collection)).flatMap(({ key, value }) => {
       if (!saved.has(key)) return { request_delete_range: { key } }
       return saved.get(key) === value ? [] : { request_put: { key, value: saved.get(key) } }
     })
