@@ -4,9 +4,9 @@ import type { View } from '../../core/definitions/view.js'
 import type { Effect } from '../../effects/effect.js'
 import type { Connection, ObjectRef } from '../../effects/reference.js'
 
-/** One question to the view, and its answer. */
 type Method = Exclude<keyof View, '~declared'>
 
+/** One question to the view, and its answer. */
 export type Look = {
   readonly method: Method
   readonly connection?: Connection
