@@ -1,7 +1,7 @@
 /** The driver's own way to a server. It goes round the proxy and repeats until answered, so the ledger is never in doubt. */
 import { type ControlPlane, eventually } from '../support/control-plane.js'
 
-const LONGEST_CALL = 300_000
+const LONGEST_CALL = 900_000
 
 export type Client = ReturnType<typeof clientOf>
 

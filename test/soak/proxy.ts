@@ -6,7 +6,9 @@ import { Agent, createServer, request as send } from 'node:https'
 import type { AddressInfo, Socket } from 'node:net'
 import { buffer } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { createSecureContext } from 'node:tls'
 import type { Dice } from '../../src/testing/generate/dice.js'
+import { keyPair } from '../support/certificates.js'
 import type { ControlPlane } from '../support/control-plane.js'
 import type { Tally } from './tally.js'
 
@@ -33,8 +35,8 @@ export async function startProxy(
   server: ControlPlane,
   { dice, faults, note }: { dice: Dice; faults: Tally; note(line: string): void },
 ) {
-  const [cert, key] = [server.caFile, server.caFile.replace(/crt$/, 'key')].map((file) => readFileSync(file))
-  const agent = new Agent({ ca: cert, keepAlive: true })
+  const { cert, key } = keyPair('proxy')
+  const agent = new Agent({ secureContext: createSecureContext({ ca: readFileSync(server.caFile) }), keepAlive: true })
   const sockets = new Set<Socket>()
   const watches = new Set<Watch>()
   const mishaps = new Map<Mishap, { longestDelay: number }>()
@@ -103,7 +105,13 @@ export async function startProxy(
   await once(listener.listen(0, '127.0.0.1'), 'listening')
 
   return {
-    url: `https://127.0.0.1:${(listener.address() as AddressInfo).port}`,
+    kubeconfig(user?: object) {
+      const config = JSON.parse(readFileSync(server.kubeconfig, 'utf8'))
+      const { port } = listener.address() as AddressInfo
+      config.clusters[0].cluster = { server: `https://127.0.0.1:${port}`, 'certificate-authority-data': btoa(cert) }
+      if (user) config.users[0].user = user
+      return JSON.stringify(config)
+    },
     /** Every write that was sent, those to Leases aside. */
     writes,
     /** No such write is still on its way to the server. */

@@ -1,6 +1,6 @@
 /** Two control planes, and the operator installed on one of them from the manifests that it prints. */
 import { execFile } from 'node:child_process'
-import { readFileSync, writeFileSync } from 'node:fs'
+import { writeFileSync } from 'node:fs'
 import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
@@ -16,6 +16,7 @@ import { PROTECTION_CONFIG, UNASKED } from './workloads/protection.js'
 
 const POLICIES = ['usage', 'protection', 'idler', 'addons']
 const namespace = kindIn('v1', 'Namespace')
+const secret = kindIn('v1', 'Secret', 'addons')
 
 /** How long the servers may take to boot before the machine counts as slow. */
 const QUICK_BOOT = 12_000
@@ -88,13 +89,6 @@ async function install(home: ControlPlane, { built, shards }: Plot, webhookPort:
   return [...args, config, `--webhook-cert-dir=${certDir}`]
 }
 
-function kubeconfigSecret(managed: ControlPlane, url: string) {
-  const kubeconfig = JSON.parse(readFileSync(managed.kubeconfig, 'utf8'))
-  kubeconfig.clusters[0].cluster = { server: url, 'certificate-authority-data': readFileSync(managed.caFile, 'base64') }
-  const data = { kubeconfig: btoa(JSON.stringify(kubeconfig)) }
-  return kindIn('v1', 'Secret', 'addons')('managed-sveltos-kubeconfig', { data })
-}
-
 export async function openSite(plot: Plot) {
   const { built, dice, faults, note, defer } = plot
   const stoppedLater = <Part extends { stop(): unknown }>(part: Part) => {
@@ -124,11 +118,13 @@ export async function openSite(plot: Plot) {
   ])
 
   const managedProxy = await proxyTo(managed, 'to-managed')
-  await clientOf(home).apply(kubeconfigSecret(managed, managedProxy.url))
+  await clientOf(home).apply(
+    secret('managed-sveltos-kubeconfig', { data: { kubeconfig: btoa(managedProxy.kubeconfig()) } }),
+  )
   const token = (await home.kubectl(['create', 'token', 'reckon', '-n', 'reckon-system', '--duration=720h'])).trim()
   for (const name of ['elder', 'second', 'third']) {
     const proxy = await proxyTo(home, `from-${name}`)
-    const env = { KUBECONFIG: home.kubeconfigFor(name, { token }, proxy.url), POD_NAMESPACE: 'reckon-system' }
+    const env = { KUBECONFIG: writeIn(home, name, proxy.kubeconfig({ token })), POD_NAMESPACE: 'reckon-system' }
     const replica = new Replica(name, proxy, { built, args, env, note: (line) => note(name, line) })
     replicas.push(replica)
     defer(() => replica.retire())

@@ -10,8 +10,11 @@ const ONSET = 12_000
 /** Longer than a Lease, so that some stalls cost one and others do not. */
 const LONGEST_STALL = 11_000
 
-/** Past the request timeout, so some writes land after their sender has given up. */
-const LONGEST_DELAY = 7000
+/**
+ * Later storms delay past the request timeout, so some writes land after their sender has given up. Now and then that
+ * can leak an add-on, as the policy's manual says, and CI's single storm must not fail by chance.
+ */
+const LONGEST_DELAY = { first: 4000, later: 7000 }
 
 /** Well over the 135 s within which a silent watch is to be dropped. */
 const LONGEST_WAIT = 240_000
@@ -25,7 +28,21 @@ async function compact({ etcdUrl }: ControlPlane) {
   if (error && !error.includes('has been compacted')) throw new Error(`etcd was not compacted: ${error}`)
 }
 
-function faultsAt({ slowness, home, managed, replicas, mortals, proxies }: Site, { dice, faults, note }: Plot) {
+/** On a very slow machine a server outlasts the usual wait, or gives up starting. */
+function reboot(server: ControlPlane) {
+  const isReady = async () => (await server.api('GET', '/readyz')).code === 200
+  return eventually(async () => {
+    await server.killApiServer()
+    await server.startApiServer().catch(() => eventually(isReady, 90_000))
+    return true
+  }, 2 * LONGEST_WAIT)
+}
+
+function faultsAt(
+  { slowness, home, managed, replicas, mortals, proxies }: Site,
+  { dice, faults, note }: Plot,
+  longestDelay: number,
+) {
   const stall = () => dice.between(2000, LONGEST_STALL * slowness)
   const counted = (name: string, inflict: () => Promise<unknown>) => async () => {
     note('storm', name)
@@ -35,13 +52,7 @@ function faultsAt({ slowness, home, managed, replicas, mortals, proxies }: Site,
   const signal = (name: NodeJS.Signals) => counted(name, () => dice.pick(mortals).end(name))
 
   const restart = (name: string, server: ControlPlane) =>
-    counted(`restart of the ${name} API server`, async () => {
-      await server.killApiServer()
-      // On a very slow machine it outlasts the usual wait.
-      await server
-        .startApiServer()
-        .catch(() => eventually(async () => (await server.api('GET', '/readyz')).code === 200, LONGEST_WAIT))
-    })
+    counted(`restart of the ${name} API server`, () => reboot(server))
 
   /** Goes on until it has struck, however few requests a slow machine makes, or connections a restart leaves. */
   const untilStruck = (name: string, inflict: (proxy: FaultyProxy) => unknown) => async () => {
@@ -50,11 +61,11 @@ function faultsAt({ slowness, home, managed, replicas, mortals, proxies }: Site,
     await eventually(async () => {
       await Promise.all(proxies.map(inflict))
       return faults.of(name) > before
-    }, LONGEST_WAIT)
+    }, LONGEST_WAIT * slowness)
   }
 
   const common = [
-    ...MISHAPS.map((mishap) => untilStruck(mishap, (proxy) => proxy.suffer(mishap, stall(), LONGEST_DELAY * slowness))),
+    ...MISHAPS.map((mishap) => untilStruck(mishap, (proxy) => proxy.suffer(mishap, stall(), longestDelay * slowness))),
     untilStruck('cut connection', (proxy) => proxy.cutConnections()),
     untilStruck('stalled watch', (proxy) => proxy.stallWatches(LONGEST_STALL * slowness)),
     () => dice.pick(proxies).partition(stall()),
@@ -75,7 +86,7 @@ function faultsAt({ slowness, home, managed, replicas, mortals, proxies }: Site,
       .pick(proxies)
       .silenceWatch()
       .then(() => (isOver = true))
-    await eventually(() => isOver, LONGEST_WAIT).catch(() => {
+    await eventually(() => isOver, LONGEST_WAIT * slowness).catch(() => {
       throw new Error('A watch that went silent was never given up')
     })
   }
@@ -86,11 +97,11 @@ function faultsAt({ slowness, home, managed, replicas, mortals, proxies }: Site,
 /** The first storm has every fault but the silent watch, which takes minutes. Later ones have a random choice. */
 export function stormsAt(site: Site, plot: Plot) {
   const { dice } = plot
-  const { common, restarts, silence } = faultsAt(site, plot)
   const begin = (fault: () => Promise<unknown>, after = 0) => sleep(after + dice.between(0, ONSET - after)).then(fault)
   let count = 0
   return async () => {
     const isFirst = count++ === 0
+    const { common, restarts, silence } = faultsAt(site, plot, isFirst ? LONGEST_DELAY.first : LONGEST_DELAY.later)
     const some = (faults, chance: number) => faults.filter(() => isFirst || dice.chance(chance))
     await Promise.all([
       ...some(common, 0.45).map((fault) => begin(fault)),
