@@ -64,8 +64,9 @@ export function admissionRequest(
   const subject = (object ?? oldObject) as RawObject
   const { name } = subject.metadata
   const namespace = served.plural === 'namespaces' ? name : subject.metadata.namespace
-  const kind = { ...splitApiVersion(subject.apiVersion), kind: subject.kind }
-  const resource = { ...splitApiVersion(served.apiVersion), resource: served.plural }
+  const [form, home] = [splitApiVersion(subject.apiVersion), splitApiVersion(served.apiVersion)]
+  const kind = { group: form.group, version: form.version, kind: subject.kind }
+  const resource = { group: home.group, version: home.version, resource: served.plural }
   const operation = object === null ? 'DELETE' : oldObject === null ? 'CREATE' : 'UPDATE'
   return {
     uid,

@@ -71,7 +71,7 @@ export function inVersion(kind: Kind, object: RawObject): RawObject {
   if (!isConvertible(kind, object)) {
     throw notModelled(`the conversion of ${object.kind} from ${object.apiVersion} to ${apiVersion}`)
   }
-  return decodeAs(kind, { ...object, apiVersion })
+  return decodeAs(kind, withField(object, 'apiVersion', apiVersion))
 }
 
 /** What cannot be converted is kept in the version that it was written in. */

@@ -1,17 +1,26 @@
+import { getOrAdd } from '../../../core/maps.js'
 import type { ApiSuccess } from '../../../core/ports.js'
 import { kindId, type RawObject } from '../../../effects/reference.js'
 import { decodeBody } from './edits.js'
-import { forStorage, inVersion } from './kind.js'
+import { forStorage, inVersion, type Kind } from './kind.js'
 import { badRequest, Refusal } from './refusals.js'
-import { LOADER, NAMESPACES, type State } from './state.js'
+import { DEFINITIONS, LOADER, NAMESPACES, type State } from './state.js'
 import { withMetadata } from './values.js'
 import { nameFor, validate } from './write.js'
+
+const definitions = new WeakMap<RawObject, RawObject>()
+
+/** Every server of an operator loads the same frozen CRDs. Decoded once, they also share their compiled kinds. */
+const decodeGiven = (kind: Kind, given: RawObject): RawObject =>
+  kind.id === DEFINITIONS && Object.isFrozen(given)
+    ? getOrAdd(definitions, given, () => decodeBody(kind, given))
+    : decodeBody(kind, given)
 
 /** Stores an object that has a past: what a create would reset is kept, and what is missing is filled in. */
 export function load(state: State, given: RawObject): ApiSuccess {
   const kind = state.catalog.require(given)
   const { rules, resource } = kind
-  const decoded = decodeBody(kind, given)
+  const decoded = decodeGiven(kind, given)
   const { metadata } = decoded
   const name = nameFor(state, kind, decoded)
   const namespace = resource.namespaced ? metadata.namespace : undefined

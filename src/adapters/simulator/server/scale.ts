@@ -58,7 +58,8 @@ export function scaleOf(kind: Kind, object: RawObject, purpose?: 'read' | 'repla
   }
   const replicas = unset && purpose !== undefined ? UNSET : numberAt(object, ...paths.wanted)
   const scale = {
-    ...SCALE,
+    apiVersion: SCALE.apiVersion,
+    kind: SCALE.kind,
     metadata: copyOf({ name, namespace, uid, resourceVersion, creationTimestamp }),
     spec: replicas === 0 ? {} : { replicas },
     status: copyOf({
@@ -70,7 +71,7 @@ export function scaleOf(kind: Kind, object: RawObject, purpose?: 'read' | 'repla
   const owners = entriesOf(object).filter(({ fieldsV1 }) => intersection(fieldsV1, setOfPath(paths.wanted)))
   return withEntries(
     scale,
-    owners.map((entry) => ({ ...entry, apiVersion: SCALE.apiVersion, fieldsV1: REPLICAS })),
+    owners.map((entry) => withFields(entry, { apiVersion: SCALE.apiVersion, fieldsV1: REPLICAS })),
   )
 }
 

@@ -87,7 +87,7 @@ export function nameFor(state: State, kind: Kind, { metadata }: RawObject): stri
   if (metadata.name || !metadata.generateName) return metadata.name ?? ''
   for (;;) {
     const name = metadata.generateName.slice(0, 58) + state.newSuffix()
-    if (state.find(kind, { ...metadata, name }) === undefined) return name
+    if (state.find(kind, { namespace: metadata.namespace, name }) === undefined) return name
   }
 }
 

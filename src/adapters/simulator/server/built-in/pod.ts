@@ -122,7 +122,7 @@ function admit(pod: RawObject, old: RawObject | undefined): RawObject {
     ? objectAt(old, 'spec')
     : { priority: 0, preemptionPolicy: 'PreemptLowerPriority' }
   return withFields(pod, {
-    spec: withDefaults({ ...spec, tolerations: [...given, ...added] }, { priority, preemptionPolicy }),
+    spec: withDefaults(withFields(spec, { tolerations: [...given, ...added] }), { priority, preemptionPolicy }),
   })
 }
 

@@ -98,7 +98,7 @@ function established(definition: RawObject, now: string): RawObject {
     condition('Established', 'InitialNamesAccepted', 'the initial names have been accepted', now),
   ]
   const storedVersions = [...new Set([...listAt(status, 'storedVersions'), ...storage])]
-  return withFields(definition, { status: { ...status, acceptedNames: names, conditions, storedVersions } })
+  return withFields(definition, { status: withFields(status, { acceptedNames: names, conditions, storedVersions }) })
 }
 
 export function terminatingDefinition(definition: RawObject, now: string): RawObject {
