@@ -11,7 +11,8 @@ import {
 } from 'kube-reckon/addons'
 import { action, check, objectsOf, replay } from 'kube-reckon/testing'
 import { expect, test } from 'vitest'
-import { isProvisioned } from '../../src/policies/addons/summaries/progress.js'
+import { entryOf, isProvisioned } from '../../src/policies/addons/summaries/progress.js'
+import { chart, renderedInPlace } from '../policies/addons/helm/support.js'
 import {
   at,
   CANARY,
@@ -24,6 +25,7 @@ import {
   settings,
   source,
 } from '../policies/addons/support.js'
+import { chartLists, entryFor, holderOf, isOfRelease, releasePromises } from './releases.js'
 
 const CLUSTERS = ['north/oslo', 'north/riga', 'south/porto']
 const SOURCES = ['north/one', 'north/two', 'south/one']
@@ -72,15 +74,19 @@ const asOf = (world, position) => (kind, address) => {
 /** A run confirms its reads after its summary's last write, so the object must have been unwanted since then. */
 function deletesNothingWanted(world) {
   const { by, cluster: place, before, after } = world.history.at(-1)
-  if (by !== 'operator' || !place || after) return true
-  const address = summaryAt(ownerOf(before), place)
+  if (by !== 'operator' || !place || after || before.kind === 'Secret') return true
+  const address = isOfRelease(before) ? holderOf(world, place, placeOf(before)) : summaryAt(ownerOf(before), place)
+  const isUnwantedBy = (summary, find) =>
+    isOfRelease(before)
+      ? !entryFor(summary, placeOf(before))
+      : wantedBy(summary, find)?.includes(placeOf(before)) === false
   const isStatusWrite = (change) =>
     change.actor === 'addons-summary' && subjectOf(change).metadata.name === address.name
   const since = world.history.findLastIndex(isStatusWrite)
   return world.history.slice(since).some((_change, offset) => {
     const find = asOf(world, since + offset)
     const summary = find(ClusterSummary, address)
-    return !summary || isTerminating(summary) || wantedBy(summary, find)?.includes(placeOf(before)) === false
+    return !summary || isTerminating(summary) || isUnwantedBy(summary, find)
   })
 }
 
@@ -144,7 +150,7 @@ function lowestTierOwns(world) {
         policyRefs.every(({ deploymentType }) => deploymentType === 'Remote') &&
         wantedBy(summary, find)
       return wanted
-        ? [{ name: summary.metadata.name, tier, wanted, status: summary.status.featureSummaries?.[0].status }]
+        ? [{ name: summary.metadata.name, tier, wanted, status: entryOf(summary, 'Resources')?.status }]
         : []
     })
     const objects = new Map(deployedIn(world.on(place)).map((object) => [placeOf(object), object]))
@@ -207,6 +213,7 @@ const specs = (mayUseSet, dependsOn) =>
       sources: fc.subarray(SOURCES, { maxLength: 2 }),
       local: fc.constantFrom([], [], [], [from('north/two', { deploymentType: 'Local' })]),
       rest: fc.record({
+        helmCharts: chartLists,
         tier: fc.constantFrom(100, 50, 10),
         syncMode: fc.constantFrom('Continuous', DRIFT),
         maxUpdate: fc.constantFrom(undefined, 1, 2, '50%'),
@@ -234,8 +241,10 @@ function editCluster(world, place, recipe) {
 
 const given = (name, spec) => profile(name, { continueOnConflict: true, ...spec })
 
+const releases = releasePromises(CLUSTERS)
+
 const suite = {
-  operator: addonsPolicy(),
+  operator: addonsPolicy({ handlers: [renderedInPlace] }),
   clusters: CLUSTERS,
   given: [
     ...CLUSTERS.map((place) => cluster(place)),
@@ -243,13 +252,14 @@ const suite = {
     contentOf('north/two', ['north/y']),
     contentOf('south/one', ['south/z']),
     set('spare', { maxReplicas: 1 }),
-    given('a', { policyRefs: [from('north/one')], maxUpdate: 1 }),
+    given('a', { policyRefs: [from('north/one')], helmCharts: [chart('apps/web', { values: '{}' })], maxUpdate: 1 }),
   ],
   kinds: [
     objectsOf(ClusterProfile, { names: ['a', 'b'], fields: ({ name }) => specs(true, [name === 'a' ? 'b' : 'a']) }),
     objectsOf(Profile, { names: ['c'], namespaces: ['north'], fields: specs(false, undefined) }),
   ],
   actions: {
+    ...releases.actions,
     'write a source': action(
       fc.tuple(
         fc.constantFrom(...SOURCES),
@@ -272,12 +282,14 @@ const suite = {
     }),
   },
   always: {
+    ...releases.always,
     'nothing is deleted that was wanted when its reads were confirmed': deletesNothingWanted,
     'no cluster is admitted beyond maxUpdate': admitsWithinLimit,
     'updatingClusters is within the current maxUpdate': listsWithinLimit,
     'a Profile stays in its namespace': staysInNamespace,
   },
   eventually: {
+    ...releases.eventually,
     'each object has one owner, of the lowest tier': lowestTierOwns,
     'withdrawal leaves nothing': leavesNothing,
   },
@@ -331,5 +343,23 @@ test('withdrawal outlasts an outage', () => {
     actions: { relabel: suite.actions.relabel },
     faults: ['outage'],
     waits: ['45s'],
+  })
+})
+
+// Three profiles in one cluster, so that releases change hands far more often than in the whole suite.
+test('rivals for releases keep the promises too', () => {
+  const rival = (name, tier) => given(name, { policyRefs: [], helmCharts: [chart('apps/web', { values: '{}' })], tier })
+  const fields = fc
+    .record({ helmCharts: chartLists, tier: fc.constantFrom(100, 50), syncMode: fc.constantFrom('Continuous', DRIFT) })
+    .map((spec) => ({
+      spec: { ...rival('', 100).spec, stopMatchingBehavior: 'WithdrawPolicies', reloader: false, ...spec },
+    }))
+  check({
+    ...suite,
+    seed,
+    scenarios: Number(process.env.SCENARIOS ?? 40),
+    given: [cluster(), set('spare', { maxReplicas: 1 }), rival('a', 100), rival('b', 100)],
+    kinds: [objectsOf(ClusterProfile, { names: ['a', 'b', 'c'], fields })],
+    actions: releasePromises(['north/oslo']).actions,
   })
 })

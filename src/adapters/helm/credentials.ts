@@ -5,7 +5,7 @@ import type { Chart, SecretRef } from '../../policies/addons/features/helm/decla
 import { HandlerError } from '../programs/failure.js'
 import { get, type Script } from './script.js'
 
-export type Login = { readonly username: string; readonly password: string; readonly identityToken?: string }
+type Login = { readonly username: string; readonly password: string; readonly identityToken?: string }
 export type Access = { readonly login?: Login; readonly ca?: string }
 
 const refusal = ({ namespace, name }: SecretRef, problem: string): HandlerError =>

@@ -26,7 +26,7 @@ const Revision = t.intersection([
   }),
   t.partial({ manifest: t.string, config: t.union([t.UnknownRecord, t.null]) }),
 ])
-export type Revision = t.TypeOf<typeof Revision>
+type Revision = t.TypeOf<typeof Revision>
 
 export const encodeRevision = (revision: Revision): string =>
   btoa(gzipSync(JSON.stringify(revision)).toString('base64'))
