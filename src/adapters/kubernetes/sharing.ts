@@ -1,7 +1,7 @@
 /**
  * Objects of a cluster have most of their bulk in common: `managedFields`, defaults, images, whole Pod templates. So
- * each part of a parsed object is looked up among those seen lately, and swapped for its equal if there is one. That
- * leaves a typical object a quarter of its size. The tables are fixed in size, and forget by overwriting.
+ * each part of a parsed object is looked up among those seen lately, and swapped for its equal if there is one. The
+ * tables are fixed in size, and forget by overwriting.
  */
 import type { Json } from '../../effects/json.js'
 import type { RawObject } from '../../effects/reference.js'

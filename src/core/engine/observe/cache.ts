@@ -8,6 +8,7 @@ import {
 } from '../../../effects/reference.js'
 import type { Width } from '../../definitions/declarations.js'
 import type { Kind } from '../../kinds/kind.js'
+import { getOrAdd } from '../../maps.js'
 import type { Scope } from '../../ports.js'
 import { formatSelector, type LabelSelector } from '../../selectors.js'
 import type { Runtime } from '../runtime/runtime.js'
@@ -19,9 +20,7 @@ class Shelves {
   readonly within = new Map<string, Shelves>()
 
   at(step: string): Shelves {
-    const shelf = this.within.get(step) ?? new Shelves()
-    this.within.set(step, shelf)
-    return shelf
+    return getOrAdd(this.within, step, () => new Shelves())
   }
 
   remove(source: Source, [step, ...rest]: readonly string[]): void {

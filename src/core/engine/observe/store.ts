@@ -1,6 +1,7 @@
 import { jsonEquals } from '../../../effects/json.js'
 import type { KubeObject, RawObject } from '../../../effects/reference.js'
 import type { Index, Query } from '../../definitions/view.js'
+import { getOrAdd } from '../../maps.js'
 import { equalitiesOf, matchesSelector } from '../../selectors.js'
 import type { Cause } from '../step.js'
 import { Dependents, type Interest, type Unsubscribe } from './dependents.js'
@@ -69,7 +70,7 @@ class Lookup {
     if (stayed === was.length && stayed === is.length) return
     for (const key of is) {
       if (was.includes(key)) continue
-      buckets.set(key, (buckets.get(key) ?? new Set<string>()).add(name))
+      getOrAdd(buckets, key, () => new Set<string>()).add(name)
       if (cause) wakeAffected(dependents, key, undefined, after, cause)
     }
     if (is.length > 0) this.keysByName.set(name, is)
@@ -113,11 +114,7 @@ export class Store {
   }
 
   get(name: string, interest: ObjectInterest): readonly [Entry | undefined, Unsubscribe] {
-    let dependents = this.byName.get(interest.decode)
-    if (dependents === undefined) {
-      dependents = new Dependents()
-      this.byName.set(interest.decode, dependents)
-    }
+    const dependents = getOrAdd(this.byName, interest.decode, () => new Dependents<ObjectInterest>())
     return [this.entries.get(name), dependents.add(name, interest)]
   }
 
