@@ -28,6 +28,8 @@ export type Call = {
   readonly mayWrite?: () => boolean
   /** Called as each attempt is written to its connection. */
   readonly onSent?: () => void
+  /** Shown the first piece of a successful answer, while the rest is on its way. */
+  readonly onHead?: (chunk: Buffer) => void
   /** Takes a successful answer piece by piece, in place of the reply's body. */
   readonly stream?: {
     opened(): void
@@ -198,7 +200,7 @@ class Exchange implements Dispatcher.DispatchHandler {
 
   #keep(chunk: Buffer): HttpFailure | undefined {
     const { responseBytes } = this.#settings
-    this.#chunks.push(chunk)
+    if (this.#chunks.push(chunk) === 1 && isSuccess(this.#code)) this.#call.onHead?.(chunk)
     this.#bytes += chunk.length
     if (this.#bytes <= responseBytes) return undefined
     return {

@@ -4,6 +4,7 @@ import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../eff
 import type { RawObject } from '../../effects/reference.js'
 import { scopePath, withQuery } from './calls.js'
 import { type Outcome, textOf, unreachable } from './failures.js'
+import type { Call } from './http.js'
 import type { Settings } from './options.js'
 import type { Send } from './retries.js'
 import { shared } from './sharing.js'
@@ -25,6 +26,37 @@ export function objectOf(sent: RawObject, { apiVersion, kind, metadataOnly }: Sc
   if (metadataOnly) return shared({ apiVersion, kind, metadata: sent.metadata })
   return shared(sent.kind === undefined ? ({ apiVersion, kind, ...(sent as JsonObject) } as RawObject) : sent)
 }
+
+type PageRequest = {
+  readonly token: string | undefined
+  readonly answer: ReturnType<Send>
+  /** Once the request has left or failed, which takes a few turns of the event loop. */
+  readonly sent: Promise<unknown>
+  /** The next page's token, where it comes ahead of the items, as it does for built-in kinds. It is only a guess. */
+  readonly hint: Promise<string | undefined>
+}
+
+const tokenIn = (head: Buffer): string | undefined =>
+  /^[^[]*"continue":"([\w=-]+)"/.exec(head.toString('latin1', 0, 2048))?.[1]
+
+function askFor(
+  token: string | undefined,
+  send: (hooks: Pick<Call, 'onSent' | 'onHead'>) => ReturnType<Send>,
+): PageRequest {
+  let onSent = (): void => {}
+  let onHead = (_head: Buffer): void => {}
+  const sent = new Promise<void>((resolve) => {
+    onSent = resolve
+  })
+  const hint = new Promise<string | undefined>((resolve) => {
+    onHead = (head) => resolve(tokenIn(head))
+  })
+  const answer = send({ onSent, onHead })
+  const ended = answer.then(noToken, noToken)
+  return { token, answer, sent: Promise.race([sent, ended]), hint: Promise.race([hint, ended]) }
+}
+
+const noToken = (): undefined => undefined
 
 type ListOptions = {
   readonly signal?: AbortSignal
@@ -48,22 +80,27 @@ export async function listAll(
   const accept = acceptFor(scope, 'PartialObjectMetadataList')
   let items: RawObject[] = []
   let limit = settings.pageItems
-  let token: string | undefined
   let restarts = 0
-  const ask = (onSent?: () => void) => {
+  const ask = (token?: string): PageRequest => {
     const path = withQuery(base.right, { limit, continue: token })
-    return send({ method: 'GET', path, accept, onSent }, within(settings.requestTimeout, signal))
+    return askFor(token, (hooks) =>
+      send({ method: 'GET', path, accept, ...hooks }, within(settings.requestTimeout, signal)),
+    )
   }
   for (let asked = ask(); ; ) {
-    const page = await asked
+    const { token } = asked
+    const hint = await asked.hint
+    const ahead = hint === undefined ? undefined : ask(hint)
+    const page = await asked.answer
     if (E.isLeft(page)) {
-      if (page.left.trouble === 'oversized' && limit > 1) limit = Math.ceil(limit / 8)
-      else if (page.left.code === 410 && token !== undefined && restarts++ < MOST_RESTARTS) {
+      if (page.left.trouble === 'oversized' && limit > 1) {
+        limit = Math.ceil(limit / 8)
+        asked = ask(token)
+      } else if (page.left.code === 410 && token !== undefined && restarts++ < MOST_RESTARTS) {
         // The token in the 410 would go on from a later state, and so mix two lists.
         items = []
-        token = undefined
+        asked = ask()
       } else return page
-      asked = ask()
       continue
     }
     const { metadata, items: sent } = page.right.body
@@ -72,17 +109,13 @@ export async function listAll(
     if (!isJsonArray(found) || !found.every(hasMetadata) || (next !== undefined && next === token)) {
       return E.left(unreachable(`The server's list of ${resource.plural} is malformed`))
     }
-    token = next
-    if (token !== undefined) {
-      // A request needs a few turns of the event loop to leave, so the work on this page must wait for that.
-      await new Promise<unknown>((resolve) => {
-        asked = ask(() => resolve(undefined))
-        asked.then(resolve, resolve)
-      })
+    if (next !== undefined) {
+      asked = ahead?.token === next ? ahead : ask(next)
+      await asked.sent
     }
-    const start = items.length
-    for (const item of found) items.push(objectOf(item, scope))
-    if (token === undefined) return E.right({ items, resourceVersion: textOf(metadata, 'resourceVersion') ?? '' })
-    onPage?.(items.slice(start))
+    const objects = found.map((item) => objectOf(item, scope))
+    for (const object of objects) items.push(object)
+    if (next === undefined) return E.right({ items, resourceVersion: textOf(metadata, 'resourceVersion') ?? '' })
+    onPage?.(objects)
   }
 }
