@@ -34,6 +34,22 @@ test('a program is ended at its deadline, even one that ignores SIGTERM', async 
   await expect(stubborn).rejects.toMatchObject({ reason: 'Timeout' })
 })
 
+test('a program that is called off may print while it tidies up', () =>
+  inScratchFolder(async (cwd) => {
+    const script = 'trap "echo cancelled; echo tidy > state; exit" TERM; : > state; while :; do sleep 0.05; done'
+    const giveUp = new AbortController()
+    const running = sh(['-c', script], { ...PATIENT, cwd, grace: 60_000, signal: giveUp.signal })
+    await expect.poll(() => existsSync(join(cwd, 'state')), { timeout: 30_000 }).toBe(true)
+    giveUp.abort()
+    await expect(running).rejects.toMatchObject({ reason: 'Timeout' })
+    expect(readFileSync(join(cwd, 'state'), 'utf8')).toBe('tidy\n')
+  }))
+
+test.each(['wait', 'exit'])('a process that holds the pipes open is not waited for, after %s', async (ending) => {
+  const script = `while echo; do sleep 0.05; done & ${ending}`
+  await expect(sh(['-c', script], { ...PATIENT, deadline: 200 })).rejects.toMatchObject({ reason: 'Timeout' })
+})
+
 test('a program is ended when it prints too much', async () => {
   await expect(sh(['-c', 'exec yes'], { ...PATIENT, outputLimit: 1000 })).rejects.toMatchObject({
     reason: 'OutputTooLarge',

@@ -1,12 +1,13 @@
 /** Runs another program: with no shell, a deadline, a limit on its output, and nothing of our environment. */
+
 import { spawn } from 'node:child_process'
 import { accessSync, constants, statSync } from 'node:fs'
 import { delimiter, resolve } from 'node:path'
 import type { Readable } from 'node:stream'
 import pLimit from 'p-limit'
+import { MEBIBYTE } from '../../core/yaml/limits.js'
 import { HandlerError } from './failure.js'
 
-const MIB = 2 ** 20
 const STDERR_KEPT = 4000
 
 export type ProgramDefinition = {
@@ -19,7 +20,7 @@ export type ProgramDefinition = {
   readonly atOnce?: number
 }
 
-export type RunOptions = {
+type RunOptions = {
   readonly cwd?: string
   /** All of its environment. Not even PATH is passed on unless it is here. */
   readonly env?: Readonly<Record<string, string | undefined>>
@@ -66,10 +67,11 @@ function keepEnd(stream: Readable): () => string {
 }
 
 function run(name: string, file: string, args: readonly string[], options: RunOptions): Promise<string> {
-  const { cwd, env = {}, input, deadline, grace = 2000, outputLimit = 32 * MIB, signal } = options
+  const { cwd, env = {}, input, deadline, grace = 2000, outputLimit = 32 * MEBIBYTE, signal } = options
   const calledOff = new HandlerError('Timeout', `${name} was called off.`)
   if (signal?.aborted) return Promise.reject(calledOff)
   const child = spawn(file, args, { cwd, env })
+  const exited = new Promise((resolve) => child.once('exit', resolve))
   const timers = [
     setTimeout(() => stop(new HandlerError('Timeout', `${name} took over ${deadline / 1000} s.`)), deadline),
   ]
@@ -79,9 +81,11 @@ function run(name: string, file: string, args: readonly string[], options: RunOp
     if (failure) return
     failure = why
     child.kill('SIGTERM')
-    // A process that it started may hold the pipes open.
-    child.stdout.destroy()
-    child.stderr.destroy()
+    // A process that it started may hold the pipes open. Closed any sooner, they would kill it as it tidies up.
+    exited.then(() => {
+      child.stdout.destroy()
+      child.stderr.destroy()
+    })
     timers.push(setTimeout(() => child.kill('SIGKILL'), grace))
   }
   const onAbort = () => stop(calledOff)
