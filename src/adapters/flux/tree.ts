@@ -37,13 +37,12 @@ export const textOf = (bytes: Buffer): string => legacyHookDecode(bytes)
 
 const isGzipped = (bytes: Buffer): boolean => bytes[0] === 0x1f && bytes[1] === 0x8b
 
+const TOO_LARGE = `the archive unpacks to more than ${MAX_UNPACKED / MEBIBYTE} MiB, which is the limit`
+const notWhole = (why: string): string => `the archive is not a whole .tar.gz (${why})`
+
 async function decompress(archive: Buffer): Promise<Buffer> {
   const tar = await promisify(gunzip)(archive, { maxOutputLength: MAX_UNPACKED }).catch(({ code, message }) => {
-    throw new Rejection(
-      code === 'ERR_BUFFER_TOO_LARGE'
-        ? `the archive unpacks to more than ${MAX_UNPACKED / MEBIBYTE} MiB, which is the limit`
-        : `the archive is not a whole .tar.gz (${message})`,
-    )
+    throw new Rejection(code === 'ERR_BUFFER_TOO_LARGE' ? TOO_LARGE : notWhole(message))
   })
   // The parser would open the second layer, with no limit.
   if (isGzipped(tar)) throw new Rejection('the archive is compressed twice')
@@ -56,7 +55,7 @@ export async function unpack(archive: Buffer): Promise<Tree> {
   const files = new Map<string, Buffer>()
   await new Promise((resolve, reject) => {
     const parser = new Parser({ strict: true, zstd: false, brotli: false })
-    parser.on('error', ({ message }) => reject(new Rejection(`the archive is not a whole .tar.gz (${message})`)))
+    parser.on('error', ({ message }) => reject(new Rejection(notWhole(message))))
     parser.on('end', resolve)
     parser.on('entry', (entry: ReadEntry) => {
       const path = entry.path.startsWith('/') ? undefined : resolveIn('.', entry.path)
@@ -71,5 +70,7 @@ export async function unpack(archive: Buffer): Promise<Tree> {
     })
     parser.end(tar)
   })
+  // A hard link takes no room in the archive, but a whole copy once it is written out.
+  if ([...files.values()].reduce((size, { length }) => size + length, 0) > MAX_UNPACKED) throw new Rejection(TOO_LARGE)
   return files
 }

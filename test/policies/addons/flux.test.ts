@@ -123,6 +123,9 @@ describe('policyRefs from Flux', () => {
       (await deploying({ 'a.yaml': object })).home.steps.some(({ sensitive }) => sensitive)
     expect(await isSensitive(service('one'))).toBe(false)
     expect(await isSensitive({ ...settings('key', { pin: 'MTIzNA==' }), kind: 'Secret' })).toBe(true)
+    const fields = ['apiVersion: v1', 'kind: Secret', 'metadata: {name: key}', 'stringData: {pin: hunter2}']
+    expect(await isSensitive(`{${fields.join(', ')}}`)).toBe(true)
+    expect(await isSensitive(`apiVersion: v1\nkind: List\nitems:\n- ${fields.join('\n  ')}`)).toBe(true)
   })
 
   test('a check supplies the files, and nothing is fetched', () => {
@@ -184,14 +187,19 @@ describe('archives', () => {
   })
 
   const MEMBER = gzipSync(Buffer.alloc(2 ** 20))
+  const LINKS = Array.from({ length: MAX_UNPACKED / 2 ** 20 }, (_, at) => [
+    `to${at}`,
+    { type: 'Link', linkpath: 'big' },
+  ])
   test.each([
     ['lies outside it', tarOf({ 'a/../../b': 'text' })],
     ['lies outside it', tarOf({ '/b': 'text' })],
     ['more than 128 MiB', Buffer.concat(Array(MAX_UNPACKED / 2 ** 20 + 1).fill(MEMBER))],
+    ['more than 128 MiB', tarOf({ big: Buffer.alloc(2 ** 20), ...Object.fromEntries(LINKS) })],
     ['compressed twice', gzipSync(tarOf({ a: 'text' }))],
     ['not a whole .tar.gz', tarOf({ a: 'text' }).subarray(0, 40)],
     ['not a whole .tar.gz', gzipSync('kind: Service\n'.repeat(100))],
     ['not a whole .tar.gz', gzipSync('short')],
     ['not a whole .tar.gz', Buffer.from('PK')],
-  ])('refused: %s', (message, archive) => expect(unpack(archive)).rejects.toThrow(message))
+  ])('refused: %s', (message, archive) => expect(unpack(archive).then(({ size }) => size)).rejects.toThrow(message))
 })

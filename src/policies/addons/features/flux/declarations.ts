@@ -9,7 +9,8 @@ export type Artifact = t.TypeOf<typeof Artifact>
 export const Rejected = t.type({ error: t.string })
 export type Rejected = t.TypeOf<typeof Rejected>
 
-const SECRET_MANIFEST = /(^|- )kind: *["']?Secret\b|"kind": *"Secret"/m
+/** At any depth, as in a List. A mere reference to a Secret matches too, which only hides more. */
+const SECRET_MANIFEST = /\bkind["']?\s*:\s*["']?Secret\b/
 
 /** The YAML and JSON files at or below `path` in a Flux artifact, as pairs of path and text, sorted by path. */
 export const fluxFiles = defineLoader({
