@@ -54,7 +54,8 @@ test("the tests that it writes run in a user's project, and fail when the code c
   for (const name of ['vitest', 'io-ts', 'fp-ts'])
     symlinkSync(resolve('node_modules', name), join(cwd, 'node_modules', name))
 
-  const config = resolve('examples/protection/config.yaml')
+  const config = join(cwd, 'config.yaml')
+  writeFileSync(config, readFileSync('examples/protection/config.yaml', 'utf8').replace('volumes', 'volumes[*]'))
   const metered = await objectsIn('examples/usage/config.yaml', 'examples/usage/workloads.yaml')
   const usage = await record(usagePolicy(), metered)
   const protection = await record(await loadProtectionPolicy(config), await objectsIn('examples/protection/shop.yaml'))
@@ -71,6 +72,7 @@ test("the tests that it writes run in a user's project, and fail when the code c
     const args = ['replay', file, ...flags, '--line', `${line}`, '--write-test', `test/${name}.test.ts`]
     expect(await reckon(args, { cwd })).toEqual({ code: 0, stdout: `Wrote test/${name}.test.ts.\n`, stderr: '' })
   }
+  expect(readFileSync(join(cwd, 'test/protection.test.ts'), 'utf8')).toContain('"spec.template.spec.volumes.configMap"')
   writeFileSync(join(cwd, 'changed.ts'), changed)
 
   const vitest = [resolve('node_modules/vitest/vitest.mjs'), 'run', '--reporter=json', '--no-isolate', '--maxWorkers=1']

@@ -55,7 +55,11 @@ export async function readProtectionConfig(file: string): Promise<t.TypeOf<typeo
   const kinds = config.track.map((tracked) => kindId(tracked))
   const twice = kinds.findIndex((kind, at) => kinds.indexOf(kind) < at)
   if (twice >= 0) throw new Error(`${file}: track[${twice}] repeats a kind. List all its references in one entry.`)
-  return config
+  const track = config.track.map((user) => ({
+    ...user,
+    references: user.references.map((used) => ({ ...used, path: plainPath(used.path) })),
+  }))
+  return { ...config, track }
 }
 
 export async function loadProtectionPolicy(file: string | undefined): Promise<Operator> {
@@ -64,7 +68,7 @@ export async function loadProtectionPolicy(file: string | undefined): Promise<Op
   const trackers = track.map((user) =>
     defineTracker(
       untypedKind(user),
-      user.references.map((used) => ({ path: plainPath(used.path), kind: untypedKind(used) })),
+      user.references.map((used) => ({ path: used.path, kind: untypedKind(used) })),
     ),
   )
   return protectionPolicy({ trackers, refuseDeletes })
