@@ -1,4 +1,5 @@
 import { loadAll } from 'js-yaml'
+import { usagePolicy } from 'kube-reckon/usage'
 import { expect, test } from 'vitest'
 import { manifestNotes, manifestsOf } from '../../src/adapters/manifests/manifests.js'
 import { anyConnection, defineController, defineOperator, Pod } from '../../src/index.js'
@@ -71,6 +72,14 @@ test('wildcards and unnamed clusters are explained', () => {
   expect(notesOn(sweeper)[0]).toMatch(/"\*" rules .* sweeper/)
   expect(notesOn(sweeper, ['crds'])).toEqual([])
   expect(notesOn(roamer)).toEqual([expect.stringMatching(/roamer .* kubeconfig Secret/)])
+})
+
+test('each cluster gets the CRDs that are used there', () => {
+  const crdsFor = (operator, forCluster?) =>
+    manifestsOf(operator, { image: 'a', only: ['crds'], forCluster }).map(({ spec }) => spec.names.kind)
+  const split = usagePolicy({ recordsCluster: 'onboarding' })
+  expect([crdsFor(split), crdsFor(split, 'onboarding')]).toEqual([['UsageServiceConfig'], ['ResourceUsage']])
+  expect(crdsFor(usagePolicy()).sort()).toEqual(['ResourceUsage', 'UsageServiceConfig'])
 })
 
 test('another cluster gets its own rules, and no Lease or Deployment', () => {

@@ -2,9 +2,10 @@ import { anyConnection, anyKind, type WatchDeclaration } from '../../core/defini
 import { agentsOf, type Operator } from '../../core/definitions/operator.js'
 import { Namespace } from '../../core/kinds/builtin/core.js'
 import { crdsOf } from '../../core/kinds/crd.js'
+import type { Kind } from '../../core/kinds/kind.js'
 import { declarationsOf } from '../../core/permissions/permissions.js'
 import { rawOf } from '../../effects/origin.js'
-import type { KubeObject, RawObject } from '../../effects/reference.js'
+import { type KubeObject, kindId, type RawObject } from '../../effects/reference.js'
 import { configOf, deploymentOf, kubeconfigSecret } from './deployment.js'
 import { type Installation, type InstallOptions, installationOf } from './installation.js'
 import { MANIFEST_PARTS, type ManifestPart } from './parts.js'
@@ -56,9 +57,20 @@ const deploymentNotes = ({ clusters, namespace, shards, replicas }: Installation
   ...(shards > 1 && replicas === 1 ? [`One replica holds all ${shards} shards. Use --replicas to share them.`] : []),
 ]
 
+/** Leaves out a kind that is declared only for other clusters. */
+function kindsIn({ operator, forCluster }: Installation): Kind[] {
+  const declarations = agentsOf(operator).flatMap(declarationsOf)
+  const mayBeHere = ({ connection }: WatchDeclaration): boolean =>
+    connection === forCluster || connection === anyConnection || typeof connection === 'object'
+  return operator.kinds.filter((own) => {
+    const uses = declarations.filter(({ kind }) => kind !== anyKind && kindId(kind) === kindId(own))
+    return uses.length === 0 || uses.some(mayBeHere)
+  })
+}
+
 const PARTS: Readonly<Record<ManifestPart, Part>> = {
   namespace: { objects: (installation) => [namespaceOf(installation)] },
-  crds: { objects: ({ operator }) => crdsOf(operator.kinds) },
+  crds: { objects: (installation) => crdsOf(kindsIn(installation)) },
   rbac: { objects: rbacOf, notes: rbacNotes },
   deployment: {
     objects: (installation) => [...configOf(installation), deploymentOf(installation)],
