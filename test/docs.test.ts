@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { builtFile } from './support/reckon.js'
+import { builtFile, withoutProgress } from './support/reckon.js'
 
 const pages = [
   'README.md',
@@ -41,7 +41,10 @@ describe.each(pages)('%s', (page) => {
     if (lines.length === 0) continue
     test(`runs ${lines[0]}`, () => {
       const results = lines.map(run)
-      for (const { status, stderr } of results) expect(status, stderr).not.toBe(1)
+      for (const { status, stderr } of results) {
+        expect(status, stderr).not.toBe(1)
+        expect(withoutProgress(stderr)).toBe('')
+      }
       if (shown) expect(results.map(({ stdout }) => stdout).join('')).toMatch(patternOf(shown))
     })
   }

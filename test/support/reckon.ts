@@ -16,11 +16,14 @@ export const spawnReckon = (args: string[], { cwd, env }: ReckonOptions = {}) =>
     env: { PATH: process.env.PATH, HOME: builtFile('home'), ...env },
   })
 
+/** Whether a plan is slow enough to print its progress depends on the machine. */
+export const withoutProgress = (stderr: string) => stderr.replace(/^planning: .*\n/gm, '')
+
 /** Runs the built command to its end. */
 export async function reckon(args: string[], options: ReckonOptions = {}) {
   const child = spawnReckon(args, options)
   // A command that fails early leaves its input unread.
   child.stdin.on('error', () => {}).end(options.input)
   const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')])
-  return { code, stdout, stderr }
+  return { code, stdout, stderr: withoutProgress(stderr) }
 }

@@ -100,7 +100,7 @@ describeUnless(missingPrograms(['kustomize']), 'the real kustomize', () => {
     const files = ['-', 'examples/addons/fleet.yaml', 'examples/kustomize/profile.yaml'].flatMap((file) => ['-f', file])
     const env = { PATH: dirname(findProgram('kustomize')) }
     const { code, stdout, stderr } = await reckon(['plan', '--policy', 'addons', ...files], { input, env })
-    expect(code, stderr).toBe(0)
+    expect([code, stderr]).toEqual([0, ''])
     const shown = stdout.split('\n').filter((line) => /create ConfigMap|greeting/.test(line))
     expect(readFileSync('docs/kustomize.md', 'utf8')).toContain(`text\n${shown.join('\n')}\n`)
   })
