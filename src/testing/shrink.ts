@@ -1,6 +1,7 @@
 import { compareText, isJsonArray, isJsonObject, type Json, type JsonObject, toJson } from '../effects/json.js'
 import { mergePatched } from './differences.js'
 import { checkIndependence } from './play/independence.js'
+import { makerFor } from './play/people.js'
 import { Trial } from './play/trial.js'
 import { isFaultMove, type Move, type Scenario, whenIdle } from './scenario.js'
 import type { Setup } from './setup.js'
@@ -79,14 +80,20 @@ function* foldedEdits(scenario: Scenario): Generator<Scenario> {
   }
 }
 
+/** How many moves aim at an object that the suite's `kinds` rule out. */
+const straysIn = (setup: Setup, scenario: Scenario): number =>
+  scenario.filter((move) => 'object' in move && !makerFor(setup, move)).length
+
 /** Uses the first name of a pool in place of another. */
-function* renamings({ names, namespaces }: Setup, scenario: Scenario): Generator<Scenario> {
+function* renamings(setup: Setup, scenario: Scenario): Generator<Scenario> {
+  const { names, namespaces } = setup
   const text = JSON.stringify(scenario)
   for (const pool of [names, namespaces]) {
     for (const [at, name] of pool.entries()) {
       for (const plainer of pool.slice(0, at)) {
         const swap = (_all: string, edge: string, word: string) => edge + (word === name ? plainer : word)
-        yield JSON.parse(text.replace(/(:"|\["|","|[ /])([^"/ ]+)(?=\/|"[,\]}])/g, swap))
+        const renamed: Scenario = JSON.parse(text.replace(/(:"|\["|","|[ /])([^"/ ]+)(?=\/|"[,\]}])/g, swap))
+        if (straysIn(setup, renamed) <= straysIn(setup, scenario)) yield renamed
       }
     }
   }

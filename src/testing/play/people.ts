@@ -3,7 +3,6 @@ import { PERSON } from '../../adapters/simulator/cluster.js'
 import { bodyOf, Refusal } from '../../adapters/simulator/refusal.js'
 import { isJsonObject, type JsonObject } from '../../effects/json.js'
 import {
-  isSecret,
   kindId,
   type ObjectRef,
   qualifiedName,
@@ -13,6 +12,7 @@ import {
 } from '../../effects/reference.js'
 import { mergePatchBetween, writtenFields } from '../differences.js'
 import { Dice } from '../generate/dice.js'
+import type { Maker } from '../generate/makers.js'
 import type { Aimed, Content, PersonMove } from '../scenario.js'
 import type { Setup } from '../setup.js'
 import type { Place } from '../suite.js'
@@ -24,6 +24,20 @@ const withGroup = ({ apiVersion, kind }: TypeRef): string => `${kind}.${splitApi
 export function objectName({ types }: Setup, type: TypeRef, place: Place): string {
   const meant = types.find(({ kind }) => kind === type.kind) ?? type
   return `${kindId(meant) === kindId(type) ? type.kind : withGroup(type)} ${qualifiedName(place)}`
+}
+
+const OBJECT_NAME = /^(\S+) (?:([^/]+)\/)?([^/]+)$/
+
+/** The entry of the suite's `kinds` whose names and namespaces take in the object of a move. */
+export function makerFor(setup: Setup, { object, cluster }: Aimed): Maker | undefined {
+  const [, , namespace, name = ''] = OBJECT_NAME.exec(object) ?? []
+  return setup.makers.find(
+    (maker) =>
+      maker.cluster === cluster &&
+      objectName(setup, maker.of, { namespace, name }) === object &&
+      (maker.names?.includes(name) ?? true) &&
+      (namespace === undefined || (maker.namespaces?.includes(namespace) ?? true)),
+  )
 }
 
 /** Carries out what people do. They reach the clusters whatever befalls the operator. */
@@ -111,13 +125,13 @@ export class People {
   private fieldsOf(move: Aimed & Content): JsonObject {
     if (move.fields || move.seed === undefined) return move.fields ?? {}
     const { setup } = this
-    const maker = setup.makers.find(({ of, cluster }) => isSecret(of) && cluster === move.cluster)
+    const maker = makerFor(setup, move)
     const { namespace, name } = this.refOf(move)
     return maker?.make({ namespace, name }, { ...setup, now: setup.start.now, dice: new Dice(move.seed) }) ?? {}
   }
 
   private refOf({ object, cluster }: Aimed): ObjectRef {
-    const [, label, namespace, name] = /^(\S+) (?:([^/]+)\/)?([^/]+)$/.exec(object) ?? []
+    const [, label, namespace, name] = OBJECT_NAME.exec(object) ?? []
     if (name === undefined) throw new Error(`Name an object as in "Preview shop/a", not "${object}".`)
     const isMeant = (type: TypeRef): boolean => type.kind === label || withGroup(type) === label
     const type = this.setup.types.find(isMeant) ?? this.journal.world.on(cluster).server.resources().find(isMeant)
