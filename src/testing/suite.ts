@@ -89,6 +89,8 @@ export type Suite = Pick<SimulationOptions, 'now' | 'standIns' | 'clusters' | 's
   readonly scenarios?: number
   /** The most moves in one scenario. By default 14. */
   readonly moves?: number
+  /** Reports show Secret data, and what was made from it. For suites whose Secrets are made up. */
+  readonly showSecrets?: boolean
   /** Where the summary of a pass goes. By default the console. */
   readonly log?: (summary: string) => void
 }

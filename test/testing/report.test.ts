@@ -74,7 +74,7 @@ test('a timeline tells who did what, what was stale, and what the operator last 
   `)
 })
 
-test('no Secret data is shown, wherever it is copied to or quoted', () => {
+test('no Secret data is shown, wherever it is copied to or quoted, unless the suite asks', () => {
   const PASSWORD = 'correct-horse'
   const place = { namespace: 'shop', name: 'a' }
   const operator = widgetsBy(
@@ -103,6 +103,27 @@ test('no Secret data is shown, wherever it is copied to or quoted', () => {
     expect(message + JSON.stringify(finding)).not.toContain(form)
   }
   expect(failureFrom(() => runPasted(finding.regressionTest, suite)).finding.steps).toEqual(finding.steps)
+
+  const shown = failureFrom(() => check({ ...suite, showSecrets: true })).message
+  expect(shown).toContain(`creates ConfigMap shop/a { data: { loud: '${PASSWORD.toUpperCase()}' } }`)
+  expect(shown).not.toContain('(redacted)')
+})
+
+test('a shrunk story keeps to the names that the suite allows for a kind', () => {
+  const kinds = [objectsOf(Widget, { names: ['b'], namespaces: ['lab'] })]
+  const always = { 'there is no widget': (world) => world.list(Widget).length === 0 }
+  const { finding } = failureFrom(() => check({ ...quick, operator: mirror, kinds, always }))
+  expect(finding.scenario).toMatchObject([{ object: 'Widget lab/b' }])
+})
+
+test('each entry for Secrets has its own fields', () => {
+  const named = (name) => objectsOf(Secret, { names: [name], fields: fc.constant({ stringData: { name } }) })
+  const seen = new Set()
+  const note = (world) => {
+    for (const secret of world.list(Secret)) seen.add(`${secret.metadata.name} holds ${secretText(secret, 'name')}`)
+  }
+  check({ ...quick, scenarios: 10, operator: mirror, kinds: [named('a'), named('b')], always: { note } })
+  expect([...seen].sort()).toEqual(['a holds a', 'b holds b'])
 })
 
 test('a replay needs no regression test', () => {

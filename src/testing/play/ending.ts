@@ -1,7 +1,6 @@
 /** The built-in properties that are checked once faults have stopped. */
 import { runId } from '../../adapters/simulator/process.js'
 import { SECOND } from '../../core/codecs/duration.js'
-import { redactStep } from '../../core/engine/redact.js'
 import type { Step } from '../../core/engine/step.js'
 import { isTerminating } from '../../core/recipes/metadata.js'
 import { describeEffect } from '../../effects/describe.js'
@@ -57,9 +56,10 @@ function checkQuiet(stage: Stage): void {
 const refusalIn = ({ results }: Step) =>
   results.find(({ effect, outcome }) => 'reason' in outcome && effect.type !== 'fail' && effect.type !== 'emitEvent')
 
-function checkNotFailing({ journal, replicas, setup }: Stage): void {
+function checkNotFailing(stage: Stage): void {
+  const { journal, replicas, setup } = stage
   for (const step of replicas.flatMap(({ process }) => process.engine.failing)) {
-    const refusal = refusalIn(redactStep(step))
+    const refusal = refusalIn(stage.shown(step))
     if (!refusal || !('message' in refusal.outcome) || setup.suite.mayKeepFailing?.(step.key, journal.world)) continue
     const lines = [
       `${step.controller} still cannot ${describeEffect(refusal.effect)}: ${refusal.outcome.message}`,

@@ -60,6 +60,11 @@ export class Stage {
     this.refresh()
   }
 
+  /** The step as a report may show it. */
+  shown(step: Step): Step {
+    return this.setup.suite.showSecrets ? step : redactStep(step)
+  }
+
   launch(): Replica {
     const runs = new Map<string, Run>()
     const replica = new Replica(this.universe, this.journal.history, {
@@ -181,7 +186,7 @@ export class Stage {
       if (isShown) this.idleRuns.delete(runId(step))
       else if (isNews) this.idleRuns.set(runId(step), { run, step })
     }
-    const safe = outcome.type === 'threw' ? redactStep(step).outcome : outcome
+    const safe = outcome.type === 'threw' ? this.shown(step).outcome : outcome
     if (safe.type !== 'threw') return
     const frames = safe.stack?.split('\n').filter((line) => /^\s+at /.test(line)) ?? []
     const explain = () => [`${describeRef(key)}: ${safe.message}`, ...frames.slice(0, 2)]

@@ -31,12 +31,15 @@ const sectionOf = (path: Path): string => path.slice(0, path[0] === 'metadata' ?
 
 /** Which values a report must not show: those of Secrets, and all that a controller which read one has written. */
 export class Secrecy {
-  private readonly controllers: Set<string>
+  private readonly controllers = new Set<string>()
   /** By object, the sections that such controllers wrote. */
   private readonly tainted = new Map<string, Set<string>>()
-  private readonly texts: string[]
+  private readonly texts: string[] = []
+  private readonly isOff: boolean
 
   constructor({ journal: { entries, history }, sensitiveControllers, setup }: Stage) {
+    this.isOff = setup.suite.showSecrets ?? false
+    if (this.isOff) return
     // A run that a crash cut short never became a step.
     const cutShort = entries.flatMap((entry) =>
       entry.type === 'run' && entry.run.looks.some(isSecretRead) ? entry.run.controller : [],
@@ -64,7 +67,7 @@ export class Secrecy {
     const sections = this.tainted.get(objectId(refOf(object)))
     return (path) => {
       const section = sectionOf(path)
-      if (section === 'metadata.finalizers') return false
+      if (this.isOff || section === 'metadata.finalizers') return false
       return isSecret(object) || [...(sections ?? [])].some((tainted) => tainted.startsWith(section))
     }
   }

@@ -1,5 +1,4 @@
 import { formatDuration } from '../../core/codecs/duration.js'
-import { redactStep } from '../../core/engine/redact.js'
 import type { Step } from '../../core/engine/step.js'
 import { flattenEffects } from '../../effects/effect.js'
 import type { JsonObject } from '../../effects/json.js'
@@ -67,8 +66,7 @@ function askedFor(entry: Entry, { metadata, kind }: RawObject): JsonObject | und
   return asked && writtenFields(asked)
 }
 
-function describeEnd(step: Step): string {
-  const { outcome, nextAt, at } = redactStep(step)
+function describeEnd({ outcome, nextAt, at }: Step): string {
   if (outcome.type === 'threw') return 'throws'
   if (outcome.type === 'conflict') return 'stops, since something that it read has changed'
   if ('message' in outcome) return `${outcome.type === 'held' ? 'is held back' : 'fails'}: ${outcome.message}`
@@ -110,7 +108,7 @@ export class Timeline {
         [
           `When ${run.controller} last runs for ${describeRef(run.key)}, it`,
           ...describeSight(run, [], this.secrecy),
-          describeEnd(step),
+          describeEnd(this.stage.shown(step)),
         ].map((line) => this.polish(line)),
       )
   }
@@ -185,7 +183,7 @@ export class Timeline {
       case 'refusal':
         return [`is refused: ${detail.message}`]
       case 'end':
-        return [describeEnd(detail.step)]
+        return [describeEnd(this.stage.shown(detail.step))]
     }
   }
 
