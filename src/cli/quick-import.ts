@@ -34,10 +34,20 @@ function fileAt(path: string): string {
   return realpathSync(found)
 }
 
+/** An ES module would not link with a misspelt import. As a script it would get `undefined`, and fail far from there. */
+function refusingOtherNames(specifier: string, exports: Exports): Exports {
+  function refuse(_target: object, name: string | symbol): undefined {
+    // The language and the compiled imports ask for these.
+    if (typeof name === 'symbol' || name === 'then' || name === '__esModule') return
+    throw new Error(`${specifier} has no export named ${name}`)
+  }
+  return Object.setPrototypeOf({ ...exports }, new Proxy({}, { get: refuse }))
+}
+
 async function linkOutside(specifier: string): Promise<Load> {
   const entryPoint = entryPoints.get(specifier)
   if (entryPoint) {
-    const exports: Exports = await import(entryPoint.href)
+    const exports = refusingOtherNames(specifier, await import(entryPoint.href))
     return () => exports
   }
   if (isBuiltin(specifier) || isLibrary(specifier)) return () => require(specifier)

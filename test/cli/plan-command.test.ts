@@ -119,6 +119,13 @@ test.each([
   expect(stderr).toMatch(message)
 })
 
+test('a timeline that hides more than Secrets says why, and how to see it', async () => {
+  const objects = [secret, note('a', { secret: 'db' })]
+  expect((await planNotes(objects)).stderr).toMatch(/^warning: .* read a Secret.*--show-secrets.*\n$/)
+  expect((await planNotes(objects, '--show-secrets')).stderr).toBe('')
+  expect((await planNotes([secret, note('a', { text: 'hi' })])).stderr).toBe('')
+})
+
 describe('--operator', () => {
   const run = (name: string, files) =>
     reckon(['plan', '--operator', name, '-f', '-', '-o', 'yaml'], {
@@ -144,6 +151,10 @@ describe('--operator', () => {
     ['export const other = 1', 'bad.ts: the default export is not an operator'],
     ['\nthrow new Error("no token")', 'bad.ts:2: the operator cannot be loaded: no token'],
     ['\n\nconst = 1', 'bad.ts:3: the operator cannot be loaded'],
+    [
+      'import { Time } from "kube-reckon"\nexport default { Time }',
+      'bad.ts:2: the operator cannot be loaded: kube-reckon has no export named Time',
+    ],
     ['import "./absent.js"', "Cannot find module './absent.js'"],
   ])('%j gives one line', async (source, message) => {
     const { code, stderr } = await run('bad.ts', { 'bad.ts': source })

@@ -1,10 +1,11 @@
 import { fileURLToPath } from 'node:url'
-import { clustersOf } from '../../adapters/plan/annotations.js'
+import { annotationOf, clustersOf } from '../../adapters/plan/annotations.js'
 import { plan } from '../../adapters/plan/plan.js'
 import type { Deletion, Plan, UnsettledKey } from '../../adapters/plan/types.js'
 import { causalChain } from '../../adapters/plan/why.js'
 import type { Operator } from '../../core/definitions/operator.js'
-import { describeRef, type RawObject } from '../../effects/reference.js'
+import { REDACTED_MARK } from '../../core/engine/redact.js'
+import { describeRef, isSecret, type RawObject } from '../../effects/reference.js'
 import { type FileFlags, readObjects } from '../input/objects.js'
 import { firstFew, printAll, reportError, warn } from '../output.js'
 import { OWN_CODE } from '../package.js'
@@ -64,8 +65,10 @@ function explain({ place, key, controller, state, reason, frames }: UnsettledKey
   return `${place ? `${place}: ` : ''}${describeRef(key)} did not settle: ${controller} ${verdict}: ${reason}${thrownAt(frames)}`
 }
 
-function reportProblems({ timeline, warnings, unsettled, unknowns }: Plan, flags: PlanFlags): void {
+function reportProblems({ timeline, objects, warnings, unsettled, unknowns }: Plan, flags: PlanFlags): void {
   warnings.forEach(firstFew(warn, 'warnings'))
+  if (flags.output === 'text' && objects.some((object) => !isSecret(object) && annotationOf(object, REDACTED_MARK)))
+    warn('values are hidden where a run that read a Secret wrote them. --show-secrets shows them.')
   const warnOfRefusal = firstFew(warn, 'refusals')
   for (const entry of flags.output === 'text' ? [] : timeline) {
     if (entry.type === 'refusal') warn(`the deletion of ${describeRef(entry.target)} was refused: ${entry.message}`)
