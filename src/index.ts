@@ -112,6 +112,7 @@ export {
   hasFinalizer,
   isTerminating,
   ownerReferenceTo,
+  uidOf,
 } from './core/recipes/metadata.js'
 export {
   formatSelector,

@@ -2,12 +2,14 @@ import {
   ConfigMap,
   childName,
   create,
+  digestOf,
   fail,
   findCondition,
   isConditionTrue,
   ownChildren,
   removeCondition,
   setCondition,
+  uidOf,
   withFinalizer,
 } from 'kube-reckon'
 import { simulate } from 'kube-reckon/simulator'
@@ -105,6 +107,21 @@ test('withFinalizer stores the finalizer first, and drops it only after a clean-
   expect(cluster.has(widget('a'))).toBe(true)
   woken(cluster, setSpec(cluster, { uses: 'works' }))
   expect([cluster.has(widget('a')), names(cluster)]).toEqual([false, ['cleaned', 'made']])
+})
+
+test('a Secret with no data has a digest of its own', () => {
+  expect(digestOf(undefined)).toMatch(/^[0-9a-f]{64}$/)
+  expect(digestOf(undefined)).not.toBe(digestOf({ password: '' }))
+})
+
+test('only a stored object has a uid', () => {
+  const cluster = simulate(
+    widgets(() => []),
+    [widget('a')],
+  )
+  expect([cluster.has(Widget, at('a')), cluster.has(Widget, at('b'))]).toEqual([true, false])
+  expect(uidOf(cluster.get(Widget, at('a')))).toMatch(/^[0-9a-f-]{36}$/)
+  expect(() => uidOf(configMap('new'))).toThrow('ConfigMap new has no uid yet')
 })
 
 test('C20: child names are DNS labels that do not collide', () => {

@@ -62,8 +62,11 @@ export class SimulatedCluster {
   }
 
   /** Whether an object of that kind and name exists. */
-  has(subject: KubeObject | ObjectRef): boolean {
-    return this.find(refTo(subject)) !== undefined
+  has(subject: KubeObject | ObjectRef): boolean
+  has<Decoded extends KubeObject>(kind: Kind<Decoded>, address: Address<Decoded>): boolean
+  has(subject: KubeObject | ObjectRef | Kind, address?: Address<KubeObject>): boolean {
+    const ref = address === undefined ? refTo(subject as KubeObject | ObjectRef) : refAt(subject, address)
+    return this.find(ref) !== undefined
   }
 
   /** Puts objects in as they are, with their status, uids and timestamps. Their namespaces are implied. */

@@ -6,6 +6,12 @@ import type { KubeObject, OwnerReference } from '../../effects/reference.js'
 /** Milliseconds since 1970. */
 export const createdAt = (object: KubeObject): number => Date.parse(object.metadata.creationTimestamp ?? '')
 
+/** Every stored object has one, which tells it from an earlier or later object of the same name. */
+export function uidOf({ kind, metadata: { name, uid } }: KubeObject): string {
+  if (uid === undefined) throw new Error(`${kind} ${name} has no uid yet. Only an object that was read has one.`)
+  return uid
+}
+
 export const isTerminating = (object: KubeObject): boolean => object.metadata.deletionTimestamp !== undefined
 
 export const hasFinalizer = (object: KubeObject, finalizer: string): boolean =>
@@ -16,16 +22,16 @@ export function ownerReferenceTo(
   owner: KubeObject,
   { controller = true, blockOwnerDeletion = true }: Pick<OwnerReference, 'controller' | 'blockOwnerDeletion'> = {},
 ): OwnerReference {
-  const { name, uid } = owner.metadata
-  if (uid === undefined) throw new Error(`${owner.kind} ${name} has no uid yet, so it cannot own anything.`)
-  return { apiVersion: owner.apiVersion, kind: owner.kind, name, uid, controller, blockOwnerDeletion }
+  const { apiVersion, kind, metadata } = owner
+  return { apiVersion, kind, name: metadata.name, uid: uidOf(owner), controller, blockOwnerDeletion }
 }
 
 export const controllerOf = (object: KubeObject): OwnerReference | undefined =>
   object.metadata.ownerReferences?.find((reference) => reference.controller)
 
 /** SHA-256 in hex. Equal values give equal digests, whatever the order of their fields. */
-export const digestOf = (value: Json): string => bytesToHex(sha256(utf8ToBytes(canonicalJson(value))))
+export const digestOf = (value: Json | undefined): string =>
+  bytesToHex(sha256(utf8ToBytes(canonicalJson(value ?? null))))
 
 /** A DNS label of at most 63 characters, made from the parts and a hash that keeps `a-b`, `c` apart from `a`, `b-c`. */
 export function childName(...parts: readonly string[]): string {
