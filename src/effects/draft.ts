@@ -1,4 +1,4 @@
-import { deepEqual } from 'fast-equals'
+import { createCustomEqual } from 'fast-equals'
 import { Immer } from 'immer'
 import type { Change } from './change.js'
 import { diff } from './diff.js'
@@ -39,9 +39,16 @@ const { produce } = new Immer({ autoFreeze: false })
 // immer types its drafts by rules of its own, which do not end on a recursive type such as Json.
 export const cook = produce as <Value>(base: Value, recipe: Recipe<Value>) => Value
 
+/** A codec may decode to a class that keeps its value in private fields, so only the encoded forms of those can tell. */
+const surelyEqual = createCustomEqual({
+  createCustomConfig: ({ areObjectsEqual }) => ({
+    areObjectsEqual: (one, other, state) => one.constructor === Object && areObjectsEqual(one, other, state),
+  }),
+})
+
 /** What differs between the encoded forms, so a value that is merely spelt another way on the server stays as it is. */
 export function changesBetween(object: KubeObject, edited: KubeObject): Change[] {
-  if (deepEqual(edited, object)) return []
+  if (surelyEqual(edited, object)) return []
   const origin = originOf(object)
   const changes = diff(origin.encode(object, edited), origin.encode(edited, object), origin.raw)
   // Only the changes are copied, since a whole object with its managed fields is large.
