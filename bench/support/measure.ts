@@ -21,7 +21,7 @@ function liveHeap(): number {
 type Cost = { readonly milliseconds: number; readonly megabytes: number }
 
 /** The time that `work` takes, and the heap that its result keeps alive. */
-export async function costOf(work: () => unknown): Promise<Cost> {
+async function costOf(work: () => unknown): Promise<Cost> {
   const [heap, start] = [liveHeap(), performance.now()]
   const kept = [await work()]
   const milliseconds = performance.now() - start

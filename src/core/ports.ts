@@ -6,7 +6,7 @@ import type { Either } from 'fp-ts/lib/Either.js'
 import type { Propagation } from '../effects/effect.js'
 import type { JsonObject } from '../effects/json.js'
 import type { PatchOperation } from '../effects/json-patch.js'
-import type { ObjectRef, RawObject, TypeRef } from '../effects/reference.js'
+import { type ObjectRef, qualifiedName, type RawObject, type TypeRef } from '../effects/reference.js'
 import type { LabelSelector } from './selectors.js'
 
 /** What discovery says about one version of one kind. */
@@ -26,6 +26,12 @@ export type Scope = TypeRef & {
   readonly fields?: Readonly<Record<string, string>>
   /** Objects come with `apiVersion`, `kind` (their own, as ever) and `metadata` alone. */
   readonly metadataOnly?: boolean
+}
+
+export function describeScope({ kind, namespace, fields }: Scope): string {
+  const name = fields?.['metadata.name']
+  if (name) return `${kind} ${qualifiedName({ namespace, name })}`
+  return namespace ? `${kind} in namespace ${namespace}` : kind
 }
 
 export type Subresource = 'status' | 'scale'
@@ -68,6 +74,19 @@ export type ApiRequest =
       readonly preconditions?: { readonly uid?: string; readonly resourceVersion?: string }
       readonly dryRun?: boolean
     }
+
+export type ReadRequest = Extract<ApiRequest, { readonly verb: 'discover' | 'get' | 'list' }>
+
+export type WriteRequest = Exclude<ApiRequest, ReadRequest>
+
+/** Any request but discovery. */
+export type KindRequest = Exclude<ApiRequest, { readonly verb: 'discover' }>
+
+export const isWriteRequest = (request: ApiRequest): request is WriteRequest =>
+  request.verb !== 'discover' && request.verb !== 'get' && request.verb !== 'list'
+
+export const typeOfRequest = (request: KindRequest): TypeRef =>
+  request.verb === 'list' ? request.scope : request.verb === 'create' ? request.object : request.target
 
 export type StatusCause = { readonly reason?: string; readonly field?: string; readonly message?: string }
 

@@ -1,7 +1,8 @@
 import { describeChange } from './change.js'
 import { changesBetween, cook, type Draft, type Exactly, type Recipe } from './draft.js'
-import type { ApplyEffect, Effect, Guard, Propagation, ReadName } from './effect.js'
-import { withFields } from './fields.js'
+import type { ApplyEffect, Effect, Propagation, ReadName } from './effect.js'
+import { guardOf } from './effect.js'
+import { spread } from './fields.js'
 import { rawOf, refOf } from './origin.js'
 import {
   type Connection,
@@ -12,11 +13,6 @@ import {
   type RawObject,
   type TypeRef,
 } from './reference.js'
-
-function guardOf({ metadata: { uid, resourceVersion } }: KubeObject): Guard {
-  if (uid) return resourceVersion ? { uid, resourceVersion } : { uid }
-  return resourceVersion ? { resourceVersion } : {}
-}
 
 const ASSIGNED_BY_SERVER = new Set([
   'uid',
@@ -96,7 +92,7 @@ export function patchStatus<
 
 /** As `patchStatus`, for those who need no draft. */
 export function replaceStatus(object: KubeObject & { readonly status?: unknown }, status: unknown): Effect {
-  const changes = status === object.status ? [] : changesBetween(object, withFields(object, { status }))
+  const changes = status === object.status ? [] : changesBetween(object, spread(object, { status }))
   return { type: 'patchStatus', target: refOf(object), guard: guardOf(object), changes }
 }
 

@@ -1,15 +1,23 @@
 import type { Change } from './change.js'
 import type { Json } from './json.js'
-import type { Connection, ObjectRef, RawObject, TypeRef } from './reference.js'
+import type { Connection, KubeObject, ObjectRef, RawObject, TypeRef } from './reference.js'
 
 /** The version of an object that a write was decided on. Empty for an object that the same run creates. */
 export type Guard = { readonly uid?: string; readonly resourceVersion?: string }
+
+export function guardOf({ metadata: { uid, resourceVersion } }: KubeObject): Guard {
+  if (uid) return resourceVersion ? { uid, resourceVersion } : { uid }
+  return resourceVersion ? { resourceVersion } : {}
+}
+
+export const isSameVersion = (one: Guard, other: Guard): boolean =>
+  one.uid === other.uid && one.resourceVersion === other.resourceVersion
 
 export type Propagation = 'Background' | 'Foreground' | 'Orphan'
 
 type Guarded = { readonly target: ObjectRef; readonly guard: Guard }
 
-export type CreateEffect = { readonly type: 'create'; readonly target: ObjectRef; readonly object: RawObject }
+type CreateEffect = { readonly type: 'create'; readonly target: ObjectRef; readonly object: RawObject }
 
 export type ApplyEffect = {
   readonly type: 'apply'
@@ -28,9 +36,9 @@ export type FinalizerEffect = Guarded & {
   readonly finalizer: string
 }
 
-export type ScaleEffect = Guarded & { readonly type: 'scale'; readonly replicas: number }
+type ScaleEffect = Guarded & { readonly type: 'scale'; readonly replicas: number }
 
-export type DeleteEffect = Guarded & { readonly type: 'delete'; readonly propagation: Propagation }
+type DeleteEffect = Guarded & { readonly type: 'delete'; readonly propagation: Propagation }
 
 export type WriteEffect = CreateEffect | ApplyEffect | PatchEffect | FinalizerEffect | ScaleEffect | DeleteEffect
 
@@ -44,7 +52,7 @@ export type EventEffect = {
   readonly action?: string
 }
 
-export type RequeueEffect = { readonly type: 'requeueAt'; readonly time: number }
+type RequeueEffect = { readonly type: 'requeueAt'; readonly time: number }
 
 /** One object, or without a name every read of that kind, in whichever cluster. */
 export type ReadName = TypeRef & {
@@ -55,9 +63,9 @@ export type ReadName = TypeRef & {
 
 export type ConfirmEffect = { readonly type: 'confirmReads'; readonly reads: readonly ReadName[] }
 
-export type FailEffect = { readonly type: 'fail'; readonly message: string; readonly terminal: boolean }
+type FailEffect = { readonly type: 'fail'; readonly message: string; readonly terminal: boolean }
 
-export type BranchesEffect = { readonly type: 'independently'; readonly branches: readonly (readonly Effect[])[] }
+type BranchesEffect = { readonly type: 'independently'; readonly branches: readonly (readonly Effect[])[] }
 
 /** A loader's entry that an effect changes. With `fromReply`, the effect's reply is the entry's new value. */
 export type LoaderChange = { readonly loader: string; readonly key: Json; readonly fromReply: boolean }
@@ -95,3 +103,10 @@ function openBranches(effects: readonly Effect[], flat: SingleEffect[]): SingleE
   }
   return flat
 }
+
+/** The objects that these effects put values in, with those that a handler is said to write. */
+export const writtenRefs = (effects: readonly Effect[]): ObjectRef[] =>
+  flattenEffects(effects).flatMap((effect) => {
+    if (effect.type === 'custom') return effect.objects ?? []
+    return isWrite(effect) && effect.type !== 'delete' ? effect.target : []
+  })

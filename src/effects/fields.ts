@@ -35,8 +35,8 @@ export function withField<Target extends JsonObject>(object: Target, field: stri
 
 const NOTHING = undefined as object | undefined
 
-/** As `{ ...object, ...fields }`, less the hidden class of its own that only a leading spread gives. */
-export const withFields = <Base extends object, More extends object>(object: Base, fields: More): Base & More => ({
+/** As `{ ...object, ...fields }`, which is many times slower: V8 gives a leading spread a hidden class of its own. */
+export const spread = <Base extends object, More extends object>(object: Base, fields: More): Base & More => ({
   ...NOTHING,
   ...object,
   ...fields,

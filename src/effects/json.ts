@@ -91,3 +91,12 @@ export function deepFreeze<Value>(value: Value): Value {
   else for (const field in value) deepFreeze(value[field])
   return value
 }
+
+/** Undefined if it is no JSON. The parser's message is dropped, since it quotes the text. */
+export function parseJson(text: string): Json | undefined {
+  try {
+    return JSON.parse(text)
+  } catch {
+    return undefined
+  }
+}

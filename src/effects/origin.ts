@@ -1,4 +1,4 @@
-import { withFields } from './fields.js'
+import { spread } from './fields.js'
 import { toJson } from './json.js'
 import { type Connection, type KubeObject, type ObjectRef, type RawObject, refTo } from './reference.js'
 
@@ -18,7 +18,7 @@ const ORIGIN = Symbol.for('kube-reckon.origin')
 
 /** A shallow copy that knows its origin. The mark is not enumerable, so comparisons and JSON do not see it. */
 export const withOrigin = <Decoded extends KubeObject>(object: Decoded, origin: Origin): Decoded =>
-  Object.defineProperty(withFields(object, {}), ORIGIN, { value: origin })
+  Object.defineProperty(spread(object, {}), ORIGIN, { value: origin })
 
 const asWritten = (object: KubeObject): RawObject => toJson(object) as RawObject
 

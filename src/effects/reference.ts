@@ -86,15 +86,14 @@ export function refTo(
   return namespace ? { apiVersion, kind, namespace, name, connection } : { apiVersion, kind, name, connection }
 }
 
-const groupOf = (apiVersion: string): string => apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')))
+export const groupOf = ({ apiVersion }: TypeRef): string => apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')))
 
 /** Leaves the version out: two versions of a kind are the same objects. */
 export const kindId = (type: TypeRef, connection?: Connection): string =>
-  `${connectionId(connection)}|${groupOf(type.apiVersion)}|${type.kind}`
+  `${connectionId(connection)}|${groupOf(type)}|${type.kind}`
 
 export const isSameKind = (one: TypeRef, other: TypeRef): boolean =>
-  one.kind === other.kind &&
-  (one.apiVersion === other.apiVersion || groupOf(one.apiVersion) === groupOf(other.apiVersion))
+  one.kind === other.kind && (one.apiVersion === other.apiVersion || groupOf(one) === groupOf(other))
 
 /** `namespace/name`, or the name alone outside a namespace. */
 export const qualifiedName = ({ namespace, name }: { readonly namespace?: string; readonly name: string }): string =>

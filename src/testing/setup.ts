@@ -1,6 +1,7 @@
 import { SimulatedCluster } from '../adapters/simulator/cluster.js'
+import { clusterNameOf } from '../adapters/simulator/cluster-name.js'
 import { newUniverse } from '../adapters/simulator/simulation.js'
-import { clusterNameOf, type Universe } from '../adapters/simulator/universe.js'
+import type { Universe } from '../adapters/simulator/universe.js'
 import { Duration } from '../core/codecs/duration.js'
 import { decodeOrThrow } from '../core/codecs/field-errors.js'
 import { anyConnection, anyKind, withDerivedReads } from '../core/definitions/declarations.js'

@@ -1,4 +1,5 @@
-import { ConfigMap, create, defineOperator, remove, Secret, secretText } from 'kube-reckon'
+import * as t from 'io-ts'
+import { ConfigMap, create, defineEffect, defineOperator, handle, remove, Secret, secretText } from 'kube-reckon'
 import { simulate } from 'kube-reckon/simulator'
 import { expect, test } from 'vitest'
 import { at, configMap, widget, widgets } from './support.js'
@@ -52,4 +53,24 @@ test('a copy is forgotten a while after its deletion', () => {
   cluster.advance('1h')
   cluster.create(configMap('copy'))
   expect(isSensitive(cluster)).toBe(false)
+})
+
+test("so is one that an effect's handler writes", () => {
+  const target = { apiVersion: 'v1', kind: 'ConfigMap', ...at('copy') }
+  const publish = defineEffect({ name: 'publish', input: t.string, objects: () => [target] })
+  const simulated = (text, { request }) =>
+    request(undefined, { verb: 'create', object: configMap('copy', { text }), fieldManager: 'publisher' })
+  const controllers = [
+    widgets(({ view }) => [publish(secretText(view.get(Secret, at('login')), 'password'))], {
+      reads: [Secret],
+      writes: [publish, [ConfigMap, 'create']],
+    }),
+    widgets(({ view }) => (view.get(ConfigMap, at('copy')) ? [] : []), { name: 'reader', reads: [ConfigMap] }),
+  ]
+  const operator = defineOperator({ name: 'test', controllers, handlers: [handle(publish, { simulated })] })
+  const cluster = simulate(operator, [secret, widget('copier')])
+  cluster.settle()
+
+  expect(cluster.get(ConfigMap, at('copy')).data).toEqual({ text: 'hunter2' })
+  expect(isSensitive(cluster)).toBe(true)
 })

@@ -6,19 +6,19 @@ import type { Webhook } from '../../core/admission/webhook.js'
 import type { RealContext } from '../../core/definitions/handler.js'
 import { findHandler, type Operator } from '../../core/definitions/operator.js'
 import { Engine } from '../../core/engine/engine.js'
-import {
-  type CallCommand,
-  type CallResult,
-  type Command,
-  type EngineSettings,
-  failureOf,
-  type Input,
-  type Notice,
-  type RequestCommand,
-  type Sender,
+import type {
+  CallCommand,
+  CallResult,
+  Command,
+  EngineSettings,
+  Input,
+  Notice,
+  RequestCommand,
+  Sender,
 } from '../../core/engine/protocol.js'
 import type { Step } from '../../core/engine/step.js'
 import type { ApiReply } from '../../core/ports.js'
+import { handlerFailure } from '../../core/thrown.js'
 import { Clock } from './clock.js'
 import type { Connections } from './connections.js'
 
@@ -215,7 +215,7 @@ export class Driver {
     )
     const result = await Promise.race([
       abandoned,
-      TE.tryCatch(() => real(input, this.contextOf(sender, giveUp.signal)), failureOf)(),
+      TE.tryCatch(() => real(input, this.contextOf(sender, giveUp.signal)), handlerFailure)(),
     ])
     clearTimeout(deadline)
     this.calls.delete(giveUp)

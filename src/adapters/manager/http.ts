@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import type { Registry } from 'prom-client'
-import { failureOf } from '../../core/engine/protocol.js'
+import { messageOf } from '../../core/thrown.js'
 import { type Checks, NOT_FOUND, type Page, runCheck, runChecks } from './probes.js'
 
 /** In the style of Express: a path that is not its own goes to `next`, or without one gets a 404. */
@@ -38,7 +38,7 @@ export function metricsHandler(registry: Registry): HttpHandler {
     if (request.url?.split('?')[0] !== '/metrics') return next()
     registry.metrics().then(
       (body) => send(response, { code: 200, body }, registry.contentType),
-      (error) => send(response, { code: 500, body: `${failureOf(error).message}\n` }),
+      (error) => send(response, { code: 500, body: `${messageOf(error)}\n` }),
     )
   }
 }

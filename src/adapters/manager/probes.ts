@@ -1,4 +1,4 @@
-import { failureOf } from '../../core/engine/protocol.js'
+import { messageOf } from '../../core/thrown.js'
 import { compareText } from '../../effects/json.js'
 
 /** It fails by throwing or rejecting. */
@@ -17,7 +17,7 @@ async function problemOf(check: Check): Promise<string | undefined> {
     await check()
     return undefined
   } catch (error) {
-    return failureOf(error).message
+    return messageOf(error)
   }
 }
 

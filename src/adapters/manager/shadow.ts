@@ -1,8 +1,10 @@
 /** Shadow mode: a manager that watches and reconciles, and only reports its effects. */
+
 import * as E from 'fp-ts/lib/Either.js'
 import { isWithheld } from '../../core/engine/execute/execution.js'
 import type { EngineSettings } from '../../core/engine/protocol.js'
 import type { Step } from '../../core/engine/step.js'
+import { isWriteRequest } from '../../core/ports.js'
 import { describeEffect } from '../../effects/describe.js'
 import { jsonEquals } from '../../effects/json.js'
 import { describeRef, objectId } from '../../effects/reference.js'
@@ -10,15 +12,13 @@ import type { Connections } from '../kubernetes/connections.js'
 import type { Assembly } from './assemble.js'
 import type { Logger } from './logger.js'
 
-const READS = ['discover', 'get', 'list']
-
 const NOT_SENT = E.left({ code: 403, reason: 'DryRun', message: 'The write was not sent, because this is a dry run' })
 
 /** The engine sends no write in a dry run. This holds for everything else that has the connections. */
 export const readOnly = (connections: Connections): Connections => ({
   ...connections,
   request: async (connection, request, options) =>
-    READS.includes(request.verb) ? connections.request(connection, request, options) : NOT_SENT,
+    isWriteRequest(request) ? NOT_SENT : connections.request(connection, request, options),
 })
 
 /** A webhook's verdict is an effect too, and a leader-only task is there to act. */

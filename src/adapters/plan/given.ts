@@ -2,6 +2,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import { decodeWith, describeFieldErrors } from '../../core/codecs/field-errors.js'
 import { REDACTED_MARK } from '../../core/engine/redact.js'
 import { RawObjectCodec } from '../../effects/codecs.js'
+import { copyOf } from '../../effects/fields.js'
 import { fieldOf, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../effects/json.js'
 import { describeRef, type ObjectRef, objectId, qualifiedName, type RawObject, refTo } from '../../effects/reference.js'
 import { annotationOf, CLUSTER, withAnnotation } from './annotations.js'
@@ -61,11 +62,12 @@ function replaced({ metadata, status }: RawObject, later: RawObject): RawObject 
   const { uid, creationTimestamp, deletionTimestamp, finalizers, generation } = metadata
   if (later.metadata.uid !== undefined && later.metadata.uid !== uid) return later
   const kept = { uid, creationTimestamp, deletionTimestamp, finalizers, generation: generation && generation + 1 }
-  return toPresent({ ...later, metadata: toPresent({ ...kept, ...later.metadata }), status: later.status ?? status })
+  return copyOf({
+    ...later,
+    metadata: copyOf({ ...kept, ...later.metadata }),
+    status: later.status ?? status,
+  }) as RawObject
 }
-
-const toPresent = <Fields extends object>(fields: Fields): Fields =>
-  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Fields
 
 /** Of an object that is given twice, the later one counts. */
 export function withoutRepeats(all: readonly Given[], warn: (message: string) => void): Given[] {

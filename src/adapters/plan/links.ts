@@ -1,5 +1,6 @@
 import type { Cause } from '../../core/engine/step.js'
-import { withFields } from '../../effects/fields.js'
+import { getOrAdd } from '../../core/maps.js'
+import { spread } from '../../effects/fields.js'
 import { type ObjectRef, objectId } from '../../effects/reference.js'
 import { runId, type SimulatedStep } from '../simulator/process.js'
 import type { Change } from '../simulator/universe.js'
@@ -12,7 +13,7 @@ import type { PlanCause, PlanStep } from './types.js'
 type History = { readonly versions: Map<string | undefined, number>; last: number; deleted?: number }
 
 const linked = <Subject extends object>(subject: Subject, entry: number | undefined): Subject & { entry?: number } =>
-  entry === undefined ? subject : withFields(subject, { entry })
+  entry === undefined ? subject : spread(subject, { entry })
 
 /** Finds the earlier entry of the timeline that a cause, a read or a cascade goes back to. */
 export class Links {
@@ -31,8 +32,7 @@ export class Links {
   noteChange(change: Change, position: number): void {
     const { before, after } = change
     const id = objectId(refOfChange(change))
-    const history: History = this.objects.get(id) ?? { versions: new Map(), last: position }
-    this.objects.set(id, history)
+    const history = getOrAdd(this.objects, id, (): History => ({ versions: new Map(), last: position }))
     history.last = position
     if (after) history.versions.set(after.metadata.resourceVersion, position)
     else history.deleted = position

@@ -1,8 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js'
+import { definitionNameOf, isDefinition, isNamespace, NAMESPACE } from '../../core/kinds/well-known.js'
 import type { ApiFailure } from '../../core/ports.js'
 import { childOf, formatPath, type Path } from '../../effects/change.js'
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../effects/json.js'
-import { describeRef, isSecret, type RawObject, splitApiVersion } from '../../effects/reference.js'
+import { describeRef, groupOf, isSecret, type RawObject } from '../../effects/reference.js'
 import type { ApiServer } from '../simulator/server/api-server.js'
 import type { Simulation } from '../simulator/simulation.js'
 import { errorIn, type Given, refIn, withoutRepeats } from './given.js'
@@ -13,19 +14,12 @@ export type Loading = {
   warn(message: string): void
 }
 
-export const NAMESPACE = { apiVersion: 'v1', kind: 'Namespace' }
-
-const isDefinition = ({ object }: Given): boolean =>
-  object.kind === 'CustomResourceDefinition' && object.apiVersion.startsWith('apiextensions.k8s.io/')
-
-const isNamespace = ({ object }: Given): boolean => object.kind === 'Namespace' && object.apiVersion === 'v1'
-
 function unknownKind(server: ApiServer, given: Given): Error {
   const { apiVersion, kind } = given.object
   const alike = server.resources().filter((resource) => resource.kind.toLowerCase() === kind.toLowerCase())
   const hint = alike.map((resource) => `${resource.kind} in ${resource.apiVersion}`).join(' or ')
   // A CRD cannot bring back a version that Kubernetes has dropped, nor add a kind to one of its groups.
-  const isBuiltIn = /^[^.]*$|\.k8s\.io$/.test(splitApiVersion(apiVersion).group)
+  const isBuiltIn = /^[^.]*$|\.k8s\.io$/.test(groupOf(given.object))
   const fix =
     hint && isBuiltIn ? `Use ${hint}.` : `Add its CustomResourceDefinition to the files${hint && `, or use ${hint}`}.`
   return errorIn(given, `unknown kind ${kind} in ${apiVersion}. ${fix}`)
@@ -86,19 +80,17 @@ function store(loading: Loading, given: Given): Given {
 
 /** CRDs first, since they say what the other kinds are; then Namespaces, which the rest may lie in. */
 export const batchesOf = (all: readonly Given[]): Given[][] => [
-  all.filter(isDefinition),
-  all.filter(isNamespace),
-  all.filter((given) => !isDefinition(given) && !isNamespace(given)),
+  all.filter(({ ref }) => isDefinition(ref)),
+  all.filter(({ ref }) => isNamespace(ref)),
+  all.filter(({ ref }) => !isDefinition(ref) && !isNamespace(ref)),
 ]
 
 /** An old controller's installation holds a CRD that no server takes any more, for a kind that the operator defines. */
 function isOutdatedDefinition({ simulation, warn }: Loading, given: Given): boolean {
   const { object, ref, place } = given
-  if (!isDefinition(given) || object.apiVersion !== 'apiextensions.k8s.io/v1beta1') return false
+  if (!isDefinition(ref) || object.apiVersion !== 'apiextensions.k8s.io/v1beta1') return false
   const resources = simulation.on(ref.connection).server.resources()
-  const isDefined = resources.some(
-    ({ plural, apiVersion }) => ref.name === `${plural}.${splitApiVersion(apiVersion).group}`,
-  )
+  const isDefined = resources.some((resource) => ref.name === definitionNameOf(resource))
   if (isDefined)
     warn(`${place}: ${describeRef(ref)}: ${object.apiVersion} is no longer served, so the operator's own CRD is used.`)
   return isDefined

@@ -1,4 +1,5 @@
-import { type Fields, withFields } from '../../effects/fields.js'
+import { inCreationOrder } from '../../core/kinds/well-known.js'
+import { type Fields, spread } from '../../effects/fields.js'
 import { objectId, type RawObject } from '../../effects/reference.js'
 import type { Simulation } from '../simulator/simulation.js'
 import { CLUSTER, withAnnotation } from './annotations.js'
@@ -18,11 +19,8 @@ function withoutBookkeeping(object: RawObject, given: Given | undefined): RawObj
   const metadata: Fields = stored.namespace ? { name: stored.name, namespace: stored.namespace } : { name: stored.name }
   for (const [field, value] of Object.entries(stored)) if (!SET_APART.has(field)) metadata[field] = value
   if (keepsManagers && stored.managedFields) metadata.managedFields = stored.managedFields
-  return Object.assign(withFields({ apiVersion, kind, metadata }, object), { metadata })
+  return Object.assign(spread({ apiVersion, kind, metadata }, object), { metadata })
 }
-
-/** kubectl applies in order, and these must exist before what is in them. */
-const comesFirst = ({ kind }: RawObject): number => Number(kind === 'CustomResourceDefinition' || kind === 'Namespace')
 
 export type Listing = {
   readonly clusters: readonly (string | undefined)[]
@@ -47,5 +45,5 @@ export function resultingObjects(
         return [withAnnotation(secrecy.object(ref, withoutBookkeeping(stored, given.get(id))), CLUSTER, cluster)]
       }),
   )
-  return objects.sort((left, right) => comesFirst(right) - comesFirst(left))
+  return inCreationOrder(objects)
 }

@@ -19,7 +19,8 @@ import type {
   ServerRefusal,
 } from './types.js'
 
-export const failureOf = ({ outcome }: Step): string | undefined => ('message' in outcome ? outcome.message : undefined)
+export const failureMessageOf = ({ outcome }: Step): string | undefined =>
+  'message' in outcome ? outcome.message : undefined
 
 function matters({ effect, outcome }: EffectResult, changed: ReadonlySet<string>): boolean {
   if (outcome.type !== 'done') return outcome.type === 'failed' || outcome.type === 'withheld'
@@ -99,7 +100,7 @@ export class Timeline {
     const changes = merged(step.changes).flatMap((change) => this.shown(change))
     const changed = new Set(changes.map(({ ref }) => objectId(ref)))
     const results = step.results.filter((result) => matters(result, changed)).map(marked)
-    const failure = failureOf(step)
+    const failure = failureMessageOf(step)
     const { causes, reads } = this.links.of(step)
     const entry: PlanStep = {
       type: 'step',

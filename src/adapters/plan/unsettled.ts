@@ -4,7 +4,7 @@ import { runId, type SimulatedStep } from '../simulator/process.js'
 import type { RestlessKey } from '../simulator/restlessness.js'
 import type { Settlement } from '../simulator/simulation.js'
 import type { Secrecy } from './secrecy.js'
-import { failureOf } from './timeline.js'
+import { failureMessageOf } from './timeline.js'
 import type { UnsettledKey } from './types.js'
 
 const effectsOf = (step: Step | undefined): string => step?.effects.map(describeEffect).join(', ') || 'nothing'
@@ -15,9 +15,9 @@ const whyRestless = ({ runs }: RestlessKey, last: Step | undefined): string =>
     : `it was running when the plan reached its limit of steps, and last asked to ${effectsOf(last)}`
 
 function whyFailing(step: Step, secrecy: Secrecy): string {
-  const shown = failureOf(secrecy.step(step))
+  const shown = failureMessageOf(secrecy.step(step))
   if (shown === undefined) return `it meets a conflict each time it tries to ${effectsOf(step)}`
-  return shown === failureOf(step) ? shown : `${shown} (--show-secrets tells more)`
+  return shown === failureMessageOf(step) ? shown : `${shown} (--show-secrets tells more)`
 }
 
 function framesOf({ outcome }: Step): Pick<UnsettledKey, 'frames'> {

@@ -11,7 +11,7 @@ function causesOf(entry: PlanEntry): number[] {
 }
 
 /** The objects that an entry changed, or tried to. */
-export function subjectsOf(entry: PlanEntry): ObjectRef[] {
+function subjectsOf(entry: PlanEntry): ObjectRef[] {
   if (entry.type !== 'step') return [entry.type === 'change' ? entry.change.ref : entry.target]
   const tried = entry.results.flatMap(({ effect, outcome }) =>
     outcome.type === 'failed' && isWrite(effect) ? effect.target : [],

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs'
 import type * as t from 'io-ts'
 import { decodeOrThrow } from '../../core/codecs/field-errors.js'
-import { fieldOf, type Json } from '../../effects/json.js'
+import { fieldOf, type Json, parseJson } from '../../effects/json.js'
 import { LineSplitter } from '../kubernetes/lines.js'
 import { FORMAT, LINES, type Line, LONGEST_LINE, VERSION } from './format.js'
 
@@ -15,15 +15,6 @@ async function* textLines(file: string): AsyncGenerator<string> {
     yield* lines
   }
   yield* splitter.push(Buffer.from('\n')) ?? []
-}
-
-/** The parser's own message is left out, since it quotes the text. */
-function parse(text: string): Json | undefined {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
 }
 
 function decode(json: Json, place: string): Line {
@@ -57,7 +48,7 @@ export async function* readLines(
     // This takes a byte order mark and a carriage return too.
     const text = untrimmed.trim()
     if (text === '') continue
-    const json = parse(text)
+    const json = parseJson(text)
     const isHeader =
       json === undefined
         ? HEADER_START.startsWith(text.slice(0, HEADER_START.length))

@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync, existsSync, fstatSync, openSync, readSync, renameSync, statSync } from 'node:fs'
-import { failureOf } from '../../core/engine/protocol.js'
 import { redactEffect } from '../../core/engine/redact.js'
 import type { Step } from '../../core/engine/step.js'
+import { messageOf } from '../../core/thrown.js'
 import { nothingWritten, outlineOf, RunLines } from './encode.js'
 import { DEFAULT_BYTES, FEWEST_BYTES, FORMAT, type HeaderLine, type Line, LONGEST_LINE, VERSION } from './format.js'
 import { readLines } from './lines.js'
@@ -64,7 +64,7 @@ export class Recorder {
       if (existsSync(file) && !statSync(file).isFile()) throw new Error('It is not a regular file.')
       return new Recorder({ file, maxBytes }, heading, await earlierCopies([`${file}.1`, file]), onFailure)
     } catch (error) {
-      throw new Error(`Cannot record to ${file}: ${failureOf(error).message}`, { cause: error })
+      throw new Error(`Cannot record to ${file}: ${messageOf(error)}`, { cause: error })
     }
   }
 
@@ -77,7 +77,7 @@ export class Recorder {
       this.append(step)
     } catch (error) {
       this.close()
-      this.onFailure(`The recording to ${this.options.file} has stopped: ${failureOf(error).message}`)
+      this.onFailure(`The recording to ${this.options.file} has stopped: ${messageOf(error)}`)
     }
   }
 

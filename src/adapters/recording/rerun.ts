@@ -1,4 +1,5 @@
 /** Runs today's code on the engine's own view, filled from a recording, and then checks each thing that it asked. */
+
 import * as E from 'fp-ts/lib/Either.js'
 import type { Derived, Width } from '../../core/definitions/declarations.js'
 import type { Loader } from '../../core/definitions/loader.js'
@@ -17,6 +18,7 @@ import { defaultSettings } from '../../core/engine/protocol.js'
 import type { Declarer } from '../../core/engine/rules.js'
 import { Runtime } from '../../core/engine/runtime/runtime.js'
 import type { Kind } from '../../core/kinds/kind.js'
+import { getOrAdd } from '../../core/maps.js'
 import { formatSelector } from '../../core/selectors.js'
 import { type Connection, inCluster, qualifiedName } from '../../effects/reference.js'
 import { firstEvent, isCertain, watchesFor } from './coverage.js'
@@ -117,8 +119,7 @@ const rederived = new WeakMap<Derived, WeakMap<RecordedDerivation, Rederived>>()
 
 /** Oldest first, each from the one before, and each once for all the runs that read it. */
 function rederive(definition: Derived, inputs: RecordedDerivation, limits: CacheLimits | undefined): Rederived {
-  const known = rederived.get(definition) ?? new WeakMap<RecordedDerivation, Rederived>()
-  rederived.set(definition, known)
+  const known = getOrAdd(rederived, definition, () => new WeakMap<RecordedDerivation, Rederived>())
   const once = (each: RecordedDerivation): Rederived => {
     const before = typeof each.previous === 'object' ? known.get(each.previous) : each.previous
     const state = known.get(each) ?? computeAgain(definition, each.reads, before, limits)

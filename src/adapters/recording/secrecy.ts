@@ -1,5 +1,5 @@
 import type { Step } from '../../core/engine/step.js'
-import { type Effect, flattenEffects, isWrite } from '../../effects/effect.js'
+import { type Effect, flattenEffects, isWrite, writtenRefs } from '../../effects/effect.js'
 import { isSecret, type ObjectRef, objectId } from '../../effects/reference.js'
 
 const targetsOf = (effects: readonly Effect[]): ObjectRef[] =>
@@ -13,7 +13,7 @@ export class SecretCopies {
   private readonly ids = new Set<string>()
 
   add(effects: readonly Effect[]): void {
-    for (const target of targetsOf(effects.filter(({ type }) => type !== 'delete'))) this.ids.add(idOf(target))
+    for (const target of writtenRefs(effects)) this.ids.add(idOf(target))
   }
 
   /** Stricter than `sensitive`, since a recording holds whole objects even where the run read only their metadata. */

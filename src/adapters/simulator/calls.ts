@@ -1,4 +1,5 @@
 /** Calls the handlers of effect types and loaders inside a simulation. */
+
 import * as E from 'fp-ts/lib/Either.js'
 import * as TE from 'fp-ts/lib/TaskEither.js'
 import { decodeOrThrow } from '../../core/codecs/field-errors.js'
@@ -6,8 +7,9 @@ import type { RealContext, SimulatedContext } from '../../core/definitions/handl
 import type { HandledLoader } from '../../core/definitions/loader.js'
 import { findHandler } from '../../core/definitions/operator.js'
 import { loadId } from '../../core/engine/observe/loads.js'
-import { type CallCommand, type CallResult, failureOf } from '../../core/engine/protocol.js'
+import type { CallCommand, CallResult } from '../../core/engine/protocol.js'
 import type { ApiReply, ApiRequest } from '../../core/ports.js'
+import { handlerFailure } from '../../core/thrown.js'
 import type { Connection } from '../../effects/reference.js'
 import { requestAsOperator } from './gateway.js'
 import type { Universe } from './universe.js'
@@ -42,7 +44,7 @@ export function loadForReal(
     },
     kubeconfig: () => Promise.reject(new Error('A simulated cluster has no kubeconfig.')),
   })
-  return real && TE.tryCatch(() => real(input, context()), failureOf)()
+  return real && TE.tryCatch(() => real(input, context()), handlerFailure)()
 }
 
 type Send = (connection: Connection | undefined, request: ApiRequest) => ApiReply
@@ -84,7 +86,7 @@ export class SimulatedCall {
       request: (connection, request) => this.request(connection, request),
       load: (loader, key) => this.load(loader, key),
     }
-    return E.tryCatch(() => simulated(input, context), failureOf)
+    return E.tryCatch(() => simulated(input, context), handlerFailure)
   }
 
   private request(connection: Connection | undefined, request: ApiRequest): ApiReply {

@@ -4,20 +4,15 @@ import { getOrAdd } from '../../core/maps.js'
 import { allows, forbiddenMessage, type Permission } from '../../core/permissions/access.js'
 import { permissionsOf } from '../../core/permissions/permissions.js'
 import type { ApiReply, ApiRequest } from '../../core/ports.js'
-import { type Connection, connectionId, inCluster, type TypeRef } from '../../effects/reference.js'
+import { typeOfRequest } from '../../core/ports.js'
+import { type Connection, connectionId, inCluster } from '../../effects/reference.js'
 import type { Universe } from './universe.js'
 
 const permissionCache = new WeakMap<Operator, Map<string, readonly Permission[]>>()
 
 function permissionsIn(operator: Operator, connection: Connection | undefined): readonly Permission[] {
-  const byConnection = permissionCache.get(operator) ?? new Map<string, readonly Permission[]>()
-  if (byConnection.size === 0) permissionCache.set(operator, byConnection)
+  const byConnection = getOrAdd(permissionCache, operator, () => new Map<string, readonly Permission[]>())
   return getOrAdd(byConnection, connectionId(connection), () => permissionsOf(operator, { connection }))
-}
-
-function typeOf(request: ApiRequest): TypeRef | undefined {
-  if (request.verb === 'discover') return undefined
-  return request.verb === 'list' ? request.scope : request.verb === 'create' ? request.object : request.target
 }
 
 /** Sends a request as the operator, which may do just what its printed RBAC allows. */
@@ -37,8 +32,7 @@ function authorizeAndServe(universe: Universe, connection: Connection | undefine
   }
   const { operator } = universe
   const user = `system:serviceaccount:${operator.name}:${operator.name}`
-  const type = typeOf(request)
-  const resource = type && server.resourceOf(type)
+  const resource = request.verb !== 'discover' && server.resourceOf(typeOfRequest(request))
   if (resource && !allows(permissionsIn(operator, connection), request, resource)) {
     return E.left({ code: 403, reason: 'Forbidden', message: forbiddenMessage(user, request, resource) })
   }

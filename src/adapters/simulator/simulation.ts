@@ -12,9 +12,10 @@ import { declarationsOf } from '../../core/permissions/permissions.js'
 import { describeRef, type KubeObject } from '../../effects/reference.js'
 import { loadForReal, type Waiting, withoutWaiting } from './calls.js'
 import { SimulatedCluster } from './cluster.js'
+import { clusterNameOf } from './cluster-name.js'
 import { OperatorProcess, type SimulatedStep } from './process.js'
 import { type RestlessKey, Restlessness } from './restlessness.js'
-import { type Change, clusterNameOf, Universe } from './universe.js'
+import { type Change, Universe } from './universe.js'
 
 export type SimulationOptions = {
   /** RFC 3339 or milliseconds. By default 2027-01-01T00:00:00Z, so that a test does not depend on the day. */

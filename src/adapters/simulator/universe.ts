@@ -24,8 +24,6 @@ export type UniverseOptions = Pick<ApiServerOptions, 'seed' | 'standIns'> & {
   readonly impliedClusters?: boolean
 }
 
-export { clusterNameOf }
-
 /** All that outlives the operator's process: the clock, the clusters and the outside world. */
 export class Universe {
   now: number

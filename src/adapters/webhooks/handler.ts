@@ -2,9 +2,9 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import * as E from 'fp-ts/lib/Either.js'
 import { type AdmissionResponse, errorResponse } from '../../core/admission/response.js'
 import type { Webhook } from '../../core/admission/webhook.js'
-import { fieldOf, isJsonObject, type Json, type JsonObject } from '../../effects/json.js'
+import { fieldOf, isJsonObject, type JsonObject, parseJson } from '../../effects/json.js'
 
-export type WebhookMetrics = {
+type WebhookMetrics = {
   /** A request has come in. The function that it gives is called with the HTTP status, when that is sent. */
   onRequest?(path: string): (code: number) => void
   /** A webhook's function threw. */
@@ -48,10 +48,8 @@ async function readReview(request: IncomingMessage): Promise<E.Either<AdmissionR
   if (body === undefined) return E.left(errorResponse(413, 'The request is 7 MiB or larger'))
   if (body.length === 0) return bad('The request has no body')
   if (request.headers['content-type'] !== 'application/json') return bad('The Content-Type must be application/json')
-  // The parser's own message would quote the body.
-  const parsed = E.tryCatch((): Json => JSON.parse(body.toString()), String)
-  if (E.isLeft(parsed)) return bad('The body is not JSON')
-  const review = parsed.right
+  const review = parseJson(body.toString())
+  if (review === undefined) return bad('The body is not JSON')
   if (!isJsonObject(review) || !VERSIONS.includes(review.apiVersion ?? V1) || !isJsonObject(review.request)) {
     return bad('The body is not an AdmissionReview of admission.k8s.io/v1 or v1beta1 with a request')
   }

@@ -8,7 +8,8 @@ import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { connect, type SecureContextOptions } from 'node:tls'
-import { failureOf, type Notice } from '../../core/engine/protocol.js'
+import type { Notice } from '../../core/engine/protocol.js'
+import { messageOf } from '../../core/thrown.js'
 
 export const WEBHOOK_PORT = 9443
 export const CERTIFICATE_FOLDER = '/tmp/k8s-webhook-server/serving-certs'
@@ -123,7 +124,7 @@ export class WebhookServer {
       if (current) this.notice('info', `Serving the new certificate in ${this.certDir}.`)
     } catch (error) {
       metrics?.onCertificateError?.()
-      throw new Error(`Cannot use tls.crt and tls.key in ${this.certDir}: ${failureOf(error).message}`)
+      throw new Error(`Cannot use tls.crt and tls.key in ${this.certDir}: ${messageOf(error)}`)
     }
   }
 
@@ -143,7 +144,7 @@ export class WebhookServer {
       this.readAgainIn(REREAD_EVERY)
       const problem = await this.load().then(
         () => undefined,
-        (error) => failureOf(error).message,
+        (error) => messageOf(error),
       )
       if (problem && problem !== this.lastProblem) this.notice('warn', `${problem}. The last good pair stays in use.`)
       this.lastProblem = problem

@@ -1,24 +1,11 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type * as t from 'io-ts'
 import { formatPath, type Path } from '../../effects/change.js'
+import { type Inspected, unwrap, wrappedBy } from './inspected.js'
 import { decoderOf, MISFIT } from './shortcut.js'
 
 /** It never holds the rejected value, which may be a secret. */
 export type FieldError = { readonly path: string; readonly problem: string }
-
-/** io-ts tells its codecs apart by `_tag`, which unlike `instanceof` also works across two copies of it. */
-type Inspected = {
-  readonly name: string
-  readonly _tag?: string
-  readonly type?: Inspected
-  readonly types?: readonly Inspected[]
-  readonly keys?: object
-}
-
-const WRAPPERS = new Set(['SchemaType', 'ReadonlyType', 'ExactType', 'RecursiveType', 'RefinementType'])
-
-const unwrap = (codec: Inspected): Inspected =>
-  WRAPPERS.has(codec._tag ?? '') && codec.type ? unwrap(codec.type) : codec
 
 const EXPECTED: Readonly<Record<string, string>> = {
   StringType: 'a string',
@@ -33,7 +20,8 @@ const EXPECTED: Readonly<Record<string, string>> = {
 
 function expectedBy(codec: Inspected): string[] {
   if (codec._tag === 'RefinementType') return [codec.name === 'Int' ? 'a whole number' : codec.name]
-  if (WRAPPERS.has(codec._tag ?? '') && codec.type) return expectedBy(codec.type)
+  const inner = wrappedBy(codec)
+  if (inner) return expectedBy(inner)
   if (codec.keys) return Object.keys(codec.keys).map((key) => JSON.stringify(key))
   return codec.types?.flatMap(expectedBy) ?? [EXPECTED[codec._tag ?? ''] ?? codec.name]
 }
@@ -42,7 +30,8 @@ function pathOf(context: t.Context): Path {
   return context.flatMap<string | number>(({ key }, depth) => {
     const parent = context[depth - 1]
     // The key under a union or an intersection is a member's position, not a field.
-    if (parent === undefined || /^(Union|Intersection)Type$/.test(unwrap(parent.type)._tag ?? '')) return []
+    if (parent === undefined || /^(Union|Intersection)Type$/.test(unwrap(parent.type as Inspected)._tag ?? ''))
+      return []
     return Array.isArray(parent.actual) ? Number(key) : key
   })
 }
@@ -63,7 +52,7 @@ function fieldErrors(errors: t.Errors): FieldError[] {
     .map(([path, found]) => {
       if (found[0]?.value === undefined) return { path, problem: 'is missing' }
       const expected = new Set(
-        found.flatMap(({ context }) => context.slice(-1).flatMap(({ type }) => expectedBy(type))),
+        found.flatMap(({ context }) => context.slice(-1).flatMap(({ type }) => expectedBy(type as Inspected))),
       )
       return { path, problem: found[0].message ?? `is not ${[...expected].join(' or ')}` }
     })

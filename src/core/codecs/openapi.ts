@@ -3,25 +3,25 @@ import type * as t from 'io-ts'
 import { type Json, type JsonObject, toJson } from '../../effects/json.js'
 import { both, either, INT_OR_STRING, overlay, PRESERVE, type Schema, withNullableEnums } from './schema-algebra.js'
 
-/** io-ts's codecs, told apart by `_tag`, which unlike `instanceof` also works across two copies of it. */
-type Inspected = t.Mixed &
+/** The codecs whose wire form is known. */
+type Known = t.Mixed &
   (
     | { readonly _tag: 'StringType' | 'NumberType' | 'BooleanType' | 'NullType' | 'UndefinedType' | 'VoidType' }
     | { readonly _tag: 'UnknownType' | 'AnyType' | 'AnyArrayType' | 'AnyDictionaryType' }
     | { readonly _tag: 'LiteralType'; readonly value: string | number | boolean }
     | { readonly _tag: 'KeyofType'; readonly keys: object }
-    | { readonly _tag: 'InterfaceType' | 'PartialType'; readonly props: Readonly<Record<string, Inspected>> }
-    | { readonly _tag: 'DictionaryType'; readonly domain: Inspected; readonly codomain: Inspected }
-    | { readonly _tag: 'ArrayType' | 'ReadonlyArrayType' | 'ReadonlyType' | 'ExactType'; readonly type: Inspected }
-    | { readonly _tag: 'RefinementType' | 'RecursiveType'; readonly type: Inspected }
-    | { readonly _tag: 'UnionType' | 'IntersectionType' | 'TupleType'; readonly types: readonly Inspected[] }
-    | { readonly _tag: 'SchemaType'; readonly type: Inspected; readonly schema: Schema }
+    | { readonly _tag: 'InterfaceType' | 'PartialType'; readonly props: Readonly<Record<string, Known>> }
+    | { readonly _tag: 'DictionaryType'; readonly domain: Known; readonly codomain: Known }
+    | { readonly _tag: 'ArrayType' | 'ReadonlyArrayType' | 'ReadonlyType' | 'ExactType'; readonly type: Known }
+    | { readonly _tag: 'RefinementType' | 'RecursiveType'; readonly type: Known }
+    | { readonly _tag: 'UnionType' | 'IntersectionType' | 'TupleType'; readonly types: readonly Known[] }
+    | { readonly _tag: 'SchemaType'; readonly type: Known; readonly schema: Schema }
   )
 
 type Place = {
   readonly path: string
   /** The recursive codecs that this place is inside. */
-  readonly within: readonly Inspected[]
+  readonly within: readonly Known[]
   /** A `withSchema` further out describes the place in full, so nothing here need be understood. */
   readonly described: boolean
 }
@@ -47,7 +47,7 @@ function isComplete(schema: Schema): boolean {
   return schema.type === 'array' ? schema.items !== undefined : schema.type !== undefined
 }
 
-function annotated(codec: Inspected, keywords: Schema, place: Place): Schema {
+function annotated(codec: Known, keywords: Schema, place: Place): Schema {
   const derived = derive(codec, { ...place, described: place.described || isComplete(keywords) })
   const merged = overlay(derived, keywords)
   if (keywords[INT_OR_STRING]) return { ...merged, type: undefined }
@@ -55,7 +55,7 @@ function annotated(codec: Inspected, keywords: Schema, place: Place): Schema {
   return keywords.type && derived[INT_OR_STRING] ? keywords : merged
 }
 
-function objectOf(fields: readonly (readonly [string, Inspected])[], isPartial: boolean, place: Place): Schema {
+function objectOf(fields: readonly (readonly [string, Known])[], isPartial: boolean, place: Place): Schema {
   const required = isPartial ? [] : fields.filter(([, codec]) => E.isLeft(codec.decode(undefined)))
   return {
     type: 'object',
@@ -64,7 +64,7 @@ function objectOf(fields: readonly (readonly [string, Inspected])[], isPartial: 
   }
 }
 
-function recordOf(domain: Inspected, codomain: Inspected, place: Place): Schema {
+function recordOf(domain: Known, codomain: Known, place: Place): Schema {
   const keys = derive(domain, { ...place, described: true }).enum
   const fields = keys?.map((key) => [String(key), codomain] as const)
   if (fields) return objectOf(fields, false, place)
@@ -73,21 +73,21 @@ function recordOf(domain: Inspected, codomain: Inspected, place: Place): Schema 
   return takesAnything ? { type: 'object', [PRESERVE]: true } : { type: 'object', additionalProperties: values }
 }
 
-function unionOf(members: readonly Inspected[], place: Place): Schema {
+function unionOf(members: readonly Known[], place: Place): Schema {
   const present = members.filter(({ _tag }) => !['NullType', 'UndefinedType', 'VoidType'].includes(_tag))
   const schemas = present.map((member) => derive(member, place))
   const schema = eitherAt(place, schemas)
   return members.some(({ _tag }) => _tag === 'NullType') ? { ...schema, nullable: true } : schema
 }
 
-function tupleOf(members: readonly Inspected[], place: Place): Schema {
+function tupleOf(members: readonly Known[], place: Place): Schema {
   const items = unionOf(members, below(place, '[*]'))
   return { type: 'array', items, minItems: members.length, maxItems: members.length }
 }
 
 const literalOf = (value: Json): Schema => ({ type: Number.isInteger(value) ? 'integer' : typeof value, enum: [value] })
 
-function derive(codec: Inspected, place: Place): Schema {
+function derive(codec: Known, place: Place): Schema {
   switch (codec._tag) {
     case 'StringType':
       return { type: 'string' }
@@ -138,4 +138,4 @@ function derive(codec: Inspected, place: Place): Schema {
 
 /** The structural OpenAPI schema of what a codec reads. If it has none, this throws and names the field. */
 export const schemaOf = <Value, Encoded>(codec: t.Type<Value, Encoded, unknown>, path = ''): JsonObject =>
-  toJson(withNullableEnums(derive(codec as t.Mixed as Inspected, { path, within: [], described: false }))) as JsonObject
+  toJson(withNullableEnums(derive(codec as t.Mixed as Known, { path, within: [], described: false }))) as JsonObject

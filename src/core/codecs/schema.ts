@@ -5,7 +5,7 @@ import { type JsonObject, toJson } from '../../effects/json.js'
 export type Codec<Value> = t.Type<Value, unknown, unknown>
 
 /** A codec, with what its OpenAPI schema should say beyond what can be derived from `type`. */
-export class SchemaType<Value, Encoded> extends t.Type<Value, Encoded, unknown> {
+class SchemaType<Value, Encoded> extends t.Type<Value, Encoded, unknown> {
   readonly _tag = 'SchemaType'
 
   constructor(

@@ -2,25 +2,18 @@
  * io-ts builds a path and an `Either` at every field, for the sake of its errors. Nearly every value is good, so these
  * functions walk a codec's structure without either, and leave each value that does not fit to io-ts.
  */
+
 import * as E from 'fp-ts/lib/Either.js'
 import * as t from 'io-ts'
-import { withFields } from '../../effects/fields.js'
+import { spread } from '../../effects/fields.js'
 import { isJsonObject } from '../../effects/json.js'
+import { type Inspected, unwrap } from './inspected.js'
 import { mapOf } from './map.js'
 
 export const MISFIT: unique symbol = Symbol('misfit')
 
 /** Gives the very same value if nothing in it changes. */
 export type Conversion = (value: unknown) => unknown
-
-type Inspected = t.Mixed & {
-  readonly _tag?: string
-  readonly props?: Readonly<Record<string, Inspected>>
-  readonly type?: Inspected
-  readonly types?: readonly Inspected[]
-  readonly domain?: Inspected
-  readonly codomain?: Inspected
-}
 
 const SIMPLE: Inspected[] = [t.string, t.number, t.boolean, t.null, t.undefined, t.literal(''), t.keyof({ a: null })]
 
@@ -45,16 +38,14 @@ const STOCK = new Set(
 const isStock = ({ is, validate, encode }: Inspected): boolean =>
   [is, validate, encode].every((method) => STOCK.has(String(method)))
 
-const WRAPPERS = new Set(['SchemaType', 'ReadonlyType'])
-
-const unwrap = (codec: Inspected): Inspected =>
-  WRAPPERS.has(codec._tag ?? '') && codec.validate === codec.type?.validate ? unwrap(codec.type) : codec
+const addsNothing = ({ _tag, validate }: Inspected, inner: Inspected): boolean =>
+  (_tag === 'SchemaType' || _tag === 'ReadonlyType') && validate === inner.validate
 
 type Field = { readonly name: string; readonly codec: Inspected; readonly isOptional: boolean }
 
 /** Undefined unless it is a `type`, a `partial`, or an intersection of those. */
 function fieldsOf(wrapped: Inspected): Field[] | undefined {
-  const codec = unwrap(wrapped)
+  const codec = unwrap(wrapped, addsNothing)
   if (!isStock(codec)) return undefined
   const isOptional = codec._tag === 'PartialType'
   if (codec.props) return Object.entries(codec.props).map(([name, inner]) => ({ name, codec: inner, isOptional }))
@@ -73,7 +64,7 @@ const structConversion =
       const after = convert(before)
       if (after === before) continue
       if (after === MISFIT) return MISFIT
-      copy ??= withFields(value, {})
+      copy ??= spread(value, {})
       copy[name] = after
     }
     return copy ?? value
@@ -88,7 +79,7 @@ const mapConversion =
       const after = convert(value[name])
       if (after === MISFIT) return MISFIT
       if (after === value[name]) continue
-      copy ??= withFields(value, {})
+      copy ??= spread(value, {})
       copy[name] = after
     }
     return copy ?? value
@@ -146,7 +137,7 @@ function converter(leaf: (codec: t.Mixed) => Conversion): (codec: t.Mixed) => Co
   }
 
   function conversionOf(codec: t.Mixed): Conversion {
-    const conversion = known.get(codec) ?? build(unwrap(codec))
+    const conversion = known.get(codec) ?? build(unwrap(codec, addsNothing))
     known.set(codec, conversion)
     return conversion
   }

@@ -50,11 +50,7 @@ export interface DerivedValue<Value = unknown> {
 }
 
 /** The kind, or in its place a text for the compiler's message. Names that only a run knows are checked then. */
-export type IfDeclared<
-  Declared extends string,
-  Decoded extends KubeObject,
-  Name extends string,
-> = string extends Declared
+type IfDeclared<Declared extends string, Decoded extends KubeObject, Name extends string> = string extends Declared
   ? Kind<Decoded, Name>
   : Name extends Declared | (string extends Name ? string : never)
     ? Kind<Decoded, Name>

@@ -1,5 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js'
-import { kindId, type ObjectRef } from '../../effects/reference.js'
+import { isSameKind, type ObjectRef } from '../../effects/reference.js'
 import { decodeRequest } from '../admission/request.js'
 import { type AdmissionResponse, errorResponse } from '../admission/response.js'
 import type { Webhook } from '../admission/webhook.js'
@@ -19,9 +19,9 @@ import { Review } from './review.js'
 import { Runtime } from './runtime/runtime.js'
 import { all as allTasks, spawn } from './runtime/task.js'
 import { Arena, type Fight } from './schedule/fights.js'
-import type { Scheduler } from './schedule/key.js'
 import { type ControllerStatus, Keys } from './schedule/keys.js'
 import { Queue } from './schedule/queue.js'
+import type { Scheduler } from './schedule/scheduler.js'
 import type { Step } from './step.js'
 
 export type EngineOptions = {
@@ -144,7 +144,7 @@ export class Engine {
     const written = this.controllers.flatMap(({ controller }) => controller.writes.kinds)
     const sources = [...cache.sources.values()].filter(
       ({ scope, state }) =>
-        state.type === 'ready' && written.some(({ kind }) => kind === anyKind || kindId(kind) === kindId(scope)),
+        state.type === 'ready' && written.some(({ kind }) => kind === anyKind || isSameKind(kind, scope)),
     )
     loads.dropUnread()
     const holds = sources.map((source) => source.hold())

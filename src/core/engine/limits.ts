@@ -1,5 +1,5 @@
 /** Lets whoever runs an operator make its watches narrower than its author declared them. */
-import { splitApiVersion, type TypeRef } from '../../effects/reference.js'
+import { groupOf, isSameKind, type TypeRef } from '../../effects/reference.js'
 import type { WatchDeclaration } from '../definitions/declarations.js'
 import { type Kind, metadataOf } from '../kinds/kind.js'
 import { allOf, type LabelSelector } from '../selectors.js'
@@ -24,12 +24,12 @@ export type CacheLimits = {
   readonly kinds?: readonly KindLimit[]
 }
 
-const groupKind = ({ apiVersion, kind }: TypeRef): string => `${kind}.${splitApiVersion(apiVersion).group}`
+const groupKind = (type: TypeRef): string => `${type.kind}.${groupOf(type)}`
 
 export const isLimitOf = ({ kind: limited }: KindLimit, kind: TypeRef): boolean =>
   typeof limited === 'string'
     ? [kind.kind, groupKind(kind)].some((name) => name.toLowerCase() === limited.toLowerCase())
-    : groupKind(limited) === groupKind(kind)
+    : isSameKind(limited, kind)
 
 export const limitOf = ({ kinds = [] }: CacheLimits, kind: TypeRef): Omit<KindLimit, 'kind'> =>
   Object.assign({}, ...kinds.filter((limit) => isLimitOf(limit, kind)))

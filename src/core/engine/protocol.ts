@@ -101,21 +101,3 @@ export const defaultSettings: EngineSettings = {
   resync: 0,
   maxRounds: 50,
 }
-
-/** Anything can be thrown, even a value that `String` refuses. */
-function textOf(thrown: unknown): string {
-  try {
-    return String(thrown)
-  } catch {
-    return 'a value that has no text'
-  }
-}
-
-/** What a handler threw, as the failure that reconcilers see. */
-export function failureOf(error: unknown): ReadFailure {
-  const reason = error instanceof Error && 'reason' in error ? error.reason : undefined
-  return {
-    reason: typeof reason === 'string' ? reason : 'HandlerFailed',
-    message: error instanceof Error ? error.message : textOf(error),
-  }
-}

@@ -9,15 +9,16 @@ import type { View } from '../definitions/view.js'
 import type { EventRecorder } from './execute/events.js'
 import { Execution } from './execute/execution.js'
 import { type Actor, type Doubt, RunContext } from './execute/run-context.js'
+import { vetted } from './execute/vetting.js'
 import type { Reader } from './observe/dependents.js'
 import type { World } from './observe/observation.js'
+import { taint } from './observe/observation.js'
 import { Observer } from './observe/observer.js'
 import type { ReadRecord } from './observe/reads.js'
 import { type Barrier, isBehind } from './observe/source.js'
 import { RuleError, refuseAsync } from './rules.js'
 import { spawn } from './runtime/task.js'
 import { newTimer } from './runtime/timers.js'
-import { checked, writtenIds } from './schedule/reconcile.js'
 import type { Explained } from './step.js'
 
 /** How often a request is decided again because what its effects were decided on had changed. */
@@ -87,7 +88,7 @@ export class Review implements Reader, Actor {
     const verdict = observed.value
     const { effects = [] } = verdict
     this.phase = 'running'
-    if (this.sensitive) for (const id of writtenIds(effects)) world.tainted.add(id)
+    if (this.sensitive) taint(world, effects)
     spawn(new Execution(new RunContext(world, this), this.events, effects, observation.reads).run(), (outcome) => {
       if (this.phase === 'answered') return
       if ('message' in outcome) this.fail(outcome)
@@ -105,7 +106,7 @@ export class Review implements Reader, Actor {
     if (!possible.includes(verdict?.type)) {
       throw new RuleError(`${webhook.name} must return the result of ${possible.join(' or ')}.`)
     }
-    const effects = checked(webhook, verdict.effects ?? [], reads)
+    const effects = vetted(webhook, verdict.effects ?? [], reads)
     return {
       ...verdict,
       effects: request.dryRun ? flattenEffects(effects).filter(({ type }) => type === 'confirmReads') : effects,

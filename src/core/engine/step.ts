@@ -14,6 +14,9 @@ export type Cause =
   | { readonly type: 'loaded'; readonly name: string }
   | { readonly type: 'timer' | 'retry' | 'resync' | 'assigned' }
 
+/** Enough to explain a wake-up, however many changes came at once. */
+export const MAX_CAUSES = 8
+
 /** One thing that a run asked of the view. */
 export type ReadSummary =
   /** Without a `resourceVersion`, the read found nothing. */

@@ -4,6 +4,7 @@ import { kindId, type RawObject, splitApiVersion } from '../../effects/reference
 import { schemaOf } from '../codecs/openapi.js'
 import type { Codec } from '../codecs/schema.js'
 import { overlay, RULES, type Schema } from '../codecs/schema-algebra.js'
+import { getOrAdd } from '../maps.js'
 import type { Kind, KindDefinition } from './kind.js'
 
 function englishPlural(word: string): string {
@@ -87,10 +88,7 @@ const built = new WeakMap<KindDefinition, RawObject>()
 
 /** The kind's CustomResourceDefinition, frozen. If a codec has no schema, this throws and names the field. */
 export function crdOf(kind: Kind): RawObject {
-  const definition = definitionOf(kind)
-  const crd = built.get(definition) ?? build(kind, [])
-  built.set(definition, crd)
-  return crd
+  return getOrAdd(built, definitionOf(kind), () => build(kind, []))
 }
 
 /** Kubernetes' own order: v2, v1, v2beta1, v1beta2, v1beta1, v1alpha1, then any other name. */
@@ -105,9 +103,7 @@ const priorityOf = (kind: Kind): number => priorityOfVersion(splitApiVersion(kin
 /** One CRD for each group and kind. Of several versions, the one that Kubernetes prefers is stored. */
 export function crdsOf(kinds: readonly Kind[]): RawObject[] {
   const families = new Map<string, Map<string, Kind>>()
-  for (const kind of kinds) {
-    families.set(kindId(kind), (families.get(kindId(kind)) ?? new Map<string, Kind>()).set(kind.apiVersion, kind))
-  }
+  for (const kind of kinds) getOrAdd(families, kindId(kind), () => new Map()).set(kind.apiVersion, kind)
   return [...families.values()].flatMap((versions) => {
     const [stored, ...others] = [...versions.values()].sort((left, right) => priorityOf(right) - priorityOf(left))
     if (stored === undefined) return []

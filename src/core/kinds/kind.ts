@@ -2,7 +2,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import * as t from 'io-ts'
 import { ObjectMetaCodec } from '../../effects/codecs.js'
 import type { Frozen } from '../../effects/draft.js'
-import { withFields } from '../../effects/fields.js'
+import { spread } from '../../effects/fields.js'
 import { deepFreeze, toJson } from '../../effects/json.js'
 import { type Origin, refOf, withOrigin } from '../../effects/origin.js'
 import {
@@ -20,7 +20,7 @@ import { encoderOf, MISFIT } from '../codecs/shortcut.js'
 
 export type KindScope = 'Namespaced' | 'Cluster'
 
-export type PrinterColumn = {
+type PrinterColumn = {
   readonly name: string
   readonly type: 'string' | 'integer' | 'number' | 'boolean' | 'date'
   readonly jsonPath: string
@@ -112,7 +112,7 @@ function codingOf({ spec, status, fields }: Pick<KindDefinition, 'spec' | 'statu
   }
 
   function decode(raw: RawObject, connection?: Connection): E.Either<readonly FieldError[], KubeObject> {
-    const decoded = decodeWith(codec, spec && raw.spec === undefined ? withFields(raw, { spec: {} }) : raw)
+    const decoded = decodeWith(codec, spec && raw.spec === undefined ? spread(raw, { spec: {} }) : raw)
     if (E.isLeft(decoded)) return decoded
     return E.right(deepFreeze(withOrigin(decoded.right, { raw: deepFreeze(raw), connection, encode })))
   }

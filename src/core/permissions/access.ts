@@ -1,5 +1,6 @@
-import { splitApiVersion } from '../../effects/reference.js'
-import type { ApiRequest, ServedResource } from '../ports.js'
+import { groupOf } from '../../effects/reference.js'
+import { isNamespace } from '../kinds/well-known.js'
+import type { ApiRequest, KindRequest, ServedResource } from '../ports.js'
 
 export type ApiVerb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete'
 
@@ -29,9 +30,7 @@ export const covers = (granted: Permission, needed: Permission): boolean =>
   (granted.namespace === undefined || granted.namespace === needed.namespace) &&
   (granted.name === undefined || granted.name === needed.name)
 
-type ResourceRequest = Exclude<ApiRequest, { verb: 'discover' }>
-
-function addressOf(request: ResourceRequest): Pick<Permission, 'namespace' | 'name'> {
+function addressOf(request: KindRequest): Pick<Permission, 'namespace' | 'name'> {
   if (request.verb === 'list') {
     return { namespace: request.scope.namespace, name: request.scope.fields?.['metadata.name'] }
   }
@@ -39,16 +38,16 @@ function addressOf(request: ResourceRequest): Pick<Permission, 'namespace' | 'na
   return request.verb === 'create' ? { namespace: request.object.metadata.namespace } : request.target
 }
 
-function neededBy(request: ResourceRequest, { apiVersion, kind, plural, namespaced }: ServedResource): Permission {
+function neededBy(request: KindRequest, served: ServedResource): Permission {
   const { namespace, name } = addressOf(request)
   // To the authorizer, a Namespace lies inside itself.
-  const itself = apiVersion === 'v1' && kind === 'Namespace' && 'target' in request ? name : undefined
+  const itself = isNamespace(served) && 'target' in request ? name : undefined
   return {
     verb: request.verb,
-    group: splitApiVersion(apiVersion).group,
-    resource: plural,
+    group: groupOf(served),
+    resource: served.plural,
     subresource: 'subresource' in request ? request.subresource : undefined,
-    namespace: namespaced ? namespace : itself,
+    namespace: served.namespaced ? namespace : itself,
     name,
   }
 }

@@ -1,4 +1,4 @@
-import { type Connection, connectionId, kindId, splitApiVersion } from '../../effects/reference.js'
+import { type Connection, connectionId, groupOf, isSameKind } from '../../effects/reference.js'
 import {
   anyConnection,
   anyKind,
@@ -42,7 +42,7 @@ const SENT: Readonly<Record<Verb, { readonly verbs: readonly ApiVerb[]; readonly
 }
 
 function grant({ kind, namespace, name }: Reach, verbs: readonly ApiVerb[], subresource?: string): Permission[] {
-  const group = kind === anyKind ? '*' : splitApiVersion(kind.apiVersion).group
+  const group = kind === anyKind ? '*' : groupOf(kind)
   const resource = kind === anyKind ? '*' : pluralOf(kind)
   return verbs.map((verb) => ({ verb, group, resource, subresource, namespace, name }))
 }
@@ -50,7 +50,7 @@ function grant({ kind, namespace, name }: Reach, verbs: readonly ApiVerb[], subr
 const isClusterScoped = ({ kind }: Reach): boolean => kind !== anyKind && kind.definition?.scope === 'Cluster'
 
 const mayBeSameKind = ({ kind: left }: Reach, { kind: right }: Reach): boolean =>
-  left === anyKind || right === anyKind || kindId(left) === kindId(right)
+  left === anyKind || right === anyKind || isSameKind(left, right)
 
 const makesObjects = ({ verbs }: Written): boolean => verbs.includes('create') || verbs.includes('apply')
 

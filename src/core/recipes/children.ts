@@ -1,6 +1,6 @@
 import { applyRaw, confirmReads, fail, independently, remove } from '../../effects/constructors.js'
 import type { Effect } from '../../effects/effect.js'
-import { withFields } from '../../effects/fields.js'
+import { spread } from '../../effects/fields.js'
 import { rawOf, refOf } from '../../effects/origin.js'
 import { describeRef, isSameKind, type KubeObject, objectId } from '../../effects/reference.js'
 import type { Index, View } from '../definitions/view.js'
@@ -73,6 +73,6 @@ function applyChild(view: View, owner: KubeObject, kinds: readonly Kind[], child
   if (existing && isTerminating(existing)) return []
   const raw = rawOf(child)
   const ownerReferences = [...(raw.metadata.ownerReferences ?? []), ownerReferenceTo(owner)]
-  const owned = withFields(raw, { metadata: withFields(raw.metadata, { ownerReferences }) })
+  const owned = spread(raw, { metadata: spread(raw.metadata, { ownerReferences }) })
   return [applyRaw(owned, ref, { onlyIf: existing ?? 'absent' })]
 }

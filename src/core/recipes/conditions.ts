@@ -1,7 +1,7 @@
 import * as t from 'io-ts'
 import { patchStatus, replaceStatus } from '../../effects/constructors.js'
 import type { Effect } from '../../effects/effect.js'
-import { withFields } from '../../effects/fields.js'
+import { spread } from '../../effects/fields.js'
 import { jsonEquals } from '../../effects/json.js'
 import type { KubeObject } from '../../effects/reference.js'
 import { Integer } from '../codecs/common.js'
@@ -62,7 +62,7 @@ export function setCondition(
   const { type, reason, message = '' } = wanted
   const status = wanted.status === 'Unknown' ? 'Unknown' : wanted.status ? 'True' : 'False'
   const current = findCondition(object, type)
-  const condition: Condition = withFields(current ?? {}, {
+  const condition: Condition = spread(current ?? {}, {
     type,
     status,
     reason,
@@ -73,7 +73,7 @@ export function setCondition(
   if (jsonEquals(current, condition)) return replaceStatus(object, object.status)
   const others = object.status?.conditions ?? []
   const conditions = current ? others.map((other) => (other === current ? condition : other)) : [...others, condition]
-  return replaceStatus(object, withFields(object.status ?? {}, { conditions }))
+  return replaceStatus(object, spread(object.status ?? {}, { conditions }))
 }
 
 export const removeCondition = (object: WithConditions, type: string): Effect =>

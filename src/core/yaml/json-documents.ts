@@ -1,4 +1,4 @@
-import type { Json } from '../../effects/json.js'
+import { parseJson } from '../../effects/json.js'
 import { MAX_DEPTH, TOO_DEEP } from './limits.js'
 import { type Document, ROUNDED, type Source } from './source.js'
 
@@ -32,14 +32,6 @@ function outline(source: Source, start: number): Outline {
   return { end: text.length, items, rounded }
 }
 
-function tryParse(text: string): Json | undefined {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
-}
-
 /** Yields the JSON objects with which a file starts, one after the other, and returns the offset where they end. */
 export function* jsonDocuments(source: Source): Generator<Document, number> {
   const opening = /\s*\{/y
@@ -47,7 +39,7 @@ export function* jsonDocuments(source: Source): Generator<Document, number> {
   while (opening.test(source.text)) {
     const start = opening.lastIndex - 1
     const { end, items, rounded } = outline(source, start)
-    const value = tryParse(source.text.slice(start, end))
+    const value = parseJson(source.text.slice(start, end))
     if (value === undefined) break
     for (const at of rounded) source.warnAt(at, ROUNDED)
     yield { value, place: source.placeAt(start), itemPlaces: items.map((at) => source.placeAt(at)) }

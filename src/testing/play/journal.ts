@@ -2,7 +2,7 @@ import { PERSON } from '../../adapters/simulator/cluster.js'
 import { runId } from '../../adapters/simulator/process.js'
 import type { Universe } from '../../adapters/simulator/universe.js'
 import type { Outside } from '../../core/definitions/handler.js'
-import { failureOf } from '../../core/engine/protocol.js'
+import { messageOf } from '../../core/thrown.js'
 import { jsonEquals } from '../../effects/json.js'
 import type { Property } from '../suite.js'
 import { type PastChange, subjectOf, World } from '../world.js'
@@ -92,7 +92,7 @@ export class Journal {
       try {
         if (holds(this.world) === false) this.violate({ property, explain: () => [] })
       } catch (error) {
-        this.violate({ property, explain: () => failureOf(error).message.split('\n') })
+        this.violate({ property, explain: () => messageOf(error).split('\n') })
       }
     }
   }

@@ -1,6 +1,7 @@
+import { clusterNameOf } from '../../adapters/simulator/cluster-name.js'
 import type { Feed } from '../../adapters/simulator/feed.js'
 import { OperatorProcess, type Pending, type ProcessOptions } from '../../adapters/simulator/process.js'
-import { clusterNameOf, type Universe } from '../../adapters/simulator/universe.js'
+import type { Universe } from '../../adapters/simulator/universe.js'
 import type { PastChange } from '../world.js'
 
 /** The universe as it was when the history had this length. */

@@ -1,5 +1,5 @@
 /** What a run saw, and where that was no longer true. */
-import { clusterNameOf } from '../../adapters/simulator/universe.js'
+import { clusterNameOf } from '../../adapters/simulator/cluster-name.js'
 import { anyKind, type Derived, withDerivedReads } from '../../core/definitions/declarations.js'
 import type { Loader } from '../../core/definitions/loader.js'
 import type { Kind } from '../../core/kinds/kind.js'

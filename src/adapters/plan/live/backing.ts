@@ -2,15 +2,17 @@ import * as E from 'fp-ts/lib/Either.js'
 import { findHandler } from '../../../core/definitions/operator.js'
 import { loadId } from '../../../core/engine/observe/loads.js'
 import type { CallCommand, CallResult } from '../../../core/engine/protocol.js'
+import { isEvent, NAMESPACE } from '../../../core/kinds/well-known.js'
 import { getOrAdd } from '../../../core/maps.js'
 import type { ApiFailure, ApiReply, ApiRequest } from '../../../core/ports.js'
+import { isWriteRequest, type WriteRequest } from '../../../core/ports.js'
 import { type Connection, connectionId, inCluster, type ObjectRef } from '../../../effects/reference.js'
 import type { Backing } from '../../simulator/backing.js'
-import { type Change, clusterNameOf, type Universe } from '../../simulator/universe.js'
-import { NAMESPACE } from '../load.js'
+import { clusterNameOf } from '../../simulator/cluster-name.js'
+import type { Change, Universe } from '../../simulator/universe.js'
 import type { Unknowns } from '../unknowns.js'
 import { Holdings } from './holdings.js'
-import { isEvent, Mirror, targetOf, type WriteRequest } from './mirror.js'
+import { Mirror, targetOf } from './mirror.js'
 import type { Reader } from './reader.js'
 
 export type Asked = { readonly connection: Connection | undefined; readonly request: ApiRequest }
@@ -26,9 +28,6 @@ export type PlannedWrite = {
 }
 
 const NOT_FETCHED: ApiFailure = { code: 0, reason: 'NotFetched', message: 'The plan has not fetched it' }
-
-const isWrite = (request: ApiRequest): request is WriteRequest =>
-  request.verb !== 'discover' && request.verb !== 'get' && request.verb !== 'list'
 
 /** Puts the real clusters behind a universe. */
 export class LiveBacking implements Backing {
@@ -88,7 +87,7 @@ export class LiveBacking implements Backing {
     if (obstacle) return E.left(typeof obstacle === 'function' ? NOT_FETCHED : obstacle)
     if (request.verb === 'discover')
       return E.right({ code: 200, body: { resources: mirror.resourcesOf(request.group) } })
-    if (!isWrite(request) || isEvent(targetOf(request))) return simulated()
+    if (!isWriteRequest(request) || isEvent(targetOf(request))) return simulated()
 
     this.lastChange = undefined
     const reply = simulated()

@@ -1,7 +1,6 @@
 import type { ApiFailure, Scope } from '../../../core/ports.js'
 import { formatSelector } from '../../../core/selectors.js'
 import { canonicalJson } from '../../../effects/json.js'
-import { qualifiedName } from '../../../effects/reference.js'
 
 export const NAME = 'metadata.name'
 
@@ -13,12 +12,6 @@ function limitsOf({ namespace = '', labels = {}, fields: given = {}, metadataOnl
 }
 
 const idOf = (scope: Scope): string => limitsOf(scope).join('|')
-
-export function describeScope({ kind, namespace, fields }: Scope): string {
-  const name = fields?.[NAME]
-  if (name) return `${kind} ${qualifiedName({ namespace, name })}`
-  return namespace ? `${kind} in namespace ${namespace}` : kind
-}
 
 /** The scopes of one kind that have been fetched, or could not be. */
 export class Coverage {

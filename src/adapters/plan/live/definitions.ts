@@ -1,23 +1,26 @@
 /** Gives a simulated cluster a kind as the real one has it. */
+
 import * as E from 'fp-ts/lib/Either.js'
 import { crdsOf } from '../../../core/kinds/crd.js'
+import { CRD, definitionNameOf } from '../../../core/kinds/well-known.js'
 import type { ServedResource } from '../../../core/ports.js'
-import { inCluster, kindId, type RawObject, splitApiVersion, type TypeRef } from '../../../effects/reference.js'
+import {
+  groupOf,
+  inCluster,
+  isSameKind,
+  type RawObject,
+  splitApiVersion,
+  type TypeRef,
+} from '../../../effects/reference.js'
 import { Catalog } from '../../simulator/server/catalog.js'
 import type { Read } from './reader.js'
 import type { Site } from './site.js'
-
-export const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' }
 
 const BUILT_IN = new Catalog()
 
 export const isBuiltIn = (type: TypeRef): boolean => BUILT_IN.find(type) !== undefined
 
 export const builtInResources = (): ServedResource[] => BUILT_IN.resources()
-
-export const groupOf = ({ apiVersion }: TypeRef): string => splitApiVersion(apiVersion).group
-
-const definitionNameOf = (resource: ServedResource): string => `${resource.plural}.${groupOf(resource)}`
 
 /** All that discovery tells of a kind. */
 function schemalessDefinition([first, ...others]: readonly [ServedResource, ...ServedResource[]]): RawObject {
@@ -40,7 +43,7 @@ function schemalessDefinition([first, ...others]: readonly [ServedResource, ...S
 }
 
 const ownDefinition = ({ operator }: Site, type: TypeRef): RawObject | undefined =>
-  crdsOf(operator.kinds.filter((kind) => kindId(kind) === kindId(type)))[0]
+  crdsOf(operator.kinds.filter((kind) => isSameKind(kind, type)))[0]
 
 /** Switching an operator on installs its CRDs, but not in the clusters that it reaches through Secrets. */
 function presumeInstalled(site: Site, type: TypeRef): void {

@@ -1,7 +1,7 @@
+import { NAMESPACE } from '../../../core/kinds/well-known.js'
 import { type ObjectRef, objectId, type RawObject } from '../../../effects/reference.js'
 import type { ApiServer } from '../../simulator/server/api-server.js'
 import { refIn } from '../given.js'
-import { NAMESPACE } from '../load.js'
 
 export type Extent = 'metadata' | 'whole'
 

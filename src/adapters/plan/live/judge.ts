@@ -1,12 +1,13 @@
 /** Has the real server judge a plan's writes as dry runs. */
+
 import * as E from 'fp-ts/lib/Either.js'
 import { refused } from '../../../core/engine/execute/outcomes.js'
+import { NAMESPACE } from '../../../core/kinds/well-known.js'
 import type { ApiFailure } from '../../../core/ports.js'
 import { objectId } from '../../../effects/reference.js'
 import type { Connections } from '../../kubernetes/connections.js'
 import type { Change } from '../../simulator/universe.js'
 import { refOfChange } from '../changes.js'
-import { NAMESPACE } from '../load.js'
 import type { Refusals } from '../timeline.js'
 import type { ServerVerdicts } from '../types.js'
 import type { Unknowns } from '../unknowns.js'

@@ -1,17 +1,16 @@
 import * as E from 'fp-ts/lib/Either.js'
+import { definitionNameOf, isDefinition, isEvent, isNamespace, NAMESPACE } from '../../../core/kinds/well-known.js'
 import type { ApiFailure, ApiRequest, Scope, ServedResource } from '../../../core/ports.js'
-import { inCluster, type ObjectRef, type RawObject, type TypeRef } from '../../../effects/reference.js'
+import { describeScope, type WriteRequest } from '../../../core/ports.js'
+import { groupOf, inCluster, type ObjectRef, type RawObject, type TypeRef } from '../../../effects/reference.js'
 import { notServed } from '../../kubernetes/failures.js'
 import { refIn } from '../given.js'
-import { NAMESPACE } from '../load.js'
-import { Coverage, describeScope, NAME } from './coverage.js'
-import { CRD, defineKind, groupOf, isBuiltIn } from './definitions.js'
+import { Coverage, NAME } from './coverage.js'
+import { defineKind, isBuiltIn } from './definitions.js'
 import type { Extent } from './holdings.js'
 import type { Read } from './reader.js'
 import type { Site } from './site.js'
 import { contentsOf, inBatches } from './survey.js'
-
-export type WriteRequest = Exclude<ApiRequest, { readonly verb: 'discover' | 'get' | 'list' }>
 
 /** What keeps a request from being simulated: something to fetch first, or the failure of that fetch. */
 export type Obstacle = (() => Promise<void>) | ApiFailure | undefined
@@ -29,12 +28,6 @@ const MOST_LOOKUPS = 32
 
 export const targetOf = (request: WriteRequest): ObjectRef =>
   request.verb === 'create' ? refIn(undefined, request.object) : request.target
-
-export const isEvent = ({ apiVersion, kind }: TypeRef): boolean => kind === 'Event' && apiVersion === 'v1'
-
-const isNamespace = ({ apiVersion, kind }: TypeRef): boolean => kind === NAMESPACE.kind && apiVersion === 'v1'
-
-const isDefinition = ({ apiVersion, kind }: TypeRef): boolean => kind === CRD.kind && apiVersion === CRD.apiVersion
 
 const typeId = ({ apiVersion, kind }: TypeRef): string => `${apiVersion}|${kind}`
 
@@ -188,7 +181,7 @@ export class Mirror {
 
   private needInstances(definition: string): Obstacle {
     const resources = this.site.holdings.server.resources()
-    const resource = resources.find((each) => `${each.plural}.${groupOf(each)}` === definition)
+    const resource = resources.find((each) => definitionNameOf(each) === definition)
     return resource && this.needScope({ apiVersion: resource.apiVersion, kind: resource.kind })
   }
 

@@ -1,6 +1,7 @@
 /** Lays files and deletions over a live cluster. */
+
 import * as E from 'fp-ts/lib/Either.js'
-import type { ApiReply } from '../../../core/ports.js'
+import type { ApiReply, WriteRequest } from '../../../core/ports.js'
 import { inCluster, type RawObject } from '../../../effects/reference.js'
 import type { ApiServer } from '../../simulator/server/api-server.js'
 import { withMetadata } from '../../simulator/server/values.js'
@@ -10,7 +11,6 @@ import { errorIn, FILE_MANAGER, type Given, refIn, withoutRepeats } from '../giv
 import { batchesOf, type Loading, refusalOf, scoped, warnOfDropped } from '../load.js'
 import type { Deletion } from '../types.js'
 import type { LiveBacking } from './backing.js'
-import type { WriteRequest } from './mirror.js'
 import { inBatches, servedKinds } from './survey.js'
 
 const CLIENT_SIDE_MANAGER = 'kubectl-client-side-apply'

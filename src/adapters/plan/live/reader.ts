@@ -2,7 +2,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import { loadId } from '../../../core/engine/observe/loads.js'
 import type { CallCommand, CallResult } from '../../../core/engine/protocol.js'
 import { getOrAdd } from '../../../core/maps.js'
-import type { ApiFailure, ApiReply, ApiRequest, Scope, ServedResource } from '../../../core/ports.js'
+import type { ApiFailure, ApiReply, ReadRequest, Scope, ServedResource } from '../../../core/ports.js'
 import { canonicalJson } from '../../../effects/json.js'
 import type { Connection, ObjectRef, RawObject } from '../../../effects/reference.js'
 import type { Connections } from '../../kubernetes/connections.js'
@@ -10,8 +10,6 @@ import { loadForReal } from '../../simulator/calls.js'
 import type { Universe } from '../../simulator/universe.js'
 
 export type Read<Value> = E.Either<ApiFailure, Value>
-
-type ReadRequest = Extract<ApiRequest, { readonly verb: 'discover' | 'get' | 'list' }>
 
 /** All that a live plan learns of the real world. It can only read, and asks each question once. */
 export class Reader {

@@ -1,8 +1,10 @@
 /** Finds kinds that nothing has named. */
+
 import * as E from 'fp-ts/lib/Either.js'
+import { CRD } from '../../../core/kinds/well-known.js'
 import type { Scope, ServedResource } from '../../../core/ports.js'
-import { inCluster, kindId } from '../../../effects/reference.js'
-import { builtInResources, CRD, groupOf } from './definitions.js'
+import { groupOf, inCluster, kindId } from '../../../effects/reference.js'
+import { builtInResources } from './definitions.js'
 import type { Site } from './site.js'
 
 /** Requests in flight for one survey, since a cluster may have a thousand kinds. */

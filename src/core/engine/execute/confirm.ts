@@ -1,109 +1,18 @@
 import { deepEqual } from 'fast-equals'
 import * as E from 'fp-ts/lib/Either.js'
-import type { ConfirmEffect, ReadName } from '../../../effects/effect.js'
+import type { ConfirmEffect } from '../../../effects/effect.js'
 import { refOf } from '../../../effects/origin.js'
-import {
-  describeRef,
-  isSameKind,
-  type ObjectRef,
-  objectId,
-  qualifiedName,
-  type RawObject,
-} from '../../../effects/reference.js'
-import { getOrAdd } from '../../maps.js'
-import type { Scope } from '../../ports.js'
-import { allOf } from '../../selectors.js'
+import { describeRef, type ObjectRef, objectId, qualifiedName, type RawObject } from '../../../effects/reference.js'
 import { Entry, readsDiffer } from '../observe/entry.js'
 import { loadId } from '../observe/loads.js'
-import type { GetRecord, ListRecord, LoadRecord, ReadRecord } from '../observe/reads.js'
+import type { GetRecord, ListRecord, LoadRecord } from '../observe/reads.js'
 import { matchesQuery } from '../observe/store.js'
-import { RuleError } from '../rules.js'
 import { all, type Task } from '../runtime/task.js'
 import type { EffectOutcome } from '../step.js'
+import { type Confirmable, scopesOf } from './confirmable.js'
 import { DONE, refused, stopped } from './outcomes.js'
 import type { RunContext } from './run-context.js'
 import type { Writer } from './writer.js'
-
-type Confirmable = GetRecord | ListRecord | LoadRecord
-
-/** A loader that the API answers follows from an object's version or from discovery, so it needs no second look. */
-function addConfirmable(reads: readonly ReadRecord[], found: Set<Confirmable>): Set<Confirmable> {
-  for (const read of reads) {
-    if (read.type === 'derived') addConfirmable(read.reads, found)
-    else if (read.type === 'served') continue
-    else if (read.type !== 'load' || !(read.load.loader.request || read.load.loader.immutable)) found.add(read)
-  }
-  return found
-}
-
-/** One run's reads. A run may confirm thousands of objects, each by itself, so they are looked up and not searched for. */
-class Catalogue {
-  readonly all: readonly Confirmable[]
-  private byObject?: Map<string, [GetRecord | ListRecord, Entry | undefined][]>
-
-  constructor(reads: readonly ReadRecord[]) {
-    this.all = [...addConfirmable(reads, new Set())]
-  }
-
-  named(named: ReadName): Confirmable[] {
-    if (named.name === undefined) return this.all.filter((read) => read.type !== 'load' && isSameKind(read.kind, named))
-    const ref = named as ObjectRef
-    this.byObject ??= this.index()
-    const found = this.byObject.get(objectId(ref))
-    if (!found) throw new RuleError(`confirmReads names ${describeRef(ref)}, which this run did not read.`)
-    return found.map(([{ kind, connection, sources, part, query }, entry]) => ({
-      type: 'get',
-      kind,
-      connection,
-      ref,
-      sources,
-      entries: entry ? [entry] : [],
-      part,
-      query,
-    }))
-  }
-
-  private index(): NonNullable<Catalogue['byObject']> {
-    const byObject: Catalogue['byObject'] = new Map()
-    for (const read of this.all) {
-      if (read.type === 'load') continue
-      const note = (ref: ObjectRef, entry: Entry | undefined): void => {
-        getOrAdd(byObject, objectId(ref), () => []).push([read, entry])
-      }
-      if (read.type === 'get' && read.entries.length === 0) note(read.ref, undefined)
-      for (const entry of read.entries) note(entry.ref, entry)
-    }
-    return byObject
-  }
-}
-
-const catalogues = new WeakMap<readonly ReadRecord[], Catalogue>()
-
-/** The reads that an effect is to confirm. Throws if it cannot, which is best known before any effect has run. */
-export function readsToConfirm(effect: ConfirmEffect, reads: readonly ReadRecord[]): readonly Confirmable[] {
-  const catalogue = catalogues.get(reads) ?? new Catalogue(reads)
-  catalogues.set(reads, catalogue)
-  const chosen = effect.reads.length === 0 ? catalogue.all : effect.reads.flatMap((name) => catalogue.named(name))
-  for (const read of chosen) {
-    if (read.type !== 'list' || !read.query.index) continue
-    const [{ name, selectorFor }] = read.query.index
-    if (!selectorFor)
-      throw new RuleError(`Index ${name} cannot be confirmed. Give it a selectorFor, or name the reads to confirm.`)
-    // It calls `selectorFor`, which may throw.
-    scopesOf(read)
-  }
-  return chosen
-}
-
-function scopesOf({ sources, query: { namespace, selector, index } }: ListRecord): Scope[] {
-  const narrowed = index?.[0].selectorFor?.(index[1])
-  return sources.map(({ scope }) => ({
-    ...scope,
-    namespace: scope.namespace ?? namespace,
-    labels: allOf(scope.labels, selector, narrowed?.labels),
-    fields: { ...scope.fields, ...narrowed?.fields },
-  }))
-}
 
 /** Whether the read would have found this object. */
 function wouldFind(read: GetRecord | ListRecord, entry: Entry): boolean {

@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { EventEffect } from '../../../effects/effect.js'
-import { withFields } from '../../../effects/fields.js'
+import { spread } from '../../../effects/fields.js'
 import type { JsonObject } from '../../../effects/json.js'
 import { connectionId, type ObjectRef } from '../../../effects/reference.js'
 import { formatTime } from '../../codecs/time.js'
@@ -31,7 +31,7 @@ export class EventRecorder {
     const { eventType: type, reason, action } = effect
     const component = context.actor.controllerName
     const content = {
-      involvedObject: withFields(involved, { uid: effect.uid }),
+      involvedObject: spread(involved, { uid: effect.uid }),
       type,
       reason,
       action,

@@ -5,7 +5,8 @@ import { loadId } from '../observe/loads.js'
 import type { ReadRecord } from '../observe/reads.js'
 import { all, type Task } from '../runtime/task.js'
 import type { Cause, EffectOutcome, EffectResult, StepOutcome } from '../step.js'
-import { Confirmation, readsToConfirm } from './confirm.js'
+import { Confirmation } from './confirm.js'
+import { readsToConfirm } from './confirmable.js'
 import type { EventRecorder } from './events.js'
 import { DONE, refused, SKIPPED, WITHHELD } from './outcomes.js'
 import type { RunContext } from './run-context.js'
@@ -115,7 +116,7 @@ export class Execution {
     for (const change of effect.changes) {
       this.changedLoads.add(loadId(change.loader, change.key))
       const cause: Cause = { type: 'loaded', name: change.loader }
-      actor.echoes?.caused(cause)
+      actor.caused?.(cause)
       world.loads.change(change, E.isRight(result) ? result.right : undefined, cause)
     }
     for (const ref of objects) yield* this.context.lookAgain(ref)

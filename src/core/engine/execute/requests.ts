@@ -1,6 +1,6 @@
 import { changesOf } from '../../../effects/compose.js'
 import type { Guard, WriteEffect } from '../../../effects/effect.js'
-import { withFields } from '../../../effects/fields.js'
+import { spread } from '../../../effects/fields.js'
 import { fieldOf } from '../../../effects/json.js'
 import { type PatchOperation, toJsonPatch } from '../../../effects/json-patch.js'
 import type { ObjectRef, RawObject } from '../../../effects/reference.js'
@@ -33,7 +33,7 @@ export function requestFor(
     case 'create':
       return { verb: 'create', object: effect.object, fieldManager }
     case 'apply': {
-      const body = { ...effect.object, metadata: withFields(effect.object.metadata, guard) }
+      const body = { ...effect.object, metadata: spread(effect.object.metadata, guard) }
       const { subresource, force } = effect
       return {
         verb: 'patch',

@@ -9,7 +9,7 @@ import type { World } from '../observe/observation.js'
 import type { Waiter } from '../observe/source.js'
 import type { Sender } from '../protocol.js'
 import type { Task } from '../runtime/task.js'
-import type { Echoes } from '../schedule/echoes.js'
+import type { Cause } from '../step.js'
 
 /** A write that may or may not have landed. A create with a generated name has no name to look up. */
 export type Doubt = { readonly ref: ObjectRef; readonly generateName?: string }
@@ -26,11 +26,12 @@ export interface Actor extends Waiter {
   doubts?: Map<string, Doubt>
   /** By object and field manager, from the last run that applied anything. */
   applied?: Map<string, Applied>
-  readonly echoes?: Echoes
   /** Its requests give way to those of fresh changes. */
   readonly isBulk?: boolean
   /** `object` is what the write left, if anything. */
   wrote?(effect: WriteEffect, target: ObjectRef, object: RawObject | undefined): void
+  /** A wake-up that one of its own effects is about to bring. */
+  caused?(echo: Cause): void
   /** Told before each request, so that a slow cluster holds up no worker of another. */
   waitsFor(connection: Connection | undefined): void
 }

@@ -4,6 +4,8 @@ import {
   type Effect,
   flattenEffects,
   type Guard,
+  guardOf,
+  isSameVersion,
   isWrite,
   type WriteEffect,
 } from '../../../effects/effect.js'
@@ -29,11 +31,6 @@ const newThread = (target: ObjectRef, guard: Guard, base?: RawObject): Thread =>
   written: false,
   gone: false,
 })
-
-const guardOf = ({ metadata: { uid, resourceVersion } }: RawObject): Guard => ({ uid, resourceVersion })
-
-const isSameVersion = (one: Guard, other: Guard): boolean =>
-  one.uid === other.uid && one.resourceVersion === other.resourceVersion
 
 const isAt = (object: RawObject | undefined, guard: Guard): boolean =>
   object !== undefined && isSameVersion(object.metadata, guard)

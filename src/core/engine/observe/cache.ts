@@ -1,9 +1,9 @@
 import {
   type Connection,
   connectionId,
+  isSameKind,
   type ObjectRef,
   type RawObject,
-  splitApiVersion,
   type TypeRef,
 } from '../../../effects/reference.js'
 import type { Width } from '../../definitions/declarations.js'
@@ -35,9 +35,6 @@ class Shelves {
 }
 
 const labelsOf = (selector: LabelSelector | undefined): string => (selector ? formatSelector(selector) : '')
-
-const sameGroup = (one: string, other: string): boolean =>
-  one === other || splitApiVersion(one).group === splitApiVersion(other).group
 
 /** Every running watch. Declarations of the same width share one, across controllers. */
 export class Cache {
@@ -113,7 +110,7 @@ export class Cache {
     const byName = this.ofKind(ref, ref.connection)?.within
     for (const name of ref.name ? ['', ref.name] : ['']) {
       for (const { sources } of byName?.get(name)?.within.values() ?? []) {
-        for (const source of sources) if (sameGroup(source.scope.apiVersion, ref.apiVersion)) found.push(source)
+        for (const source of sources) if (isSameKind(source.scope, ref)) found.push(source)
       }
     }
     return found

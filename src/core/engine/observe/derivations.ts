@@ -4,15 +4,13 @@ import type { View } from '../../definitions/view.js'
 import { refuseAsync } from '../rules.js'
 import { newTimer } from '../runtime/timers.js'
 import type { Cause } from '../step.js'
+import { MAX_CAUSES } from '../step.js'
 import { Cell, type CellState } from './cell.js'
 import type { Reader } from './dependents.js'
 import type { DerivedState, World } from './observation.js'
 import { type Observed, Observer } from './observer.js'
 import type { ReadRecord } from './reads.js'
 import { type DerivedTrace, forgetOldComputations } from './trace.js'
-
-/** Enough to explain a wake-up, however many changes came at once. */
-export const MAX_CAUSES = 8
 
 const depthOf = ({ reads }: Derived): number => Math.max(0, ...reads.derived.map((inner) => depthOf(inner) + 1))
 

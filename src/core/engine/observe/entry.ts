@@ -1,4 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js'
+import { isSameVersion } from '../../../effects/effect.js'
 import { deepFreeze } from '../../../effects/json.js'
 import { refOf, withOrigin } from '../../../effects/origin.js'
 import {
@@ -72,12 +73,9 @@ export class Entry {
   }
 }
 
-export const sameVersion = (one: RawObject, other: RawObject): boolean =>
-  one.metadata.uid === other.metadata.uid && one.metadata.resourceVersion === other.metadata.resourceVersion
-
 /** Whether a reader of `part` could tell two versions of an object apart. */
 export function readsDiffer(before: Entry, after: Entry, by: Decode, part: AnyPart | undefined): boolean {
-  if (sameVersion(before.raw, after.raw)) return false
+  if (isSameVersion(before.raw.metadata, after.raw.metadata)) return false
   if (part === undefined) return true
   const [was, is] = [before.decode(by), after.decode(by)]
   return E.isLeft(was) || E.isLeft(is) || partDiffers(part, was.right, is.right)

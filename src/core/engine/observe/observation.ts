@@ -1,3 +1,5 @@
+import { type Effect, writtenRefs } from '../../../effects/effect.js'
+import { objectId } from '../../../effects/reference.js'
 import type { Derived } from '../../definitions/declarations.js'
 import type { Declarer } from '../rules.js'
 import type { Runtime } from '../runtime/runtime.js'
@@ -23,6 +25,11 @@ export type World = {
   derived(value: Derived): DerivedState
   /** Ids of the objects that runs wrote after reading Secret data. Reading one is like reading a Secret. */
   readonly tainted: Set<string>
+}
+
+/** For the effects of a run that read Secret data. */
+export function taint({ tainted }: World, effects: readonly Effect[]): void {
+  for (const ref of writtenRefs(effects)) tainted.add(objectId(ref))
 }
 
 /** What one run read, missed and failed to read. */

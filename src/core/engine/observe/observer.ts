@@ -1,5 +1,5 @@
 import type { View } from '../../definitions/view.js'
-import { failureOf } from '../protocol.js'
+import { messageOf } from '../../thrown.js'
 import { type Declarer, RuleError } from '../rules.js'
 import type { Explained } from '../step.js'
 import type { Failure } from './cell.js'
@@ -9,7 +9,7 @@ import type { ReadRecord } from './reads.js'
 import { RecordingView } from './recording-view.js'
 import { Trace } from './trace.js'
 
-export type Threw = { readonly type: 'threw'; readonly stack?: string } & Explained
+type Threw = { readonly type: 'threw'; readonly stack?: string } & Explained
 
 export type Observed<Value> =
   | { readonly type: 'value'; readonly value: Value }
@@ -21,7 +21,7 @@ export type Observed<Value> =
 function threw(name: string, error: unknown): Threw {
   if (error instanceof RuleError) return { type: 'threw', message: error.message, safeMessage: error.message }
   if (!(error instanceof Error))
-    return { type: 'threw', message: `${name} threw ${failureOf(error).message}`, safeMessage: `${name} threw` }
+    return { type: 'threw', message: `${name} threw ${messageOf(error)}`, safeMessage: `${name} threw` }
   return {
     type: 'threw',
     message: `${name} threw ${error.name}: ${error.message}`,

@@ -15,7 +15,7 @@ import type { Address, DerivedValue, Listing, Part, Query, View } from '../../de
 import type { Kind } from '../../kinds/kind.js'
 import type { ServedResource } from '../../ports.js'
 import { selectorProblems } from '../../selectors.js'
-import { declarationsFor, type ReadWidth, RuleError, requireDeclared } from '../rules.js'
+import { declarationsFor, type ReadWidth, RuleError, undeclaredRead } from '../rules.js'
 import type { Cell, Failure } from './cell.js'
 import type { Entry } from './entry.js'
 import type { Observation, World } from './observation.js'
@@ -159,8 +159,7 @@ export class RecordingView {
     const { observation } = this
     const { name, reads: declared } = observation.declarer
     const derived = declared.derived.find((other) => other === value)
-    if (derived === undefined)
-      throw new RuleError(`${name} reads ${value.name}, which it does not declare. Add that to its reads.`)
+    if (derived === undefined) throw undeclaredRead(name, value.name)
     const { cell, reads, sensitive, trace } = this.world.derived(derived)
     if (trace) observation.trace?.derived.add(trace)
     observation.subscriptions.push(cell.follow({ reader: observation.reader, part }))
@@ -175,7 +174,8 @@ export class RecordingView {
 
   tryLoadAll<Key, Value>(loader: Loader<Key, Value>, keys: readonly Key[]): readonly Result<Value>[] {
     const { observation } = this
-    requireDeclared(observation.declarer.name, observation.declarer.reads.loaders, loader.name)
+    const { name, reads: declared } = observation.declarer
+    if (!declared.loaders.some((other) => other.name === loader.name)) throw undeclaredRead(name, loader.name)
     observation.sensitive ||= loader.secret
     // After a miss, a key may have been worked out from something that only looked absent.
     const mayStart = !observation.missed

@@ -1,10 +1,12 @@
+import { isSameVersion } from '../../../effects/effect.js'
 import { type Connection, inCluster, qualifiedName, type RawObject } from '../../../effects/reference.js'
 import type { ApiFailure, Scope, ServedResource, WatchEvent } from '../../ports.js'
+import { describeScope } from '../../ports.js'
 import { matchesSelector } from '../../selectors.js'
 import type { Runtime } from '../runtime/runtime.js'
 import { newTimer, type Timer } from '../runtime/timers.js'
 import { Dependents, type Reader, type Unsubscribe } from './dependents.js'
-import { Entry, sameVersion } from './entry.js'
+import { Entry } from './entry.js'
 import { Store } from './store.js'
 import { isAtLeast } from './versions.js'
 
@@ -82,10 +84,7 @@ export class Source {
   }
 
   get description(): string {
-    const { kind, namespace, fields } = this.scope
-    const name = fields?.['metadata.name']
-    const which = name ? ` ${qualifiedName({ namespace, name })}` : namespace ? ` in namespace ${namespace}` : ''
-    return `${kind}${which}${inCluster(this.connection)}`
+    return `${describeScope(this.scope)}${inCluster(this.connection)}`
   }
 
   /** Keeps the watch running. It stops a while after the last holder lets go. */
@@ -206,7 +205,7 @@ export class Source {
 
   private put(name: string, object: RawObject): void {
     const held = this.store.entries.get(name)?.raw
-    if (held && sameVersion(held, object)) return
+    if (held && isSameVersion(held.metadata, object.metadata)) return
     // A namesake is another object, whatever it has in common with the first.
     if (held && held.metadata.uid !== object.metadata.uid) this.store.put(name, undefined)
     this.store.put(name, new Entry(object, this.connection))

@@ -2,14 +2,12 @@ import { jsonEquals } from '../../../effects/json.js'
 import type { KubeObject, RawObject } from '../../../effects/reference.js'
 import type { Index, Query } from '../../definitions/view.js'
 import { getOrAdd } from '../../maps.js'
-import { equalitiesOf, matchesSelector } from '../../selectors.js'
+import { equalitiesOf, type Labels, matchesSelector } from '../../selectors.js'
 import type { Cause } from '../step.js'
 import { Dependents, type Interest, type Unsubscribe } from './dependents.js'
 import { type Decode, type Entry, readsDiffer } from './entry.js'
 
 export type ObjectInterest = Interest & { readonly decode: Decode; readonly query?: Query<KubeObject> }
-
-type Labels = Readonly<Record<string, string>>
 
 export type StoreListener = (name: string, entry: Entry | undefined, cause: Cause) => void
 

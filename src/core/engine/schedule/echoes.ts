@@ -1,7 +1,7 @@
 import { isSameObject, type ObjectRef } from '../../../effects/reference.js'
 import { getOrAdd } from '../../maps.js'
-import { MAX_CAUSES } from '../observe/derivations.js'
 import type { Cause } from '../step.js'
+import { MAX_CAUSES } from '../step.js'
 
 /** Knows the wake-ups that a key's last run caused itself, which neither defeat its back-off nor make it fresh. */
 export class Echoes {

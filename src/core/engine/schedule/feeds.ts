@@ -1,6 +1,6 @@
 import { ObjectRefCodec } from '../../../effects/codecs.js'
 import { refOf } from '../../../effects/origin.js'
-import { connectionId, type KubeObject, type ObjectRef } from '../../../effects/reference.js'
+import { isSameObject, type KubeObject, type ObjectRef } from '../../../effects/reference.js'
 import { decoderOf, MISFIT } from '../../codecs/shortcut.js'
 import type { Controller, KeySource } from '../../definitions/controller.js'
 import type { Kind } from '../../kinds/kind.js'
@@ -15,7 +15,7 @@ import { newTimer } from '../runtime/timers.js'
 import type { Cause } from '../step.js'
 
 /** Counts, for each key, the objects that yield it. 0: one of them has changed, and yields it still. */
-export type Tally = (key: ObjectRef, change: 1 | 0 | -1, cause: Cause) => void
+type Tally = (key: ObjectRef, change: 1 | 0 | -1, cause: Cause) => void
 
 type Feed = { readonly world: World; readonly controller: Controller; readonly tally: Tally }
 
@@ -25,11 +25,7 @@ function requireRefs(keys: readonly ObjectRef[]): readonly ObjectRef[] {
 }
 
 const isSameKey = (one: ObjectRef, other: ObjectRef | undefined): boolean =>
-  one.name === other?.name &&
-  one.namespace === other.namespace &&
-  one.kind === other.kind &&
-  one.apiVersion === other.apiVersion &&
-  connectionId(one.connection) === connectionId(other.connection)
+  one.apiVersion === other?.apiVersion && isSameObject(one, other)
 
 function follow(
   { world, controller, tally }: Feed,

@@ -1,47 +1,25 @@
 import { type Effect, flattenEffects, type WriteEffect } from '../../../effects/effect.js'
 import { type Connection, connectionId, type ObjectRef, type RawObject } from '../../../effects/reference.js'
-import type { Controller, EffectFailure } from '../../definitions/controller.js'
-import type { EventRecorder } from '../execute/events.js'
+import type { EffectFailure } from '../../definitions/controller.js'
 import { Execution } from '../execute/execution.js'
 import { type Actor, type Applied, type Doubt, RunContext } from '../execute/run-context.js'
 import type { Failure } from '../observe/cell.js'
 import type { Reader } from '../observe/dependents.js'
-import { MAX_CAUSES } from '../observe/derivations.js'
-import type { Observation, World } from '../observe/observation.js'
+import type { Observation } from '../observe/observation.js'
+import { taint } from '../observe/observation.js'
 import { Observer } from '../observe/observer.js'
 import { summarise } from '../observe/reads.js'
 import { type Barrier, isBehind } from '../observe/source.js'
 import { spawn } from '../runtime/task.js'
 import type { Cause, Step } from '../step.js'
+import { MAX_CAUSES } from '../step.js'
 import { Agenda } from './agenda.js'
 import { Echoes } from './echoes.js'
-import { type Arena, Haste, Referee } from './fights.js'
-import { FRESH_RUNS, type Freshness, MOST_FRESH_EFFECTS, type Priority } from './priority.js'
-import type { Lane, Queue, Ticket } from './queue.js'
-import { decide, failuresOf, pacedRequeue, requeueTimeOf, resolveDoubts, writtenIds } from './reconcile.js'
-
-/** What all keys share. */
-export type Scheduler = {
-  readonly world: World
-  readonly queue: Queue<Key>
-  readonly arena: Arena
-  readonly events: EventRecorder
-  /** The last step of each key for which that step did not succeed. */
-  readonly failing: Map<Key, Step>
-  /** The keys whose runs are under way, and since when. */
-  readonly running: Map<Key, number>
-  /** Whether this process acts for a key. */
-  owns(controller: string, key: ObjectRef): boolean
-}
-
-/** What the keys of one controller in one cluster share. */
-export type Home = {
-  readonly controller: Controller
-  readonly lane: Lane<Key>
-  readonly freshness: Freshness
-  readonly counts: { added: number }
-  forget(key: Key): void
-}
+import { Haste, Referee } from './fights.js'
+import { FRESH_RUNS, MOST_FRESH_EFFECTS, type Priority } from './priority.js'
+import type { Ticket } from './queue.js'
+import { decide, failuresOf, pacedRequeue, requeueTimeOf, resolveDoubts } from './reconcile.js'
+import type { Home, Scheduler } from './scheduler.js'
 
 type Due = { readonly at: number; readonly causes: Cause[]; priority: Priority }
 
@@ -55,7 +33,6 @@ export class Key implements Reader, Actor {
   yields = 0
   barriers?: Set<Barrier>
   doubts?: Map<string, Doubt>
-  readonly echoes = new Echoes()
   applied?: Map<string, Applied>
   /** Whether the requests of the run under way give way to those of fresh changes. */
   isBulk = false
@@ -73,6 +50,7 @@ export class Key implements Reader, Actor {
   private referee?: Referee
   private told: { readonly failures: readonly EffectFailure[]; readonly sensitive: boolean } = NO_FAILURES
   private distrusted?: ReadonlyMap<string, Failure>
+  private readonly echoes = new Echoes()
   private readonly observer: Observer
   private readonly agenda: Agenda
 
@@ -129,6 +107,10 @@ export class Key implements Reader, Actor {
     this.referee?.wrote(effect, object)
     if (settings.slowFights) this.haste ??= new Haste()
     this.haste?.wrote(now)
+  }
+
+  caused(echo: Cause): void {
+    this.echoes.caused(echo)
   }
 
   /** Called with a worker of its lane. */
@@ -210,7 +192,7 @@ export class Key implements Reader, Actor {
     const { effects, at } = decision
     running.set(this, at)
     this.isBulk = priority !== 'fresh' || flattenEffects(effects).length > MOST_FRESH_EFFECTS
-    if (observation.sensitive) for (const id of writtenIds(effects)) world.tainted.add(id)
+    if (observation.sensitive) taint(world, effects)
     if (this.haste?.begin(at)) {
       this.referee ??= new Referee(world, arena, this, () => {
         this.referee = undefined

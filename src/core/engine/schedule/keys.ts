@@ -2,9 +2,10 @@ import { connectionId, type ObjectRef, objectId } from '../../../effects/referen
 import type { Controller } from '../../definitions/controller.js'
 import type { Cause } from '../step.js'
 import { feedKeys } from './feeds.js'
-import { type Home, Key, type Scheduler } from './key.js'
+import { Key } from './key.js'
 import { Freshness, type Priority } from './priority.js'
 import { Lane } from './queue.js'
+import type { Home, Scheduler } from './scheduler.js'
 
 /** Unlike an object's id, it holds the version: a controller may tell two versions of a kind apart. */
 export const keyId = (key: ObjectRef): string => `${objectId(key)}|${key.apiVersion}`

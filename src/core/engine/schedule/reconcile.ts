@@ -1,32 +1,17 @@
-import { composeEffects } from '../../../effects/compose.js'
-import { type Effect, flattenEffects, isWrite } from '../../../effects/effect.js'
-import { describeRef, kindId, objectId } from '../../../effects/reference.js'
+import { type Effect, flattenEffects } from '../../../effects/effect.js'
+import { describeRef, kindId } from '../../../effects/reference.js'
 import { SECOND } from '../../codecs/duration.js'
 import type { Controller, EffectFailure, KeyContext } from '../../definitions/controller.js'
-import type { Agent } from '../../definitions/operator.js'
-import { readsToConfirm } from '../execute/confirm.js'
 import { isFailure, isWithheld } from '../execute/execution.js'
 import type { Doubt, RunContext } from '../execute/run-context.js'
+import { vetted } from '../execute/vetting.js'
 import type { Failure } from '../observe/cell.js'
 import type { ReadRecord } from '../observe/reads.js'
-import { failureOf } from '../protocol.js'
-import { RuleError, requireAllowed } from '../rules.js'
 import type { Task } from '../runtime/task.js'
 import type { EffectResult } from '../step.js'
 
 export const decide = (controller: Controller, context: KeyContext, reads: readonly ReadRecord[]): readonly Effect[] =>
-  checked(controller, controller.reconcile(context), reads)
-
-/** The effects to carry out, checked as a whole so that a mistake in the last does not follow a write by the first. */
-export function checked(agent: Agent, effects: unknown, reads: readonly ReadRecord[]): readonly Effect[] {
-  const returned = requireAllowed(agent, effects)
-  for (const effect of flattenEffects(returned)) if (effect.type === 'confirmReads') readsToConfirm(effect, reads)
-  try {
-    return composeEffects(returned)
-  } catch (error) {
-    throw new RuleError(failureOf(error).message)
-  }
-}
+  vetted(controller, controller.reconcile(context), reads)
 
 export function requeueTimeOf(effects: readonly Effect[]): number | undefined {
   let time: number | undefined
@@ -44,11 +29,6 @@ export function pacedRequeue(
   if (time === undefined || !results.some(isWithheld)) return time
   return time <= at ? undefined : Math.max(time, at + SECOND)
 }
-
-export const writtenIds = (effects: readonly Effect[]): string[] =>
-  flattenEffects(effects).flatMap((effect) =>
-    isWrite(effect) && effect.type !== 'delete' ? objectId(effect.target) : [],
-  )
 
 /** What the next run is told. A reconciler that answers a failure with `fail` would never retry if that counted. */
 export const failuresOf = (results: readonly EffectResult[]): EffectFailure[] =>

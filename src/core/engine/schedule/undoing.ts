@@ -1,18 +1,14 @@
 /** Tells a write that puts back what somebody else has changed from one that moves on. */
+import { childOf, type Path } from '../../../effects/change.js'
 import type { WriteEffect } from '../../../effects/effect.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json, jsonEquals } from '../../../effects/json.js'
 import type { RawObject } from '../../../effects/reference.js'
-
-type Path = readonly (string | number)[]
 
 /** A field that was put back, and what the other party had made of it. The empty path is the object's existence. */
 export type Undone = { readonly path: Path; readonly theirs: Json | undefined }
 
 /** One object: as the key's previous write left it, as its next run found it, and as that run's write left it. */
 export type Versions<Value> = readonly [left: Value | undefined, found: Value | undefined, written: Value | undefined]
-
-const childOf = (value: Json | undefined, step: string | number): Json | undefined =>
-  typeof step === 'string' ? fieldOf(value, step) : isJsonArray(value) ? value[step] : undefined
 
 const stepsOf = (value: Json | undefined): Path =>
   isJsonObject(value) ? Object.keys(value) : isJsonArray(value) ? [...value.keys()] : []

@@ -1,0 +1,24 @@
+import type * as t from 'io-ts'
+
+/** A codec's structure. Its `_tag` tells what it is, which unlike `instanceof` also works across two copies of io-ts. */
+export type Inspected = t.Mixed & {
+  readonly _tag?: string
+  readonly type?: Inspected
+  readonly types?: readonly Inspected[]
+  readonly props?: Readonly<Record<string, Inspected>>
+  readonly keys?: object
+  readonly domain?: Inspected
+  readonly codomain?: Inspected
+}
+
+const WRAPPERS = new Set(['SchemaType', 'ReadonlyType', 'ExactType', 'RecursiveType', 'RefinementType'])
+
+/** The codec that this one wraps, which reads values of the same shape. */
+export const wrappedBy = (codec: Inspected): Inspected | undefined =>
+  WRAPPERS.has(codec._tag ?? '') ? codec.type : undefined
+
+/** Takes off the wrappers, or only as many as `mayRemove` allows. */
+export function unwrap(codec: Inspected, mayRemove = (_wrapper: Inspected, _inner: Inspected) => true): Inspected {
+  const inner = wrappedBy(codec)
+  return inner && mayRemove(codec, inner) ? unwrap(inner, mayRemove) : codec
+}

@@ -1,0 +1,24 @@
+/** The kinds that loading, planning and simulating treat apart from the rest. */
+
+import { groupOf, type TypeRef } from '../../effects/reference.js'
+import type { ServedResource } from '../ports.js'
+
+export const NAMESPACE = { apiVersion: 'v1', kind: 'Namespace' }
+
+export const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' }
+
+export const isNamespace = ({ apiVersion, kind }: TypeRef): boolean => kind === NAMESPACE.kind && apiVersion === 'v1'
+
+/** In any version. */
+export const isDefinition = (type: TypeRef): boolean => type.kind === CRD.kind && groupOf(type) === groupOf(CRD)
+
+export const isEvent = ({ apiVersion, kind }: TypeRef): boolean => kind === 'Event' && apiVersion === 'v1'
+
+const comesFirst = (type: TypeRef): number => Number(isDefinition(type) || isNamespace(type))
+
+/** CRDs and Namespaces first, since they must exist before what is in them. The order is otherwise kept. */
+export const inCreationOrder = <Item extends TypeRef>(objects: readonly Item[]): Item[] =>
+  objects.toSorted((one, other) => comesFirst(other) - comesFirst(one))
+
+/** The name of the CRD that defines a resource. */
+export const definitionNameOf = (resource: ServedResource): string => `${resource.plural}.${groupOf(resource)}`

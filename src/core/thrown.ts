@@ -1,0 +1,19 @@
+import type { ReadFailure } from './definitions/view.js'
+
+export function messageOf(thrown: unknown): string {
+  // A host with several addresses fails with one error for each, and no message of its own.
+  if (thrown instanceof AggregateError && !thrown.message) return thrown.errors.map(messageOf).join('; ')
+  if (thrown instanceof Error) return thrown.message
+  try {
+    return String(thrown)
+  } catch {
+    // Anything can be thrown, even a value that `String` refuses.
+    return 'a value that has no text'
+  }
+}
+
+/** What a handler threw, as the failure that reconcilers see. */
+export function handlerFailure(thrown: unknown): ReadFailure {
+  const reason = thrown instanceof Error && 'reason' in thrown ? thrown.reason : undefined
+  return { reason: typeof reason === 'string' ? reason : 'HandlerFailed', message: messageOf(thrown) }
+}
