@@ -46,11 +46,11 @@ export function clientOf(server: ControlPlane) {
     return code === 404 ? undefined : reply
   }
 
-  /** A webhook either refuses the delete, or fails to decide. */
+  /** The code does not tell a refusal from trouble: a webhook that cannot list the records answers 409 too. */
   async function tryRemove(object: Manifest): Promise<'accepted' | 'refused' | 'undecided'> {
-    const { code, isDenied } = await call('DELETE', pathOf(object))
+    const { reply, isDenied } = await call('DELETE', pathOf(object))
     if (!isDenied) return 'accepted'
-    return code === 409 ? 'refused' : 'undecided'
+    return /in use/i.test(reply.message) ? 'refused' : 'undecided'
   }
 
   return {
