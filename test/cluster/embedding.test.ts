@@ -63,7 +63,7 @@ describeWithCluster('embedding on a real server', () => {
 
   test('an operator keeps records in a service outside the cluster', async () => {
     const dns = await startDnsService()
-    const deployment = await install(cluster, ['--operator', 'examples/outside/operator.ts'])
+    const deployment = await install(cluster, ['--operator', 'test/manager/fixtures/dns.ts'])
     await startReplica(cluster, deployment, [], { DNS_API_URL: dns.url })
     const records = '/apis/example.dev/v1/namespaces/default/dnsrecords'
 

@@ -1,7 +1,7 @@
 import { anyKind, ConfigMap, metadataOf, Namespace } from 'kube-reckon'
 import { describe, expect, test } from 'vitest'
-import dns, { DnsRecord } from '../../examples/outside/operator.js'
 import { at, byHand, configMap, failure, widget, widgets } from '../engine/support.js'
+import dns, { DnsRecord } from './fixtures/dns.js'
 
 function limited(limits, read, reads = [ConfigMap, Namespace]) {
   const seen = []

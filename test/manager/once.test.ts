@@ -3,8 +3,8 @@ import { ConfigMap, describeEffect, handle, patchStatus, refOf, remove } from 'k
 import { decideOnce, executeOnce } from 'kube-reckon/kubernetes'
 import { simulate } from 'kube-reckon/simulator'
 import { expect, test } from 'vitest'
-import dns, { DnsRecord } from '../../examples/outside/operator.js'
 import { at, brokenWidget, configMap, widget, widgets } from '../engine/support.js'
+import dns, { DnsRecord } from './fixtures/dns.js'
 
 const record = DnsRecord.make({ metadata: at('www'), spec: { address: '192.0.2.1' } })
 

@@ -23,8 +23,8 @@ import { replayRun } from 'kube-reckon/replay'
 import { simulate } from 'kube-reckon/simulator'
 import { usagePolicy } from 'kube-reckon/usage'
 import { describe, expect, test } from 'vitest'
-import dns, { DnsRecord } from '../../examples/outside/operator.js'
 import { at, brokenWidget, configMap, widget, widgets } from '../engine/support.js'
+import dns, { DnsRecord } from '../manager/fixtures/dns.js'
 import { newFile, objectsIn, record, runsIn, verdicts, writeSteps } from './support.js'
 
 const note = (object, value) => [patchStatus(object, () => ({ note: JSON.stringify(value ?? null) }))]
