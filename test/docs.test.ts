@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { patternOf } from './support/manual.js'
 import { builtFile, withoutProgress } from './support/reckon.js'
 
 const pages = [
@@ -21,12 +22,19 @@ function run(line) {
   return spawnSync('bash', ['-o', 'pipefail', '-c', line.replaceAll('npx reckon', reckon)], { env, encoding: 'utf8' })
 }
 
-/** A line that holds only `...` stands for any lines. */
-function patternOf(shown) {
-  const literal = (line) => `${line.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}\n`
-  const lines = shown.trimEnd().split('\n')
-  return new RegExp(`^${lines.map((line) => (line.trim() === '...' ? '(?:.*\n)*?' : literal(line))).join('')}$`)
-}
+/** As GitHub makes them. */
+const anchorsOf = (path) =>
+  [...readFileSync(path, 'utf8').matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  )
+
+test('the README links to every page', () => {
+  const readme = readFileSync('README.md', 'utf8')
+  expect(pages.slice(1).filter((page) => !readme.includes(`](${page})`))).toEqual([])
+})
 
 describe.each(pages)('%s', (page) => {
   const text = readFileSync(page, 'utf8')
@@ -34,6 +42,14 @@ describe.each(pages)('%s', (page) => {
   test('links to files that exist', () => {
     const links = [...text.matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, path]) => join(dirname(page), path))
     expect(links.filter((path) => !existsSync(path))).toEqual([])
+  })
+
+  test('links to headings that exist', () => {
+    const links = [...text.matchAll(/\]\(([\w./-]+\.md)?#([^)]+)\)/g)]
+    const broken = links.filter(
+      ([, path, anchor]) => !anchorsOf(path ? join(dirname(page), path) : page).includes(anchor),
+    )
+    expect(broken.map(([link]) => link)).toEqual([])
   })
 
   for (const [, script, shown] of text.matchAll(/```sh\n([^`]*)```\n(?:\n?```text\n([\s\S]*?)```\n)?/g)) {
