@@ -1,5 +1,6 @@
 import { type Change, isKeyedList, keyOfItem, type Path } from './change.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from './json.js'
+import { matchItems } from './match-items.js'
 
 type Maybe = Json | undefined
 
@@ -95,30 +96,3 @@ function diffItems(before: readonly Json[], after: readonly Json[], stored: read
   }
   return changes
 }
-
-/** For each item of `after`, where it was in `before`: an equal item, or else the one that it is most like. */
-function matchItems(before: readonly Json[], after: readonly Json[]): (number | undefined)[] {
-  const free = new Set(before.keys())
-  const sources = after.map((item, at) => (jsonEquals(before[at], item) && free.delete(at) ? at : undefined))
-  const pair = (score: (was: Maybe, is: Json) => number, enough: number): void => {
-    for (const [at, item] of after.entries()) {
-      if (sources[at] !== undefined) continue
-      let best = 0
-      for (const candidate of free) {
-        const points = score(before[candidate], item)
-        if (points > best) [best, sources[at]] = [points, candidate]
-        if (best >= enough) break
-      }
-      free.delete(sources[at] ?? -1)
-    }
-  }
-  pair((was, is) => Number(jsonEquals(was, is)), 1)
-  pair(sharedFields, Number.POSITIVE_INFINITY)
-  // In a list that kept its length, what is left was edited in place.
-  return before.length === after.length
-    ? sources.map((source, at) => source ?? (free.has(at) ? at : undefined))
-    : sources
-}
-
-const sharedFields = (was: Maybe, is: Json): number =>
-  isJsonObject(is) ? Object.keys(is).filter((field) => jsonEquals(fieldOf(was, field), is[field])).length : 0
