@@ -1,4 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js'
+import { isDnsSubdomain } from './names.js'
 
 export type Labels = Readonly<Record<string, string>>
 
@@ -16,9 +17,6 @@ export type LabelSelector = {
 }
 
 const NAME = /^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$/
-const DNS_SUBDOMAIN = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/
-
-export const isDnsSubdomain = (text: string): boolean => text.length <= 253 && DNS_SUBDOMAIN.test(text)
 
 export const isLabelValue = (text: string): boolean => text === '' || NAME.test(text)
 

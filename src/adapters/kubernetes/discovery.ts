@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
+import { isDnsSubdomain } from '../../core/names.js'
 import type { ServedResource } from '../../core/ports.js'
-import { isDnsSubdomain } from '../../core/selectors.js'
 import { fieldOf, type JsonObject } from '../../effects/json.js'
 import { joinApiVersion, splitApiVersion, type TypeRef } from '../../effects/reference.js'
 import { versionPath } from './calls.js'

@@ -1,4 +1,5 @@
 /** Fills in the defaults of a manager's options, and refuses what cannot work. */
+
 import { randomUUID } from 'node:crypto'
 import { existsSync, readFileSync } from 'node:fs'
 import { hostname } from 'node:os'
@@ -7,9 +8,10 @@ import { anyKind } from '../../core/definitions/declarations.js'
 import { agentsOf, type Operator } from '../../core/definitions/operator.js'
 import { type CacheLimits, isLimitOf, limitOf } from '../../core/engine/limits.js'
 import { defaultSettings } from '../../core/engine/protocol.js'
+import { isDnsLabel, isDnsSubdomain } from '../../core/names.js'
 import { declarationsOf } from '../../core/permissions/permissions.js'
-import { isDnsSubdomain, selectorProblems } from '../../core/selectors.js'
-import { asName, checkShards, isLabel } from '../manifests/installation.js'
+import { selectorProblems } from '../../core/selectors.js'
+import { asName, checkShards } from '../manifests/installation.js'
 import type { ElectionTerms } from './election/election.js'
 import { parseAddress } from './http.js'
 import type { LeaderElectionOptions, ManagerOptions } from './options.js'
@@ -23,7 +25,8 @@ function demand(holds: boolean, problem: string): void {
   if (!holds) throw new Error(problem)
 }
 
-const checkNamespace = (name: string): void => demand(isLabel(name), `${JSON.stringify(name)} cannot be a namespace.`)
+const checkNamespace = (name: string): void =>
+  demand(isDnsLabel(name), `${JSON.stringify(name)} cannot be a namespace.`)
 
 const checkWait = (what: string, time: number): void =>
   demand(time > 0 && time <= LONGEST_WAIT, `The ${what} must be above 0 and at most ${formatDuration(LONGEST_WAIT)}.`)

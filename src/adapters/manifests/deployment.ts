@@ -1,17 +1,18 @@
 import { Deployment } from '../../core/kinds/builtin/apps.js'
 import { ConfigMap } from '../../core/kinds/builtin/core.js'
 import type { Container } from '../../core/kinds/builtin/pod.js'
+import { isDnsLabel } from '../../core/names.js'
 import { childName, digestOf } from '../../core/recipes/metadata.js'
 import type { JsonObject } from '../../effects/json.js'
 import type { KubeObject } from '../../effects/reference.js'
 import { CERTIFICATE_FOLDER, WEBHOOK_PORT } from '../webhooks/server.js'
-import { type Installation, isLabel } from './installation.js'
+import type { Installation } from './installation.js'
 import { CONFIG_FOLDER } from './parts.js'
 import { webhookName } from './webhooks.js'
 
 /** The Secret, in the operator's namespace, whose key `kubeconfig` leads to another cluster. */
 export const kubeconfigSecret = (cluster: string): string =>
-  `${isLabel(cluster) ? cluster : childName(cluster)}-kubeconfig`
+  `${isDnsLabel(cluster) ? cluster : childName(cluster)}-kubeconfig`
 
 const kubeconfigFolder = (cluster: string): string => `/etc/reckon/${kubeconfigSecret(cluster)}`
 

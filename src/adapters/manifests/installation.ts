@@ -1,5 +1,6 @@
 import { anyConnection } from '../../core/definitions/declarations.js'
 import { agentsOf, type Operator } from '../../core/definitions/operator.js'
+import { isDnsLabel, slugOf } from '../../core/names.js'
 import type { Permission } from '../../core/permissions/access.js'
 import { declarationsOf, permissionsOf } from '../../core/permissions/permissions.js'
 
@@ -39,11 +40,8 @@ export type Installation = Required<Omit<InstallOptions, 'forCluster' | 'webhook
 /** Leaves room for what is appended to the name, within the 63 characters of a label. */
 const LONGEST_NAME = 52
 
-export const isLabel = (text: string, longest = 63): boolean =>
-  text.length <= longest && /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/.test(text)
-
 function checkLabel(what: string, text: string, longest: number): void {
-  if (isLabel(text, longest)) return
+  if (isDnsLabel(text) && text.length <= longest) return
   throw new Error(
     `${JSON.stringify(text)} cannot be ${what}. Use up to ${longest} lower-case letters, digits and inner hyphens.`,
   )
@@ -56,12 +54,7 @@ export function checkShards(shards: number): void {
   throw new Error(`The number of shards is a whole number from 1 to ${MOST_SHARDS}, not ${shards}.`)
 }
 
-export const asName = (text: string): string =>
-  text
-    .toLowerCase()
-    .replace(/[^a-z0-9]+/g, '-')
-    .slice(0, LONGEST_NAME)
-    .replace(/^-|-$/g, '')
+export const asName = (text: string): string => slugOf(text, LONGEST_NAME)
 
 const declaredClusters = (operator: Operator): string[] =>
   agentsOf(operator)

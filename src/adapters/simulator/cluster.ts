@@ -2,6 +2,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import { describeFieldErrors } from '../../core/codecs/field-errors.js'
 import type { Address, Query } from '../../core/definitions/view.js'
 import type { Kind } from '../../core/kinds/kind.js'
+import { inCreationOrder, NAMESPACE } from '../../core/kinds/well-known.js'
 import type { ApiRequest, Patch, Subresource } from '../../core/ports.js'
 import type { Change } from '../../effects/change.js'
 import { changesBetween, cook, type Recipe } from '../../effects/draft.js'
@@ -71,8 +72,7 @@ export class SimulatedCluster {
 
   /** Puts objects in as they are, with their status, uids and timestamps. Their namespaces are implied. */
   load(objects: readonly KubeObject[]): void {
-    const comesFirst = ({ kind }: KubeObject): boolean => kind === 'CustomResourceDefinition' || kind === 'Namespace'
-    for (const object of [...objects.filter(comesFirst), ...objects.filter((other) => !comesFirst(other))]) {
+    for (const object of inCreationOrder(objects)) {
       this.implyNamespace(object)
       bodyOf(this.server.load(rawOf(object)))
     }
@@ -162,7 +162,6 @@ export class SimulatedCluster {
   }
 
   private implyNamespace({ metadata: { namespace: name } }: KubeObject): void {
-    const type = { apiVersion: 'v1', kind: 'Namespace' }
-    if (name && !this.has({ ...type, name })) bodyOf(this.server.load({ ...type, metadata: { name } }))
+    if (name && !this.has({ ...NAMESPACE, name })) bodyOf(this.server.load({ ...NAMESPACE, metadata: { name } }))
   }
 }

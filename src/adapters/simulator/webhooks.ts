@@ -6,7 +6,8 @@ import { matchesSelector } from '../../core/selectors.js'
 import { joinApiVersion, type RawObject } from '../../effects/reference.js'
 import { requestAsOperator } from './gateway.js'
 import { OperatorProcess } from './process.js'
-import type { AdmissionRequest, ApiServer } from './server/api-server.js'
+import type { AdmissionRequest } from './server/admission.js'
+import type { ApiServer } from './server/api-server.js'
 import type { Universe } from './universe.js'
 
 /** On a cluster, webhooks whose writes call each other without end run into their timeout. */

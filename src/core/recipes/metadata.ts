@@ -2,6 +2,7 @@ import { sha256 } from '@noble/hashes/sha2.js'
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js'
 import { canonicalJson, type Json } from '../../effects/json.js'
 import type { KubeObject, OwnerReference } from '../../effects/reference.js'
+import { slugOf } from '../names.js'
 
 /** Milliseconds since 1970. */
 export const createdAt = (object: KubeObject): number => Date.parse(object.metadata.creationTimestamp ?? '')
@@ -35,11 +36,5 @@ export const digestOf = (value: Json | undefined): string =>
 
 /** A DNS label of at most 63 characters, made from the parts and a hash that keeps `a-b`, `c` apart from `a`, `b-c`. */
 export function childName(...parts: readonly string[]): string {
-  const readable = parts
-    .join('-')
-    .toLowerCase()
-    .replace(/[^a-z0-9]+/g, '-')
-    .slice(0, 54)
-    .replace(/^-|-$/g, '')
-  return `${readable || 'x'}-${digestOf(parts).slice(0, 8)}`
+  return `${slugOf(parts.join('-'), 54) || 'x'}-${digestOf(parts).slice(0, 8)}`
 }

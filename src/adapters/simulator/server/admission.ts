@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http'
 import type { ServedResource, Subresource } from '../../../core/ports.js'
+import { messageOf } from '../../../core/thrown.js'
 import { isJsonObject, type JsonObject } from '../../../effects/json.js'
 import type { PatchOperation } from '../../../effects/json-patch.js'
 import { type RawObject, splitApiVersion } from '../../../effects/reference.js'
@@ -27,7 +28,7 @@ export type AdmissionRequest = {
   readonly options: JsonObject
 }
 
-export type AdmissionResponse = {
+type AdmissionResponse = {
   readonly allowed: boolean
   /** Only a mutating handler's counts. */
   readonly patch?: readonly PatchOperation[]
@@ -93,7 +94,7 @@ function ask(handler: AdmissionHandler, request: AdmissionRequest): AdmissionRes
   try {
     return handler.review(request)
   } catch (error) {
-    throw internalError(`failed calling webhook "${handler.name}": ${error instanceof Error ? error.message : error}`)
+    throw internalError(`failed calling webhook "${handler.name}": ${messageOf(error)}`)
   }
 }
 

@@ -7,9 +7,6 @@ import { replyOf, serve } from './requests.js'
 import { Watches, type WatchListener } from './scopes.js'
 import { State, type StoreChange } from './state.js'
 
-export type { AdmissionHandler, AdmissionRequest, AdmissionResponse, Caller } from './admission.js'
-export type { StoreChange } from './state.js'
-
 export type ApiServerOptions = {
   /** Milliseconds since the epoch. */
   readonly now: () => number

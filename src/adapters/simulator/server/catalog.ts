@@ -1,3 +1,4 @@
+import { getOrAdd } from '../../../core/maps.js'
 import type { ServedResource } from '../../../core/ports.js'
 import { kindId, type RawObject, type TypeRef } from '../../../effects/reference.js'
 import { BUILT_IN_RULES } from './built-in/rules.js'
@@ -7,7 +8,6 @@ import { decode } from './decode.js'
 import type { Kind } from './kind.js'
 import { Refusal } from './refusals.js'
 import { builtInShape, zeroOf } from './shape.js'
-import { getOrAdd } from './values.js'
 
 type Row = { readonly resource: ServedResource; readonly type: string }
 

@@ -4,11 +4,12 @@
  */
 
 import { formatTime } from '../../../core/codecs/time.js'
+import { type Fields, setField, type Value } from '../../../effects/fields.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject } from '../../../effects/json.js'
 import { remembering } from '../../../effects/remembering.js'
 import { canonicalQuantity } from './built-in/quantity.js'
 import { type Shape, shapeOfField } from './shape.js'
-import { type Fields, isEmpty, NOTHING, setField, type Value } from './values.js'
+import { isEmpty, NOTHING } from './values.js'
 
 /** A value that does not fit its Go type. It never holds the value, which may be secret. */
 export class Mistyped {

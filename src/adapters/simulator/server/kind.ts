@@ -1,10 +1,11 @@
 import type { ServedResource, StatusCause } from '../../../core/ports.js'
+import { withField } from '../../../effects/fields.js'
 import type { Json, JsonObject } from '../../../effects/json.js'
 import type { ObjectMeta, RawObject } from '../../../effects/reference.js'
 import { decode } from './decode.js'
 import { notModelled } from './refusals.js'
 import type { Shape } from './shape.js'
-import { NOTHING, withField } from './values.js'
+import { NOTHING } from './values.js'
 
 /** Paths of plain fields. `selector` leads to a label selector, or to its text. */
 export type ScalePaths = {

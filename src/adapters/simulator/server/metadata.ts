@@ -1,7 +1,9 @@
 /** The checks that every object's metadata goes through. */
 
+import { isEvent } from '../../../core/kinds/well-known.js'
+import { isDnsLabel, isDnsSubdomain } from '../../../core/names.js'
 import type { StatusCause } from '../../../core/ports.js'
-import { isDnsSubdomain, isLabelKey, isLabelValue } from '../../../core/selectors.js'
+import { isLabelKey, isLabelValue } from '../../../core/selectors.js'
 import type { JsonObject } from '../../../effects/json.js'
 import type { ObjectMeta, OwnerReference } from '../../../effects/reference.js'
 import { remembering } from '../../../effects/remembering.js'
@@ -23,7 +25,7 @@ export const subdomainProblem = (name: string): string | undefined =>
     : "a lowercase RFC 1123 subdomain must consist of at most 253 lower case alphanumeric characters, '-' or '.', and must start and end with an alphanumeric character"
 
 export const dnsLabelProblem = (name: string): string | undefined =>
-  isDnsSubdomain(name) && name.length <= 63 && !name.includes('.')
+  isDnsLabel(name)
     ? undefined
     : "a lowercase RFC 1123 label must consist of at most 63 lower case alphanumeric characters or '-', and must start and end with an alphanumeric character"
 
@@ -64,7 +66,7 @@ function ownerProblems(owners: readonly OwnerReference[] = []): StatusCause[] {
     for (const part of OWNER_PARTS)
       if (owner[part] === '') causes.push(fieldIs.invalid(`${field}.${part}`, '', 'must not be empty'))
   }
-  if (owners.some(({ apiVersion, kind }) => apiVersion === 'v1' && kind === 'Event')) {
+  if (owners.some(isEvent)) {
     causes.push(fieldIs.invalid(field, owners, '/v1, Kind=Event is disallowed from being an owner'))
   }
   if (owners.filter(({ controller }) => controller).length > 1) {

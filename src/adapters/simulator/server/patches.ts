@@ -1,9 +1,11 @@
 /** JSON merge patch (RFC 7386) and JSON Patch (RFC 6902), sharing with the original all that they leave alone. */
+
 import { applyJsonPatch } from '../../../effects/apply-json-patch.js'
+import { type Fields, setField, type Value } from '../../../effects/fields.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json } from '../../../effects/json.js'
 import type { PatchOperation } from '../../../effects/json-patch.js'
 import { Refusal } from './refusals.js'
-import { type Fields, NOTHING, setField, type Value, withFields } from './values.js'
+import { NOTHING, withFields } from './values.js'
 
 const MOST_OPERATIONS = 10_000
 

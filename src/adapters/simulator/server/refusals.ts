@@ -1,7 +1,8 @@
 /** The ways in which a request fails, worded as kube-apiserver words them. */
+
 import type { ApiFailure, ServedResource, StatusCause } from '../../../core/ports.js'
+import type { Value } from '../../../effects/fields.js'
 import { splitApiVersion } from '../../../effects/reference.js'
-import type { Value } from './values.js'
 
 /** Thrown to end a request. It is no `Error`: conflicts are routine, and a stack trace costs more than a write. */
 export class Refusal {

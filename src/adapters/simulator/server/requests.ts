@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js'
-import type { ApiReply, ApiRequest, ApiSuccess, Subresource } from '../../../core/ports.js'
+import type { ApiReply, ApiRequest, ApiSuccess, Subresource, WriteRequest } from '../../../core/ports.js'
 import type { JsonObject } from '../../../effects/json.js'
-import { type ObjectRef, splitApiVersion } from '../../../effects/reference.js'
+import { groupOf, type ObjectRef } from '../../../effects/reference.js'
 import type { Caller } from './admission.js'
 import { Mistyped } from './decode.js'
 import { deleteObject } from './deletion.js'
@@ -28,9 +28,7 @@ function get(state: State, target: ObjectRef, subresource?: Subresource): JsonOb
   return subresource === 'scale' ? scaleOf(kind, object, 'read') : object
 }
 
-type Change = Exclude<ApiRequest, { verb: 'discover' | 'get' | 'list' }>
-
-function writeOf(state: State, request: Change, caller: Caller, actor?: string): Write {
+function writeOf(state: State, request: WriteRequest, caller: Caller, actor?: string): Write {
   const subresource = 'subresource' in request ? request.subresource : undefined
   const target =
     request.verb === 'create'
@@ -63,7 +61,7 @@ function writeOf(state: State, request: Change, caller: Caller, actor?: string):
   }
 }
 
-function perform(write: Write, request: Change): ApiSuccess {
+function perform(write: Write, request: WriteRequest): ApiSuccess {
   switch (request.verb) {
     case 'create':
       return createObject(write, request.object)
@@ -76,7 +74,7 @@ function perform(write: Write, request: Change): ApiSuccess {
   }
 }
 
-function change(state: State, request: Change, caller: Caller, actor?: string): ApiSuccess {
+function change(state: State, request: WriteRequest, caller: Caller, actor?: string): ApiSuccess {
   for (let restarts = 0; ; restarts++) {
     const write = writeOf(state, request, caller, actor)
     try {
@@ -92,9 +90,7 @@ function change(state: State, request: Change, caller: Caller, actor?: string): 
 function answer(state: State, request: ApiRequest, caller: Caller, actor?: string): ApiSuccess {
   switch (request.verb) {
     case 'discover': {
-      const resources = state.catalog
-        .resources()
-        .filter(({ apiVersion }) => splitApiVersion(apiVersion).group === request.group)
+      const resources = state.catalog.resources().filter((resource) => groupOf(resource) === request.group)
       return { code: 200, body: { resources } }
     }
     case 'get':

@@ -1,5 +1,7 @@
 /** The scale subresource: an `autoscaling/v1` Scale that stands for one field of its parent. */
+
 import { formatSelector, type LabelSelector } from '../../../core/selectors.js'
+import { copyOf } from '../../../effects/fields.js'
 import { isJsonObject } from '../../../effects/json.js'
 import { kindId, type RawObject } from '../../../effects/reference.js'
 import { decodeAs, type Kind, type ScalePaths } from './kind.js'
@@ -7,7 +9,7 @@ import { intersection, setOfPath } from './ownership/field-set.js'
 import { entriesOf, sameManager, withEntries, without } from './ownership/managers.js'
 import { badRequest, fieldIs, noSuchPath, Refusal } from './refusals.js'
 import { builtInShape, newShape, objectShape } from './shape.js'
-import { at, copyOf, numberAt, withFields, withMetadata, withValueAt } from './values.js'
+import { at, numberAt, withFields, withMetadata, withValueAt } from './values.js'
 import { refuseInvalid } from './write.js'
 
 const SCALE = { apiVersion: 'autoscaling/v1', kind: 'Scale' }

@@ -1,4 +1,5 @@
 /** Lists and watches: which objects a scope covers, and in what form. */
+import { getOrAdd } from '../../../core/maps.js'
 import type { Scope } from '../../../core/ports.js'
 import { equalitiesOf, matchesSelector, selectorProblems } from '../../../core/selectors.js'
 import type { JsonObject } from '../../../effects/json.js'
@@ -6,7 +7,7 @@ import { kindId, type RawObject } from '../../../effects/reference.js'
 import { inVersion, isConvertible, type Kind } from './kind.js'
 import { badRequest } from './refusals.js'
 import type { State, StoreChange } from './state.js'
-import { at, getOrAdd, withMetadata } from './values.js'
+import { at, withMetadata } from './values.js'
 
 export type WatchListener = (event: { readonly type: 'changed' | 'deleted'; readonly object: RawObject }) => void
 

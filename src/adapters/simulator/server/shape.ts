@@ -1,9 +1,9 @@
 /** One description of a value for built-in and custom kinds alike, so that decoding and field ownership have one form. */
+import { getOrAdd } from '../../../core/maps.js'
 import type { Json, JsonObject } from '../../../effects/json.js'
 import { TYPE_DEFAULTS } from './built-in/defaults.js'
 import { BUILT_IN_TYPES } from './built-ins.generated.js'
 import type { Schema } from './custom/schema.js'
-import { getOrAdd } from './values.js'
 
 export type Shape = {
   /** A JSON type, `any`, or one of Go's: `int32`, `bytes`, `time`, `microTime`, `quantity` and `intOrString`. */

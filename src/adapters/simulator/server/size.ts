@@ -1,5 +1,5 @@
+import type { Value } from '../../../effects/fields.js'
 import { isJsonArray, type Json } from '../../../effects/json.js'
-import type { Value } from './values.js'
 
 /** The most that one character of text can take, which is an escape such as `\u0000`. */
 const WIDEST_CHARACTER = 6

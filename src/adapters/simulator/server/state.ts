@@ -1,4 +1,5 @@
 import { formatTime } from '../../../core/codecs/time.js'
+import { CRD, NAMESPACE } from '../../../core/kinds/well-known.js'
 import { kindId, type RawObject } from '../../../effects/reference.js'
 import type { AdmissionHandler } from './admission.js'
 import { Catalog } from './catalog.js'
@@ -18,9 +19,9 @@ export type StoreChange = {
 /** The actor of what `load` stores. */
 export const LOADER = 'loader'
 
-export const NAMESPACES = kindId({ apiVersion: 'v1', kind: 'Namespace' })
+export const NAMESPACES = kindId(NAMESPACE)
 export const PODS = kindId({ apiVersion: 'v1', kind: 'Pod' })
-export const DEFINITIONS = kindId({ apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' })
+export const DEFINITIONS = kindId(CRD)
 
 const SUFFIX_LETTERS = 'bcdfghjklmnpqrstvwxz2456789'
 const HEX = Buffer.from('0123456789abcdef')

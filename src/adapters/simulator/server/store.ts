@@ -1,6 +1,6 @@
+import { getOrAdd } from '../../../core/maps.js'
 import { compareText } from '../../../effects/json.js'
 import { qualifiedName, type RawObject } from '../../../effects/reference.js'
-import { getOrAdd } from './values.js'
 
 type Shelf = Map<string, Map<string, RawObject>>
 

@@ -1,9 +1,7 @@
-/** Reading and rewriting JSON of unchecked form. Nothing here changes a value that it was given, but for `setField`. */
+/** Reading and rewriting JSON of unchecked form. Nothing here changes a value that it was given. */
 import { copyOf, type Fields, setField, type Value, withField } from '../../../effects/fields.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../../effects/json.js'
 import type { ObjectMeta, RawObject } from '../../../effects/reference.js'
-
-export { copyOf, type Fields, setField, type Value, withField }
 
 export const NOTHING: JsonObject = Object.freeze({})
 
@@ -102,5 +100,3 @@ export function withMetadata(object: RawObject, changes: MetadataChanges): RawOb
 /** The server leaves empty lists out of metadata. */
 export const unlessEmpty = <Item>(items: readonly Item[]): readonly Item[] | undefined =>
   items.length === 0 ? undefined : items
-
-export { getOrAdd } from '../../../core/maps.js'

@@ -1,5 +1,7 @@
 /** The steps that an object takes on its way into the store, in the server's own order. */
+
 import type { ApiSuccess, StatusCause } from '../../../core/ports.js'
+import { withField } from '../../../effects/fields.js'
 import { jsonEquals } from '../../../effects/json.js'
 import type { RawObject } from '../../../effects/reference.js'
 import { type Attempt, admissionRequest, consult } from './admission.js'
@@ -9,7 +11,7 @@ import { differs } from './ownership/managers.js'
 import { alreadyExists, conflict, fieldIs, forbidden, invalid, notFound, Refusal, unexplained } from './refusals.js'
 import { exceeds } from './size.js'
 import { DEFINITIONS, NAMESPACES, type State } from './state.js'
-import { listAt, withField, withMetadata } from './values.js'
+import { listAt, withMetadata } from './values.js'
 
 export type Write = Attempt & {
   readonly state: State

@@ -4,6 +4,7 @@ import { spread } from '../../../effects/fields.js'
 import type { JsonObject } from '../../../effects/json.js'
 import { connectionId, type ObjectRef } from '../../../effects/reference.js'
 import { formatTime } from '../../codecs/time.js'
+import { slugOf } from '../../names.js'
 import type { ApiReply } from '../../ports.js'
 import { digestOf } from '../../recipes/metadata.js'
 import type { Task } from '../runtime/task.js'
@@ -39,11 +40,7 @@ export class EventRecorder {
       source: { component },
       reportingComponent: component,
     }
-    const prefix = involved.name
-      .toLowerCase()
-      .replace(/[^a-z0-9]+/g, '-')
-      .slice(0, 200)
-      .replace(/^-|-$/g, '')
+    const prefix = slugOf(involved.name, 200)
     const metadata = {
       namespace: involved.namespace ?? 'default',
       name: `${prefix || 'event'}.${digestOf(content).slice(0, 16)}`,

@@ -1,11 +1,12 @@
 /** Small checks that the rules of built-in kinds are made of. A `field` is a dotted path from the object's root. */
 
 import type { StatusCause } from '../../../../core/ports.js'
+import type { Value } from '../../../../effects/fields.js'
 import { fieldOf, jsonEquals } from '../../../../effects/json.js'
 import type { RawObject } from '../../../../effects/reference.js'
 import { remembering } from '../../../../effects/remembering.js'
 import { fieldIs } from '../refusals.js'
-import type { Value } from '../values.js'
+import { equalApartFrom } from '../values.js'
 
 export type Check = (object: RawObject, old: RawObject | undefined) => readonly StatusCause[]
 
@@ -62,6 +63,9 @@ export const required =
     fields.filter((field) => !atPath(object, field)).map((field) => fieldIs.required(field))
 
 export const specChanges = (object: RawObject, old: RawObject): boolean => !jsonEquals(object.spec, old.spec)
+
+/** Anything but `metadata`. */
+export const contentChanges = (object: RawObject, old: RawObject): boolean => !equalApartFrom('metadata', object, old)
 
 export const portProblems = (field: string, port: Value): StatusCause[] =>
   typeof port === 'number' && (port < 1 || port > 65_535)

@@ -1,10 +1,11 @@
 import type { StatusCause } from '../../../../core/ports.js'
+import type { Value } from '../../../../effects/fields.js'
 import { isJsonObject, type Json, type JsonObject, jsonEquals } from '../../../../effects/json.js'
 import type { RawObject } from '../../../../effects/reference.js'
 import type { Rules } from '../kind.js'
 import { dnsLabelProblem, unlessValid } from '../metadata.js'
 import { fieldIs } from '../refusals.js'
-import { at, listAt, objectAt, textAt, type Value, withDefaults, withFields, withValueAt } from '../values.js'
+import { at, listAt, objectAt, textAt, withDefaults, withFields, withValueAt } from '../values.js'
 import { portProblems, problemsIn, selectable, specChanges } from './checks.js'
 
 const CONTAINER_LISTS = ['containers', 'initContainers']

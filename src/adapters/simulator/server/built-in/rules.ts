@@ -1,10 +1,10 @@
 /** What each built-in kind does differently, by its Go type. A kind that is not here is stored as it comes. */
+
 import { jsonEquals } from '../../../../effects/json.js'
 import { DEFINITION_RULES } from '../custom/definition.js'
 import type { Rules } from '../kind.js'
 import { pathSegmentProblem } from '../metadata.js'
-import { equalApartFrom } from '../values.js'
-import { all, atLeast, immutable, required, selectable, specChanges } from './checks.js'
+import { all, atLeast, contentChanges, immutable, required, selectable, specChanges } from './checks.js'
 import { CLAIM, CONFIG_MAP, EVENT, NAMESPACE, NEW_EVENT, NODE, SECRET } from './core.js'
 import { POD } from './pod.js'
 import { SERVICE } from './service.js'
@@ -17,9 +17,7 @@ const role: Rules = { ...core, nameProblem: pathSegmentProblem, createsOnUpdate:
 const binding: Rules = { ...role, validate: immutable('roleRef') }
 
 /** For kinds that have no `spec`. */
-const versionedWhole: Rules = {
-  changesGeneration: (object, old) => !equalApartFrom('metadata', object, old),
-}
+const versionedWhole: Rules = { changesGeneration: contentChanges }
 
 export const BUILT_IN_RULES: Readonly<Record<string, Rules>> = {
   'admissionregistration.v1.MutatingWebhookConfiguration': { ...versionedWhole, needsVersion: true },

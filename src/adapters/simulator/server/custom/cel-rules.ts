@@ -1,8 +1,10 @@
 /** A CRD's `x-kubernetes-validations`. */
+
+import { getOrAdd } from '../../../../core/maps.js'
 import type { StatusCause } from '../../../../core/ports.js'
+import type { Value } from '../../../../effects/fields.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json, jsonEquals } from '../../../../effects/json.js'
 import { fieldIs, notModelled } from '../refusals.js'
-import { getOrAdd, type Value } from '../values.js'
 import { compileExpression, duration, type Expression, isUnsupported, optional } from './cel-library.js'
 import { childPath, oldItemFinder, type Schema, schemaOfField, type ValidationRule } from './schema.js'
 

@@ -1,7 +1,9 @@
 /** The CustomResourceDefinition itself: what makes one valid, and the status that the server gives it. */
+
 import type { StatusCause } from '../../../../core/ports.js'
-import { isJsonObject, jsonEquals } from '../../../../effects/json.js'
+import { isJsonObject } from '../../../../effects/json.js'
 import type { RawObject } from '../../../../effects/reference.js'
+import { specChanges } from '../built-in/checks.js'
 import type { Rules } from '../kind.js'
 import { dnsLabelProblem, unlessValid } from '../metadata.js'
 import { fieldIs } from '../refusals.js'
@@ -112,7 +114,7 @@ export function terminatingDefinition(definition: RawObject, now: string): RawOb
 }
 
 export const DEFINITION_RULES: Rules = {
-  changesGeneration: (object, old) => !jsonEquals(object.spec, old.spec),
+  changesGeneration: specChanges,
   prepare: (definition, _old, _serial, now) => established(definition, now),
   validate,
   needsVersion: true,

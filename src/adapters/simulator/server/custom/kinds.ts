@@ -1,8 +1,11 @@
 /** The kinds that a CRD defines. */
+
+import { priorityOfVersion } from '../../../../core/kinds/crd.js'
+import { getOrAdd } from '../../../../core/maps.js'
 import { compareText } from '../../../../effects/json.js'
 import { kindId, type RawObject } from '../../../../effects/reference.js'
+import { contentChanges } from '../built-in/checks.js'
 import type { Kind, Rules } from '../kind.js'
-import { equalApartFrom, getOrAdd } from '../values.js'
 import { type DefinitionSpec, type DefinitionVersion, specOf } from './definition.js'
 import { shapeOfResource } from './schema.js'
 import { validatorOf } from './validation.js'
@@ -10,8 +13,6 @@ import { validatorOf } from './validation.js'
 type DefinedKind = Kind & { readonly served: boolean }
 
 const stepsOf = (jsonPath: string): string[] => jsonPath.split('.').slice(1)
-
-const changesGeneration = (object: RawObject, old: RawObject): boolean => !equalApartFrom('metadata', object, old)
 
 function rulesOf({ schema, subresources, selectableFields = [] }: DefinitionVersion): Rules {
   const paths = subresources?.scale
@@ -22,7 +23,7 @@ function rulesOf({ schema, subresources, selectableFields = [] }: DefinitionVers
   }
   const validate = validatorOf(schema.openAPIV3Schema, scale)
   return {
-    changesGeneration,
+    changesGeneration: contentChanges,
     validate,
     validateStatus: validate,
     scale,
@@ -31,15 +32,8 @@ function rulesOf({ schema, subresources, selectableFields = [] }: DefinitionVers
   }
 }
 
-/** Kubernetes' order of preference: v2, v1, v1beta2, v1beta1, v1alpha1, then the rest by name. */
-function compareVersions(left: DefinitionVersion, right: DefinitionVersion): number {
-  const rank = ({ name }: DefinitionVersion) => {
-    const [, major, stage, minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(name) ?? []
-    if (major === undefined) return 0
-    return (stage === undefined ? 3 : stage === 'beta' ? 2 : 1) * 1e12 + Number(major) * 1e6 + Number(minor)
-  }
-  return rank(right) - rank(left) || compareText(left.name, right.name)
-}
+const compareVersions = (left: DefinitionVersion, right: DefinitionVersion): number =>
+  priorityOfVersion(right.name) - priorityOfVersion(left.name) || compareText(left.name, right.name)
 
 function compile({ group, names, scope, versions, conversion }: DefinitionSpec): DefinedKind[] {
   const ordered = versions.toSorted(compareVersions)

@@ -1,5 +1,7 @@
+import { getOrAdd } from '../../../../core/maps.js'
+import { type Fields, setField, type Value } from '../../../../effects/fields.js'
 import { isJsonArray, isJsonObject, type JsonObject } from '../../../../effects/json.js'
-import { type Fields, getOrAdd, setField, type Value, withFields } from '../values.js'
+import { withFields } from '../values.js'
 
 const NESTED = ['items', 'additionalProperties', 'not', 'allOf', 'anyOf', 'oneOf']
 

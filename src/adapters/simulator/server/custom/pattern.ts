@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module'
 import type { RE2JS } from 're2js'
-import { getOrAdd } from '../values.js'
+import { getOrAdd } from '../../../../core/maps.js'
 
 const compiled = new Map<string, RE2JS>()
 

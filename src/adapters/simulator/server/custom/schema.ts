@@ -1,7 +1,8 @@
+import { getOrAdd } from '../../../../core/maps.js'
+import type { Value } from '../../../../effects/fields.js'
 import type { Json } from '../../../../effects/json.js'
 import { elementOf, itemsByElement } from '../ownership/structure.js'
 import { ANY, builtInShape, newShape, objectShape, type Shape } from '../shape.js'
-import { getOrAdd, type Value } from '../values.js'
 
 export type ValidationRule = {
   readonly rule: string

@@ -1,8 +1,8 @@
 /** What the server asks of a CRD's schema before it accepts it. */
+import { getOrAdd } from '../../../../core/maps.js'
 import type { StatusCause } from '../../../../core/ports.js'
 import { isJsonObject } from '../../../../effects/json.js'
 import { fieldIs } from '../refusals.js'
-import { getOrAdd } from '../values.js'
 import { patternOf } from './pattern.js'
 import type { Schema } from './schema.js'
 

@@ -2,8 +2,11 @@
  * Validation of a custom resource by its schema, which is compiled into checks as values first reach each part.
  * What an update leaves unchanged is not judged again (ratcheting).
  */
+
 import { isIPv4, isIPv6 } from 'node:net'
+import { getOrAdd } from '../../../../core/maps.js'
 import type { StatusCause } from '../../../../core/ports.js'
+import type { Value } from '../../../../effects/fields.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../../../effects/json.js'
 import type { RawObject } from '../../../../effects/reference.js'
 import { isBase64, isDateTime } from '../decode.js'
@@ -11,7 +14,7 @@ import type { Rules, ScalePaths } from '../kind.js'
 import { elementOf } from '../ownership/structure.js'
 import { fieldIs } from '../refusals.js'
 import { newShape } from '../shape.js'
-import { at, getOrAdd, type Value } from '../values.js'
+import { at } from '../values.js'
 import { hasRules, ruleProblems } from './cel-rules.js'
 import { patternOf } from './pattern.js'
 import { childPath, listKeysOf, oldItemFinder, type Schema } from './schema.js'

@@ -1,8 +1,9 @@
+import { getOrAdd } from '../../../../core/maps.js'
 import type { Propagation } from '../../../../effects/effect.js'
 import type { OwnerReference, RawObject } from '../../../../effects/reference.js'
 import { FOREGROUND, ORPHAN } from '../metadata.js'
 import { LOADER, type State, type StoreChange } from '../state.js'
-import { getOrAdd, unlessEmpty } from '../values.js'
+import { unlessEmpty } from '../values.js'
 import { isHeldBy, patch, remove, removeFinalizer } from './actions.js'
 import type { Agenda, Chore } from './agenda.js'
 

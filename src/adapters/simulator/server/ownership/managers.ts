@@ -1,10 +1,12 @@
 /** Who owns which field: the bookkeeping of `metadata.managedFields`, and server-side apply. */
+
 import type { Subresource } from '../../../../core/ports.js'
+import { withField } from '../../../../effects/fields.js'
 import { compareText, type JsonObject, jsonEquals } from '../../../../effects/json.js'
 import type { RawObject } from '../../../../effects/reference.js'
 import { badRequest, Refusal, unexplained } from '../refusals.js'
 import { ANY, type Shape, shapeOfField } from '../shape.js'
-import { at, equalApartFrom, isEmpty, textAt, unlessEmpty, withField, withFields, withMetadata } from '../values.js'
+import { at, equalApartFrom, isEmpty, textAt, unlessEmpty, withFields, withMetadata } from '../values.js'
 import {
   describePaths,
   difference,

@@ -1,9 +1,11 @@
 /** Values seen through their shape: which fields they hold, how two differ, and how they merge. */
 
+import { getOrAdd } from '../../../../core/maps.js'
+import { copyOf, type Fields, setField, type Value, withField } from '../../../../effects/fields.js'
 import { canonicalJson, fieldOf, isJsonArray, isJsonObject, type Json, jsonEquals } from '../../../../effects/json.js'
 import { remembering } from '../../../../effects/remembering.js'
 import { ANY, type Shape, shapeOfField } from '../shape.js'
-import { copyOf, type Fields, getOrAdd, isEmpty, setField, type Value, withField } from '../values.js'
+import { isEmpty } from '../values.js'
 import { type Children, elementOfField, type FieldSet, isMember, MEMBER, node, withChild } from './field-set.js'
 
 const isMap = (shape: Shape, value: Value): value is Fields => isJsonObject(value) && !shape.atomic
