@@ -85,9 +85,12 @@ export function patchStatus<
   object: Observed,
   recipe: (draft: Draft<NonNullable<Observed['status']>>) => Exactly<Returned, NonNullable<Observed['status']>>,
 ): Effect {
-  const before = (object.status ?? {}) as NonNullable<Observed['status']>
-  const status = cook(before, recipe as Recipe<typeof before>)
-  return replaceStatus(object, status === before ? object.status : status)
+  type Status = NonNullable<Observed['status']>
+  if (object.status) return replaceStatus(object, cook(object.status as Status, recipe as Recipe<Status>))
+  // There is nothing to protect from the recipe, so it needs no proxy.
+  const draft = {}
+  const returned: unknown = recipe(draft as Draft<Status>) ?? draft
+  return replaceStatus(object, returned === draft && Object.keys(draft).length === 0 ? object.status : returned)
 }
 
 /** As `patchStatus`, for those who need no draft. */

@@ -15,6 +15,8 @@ const idOf = (scope: Scope): string => limitsOf(scope).join('|')
 
 /** The scopes of one kind that have been fetched, or could not be. */
 export class Coverage {
+  /** Every object of the kind has been listed, if only as metadata. */
+  hasAllNames = false
   private isComplete = false
   private readonly fetched = new Set<string>()
   /** The limits of one fetched scope for each combination of ways in which they are limited. */
@@ -30,6 +32,7 @@ export class Coverage {
     this.fetched.add(idOf(scope))
     this.examples.set(limits.map(Boolean).join(), limits)
     this.isComplete ||= limits.every((limit) => limit === '')
+    this.hasAllNames ||= limits.slice(0, -1).every((limit) => limit === '')
   }
 
   /** Whether the scope was fetched, or one that has fewer limits. */

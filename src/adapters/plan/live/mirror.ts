@@ -3,6 +3,7 @@ import { definitionNameOf, isDefinition, isEvent, isNamespace, NAMESPACE } from 
 import type { ApiFailure, ApiRequest, Scope, ServedResource } from '../../../core/ports.js'
 import { describeScope, type WriteRequest } from '../../../core/ports.js'
 import { groupOf, inCluster, type ObjectRef, type RawObject, type TypeRef } from '../../../effects/reference.js'
+import { remembering } from '../../../effects/remembering.js'
 import { notServed } from '../../kubernetes/failures.js'
 import { refIn } from '../given.js'
 import { Coverage, NAME } from './coverage.js'
@@ -29,7 +30,10 @@ const MOST_LOOKUPS = 32
 export const targetOf = (request: WriteRequest): ObjectRef =>
   request.verb === 'create' ? refIn(undefined, request.object) : request.target
 
-const typeId = ({ apiVersion, kind }: TypeRef): string => `${apiVersion}|${kind}`
+const idsOfVersion = remembering((apiVersion: string) => remembering((kind: string) => `${apiVersion}|${kind}`))
+
+/** Each write asks several times, and a string that is built anew must be hashed anew. */
+const typeId = ({ apiVersion, kind }: TypeRef): string => idsOfVersion(apiVersion)(kind)
 
 /** Keeps a simulated cluster as good as the real one for the requests that are made of it, and fetches nothing else. */
 export class Mirror {
@@ -90,8 +94,9 @@ export class Mirror {
 
   needObject(ref: ObjectRef, extent: Extent): Obstacle {
     const { apiVersion, kind, name } = ref
-    const resource = this.realResource(ref)
-    if (!resource) return this.needKind(ref)
+    const shelf = this.shelfOf(ref)
+    if (!shelf?.resource) return this.needKind(ref)
+    const { resource, coverage } = shelf
     const namespace = resource.namespaced ? ref.namespace : undefined
     const target = { apiVersion: resource.apiVersion, kind, namespace, name }
     const held = this.site.holdings.extentOf(target)
@@ -99,7 +104,8 @@ export class Mirror {
     if (held === 'whole' || held === extent || (resource.namespaced && !namespace)) return undefined
     const scope = { apiVersion, kind, namespace, fields: { [NAME]: name } }
     // A list of names settles that an object does not exist.
-    if (held === undefined && this.shelfOf(ref)?.coverage.holds({ ...scope, metadataOnly: true })) return undefined
+    if (held === undefined && (coverage.hasAllNames || coverage.holds({ metadataOnly: true, ...scope })))
+      return undefined
     return this.need(scope, () => this.site.reader.get(this.site.connection, target))
   }
 
@@ -156,7 +162,7 @@ export class Mirror {
 
   private needName(ref: ObjectRef, extent: Extent): Obstacle {
     const obstacle = this.needObject(ref, extent)
-    const shelf = this.shelfOf(ref)
+    const shelf = typeof obstacle === 'function' ? this.shelfOf(ref) : undefined
     if (typeof obstacle !== 'function' || !shelf?.resource) return obstacle
     return async () => {
       if (++shelf.lookups !== MOST_LOOKUPS) return obstacle()
