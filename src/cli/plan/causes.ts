@@ -1,6 +1,8 @@
 /** What woke a step and what it read, in words. */
+
 import type { PlanCause, PlanRead } from '../../adapters/plan/index.js'
 import { formatSelector } from '../../core/selectors.js'
+import type { Json } from '../../effects/json.js'
 import { describeRef, inCluster } from '../../effects/reference.js'
 
 /** Entries are numbered from 1 for people. */
@@ -32,6 +34,14 @@ export function describeCause(cause: PlanCause): string {
   }
 }
 
+const LONGEST_KEY = 400
+
+/** A loader's key may hold a whole archive. */
+function describeKey(key: Json): string {
+  const text = JSON.stringify(key)
+  return text.length > LONGEST_KEY ? `${text.slice(0, LONGEST_KEY)}...` : text
+}
+
 export function describeRead(read: PlanRead): string {
   switch (read.type) {
     case 'get': {
@@ -49,6 +59,6 @@ export function describeRead(read: PlanRead): string {
     case 'derived':
       return read.name
     case 'load':
-      return `${read.name} for ${JSON.stringify(read.key)}`
+      return `${read.name} for ${describeKey(read.key)}`
   }
 }
