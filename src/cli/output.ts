@@ -1,10 +1,10 @@
+import { messageOf } from '../core/thrown.js'
+
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu
 
 /** One line that cannot move a terminal's cursor, change its colours or reverse the text around it. */
 export const printable = (text: string): string =>
   /[^ -~]/.test(text) ? text.replace(/[\t\r\n]+ */g, ' ').replace(UNPRINTABLE, '') : text
-
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
 
 export const toJsonText = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`
 

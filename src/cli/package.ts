@@ -13,3 +13,5 @@ type Manifest = {
 export const OWN_CODE = new URL('..', import.meta.url)
 
 export const manifest: Manifest = JSON.parse(readFileSync(new URL('../package.json', OWN_CODE), 'utf8'))
+
+export const userAgent = `${manifest.name}/${manifest.version}`

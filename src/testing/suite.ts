@@ -25,7 +25,7 @@ export const action = <Input>(input: Arbitrary<Input>, run: (world: World, input
 export type Place = { readonly namespace?: string; readonly name: string }
 
 /** An object without its name. */
-export type Fields<Decoded extends KubeObject> = Omit<Fresh<Decoded>, 'metadata'> & {
+type Fields<Decoded extends KubeObject> = Omit<Fresh<Decoded>, 'metadata'> & {
   readonly metadata?: Pick<ObjectMeta, 'labels' | 'annotations' | 'finalizers'>
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { changeLines } from '../../src/cli/plan/text.js'
+import { changeLines } from '../../src/cli/plan/lines.js'
 
 const ready = { type: 'Ready', status: 'False', reason: 'NoRoom', lastTransitionTime: '2027-03-01T00:00:00Z' }
 

@@ -1,25 +1,8 @@
-import { relative, sep } from 'node:path'
 import { Command, InvalidArgumentError } from 'commander'
-import { CONFIG_FOLDER, MANIFEST_PARTS, type ManifestPart } from '../../adapters/manifests/parts.js'
+import { MANIFEST_PARTS, type ManifestPart } from '../../adapters/manifests/parts.js'
 import { collect } from '../flags.js'
-import { print, printable, warn } from '../output.js'
 import { manifest } from '../package.js'
-import { loadOperator, type PolicyFlags, withPolicyFlags } from '../policies.js'
-
-type Flags = PolicyFlags & {
-  readonly only?: readonly ManifestPart[]
-  readonly name?: string
-  readonly namespace?: string
-  readonly image: string
-  readonly replicas?: number
-  readonly shards?: number
-  readonly watchNamespace?: readonly string[]
-  readonly cluster?: readonly string[]
-  readonly forCluster?: string
-  readonly webhookCa?: string
-}
-
-const PROTECTION_FILE = 'protection.json'
+import { withPolicyFlags } from '../policies.js'
 
 function collectParts(list: string, earlier: readonly ManifestPart[] = []): ManifestPart[] {
   const parts = list.split(',').map((name) => {
@@ -35,64 +18,6 @@ function parseCount(text: string): number {
   return Number(text)
 }
 
-/** An image holds the project's files, not this machine's folders. */
-const pathInImage = (file: string): string => relative('.', file).replaceAll(sep, '/')
-
-/** The policy flags that this command was given, to hand on to `reckon run`. */
-function policyFlagsOf(command: Command): string[] {
-  const values = {
-    ...command.opts(),
-    operator: command.opts<Flags>().operator?.map(pathInImage),
-    protectionConfig: `${CONFIG_FOLDER}/${PROTECTION_FILE}`,
-  }
-  return withPolicyFlags(new Command()).options.flatMap((option) => {
-    const name = option.attributeName()
-    if (command.getOptionValueSource(name) !== 'cli') return []
-    return option.required
-      ? [Reflect.get(values, name)].flat().map((value) => `${option.long}=${value}`)
-      : `${option.long}`
-  })
-}
-
-async function configFilesOf({ protectionConfig }: Flags): Promise<Record<string, string>> {
-  if (protectionConfig === undefined) return {}
-  const { readProtectionConfig } = await import('../protection/config.js')
-  return { [PROTECTION_FILE]: JSON.stringify(await readProtectionConfig(protectionConfig), undefined, 2) }
-}
-
-/** Only the certificates, since a private key in the same file must not be printed. */
-async function readCa(file: string): Promise<string> {
-  const { readSource } = await import('../input/files.js')
-  const { text } = await readSource(file, warn)
-  const certificates = text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g)
-  if (certificates === null) throw new Error(`${file}: there is no certificate in PEM form.`)
-  return `${certificates.join('\n').replaceAll('\r', '')}\n`
-}
-
-async function printManifests(flags: Flags, command: Command): Promise<void> {
-  const { manifestNotes, manifestsOf } = await import('../../adapters/manifests/manifests.js')
-  const { toYamlStream } = await import('../../core/yaml/print.js')
-  const clusters = [flags.cluster ?? [], flags.forCluster ?? []].flat()
-  const operator = await loadOperator(flags, { clusters })
-  const options = {
-    ...flags,
-    clusters,
-    watchNamespaces: flags.watchNamespace,
-    policyFlags: policyFlagsOf(command),
-    configFiles: await configFilesOf(flags),
-    webhookCa: flags.webhookCa && (await readCa(flags.webhookCa)),
-  }
-
-  const objects = manifestsOf(operator, options)
-  if (objects.length === 0) warn(`Operator ${operator.name} has no such manifests.`)
-  const outside = flags.operator?.find((file) => pathInImage(file).startsWith('../'))
-  if (outside && objects.some(({ kind }) => kind === 'Deployment')) {
-    warn(`${outside} is outside this folder. The Deployment looks for it at ${pathInImage(outside)} in the image.`)
-  }
-  const comments = manifestNotes(operator, options).map((note) => `# ${printable(note)}\n`)
-  await print(comments.join('') + toYamlStream(objects))
-}
-
 export const manifestsCommand = (): Command =>
   withPolicyFlags(new Command('manifests'))
     .description('Print what installs an operator: its namespace, CRDs, least-privilege RBAC, Deployment and webhooks.')
@@ -106,4 +31,4 @@ export const manifestsCommand = (): Command =>
     .option('--cluster <name>', 'another cluster, reached through Secret NAME-kubeconfig (repeatable)', collect)
     .option('--webhook-ca <file>', "the CA of the webhooks' certificate (default: cert-manager issues one)")
     .option('--for-cluster <name>', 'print what that other cluster needs instead')
-    .action(printManifests)
+    .action(async (flags, command) => (await import('../manifests/print-manifests.js')).printManifests(flags, command))

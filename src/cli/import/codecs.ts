@@ -1,7 +1,8 @@
 import { INT_OR_STRING, PRESERVE, RULES } from '../../core/codecs/schema-algebra.js'
+import { keyText } from '../../core/source-text.js'
 import { fieldOf, isJsonObject, type JsonObject } from '../../effects/json.js'
 import type { Described, Schema } from './schema.js'
-import { bracketed, docComment, keyText, literal, pascalCase } from './source-text.js'
+import { bracketed, docComment, literal, pascalCase } from './source-text.js'
 
 /** What a codec cannot say, and the simulator needs in order to treat objects as the cluster does. */
 const KEYWORDS = [

@@ -1,15 +1,9 @@
 /** Pieces of TypeScript. Whatever a schema's author wrote stays a string or a comment. */
+import { keyText, quote } from '../../core/source-text.js'
 import { isJsonArray, isJsonObject, type Json } from '../../effects/json.js'
 import { printable } from '../output.js'
 
 const WIDTH = 110
-
-export const quote = (text: string): string =>
-  `'${JSON.stringify(text).slice(1, -1).replaceAll('\\"', '"').replaceAll("'", "\\'")}'`
-
-/** Written plainly or in quotes, `__proto__` would set the prototype. */
-export const keyText = (key: string): string =>
-  key === '__proto__' ? `[${quote(key)}]` : /^[A-Za-z_$][\w$]*$/.test(key) ? key : quote(key)
 
 export function pascalCase(text: string): string {
   const words = text.split(/[^A-Za-z0-9]+/).map((word) => word.charAt(0).toUpperCase() + word.slice(1))

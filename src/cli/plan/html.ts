@@ -5,8 +5,8 @@ import { describeRef, type ObjectRef } from '../../effects/reference.js'
 import { page } from '../html/page.js'
 import { printable } from '../output.js'
 import { describeCause, describeRead, numberOf } from './causes.js'
+import { CHANGES, plural, sectionOf } from './lines.js'
 import { notesOf, verdictsOf } from './notes.js'
-import { CHANGES, plural, sectionOf } from './text.js'
 
 /** With the positions of the entries that it names, which the page turns into links. */
 type Linked = readonly [text: string, entries: readonly number[]]

@@ -1,7 +1,7 @@
 import { openConnections } from '../../adapters/kubernetes/connections.js'
 import { type LivePlanOptions, livePlan, type Plan } from '../../adapters/plan/index.js'
 import type { Operator } from '../../core/definitions/operator.js'
-import { manifest } from '../package.js'
+import { userAgent } from '../package.js'
 import { managerOptionsOf } from '../run/options.js'
 
 /** The clusters that the flags name. The flags and variables are those of `reckon run`. */
@@ -11,7 +11,6 @@ export function liveClusters(flags: Readonly<Record<string, unknown>>) {
   return {
     names: Object.keys(clusters),
     async plan(operator: Operator, options: LivePlanOptions): Promise<Plan> {
-      const userAgent = `${manifest.name}/${manifest.version}`
       const connections = await openConnections({ ...settings, home: { kubeconfig, context }, userAgent })
       return livePlan(operator, connections, { ...options, watchNamespaces }).finally(() => connections.close())
     },

@@ -4,8 +4,8 @@ import { formatTime } from '../../core/codecs/time.js'
 import { objectId } from '../../effects/reference.js'
 import { printable } from '../output.js'
 import { describeCause, numberOf } from './causes.js'
+import { changeLines, closingLine, type Line, sectionOf } from './lines.js'
 import { notesOf, verdictsOf } from './notes.js'
-import { changeLines, closingLine, type Line, sectionOf } from './text.js'
 
 /** A comment on GitHub may have 65,536 characters. This leaves room for a bot's own words. */
 const MOST_BYTES = 60_000

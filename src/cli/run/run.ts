@@ -1,6 +1,6 @@
 import { collectDefaultMetrics, type Registry } from 'prom-client'
 import { createManager } from '../../adapters/manager/manager.js'
-import { manifest } from '../package.js'
+import { userAgent } from '../package.js'
 import { loadOperator, type PolicyFlags } from '../policies.js'
 import { managerOptionsOf } from './options.js'
 
@@ -29,7 +29,7 @@ export async function run(flags: PolicyFlags): Promise<void> {
     const manager = await createManager({
       ...options,
       operator,
-      userAgent: `${manifest.name}/${manifest.version}`,
+      userAgent,
       addToManager({ logger, registry }, { addTask }) {
         if (options.metricsAddress) addProcessMetrics(registry)
         if (operator.webhooks.length === 0 || options.webhookServer || options.dryRun) return

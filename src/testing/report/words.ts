@@ -1,7 +1,9 @@
 /** Phrases for values, changes and requests. */
+
 import type { Pending } from '../../adapters/simulator/process.js'
 import { REDACTED } from '../../core/engine/redact.js'
 import { isTerminating } from '../../core/recipes/metadata.js'
+import { keyText, quote } from '../../core/source-text.js'
 import { formatPath, type Path } from '../../effects/change.js'
 import { describeEffect } from '../../effects/describe.js'
 import { isJsonArray, isJsonObject, type Json, type JsonObject, toJson } from '../../effects/json.js'
@@ -15,16 +17,12 @@ const MOST_FIELDS = 4
 
 /** As one would write it in TypeScript. */
 export function literal(value: Json | undefined): string {
-  if (typeof value === 'string') {
-    return `'${JSON.stringify(value).slice(1, -1).replaceAll('\\"', '"').replaceAll("'", "\\'")}'`
-  }
+  if (typeof value === 'string') return quote(value)
   if (isJsonArray(value)) return `[${value.map(literal).join(', ')}]`
   if (!isJsonObject(value)) return String(value)
-  const keyOf = (field: string): string =>
-    field === '__proto__' ? `['${field}']` : /^[A-Za-z_]\w*$/.test(field) ? field : literal(field)
   const fields = Object.entries(value).filter(([, inner]) => inner !== undefined)
   if (fields.length === 0) return '{}'
-  return `{ ${fields.map(([field, inner]) => `${keyOf(field)}: ${literal(inner)}`).join(', ')} }`
+  return `{ ${fields.map(([field, inner]) => `${keyText(field)}: ${literal(inner)}`).join(', ')} }`
 }
 
 export function showValue(value: Json | undefined, isHidden: boolean): string {
