@@ -18,7 +18,7 @@ export { AnyJson, Integer, LabelSelectorCodec } from './core/codecs/common.js'
 export { Duration, formatDuration, HOUR, MINUTE, parseDuration, SECOND } from './core/codecs/duration.js'
 export { decodeWith, describeFieldErrors, type FieldError } from './core/codecs/field-errors.js'
 export { mapOf } from './core/codecs/map.js'
-export { type Codec, withDefault, withSchema } from './core/codecs/schema.js'
+export { type Codec, described, withDefault, withSchema } from './core/codecs/schema.js'
 export { formatTime, parseTime, Timestamp } from './core/codecs/time.js'
 export {
   type Controller,
@@ -153,6 +153,7 @@ export {
 export {
   canonicalJson,
   compareText,
+  fieldOf,
   isJsonArray,
   isJsonObject,
   type Json,

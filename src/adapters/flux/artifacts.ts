@@ -12,7 +12,7 @@ import { Rejection, type Tree, unpack } from './tree.js'
 const DOWNLOAD = { limit: 64 * MEBIBYTE, deadline: MINUTE }
 const KEPT_ARCHIVES = 2
 
-export type Archive = Artifact | { readonly base64: string }
+type Archive = Artifact | { readonly base64: string }
 
 /** Lends an archive's files. */
 export type WithTree = <Result>(archive: Archive, work: (tree: Tree) => Result | Promise<Result>) => Promise<Result>

@@ -1,17 +1,19 @@
 /** Downloads each chart once, for all the clusters that get it. Credentials reach Helm in files. */
+
 import { mkdir, readdir, readFile, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { LRUCache } from 'lru-cache'
 import { MINUTE, SECOND } from '../../core/codecs/duration.js'
 import { digestOf } from '../../core/recipes/metadata.js'
+import { messageOf } from '../../core/thrown.js'
+import { MEBIBYTE } from '../../core/yaml/limits.js'
 import type { Chart } from '../../policies/addons/features/helm/declarations.js'
 import { HandlerError } from '../programs/failure.js'
-import { type Access, hostOf } from './credentials.js'
+import { type Access, basicAuth, hostOf } from './credentials.js'
 import type { Helm, Workspace } from './program.js'
 
-const MIB = 2 ** 20
-const LARGEST_CHART = 20 * MIB
-const ALL_CHARTS = 128 * MIB
+const LARGEST_CHART = 20 * MEBIBYTE
+const ALL_CHARTS = 128 * MEBIBYTE
 /** A range is looked up again after this, and a failure after the shorter time. */
 const RANGE_LIFETIME = 10 * MINUTE
 const FAILURE_LIFETIME = 5 * SECOND
@@ -19,10 +21,7 @@ const EXACT_VERSION = /^v?\d+\.\d+\.\d+([-+][-+\w.]+)?$/
 
 async function fromRegistry({ write }: Workspace, chart: Chart, { login }: Access): Promise<string[]> {
   const host = hostOf(chart.repository)
-  const entry = login && {
-    auth: Buffer.from(`${login.username}:${login.password}`).toString('base64'),
-    identitytoken: login.identityToken,
-  }
+  const entry = login && { auth: basicAuth(login), identitytoken: login.identityToken }
   const auths = entry ? { [host === 'docker.io' ? 'https://index.docker.io/v1/' : host]: entry } : {}
   await write('registry.json', JSON.stringify({ auths }))
   return [...(chart.plainHttp ? ['--plain-http'] : []), '--', `${chart.repository}/${chart.name}`]
@@ -62,19 +61,17 @@ async function pull(workspace: Workspace, chart: Chart, access: Access): Promise
   await workspace.run(['pull', `--version=${chart.version}`, `--destination=${destination}`, ...trust, ...source])
   const [name = ''] = await readdir(destination)
   const file = join(destination, name)
-  if ((await stat(file)).size > LARGEST_CHART) throw new Error(`It is larger than ${LARGEST_CHART / MIB} MiB.`)
+  if ((await stat(file)).size > LARGEST_CHART) throw new Error(`It is larger than ${LARGEST_CHART / MEBIBYTE} MiB.`)
   return readFile(file)
 }
 
 /** A server may echo what it was sent. */
 function explain(error: unknown, { repository, name, version }: Chart, { login }: Access): HandlerError {
   if (error instanceof HandlerError && error.reason === 'ProgramMissing') return error
-  const secrets = login
-    ? [Buffer.from(`${login.username}:${login.password}`).toString('base64'), login.password, login.identityToken]
-    : []
+  const secrets = login ? [basicAuth(login), login.password, login.identityToken] : []
   const said = secrets.reduce<string>(
     (text, secret) => (secret ? text.replaceAll(secret, '(redacted)') : text),
-    (error as Error).message,
+    messageOf(error),
   )
   return new HandlerError('ChartUnavailable', `${name} ${version} cannot be fetched from ${repository}: ${said}`)
 }

@@ -1,5 +1,6 @@
 /** What a chart's repository is shown. No message from here quotes a Secret. */
 import * as E from 'fp-ts/lib/Either.js'
+import * as J from 'fp-ts/lib/Json.js'
 import { fieldOf, isJsonObject, type Json } from '../../effects/json.js'
 import type { Chart, SecretRef } from '../../policies/addons/features/helm/declarations.js'
 import { HandlerError } from '../programs/failure.js'
@@ -12,6 +13,9 @@ const refusal = ({ namespace, name }: SecretRef, problem: string): HandlerError 
   new HandlerError('ChartUnavailable', `Secret ${namespace}/${name} ${problem}.`)
 
 const decoded = (base64: Json | undefined): string => new TextDecoder().decode(Buffer.from(String(base64), 'base64'))
+
+export const basicAuth = ({ username, password }: Login): string =>
+  Buffer.from(`${username}:${password}`).toString('base64')
 
 function* textsOf(reference: SecretRef): Script<Map<string, string>> {
   const secret = yield* get({ apiVersion: 'v1', kind: 'Secret', namespace: reference.namespace, name: reference.name })
@@ -29,15 +33,8 @@ export const hostOf = (address: string): string =>
 
 /** Only `auths` is read: the other fields of a Docker configuration name programs to run. */
 function loginInDockerConfig(text: string, host: string): Login | undefined {
-  const auths = fieldOf(
-    E.getOrElseW(() => null)(
-      E.tryCatch(
-        (): Json => JSON.parse(text),
-        () => null,
-      ),
-    ),
-    'auths',
-  )
+  const config = J.parse(text)
+  const auths = E.isRight(config) ? fieldOf(config.right, 'auths') : undefined
   const [, entry] = Object.entries(isJsonObject(auths) ? auths : {}).find(([address]) => hostOf(address) === host) ?? []
   if (!isJsonObject(entry)) return undefined
   const [, username = entry.username, password = entry.password] =

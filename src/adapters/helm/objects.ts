@@ -1,7 +1,7 @@
 /** A release's objects, on their way from text to the cluster. */
 import * as E from 'fp-ts/lib/Either.js'
 import { parseManifests } from '../../core/yaml/manifests.js'
-import { fieldOf, isJsonObject, type JsonObject } from '../../effects/json.js'
+import { fieldOf } from '../../effects/json.js'
 import { refOf } from '../../effects/origin.js'
 import type { RawObject } from '../../effects/reference.js'
 import {
@@ -11,20 +11,15 @@ import {
   deferExclusions,
   hasExclusions,
   type Place,
+  withoutNullMetadata,
 } from '../../policies/addons/features/helm/declarations.js'
 import { HandlerError } from '../programs/failure.js'
 import { FIELD_MANAGER, get, type Script, send } from './script.js'
 
-/** Templates leave many a bare `labels:`. */
-function tidied(document: JsonObject): RawObject {
-  const fields = Object.entries(isJsonObject(document.metadata) ? document.metadata : {})
-  return { ...document, metadata: Object.fromEntries(fields.filter(([, value]) => value !== null)) } as RawObject
-}
-
 export function objectsIn(text: string, name: string): RawObject[] {
   const documents = parseManifests(text, name)
   if (E.isLeft(documents)) throw new HandlerError('BadManifest', documents.left)
-  return documents.right.map(tidied)
+  return documents.right.map(withoutNullMetadata)
 }
 
 /** Helm has accepted the text already, so what cannot be read in it must not hide the rest. */
@@ -33,7 +28,7 @@ export const readableObjectsIn = (manifest: string): RawObject[] =>
     .split(/^(?=---\s)/m)
     .flatMap((document) => E.getOrElseW(() => [])(parseManifests(document, 'manifest')))
     .filter(({ metadata }) => typeof fieldOf(metadata, 'name') === 'string')
-    .map(tidied)
+    .map(withoutNullMetadata)
 
 export function* edited({ release, edits }: Deployment, objects: readonly RawObject[]): Script<RawObject[]> {
   const result: RawObject[] = []

@@ -1,9 +1,11 @@
 /** Helm's record of a revision: a Secret that holds JSON, gzipped and then put in base64 twice. */
+
 import { gunzipSync, gzipSync } from 'node:zlib'
 import * as E from 'fp-ts/lib/Either.js'
 import * as t from 'io-ts'
 import { decodeOrThrow } from '../../core/codecs/field-errors.js'
 import { digestOf } from '../../core/recipes/metadata.js'
+import { MEBIBYTE } from '../../core/yaml/limits.js'
 import { fieldOf, type JsonObject } from '../../effects/json.js'
 import type { RawObject } from '../../effects/reference.js'
 import {
@@ -17,7 +19,7 @@ import { HandlerError } from '../programs/failure.js'
 import { readableObjectsIn } from './objects.js'
 import { FIELD_MANAGER, get, type Script, send } from './script.js'
 
-const LARGEST_REVISION = 128 * 2 ** 20
+const LARGEST_REVISION = 128 * MEBIBYTE
 
 const Revision = t.intersection([
   t.type({

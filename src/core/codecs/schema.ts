@@ -28,6 +28,12 @@ export const withSchema = <Value, Encoded>(
   schema: JsonObject,
 ): t.Type<Value, Encoded, unknown> => new SchemaType(codec, schema)
 
+/** Gives a field the text that `kubectl explain` shows. */
+export const described = <Value, Encoded>(
+  codec: t.Type<Value, Encoded, unknown>,
+  description: string,
+): t.Type<Value, Encoded, unknown> => withSchema(codec, { description })
+
 /** Inside `t.type`: a field that may be left out. The CRD gets the default too. */
 export const withDefault = <Value, Encoded>(
   codec: t.Type<Value, Encoded, unknown>,

@@ -1,10 +1,19 @@
 import * as t from 'io-ts'
-import { Conditions, defineKind, Integer, isTerminating, type ObjectOf, Timestamp, withSchema } from '../../index.js'
+import {
+  Conditions,
+  defineKind,
+  described,
+  Integer,
+  isTerminating,
+  type ObjectOf,
+  Timestamp,
+  withSchema,
+} from '../../index.js'
 
 // The reference's schema requires none of these, so an incomplete target is stored, and reported in a condition.
 const Target = t.partial({
-  group: withSchema(t.string, { description: 'Such as apps. Leave it out for the core group.' }),
-  resource: withSchema(t.string, { description: 'The plural in lower case, such as deployments.' }),
+  group: described(t.string, 'Such as apps. Leave it out for the core group.'),
+  resource: described(t.string, 'The plural in lower case, such as deployments.'),
   name: t.string,
 })
 
@@ -12,15 +21,15 @@ const SizeRecord = t.intersection([
   Target,
   t.type({ previousScale: Integer }),
   t.partial({
-    scalingDown: withSchema(t.boolean, { description: 'Set until the target has been seen at 0.' }),
-    keepUntil: withSchema(Timestamp, { description: 'Until then, a scale-down that waking overtook may still land.' }),
+    scalingDown: described(t.boolean, 'Set until the target has been seen at 0.'),
+    keepUntil: described(Timestamp, 'Until then, a scale-down that waking overtook may still land.'),
   }),
 ])
 
 const cron = (description: string): t.Type<string> => withSchema(t.string, { description, maxLength: 256 })
 
 const Schedule = t.type({
-  timeZone: withSchema(t.string, { description: 'An IANA name, such as Europe/Berlin.' }),
+  timeZone: described(t.string, 'An IANA name, such as Europe/Berlin.'),
   windows: withSchema(
     t.array(t.type({ sleep: cron('Cron times that open the window.'), wake: cron('Cron times that close it.') })),
     { minItems: 1, maxItems: 32 },
@@ -28,14 +37,13 @@ const Schedule = t.type({
 })
 
 const Spec = t.partial({
-  wantIdle: withSchema(t.boolean, { description: 'Set it to true to sleep, and to false to wake.' }),
-  targetScalables: withSchema(t.array(Target), {
-    description: 'The workloads, in this namespace. Any kind with a scale subresource will do.',
-  }),
-  triggerServiceNames: withSchema(t.array(t.string), {
-    description: 'Waking lasts until each of these Services has a ready address.',
-  }),
-  schedule: withSchema(Schedule, { description: 'Sets wantIdle whenever a window opens or closes.' }),
+  wantIdle: described(t.boolean, 'Set it to true to sleep, and to false to wake.'),
+  targetScalables: described(
+    t.array(Target),
+    'The workloads, in this namespace. Any kind with a scale subresource will do.',
+  ),
+  triggerServiceNames: described(t.array(t.string), 'Waking lasts until each of these Services has a ready address.'),
+  schedule: described(Schedule, 'Sets wantIdle whenever a window opens or closes.'),
 })
 
 export const Idler = defineKind({
@@ -50,9 +58,9 @@ export const Idler = defineKind({
     { 'x-kubernetes-preserve-unknown-fields': true },
   ),
   status: t.partial({
-    idled: withSchema(t.boolean, { description: 'True from before the first target sleeps until waking has ended.' }),
-    unidledScales: withSchema(t.array(SizeRecord), { description: 'The sizes that waking will restore.' }),
-    inactiveServiceNames: withSchema(t.array(t.string), { description: 'Trigger Services with no ready address.' }),
+    idled: described(t.boolean, 'True from before the first target sleeps until waking has ended.'),
+    unidledScales: described(t.array(SizeRecord), 'The sizes that waking will restore.'),
+    inactiveServiceNames: described(t.array(t.string), 'Trigger Services with no ready address.'),
     conditions: Conditions,
   }),
   printerColumns: [

@@ -6,6 +6,7 @@ import {
   create,
   describeRef,
   type Effect,
+  fieldOf,
   hasFinalizer,
   independently,
   isJsonArray,
@@ -53,7 +54,7 @@ function valuesAt(value: Json | undefined, path: readonly string[]): Json[] {
   const [field, ...rest] = path
   if (isJsonArray(value)) return value.flatMap((item) => valuesAt(item, path))
   if (field === undefined) return value ? [value] : []
-  return isJsonObject(value) && Object.hasOwn(value, field) ? valuesAt(value[field], rest) : []
+  return valuesAt(fieldOf(value, field), rest)
 }
 
 /** What the user refers to. A reference without a name is unset. */

@@ -4,6 +4,7 @@ import {
   Conditions,
   defineIndex,
   defineKind,
+  described,
   hasFinalizer,
   isTerminating,
   type Kind,
@@ -44,8 +45,8 @@ const spec = <Place extends t.Props>(place: Place) =>
     t.type({ of: resource('The object that is kept.', place) }),
     t.partial({
       by: resource('The object that needs it. Deleting that one ends this usage.', {}),
-      reason: withSchema(t.string, { description: 'Told to whoever tries to delete the object.' }),
-      replayDeletion: withSchema(t.boolean, { description: 'Repeats a refused delete once nothing uses the object.' }),
+      reason: described(t.string, 'Told to whoever tries to delete the object.'),
+      replayDeletion: described(t.boolean, 'Repeats a refused delete once nothing uses the object.'),
     }),
   ])
 

@@ -3,6 +3,7 @@ import {
   AnyJson,
   Duration,
   defineKind,
+  described,
   HOUR,
   Integer,
   type Json,
@@ -16,25 +17,22 @@ import {
 
 const API = { group: 'usage.open-control-plane.io', version: 'v1alpha1', scope: 'Cluster' } as const
 
-const described = <Value, Encoded>(description: string, codec: t.Type<Value, Encoded>): t.Type<Value, Encoded> =>
-  withSchema(codec, { description })
-
 const GarbageCollection = t.intersection([
   t.type({
-    interval: described('The longest that a record may stay once it is due.', withDefault(Duration, 24 * HOUR)),
+    interval: described(withDefault(Duration, 24 * HOUR), 'The longest that a record may stay once it is due.'),
   }),
   t.partial({
-    keepDuration: described('A record is too old this long after its period ends.', Duration),
-    keepCount: described('How many completed records each object keeps. 0 sets no limit.', Integer),
-    andConditions: described('With both limits set, delete only the records that exceed both.', t.boolean),
+    keepDuration: described(Duration, 'A record is too old this long after its period ends.'),
+    keepCount: described(Integer, 'How many completed records each object keeps. 0 sets no limit.'),
+    andConditions: described(t.boolean, 'With both limits set, delete only the records that exceed both.'),
   }),
 ])
 
 const Selector = t.partial({
-  resource: described("Tested on the object's labels.", LabelSelectorCodec),
+  resource: described(LabelSelectorCodec, "Tested on the object's labels."),
   namespace: t.partial({
-    names: described('The namespaces that count. An empty list means none.', t.union([t.array(t.string), t.null])),
-    selector: described("Tested on the namespace's labels, unless names is a list.", LabelSelectorCodec),
+    names: described(t.union([t.array(t.string), t.null]), 'The namespaces that count. An empty list means none.'),
+    selector: described(LabelSelectorCodec, "Tested on the namespace's labels, unless names is a list."),
   }),
 })
 
@@ -47,18 +45,18 @@ const Trait = t.type({
 
 const ResourceToTrack = t.intersection([
   t.type({
-    group: described('Empty for the core group.', t.string),
+    group: described(t.string, 'Empty for the core group.'),
     version: t.string,
     kind: t.string,
-    resourceUsagePeriod: described('How much time one record covers.', withDefault(Duration, 720 * HOUR)),
+    resourceUsagePeriod: described(withDefault(Duration, 720 * HOUR), 'How much time one record covers.'),
   }),
   t.partial({
     trackUntil: described(
-      'Deletion, the default, counts a terminating object. DeletionTimestamp does not.',
       t.keyof({ Deletion: null, DeletionTimestamp: null }),
+      'Deletion, the default, counts a terminating object. DeletionTimestamp does not.',
     ),
-    selector: described('Narrows which objects of the kind are metered.', Selector),
-    traits: described('The fields whose values are recorded, under names of your choice.', mapOf(Trait)),
+    selector: described(Selector, 'Narrows which objects of the kind are metered.'),
+    traits: described(mapOf(Trait), 'The fields whose values are recorded, under names of your choice.'),
   }),
 ])
 
@@ -69,14 +67,14 @@ export const UsageServiceConfig = defineKind({
   shortNames: ['usc', 'uscfg'],
   labels: { 'openmcp.cloud/cluster': 'platform' },
   spec: t.partial({
-    garbageCollection: described('Without it, records are kept for ever.', GarbageCollection),
-    resourcesToTrack: described('One entry for each kind to meter.', t.array(ResourceToTrack)),
+    garbageCollection: described(GarbageCollection, 'Without it, records are kept for ever.'),
+    resourcesToTrack: described(t.array(ResourceToTrack), 'One entry for each kind to meter.'),
   }),
 })
 
 const SpanCodec = t.partial({
-  start: described('The first instant that counts.', Timestamp),
-  end: described('The first instant that no longer counts. A span without it is still running.', Timestamp),
+  start: described(Timestamp, 'The first instant that counts.'),
+  end: described(Timestamp, 'The first instant that no longer counts. A span without it is still running.'),
 })
 
 const Spans = t.array(SpanCodec)
@@ -89,7 +87,7 @@ const TraitValue = withSchema(
 
 const TraitEntryCodec = t.intersection([
   withSchema(t.type({ value: TraitValue }), { required: ['value'] }),
-  t.partial({ usage: described('When the trait had this value, newest first.', Spans) }),
+  t.partial({ usage: described(Spans, 'When the trait had this value, newest first.') }),
 ])
 
 export const ResourceUsage = defineKind({
@@ -101,19 +99,19 @@ export const ResourceUsage = defineKind({
   spec: t.intersection([
     t.type({
       resource: described(
-        'The metered object. The group and the namespace may be empty.',
         t.type({ group: t.string, version: t.string, kind: t.string, namespace: t.string, name: t.string }),
+        'The metered object. The group and the namespace may be empty.',
       ),
     }),
     t.partial({
-      trackingPeriod: described('The time that this record covers.', SpanCodec),
-      usage: described('When the object was tracked, newest first.', Spans),
-      traits: described('For each trait, one entry per value that it has had.', mapOf(t.array(TraitEntryCodec))),
+      trackingPeriod: described(SpanCodec, 'The time that this record covers.'),
+      usage: described(Spans, 'When the object was tracked, newest first.'),
+      traits: described(mapOf(t.array(TraitEntryCodec)), 'For each trait, one entry per value that it has had.'),
     }),
   ]),
   status: t.partial({
-    phase: described('A Completed record no longer changes.', t.keyof({ Ongoing: null, Completed: null })),
-    totalTrackedDuration: described('The sum of the usage spans, set on completion.', Duration),
+    phase: described(t.keyof({ Ongoing: null, Completed: null }), 'A Completed record no longer changes.'),
+    totalTrackedDuration: described(Duration, 'The sum of the usage spans, set on completion.'),
   }),
   selectableFields: [
     '.spec.resource.kind',

@@ -17,7 +17,7 @@ export function at(time: string) {
 
 export const stamp = (time: string) => formatTime(at(time))
 
-export function span(text: string) {
+function span(text: string) {
   const [start, end] = text.split('..')
   return { ...(start && { start: stamp(start) }), ...(end && { end: stamp(end) }) }
 }

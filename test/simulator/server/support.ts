@@ -4,7 +4,7 @@ import { deepFreeze } from '../../../src/effects/json.js'
 
 export const START = Date.parse('2026-03-01T12:00:00Z')
 
-export const refOf = ({ apiVersion, kind, metadata: { namespace, name } }) => ({ apiVersion, kind, namespace, name })
+const refOf = ({ apiVersion, kind, metadata: { namespace, name } }) => ({ apiVersion, kind, namespace, name })
 
 export const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }, extra = {}) => ({
   ownerReferences: [{ apiVersion, kind, name, uid, ...extra }],

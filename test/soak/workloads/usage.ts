@@ -54,7 +54,7 @@ export const judgePresentUsage = (changes: readonly Change[], records, now: numb
  * A minute is charged as the object was when the minute ended. Between two agreements the operator may have been
  * behind, so there any state that the object had between them will do.
  */
-export function minutesOf(changes: readonly Change[], names: Iterable<string>, agreements: readonly number[]) {
+function minutesOf(changes: readonly Change[], names: Iterable<string>, agreements: readonly number[]) {
   const minutes = []
   const first = Math.floor(Math.min(changes[0].at, agreements[0]) / MINUTE - 1) * MINUTE
   for (let start = first; start + MINUTE <= agreements.at(-1); start += MINUTE) {

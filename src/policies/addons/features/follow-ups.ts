@@ -1,11 +1,12 @@
 /** What every feature does once its own work is done: its Reloader, and waiting for its health checks. */
+
 import * as E from 'fp-ts/lib/Either.js'
 import type { Effect } from '../../../index.js'
 import type { FeatureId } from '../kinds/shared.js'
 import { entryOf, kindsOf } from '../summaries/progress.js'
 import type { Feature, Pass, State, Work } from './feature.js'
 import { awaitsHealth, checksOf, NOT_CHECKED_YET } from './health/waiting.js'
-import { distinctKinds } from './objects/survey.js'
+import { distinctKinds } from './objects/types.js'
 import { attempt } from './problem.js'
 import { RELOADER_KIND, removeReloader, writeReloader } from './reloader/index.js'
 

@@ -1,6 +1,8 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { State } from './feature.js'
 
+export const NOT_READY = 'cluster is not ready'
+
 /** Why a feature cannot go on. The message is shown in status, so it must hold no Secret data. */
 export class Problem extends Error {
   constructor(

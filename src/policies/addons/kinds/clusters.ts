@@ -1,6 +1,6 @@
 import * as t from 'io-ts'
-import { defineKind, Integer, type ObjectOf, withDefault } from '../../../index.js'
-import { described, LIB, Name, oneOf, Reference, Strings, shape, Time } from './shared.js'
+import { defineKind, described, Integer, type ObjectOf, withDefault } from '../../../index.js'
+import { LIB, Name, oneOf, Reference, Strings, shape, Time } from './shared.js'
 
 export const SveltosCluster = defineKind({
   ...LIB,

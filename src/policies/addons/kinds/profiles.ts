@@ -1,6 +1,6 @@
 import * as t from 'io-ts'
-import { defineKind, Integer, type ObjectOf } from '../../../index.js'
-import { Bytes, CONFIG, described, LIB, References } from './shared.js'
+import { defineKind, described, Integer, type ObjectOf } from '../../../index.js'
+import { Bytes, CONFIG, LIB, References } from './shared.js'
 import { clusterChoice, ProfileSpec } from './spec.js'
 
 const Wave = t.partial({ hash: Bytes, clusters: References })

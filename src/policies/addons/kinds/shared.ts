@@ -11,9 +11,6 @@ export const oneOf = <Name extends string>(...names: Name[]): t.Type<Name> =>
 export const shape = <Required extends t.Props, Optional extends t.Props>(required: Required, optional: Optional) =>
   t.intersection([t.type(required), t.partial(optional)])
 
-export const described = <Value, Encoded>(codec: t.Type<Value, Encoded>, description: string): t.Type<Value, Encoded> =>
-  withSchema(codec, { description })
-
 export const keyedBy = <Item extends t.Mixed>(key: string, item: Item) =>
   withSchema(t.array(item), { 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': [key] })
 

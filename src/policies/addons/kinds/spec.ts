@@ -1,20 +1,7 @@
 /** The spec that ClusterProfile and Profile share, and that each summary copies. */
 import * as t from 'io-ts'
-import { type Frozen, Integer, LabelSelectorCodec, withDefault, withSchema } from '../../../index.js'
-import {
-  described,
-  FeatureId,
-  keyedBy,
-  Name,
-  Names,
-  Off,
-  On,
-  oneOf,
-  Reference,
-  References,
-  Strings,
-  shape,
-} from './shared.js'
+import { described, type Frozen, Integer, LabelSelectorCodec, withDefault, withSchema } from '../../../index.js'
+import { FeatureId, keyedBy, Name, Names, Off, On, oneOf, Reference, References, Strings, shape } from './shared.js'
 
 const SourceKind = oneOf('GitRepository', 'OCIRepository', 'Bucket', 'ConfigMap', 'Secret')
 const deploymentType = withDefault(oneOf('Local', 'Remote'), 'Remote')

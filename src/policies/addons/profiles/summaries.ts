@@ -1,4 +1,5 @@
 /** How a profile makes, updates and lets go of its summaries. */
+
 import {
   create,
   type Draft,
@@ -29,6 +30,7 @@ import {
 import type { AnyProfile } from '../kinds/profiles.js'
 import type { ProfileSpec } from '../kinds/spec.js'
 import { ClusterSummary } from '../kinds/summaries.js'
+import { type Strings, unlessEmpty, without } from '../maps.js'
 import { isProvisioned } from '../summaries/progress.js'
 import { isPaced } from './rollout.js'
 
@@ -65,13 +67,6 @@ const specFor = ({ spec }: AnyProfile, held: Held): ProfileSpec =>
 
 export const hasSpecOf = (profile: AnyProfile, held: Held): boolean => jsonEquals(held.spec, specFor(profile, held))
 
-type Strings = Readonly<Record<string, string>>
-
-const without = (strings: Strings = {}, keys: readonly string[]): Strings =>
-  Object.fromEntries(Object.entries(strings).filter(([key]) => !keys.includes(key)))
-
-const orNone = (strings: Strings): Strings | undefined => (Object.keys(strings).length > 0 ? strings : undefined)
-
 function ownerReferenceOf({ apiVersion, kind, metadata: { name, uid = '' } }: AnyProfile): OwnerReference {
   return { apiVersion, kind, name, uid }
 }
@@ -92,7 +87,7 @@ export function createSummary(view: View, profile: AnyProfile, cluster: Cluster)
       metadata: {
         ...address,
         labels: { ...without(profile.metadata.labels, Object.values(PROFILE_NAME)), ...matchLabels(id, cluster) },
-        annotations: orNone(without(profile.metadata.annotations, NOT_INHERITED)),
+        annotations: unlessEmpty(without(profile.metadata.annotations, NOT_INHERITED)),
         ownerReferences: [ownerReferenceOf(profile)],
       },
       spec: {
@@ -111,7 +106,7 @@ function bringInLine(profile: AnyProfile, held: Held, spec: ProfileSpec, ownAnno
   const tenantLabels = [TENANT_NAME, TENANT_NAMESPACE]
   const tenant = Object.entries(profile.metadata.labels ?? {}).filter(([key]) => tenantLabels.includes(key))
   const labels = { ...without(held.labels, tenantLabels), ...Object.fromEntries(tenant) }
-  const annotations = orNone({ ...without(profile.metadata.annotations, NOT_INHERITED), ...ownAnnotations })
+  const annotations = unlessEmpty({ ...without(profile.metadata.annotations, NOT_INHERITED), ...ownAnnotations })
   if (jsonEquals([labels, annotations ?? {}, spec], [held.labels ?? {}, held.annotations ?? {}, held.spec])) return []
   return [
     patch(held.latest, (draft) => {

@@ -16,7 +16,7 @@ import { CLUSTER_KINDS, type Cluster, isInShard, readCluster } from '../clusters
 import { EVERY_NAMESPACE } from '../clusters/health.js'
 import type { Feature, Pass, Work } from '../features/feature.js'
 import { MARKED_OBJECTS } from '../features/objects/site.js'
-import { attempt } from '../features/problem.js'
+import { attempt, NOT_READY, type Problem } from '../features/problem.js'
 import { clusterOf, hasAnnotation, PAUSED, profileOf, UNMATCHED } from '../kinds/names.js'
 import { ClusterReport, ClusterSummary, type ReportStatus } from '../kinds/summaries.js'
 import { checkDependencies, dependentsOf } from './dependencies.js'
@@ -44,7 +44,7 @@ export const passOf = (
 })
 
 const workOf = (decide: () => Work): Work =>
-  E.getOrElseW((problem: { readonly state: Work['before'] }) => ({ before: problem.state }))(attempt(decide))
+  E.getOrElseW((problem: Problem) => ({ before: problem.state }))(attempt(decide))
 
 const hasContent = ({ summary }: Pass, { id }: Feature): boolean =>
   kindsOf(summary, id).length > 0 || (entryOf(summary, id)?.status ?? 'Removed') !== 'Removed'
@@ -55,7 +55,7 @@ const removal = (run: Run, feature: Feature, leave: boolean): Job => ({
 })
 
 function reportNotReady(run: Run): Effect[] {
-  const work: Work = { before: { status: 'Failed', message: 'cluster is not ready' } }
+  const work: Work = { before: { status: 'Failed', message: NOT_READY } }
   const jobs = run.features.filter(({ id }) => usesFeature(run.spec, id)).map(({ id }) => ({ id, work }))
   return carryOut(run.summary, run, jobs)
 }

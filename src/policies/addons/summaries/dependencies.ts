@@ -15,10 +15,17 @@ const withPresence = (summary: ClusterSummary) => ({
 
 type Node = ReturnType<typeof edgesOf>
 
-/** The summaries in the same cluster whose profiles are of the same kind, by profile name. */
-function siblings<Facts extends Node>({ view, clusterId, profile }: Pass, part: (summary: ClusterSummary) => Facts) {
-  const query = { namespace: clusterId.namespace, selector: { matchLabels: clusterLabels(clusterId) } }
-  const ofKind = view.list(ClusterSummary, query, part).filter(({ kind }) => kind === profile.kind)
+/** Some facts about each summary in the pass's cluster, its own included. */
+export const summariesBeside = <Facts>({ view, clusterId }: Pass, part: (summary: ClusterSummary) => Facts) =>
+  view.list(
+    ClusterSummary,
+    { namespace: clusterId.namespace, selector: { matchLabels: clusterLabels(clusterId) } },
+    part,
+  )
+
+/** Those whose profiles are of the same kind, by profile name. */
+function siblings<Facts extends Node>(pass: Pass, part: (summary: ClusterSummary) => Facts) {
+  const ofKind = summariesBeside(pass, part).filter(({ kind }) => kind === pass.profile.kind)
   return new Map(ofKind.map((sibling) => [sibling.name, sibling]))
 }
 

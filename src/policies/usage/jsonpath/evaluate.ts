@@ -1,5 +1,5 @@
 import type { Either } from 'fp-ts/lib/Either.js'
-import { compareText, isJsonArray, isJsonObject, type Json } from '../../../index.js'
+import { compareText, fieldOf, isJsonArray, isJsonObject, type Json } from '../../../index.js'
 import { attempt, PathProblem } from './problem.js'
 import type { Comparison, JsonPath, Operand, Slice, Step } from './syntax.js'
 
@@ -17,8 +17,8 @@ function budget(limit: number, problem: string): Spend {
   }
 }
 
-const fieldOf = (value: Json, name: string): Json[] => {
-  const found = isJsonObject(value) && Object.hasOwn(value, name) ? value[name] : undefined
+const fieldMatches = (value: Json, name: string): Json[] => {
+  const found = fieldOf(value, name)
   return found === undefined ? [] : [found]
 }
 
@@ -26,7 +26,7 @@ const fieldOf = (value: Json, name: string): Json[] => {
 function childrenOf(value: Json): readonly Json[] {
   if (!isJsonObject(value)) return isJsonArray(value) ? value : []
   const names = Object.keys(value).sort(compareText)
-  return names.flatMap((name) => fieldOf(value, name))
+  return names.flatMap((name) => fieldMatches(value, name))
 }
 
 /** Parents first. It keeps a stack of its own, so no nesting is too deep. */
@@ -98,7 +98,7 @@ function* take(step: Step, values: readonly Json[], spend: Spend): Generator<Jso
     return
   }
   for (const value of values) {
-    if (step.type === 'field') yield* fieldOf(value, step.name)
+    if (step.type === 'field') yield* fieldMatches(value, step.name)
     else if (step.type === 'wildcard') yield* childrenOf(value)
     else if (step.type === 'index') yield* value === null ? [] : [itemAt(asList(value), step.at)]
     else if (step.type === 'descent') yield* descend(value, spend)
@@ -128,7 +128,7 @@ function follow(path: JsonPath, start: readonly Json[], spend: Spend): readonly 
     const [only] = values
     // Most paths are nothing but fields.
     if (step.type === 'field' && only !== undefined && values.length === 1) {
-      values = fieldOf(only, step.name)
+      values = fieldMatches(only, step.name)
       continue
     }
     values = Array.from(take(step, values, spend), (value) => {

@@ -1,4 +1,5 @@
 /** One entry of `validateHealths`, against the managed cluster. */
+
 import {
   describeRef,
   joinApiVersion,
@@ -13,7 +14,7 @@ import {
   type View,
 } from '../../../../index.js'
 import type { ProfileSpec } from '../../kinds/spec.js'
-import { isValidType } from '../objects/wanted.js'
+import { isValidType } from '../objects/types.js'
 import { orProblem, Problem } from '../problem.js'
 import { type Outcome, runScript } from './lua/index.js'
 

@@ -3,10 +3,10 @@
  * a switch from the reference, the `helmReleaseSummaries` of the cluster's summaries do.
  */
 import { isTerminating } from '../../../../index.js'
-import { clusterLabels, hasAnnotation, PAUSED, type ProfileId, profileOf, UNMATCHED } from '../../kinds/names.js'
+import { hasAnnotation, PAUSED, type ProfileId, profileOf, UNMATCHED } from '../../kinds/names.js'
 import type { HelmChart } from '../../kinds/spec.js'
-import { ClusterSummary } from '../../kinds/summaries.js'
-import { waitsForDependencies } from '../../summaries/dependencies.js'
+import type { ClusterSummary } from '../../kinds/summaries.js'
+import { summariesBeside, waitsForDependencies } from '../../summaries/dependencies.js'
 import { isProvisioned } from '../../summaries/progress.js'
 import { isOwnedBy } from '../objects/marks.js'
 import { describeRelease } from './declarations.js'
@@ -54,14 +54,8 @@ function asRival(summary: ClusterSummary) {
   }
 }
 
-const rivalsOf = ({ view, clusterId, summary }: HelmPass) =>
-  view
-    .list(
-      ClusterSummary,
-      { namespace: clusterId.namespace, selector: { matchLabels: clusterLabels(clusterId) } },
-      asRival,
-    )
-    .filter((rival) => rival.summary !== summary.metadata.name)
+const rivalsOf = (pass: HelmPass) =>
+  summariesBeside(pass, asRival).filter((rival) => rival.summary !== pass.summary.metadata.name)
 
 function conflictWith(id: ReleaseId, { owner, tier }: { readonly owner: ProfileId; readonly tier: number }) {
   const conflictMessage = `The ${describeRelease(id)} is in conflict: ${describeProfile(owner)} manages it at tier ${tier}`

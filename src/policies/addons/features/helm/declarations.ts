@@ -14,6 +14,7 @@ import {
 import { oneOf, Strings, shape } from '../../kinds/shared.js'
 import type { Edits } from './edits.js'
 
+export { withoutNullMetadata } from '../objects/wanted.js'
 export { applyEdits, asHelmObject, deferExclusions, hasExclusions, isOfRelease } from './edits.js'
 
 const Fields = new t.Type<JsonObject>(

@@ -1,4 +1,5 @@
 /** Drift is repaired from the manifest that Helm stored. So no hook runs, and no generated value is made anew. */
+
 import {
   anyConnection,
   anyKind,
@@ -9,9 +10,9 @@ import {
   type Read,
   refOf,
 } from '../../../../index.js'
-import { deferTo, hasDrifted, withExclusions } from '../objects/drift.js'
+import { hasDrifted, withExclusions } from '../objects/drift.js'
+import { childOf, deferTo } from '../objects/exclusions.js'
 import { findMarked, remoteSite, type Site, tryServed } from '../objects/site.js'
-import { childOf } from '../objects/wanted.js'
 import { orProblem } from '../problem.js'
 import { revisionObjects, revisionSecrets } from './declarations.js'
 import type { Goal } from './deploy.js'

@@ -1,7 +1,9 @@
 /** What happens to a chart's objects between rendering and the cluster. */
+
 import type { KubeObject, RawObject } from '../../../../index.js'
 import type { ProfileSpec } from '../../kinds/spec.js'
-import { deferTo } from '../objects/drift.js'
+import type { Strings } from '../../maps.js'
+import { deferTo } from '../objects/exclusions.js'
 import { matchesTarget } from '../objects/target.js'
 import { type Patch, patchObjects } from '../patches/index.js'
 
@@ -9,7 +11,6 @@ export const MANAGED_BY_HELM = { 'app.kubernetes.io/managed-by': 'Helm' }
 const RELEASE_NAME = 'meta.helm.sh/release-name'
 const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace'
 
-type Strings = Readonly<Record<string, string>>
 type Release = { readonly namespace: string; readonly name: string }
 
 /** Plain JSON, with no field that is empty. */

@@ -1,7 +1,7 @@
 /** The feature behind `helmCharts`. */
 import { confirmReads } from '../../../../index.js'
 import type { Feature, Pass, Work } from '../feature.js'
-import { Problem } from '../problem.js'
+import { NOT_READY, Problem } from '../problem.js'
 import { heldBy, managedBy } from './claims.js'
 import {
   deployRelease,
@@ -19,7 +19,6 @@ import { listCharts, previewReleases } from './report.js'
 import { disown, firstStep, handOver, uninstall } from './steps.js'
 import { workFor } from './work.js'
 
-const NOT_READY = 'cluster is not ready'
 const REMOVED = { status: 'Removed', kinds: [], releases: [] } as const
 
 function inCluster(pass: Pass): HelmPass {

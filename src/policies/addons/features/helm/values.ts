@@ -1,7 +1,6 @@
-import { isJsonObject, type JsonObject, parseYaml } from '../../../../index.js'
+import { fieldOf, isJsonObject, type JsonObject, parseYaml } from '../../../../index.js'
 import type { HelmChart } from '../../kinds/spec.js'
 import type { Pass } from '../feature.js'
-import { childOf } from '../objects/wanted.js'
 import { Problem } from '../problem.js'
 import { describeSource, readSource, resolveSource } from '../sources.js'
 import { discreetly, readsSecrets, render } from '../templates.js'
@@ -12,7 +11,7 @@ export type Values = { readonly values: JsonObject; readonly secret: boolean }
 /** As Helm merges its value files: maps key by key, and anything else, null included, replaces what was there. */
 function merged(weaker: JsonObject, stronger: JsonObject): JsonObject {
   const entries = Object.entries(stronger).map(([key, value]) => {
-    const before = childOf(weaker, key)
+    const before = fieldOf(weaker, key)
     return [key, isJsonObject(before) && isJsonObject(value) ? merged(before, value) : value]
   })
   return { ...weaker, ...Object.fromEntries(entries) }

@@ -1,6 +1,8 @@
 /** What an entry of `helmCharts` asks for. Whatever will reach Helm's command line is checked here. */
+
 import { digestOf, metadataOf, Secret } from '../../../../index.js'
 import type { HelmChart } from '../../kinds/spec.js'
+import { unlessEmpty } from '../../maps.js'
 import type { Pass } from '../feature.js'
 import { patchesOf } from '../patches/index.js'
 import { orProblem, Problem } from '../problem.js'
@@ -92,9 +94,6 @@ function chartOf(pass: Pass, entry: HelmChart, field: string): Chart {
     plainHttp: access.plainHTTP,
   }
 }
-
-const unlessEmpty = <Value extends object>(value: Value | undefined): Value | undefined =>
-  value && Object.keys(value).length > 0 ? value : undefined
 
 const bare = (version = ''): string => version.replace(/^v/, '')
 

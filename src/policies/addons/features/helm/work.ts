@@ -1,15 +1,14 @@
-import { ConfigMap, confirmReads, type Effect, Secret } from '../../../../index.js'
+import { ConfigMap, confirmReads, type Effect, fieldOf, Secret } from '../../../../index.js'
 import { ClusterSummary } from '../../kinds/summaries.js'
 import { entryOf } from '../../summaries/progress.js'
 import { describeFailure, RETRY } from '../../summaries/status.js'
 import type { State, Work } from '../feature.js'
-import { childOf } from '../objects/wanted.js'
 import { describeRelease } from './declarations.js'
 import type { HelmPass } from './records.js'
 import type { Step } from './steps.js'
 
 const hasSecretValues = (effect: Effect): boolean =>
-  effect.type === 'custom' && childOf(effect.input, 'secret') === true
+  effect.type === 'custom' && fieldOf(effect.input, 'secret') === true
 
 /**
  * A failed attempt leaves a record, which wakes the summary as anyone's change would. So the engine's back-off cannot

@@ -3,7 +3,7 @@ import { apply, create, type Effect, Namespace } from '../../../../index.js'
 import { NamespaceMetadata } from '../../clusters/health.js'
 import type { Claim } from './claims.js'
 import { FIELD_MANAGER, withExclusions } from './drift.js'
-import { isNamespace } from './wanted.js'
+import { isNamespace } from './types.js'
 
 const exists = (): boolean => true
 

@@ -1,10 +1,12 @@
 /** For each wanted object: what is in its place now, and whether this profile may have it. */
+
 import { describeRef, lookUp, type ObjectRef, type RawObject, refOf } from '../../../../index.js'
 import { orProblem, Problem } from '../problem.js'
 import { describeSource } from '../sources.js'
 import { hashOf, isOwnedBy, marked } from './marks.js'
 import { asLive, findMarked, isForThisCluster, type Live, placeOf, type Site, tryServed } from './site.js'
-import { isContainer, type Wanted } from './wanted.js'
+import { isContainer } from './types.js'
+import type { Wanted } from './wanted.js'
 
 export type Claim = {
   readonly site: Site

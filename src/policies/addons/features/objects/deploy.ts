@@ -7,10 +7,9 @@ import { type Claim, describeConflict, verdictOn, withUnmarked } from './claims.
 import { hasDrifted } from './drift.js'
 import { sparing } from './handover.js'
 import { removeInOrder, staleAmong } from './removal.js'
-import { kindOfType } from './site.js'
 import type { ObjectSource } from './source.js'
-import { distinctKinds, type Survey, survey } from './survey.js'
-import { defines } from './wanted.js'
+import { type Survey, survey } from './survey.js'
+import { defines, distinctKinds, kindOfType } from './types.js'
 
 /** The end of a conflict wakes the loser anyway, if the winner's marks are on the object. */
 const CONFLICT_RETRY = MINUTE

@@ -1,6 +1,7 @@
 import { confirmReads, independently } from '../../../../index.js'
 import { kindsOf } from '../../summaries/progress.js'
 import type { Feature, Pass, Work } from '../feature.js'
+import { NOT_READY } from '../problem.js'
 import { deployObjects } from './deploy.js'
 import { sparing } from './handover.js'
 import { listed, previewObjects, previewRemoval } from './preview.js'
@@ -17,7 +18,7 @@ function withdrawObjects(pass: Pass, source: ObjectSource, leave: boolean): Work
   const effects = [independently(left.map((each) => [disown(each)])), ...removals]
   const hasWork = left.length > 0 || stale.some(({ live }) => !live.terminating)
   const isCutOff = kinds.length > 0 && pass.cluster?.ready === false
-  const message = isCutOff ? 'cluster is not ready' : waitingFor
+  const message = isCutOff ? NOT_READY : waitingFor
   return {
     before: { status: 'Removing', message },
     effects: message && !hasWork ? [] : [confirmReads(), ...effects],

@@ -6,7 +6,7 @@ import { attempt } from '../problem.js'
 import { type Claim, placeAll } from './claims.js'
 import { isOwnedBy } from './marks.js'
 import { type Owned, staleAmong } from './removal.js'
-import { isForThisCluster, placeOf, type Site } from './site.js'
+import { isForThisCluster, placeAt, type Site } from './site.js'
 import { type ObjectSource, wantedAt } from './source.js'
 
 /** Undefined if it cannot be rendered. It tells why in its own status. */
@@ -15,9 +15,8 @@ function siblingClaims(sites: readonly Site[], sibling: ObjectSource): Claim[] |
   return E.isRight(claims) ? claims.right : undefined
 }
 
-const placeAt = (site: Site, { ref }: Pick<Claim, 'ref'>): string => `${site.isLocal} ${placeOf(ref)}`
-
-const placesOf = (claims: readonly Claim[]): Set<string> => new Set(claims.map((claim) => placeAt(claim.site, claim)))
+const placesOf = (claims: readonly Claim[]): Set<string> =>
+  new Set(claims.map((claim) => placeAt(claim.site, claim.ref)))
 
 /** Marks the claims on objects that the sibling has, and no longer wants. */
 export function withReleased(claims: readonly Claim[], { sibling }: ObjectSource): readonly Claim[] {
@@ -29,7 +28,7 @@ export function withReleased(claims: readonly Claim[], { sibling }: ObjectSource
   const theirs = sibling && sites.length > 0 && siblingClaims(sites, sibling)
   if (!theirs) return claims
   const places = placesOf(theirs)
-  const released = new Set(held.filter((claim) => !places.has(placeAt(claim.site, claim))))
+  const released = new Set(held.filter((claim) => !places.has(placeAt(claim.site, claim.ref))))
   return claims.map((claim) => (released.has(claim) ? { ...claim, isReleased: true } : claim))
 }
 
@@ -50,7 +49,7 @@ export function sparing(unwanted: readonly Owned[], { sibling }: ObjectSource): 
   const theirs = siblingClaims(sites, sibling)
   if (!theirs) return { stale: [], left: [], waitingFor: `Nothing is deleted until ${sibling.id} can be rendered` }
   const places = placesOf(theirs)
-  const isMoving = ({ site, live }: Owned): boolean => places.has(placeAt(site, live))
+  const isMoving = ({ site, live }: Owned): boolean => places.has(placeAt(site, live.ref))
   const stale = new Set(staleAmong(unwanted, theirs))
   const moving = unwanted.find(isMoving)
   return {

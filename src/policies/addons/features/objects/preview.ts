@@ -1,7 +1,15 @@
 /** What a DryRun reports of the objects in the managed cluster. */
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff'
-import { dump } from 'js-yaml'
-import { isJsonArray, isJsonObject, type Json, type ObjectRef, splitApiVersion } from '../../../../index.js'
+import {
+  canonicalJson,
+  fieldOf,
+  isJsonArray,
+  isJsonObject,
+  type Json,
+  type ObjectRef,
+  splitApiVersion,
+  toYaml,
+} from '../../../../index.js'
 import { hasTenant } from '../../clusters/access.js'
 import { hasAnnotation } from '../../kinds/names.js'
 import type { ListedResource, ResourceReport } from '../../kinds/summaries.js'
@@ -15,7 +23,6 @@ import { hashOf, IGNORE_DRIFT } from './marks.js'
 import { type Owned, staleAmong } from './removal.js'
 import type { ObjectSource } from './source.js'
 import { ownedAt, sitesOf, survey } from './survey.js'
-import { childOf } from './wanted.js'
 
 /** All of a profile's reports share one object, which the server limits to about 1.5 MiB. */
 const LONGEST_DIFF = 4000
@@ -35,7 +42,7 @@ function ours(live: Json | undefined, wanted: Json | undefined, fields: Json | u
   if (isJsonArray(live) && isJsonArray(wanted)) return live.map((item, at) => ours(item, wanted[at], undefined) ?? null)
   if (!isJsonObject(live) || !isJsonObject(wanted)) return live
   const kept = Object.entries(live).flatMap(([field, value]) => {
-    const [inWanted, inFields] = [childOf(wanted, field), childOf(fields, `f:${field}`)]
+    const [inWanted, inFields] = [fieldOf(wanted, field), fieldOf(fields, `f:${field}`)]
     return inWanted === undefined && inFields === undefined ? [] : [[field, ours(value, inWanted, inFields)]]
   })
   return Object.fromEntries(kept)
@@ -50,7 +57,7 @@ function describeUpdate(claim: Claim): string {
   const object = withExclusions(claim)
   const fields = live.latest.metadata.managedFields?.find(({ manager }) => manager === FIELD_MANAGER)?.fieldsV1
   const [before = '', after = ''] = [ours(live.content, object, fields), object].map((value) =>
-    dump(JSON.parse(JSON.stringify(value)), { sortKeys: true, lineWidth: -1 }),
+    toYaml(JSON.parse(canonicalJson(value ?? null))),
   )
   const options = { headerOptions: FILE_HEADERS_ONLY, maxEditLength: 1000 }
   const diff = createTwoFilesPatch('deployed', 'proposed', before, after, undefined, undefined, options)

@@ -1,15 +1,16 @@
 import { describeRef, type Effect, independently, patch, remove } from '../../../../index.js'
+import { without } from '../../maps.js'
 import { orProblem } from '../problem.js'
 import type { Claim } from './claims.js'
 import { isProfileReference, OWNER_KIND, OWNER_NAME, SOURCE_KIND, SOURCE_NAME, SOURCE_NAMESPACE } from './marks.js'
-import { type Live, placeOf, type Site, toWrite, tryServed } from './site.js'
-import { groupOf, isBuiltIn, isContainer, isDefinition, isNamespace } from './wanted.js'
+import { type Live, placeAt, type Site, toWrite, tryServed } from './site.js'
+import { groupOf, isBuiltIn, isContainer, isDefinition, isNamespace } from './types.js'
 
 export type Owned = { readonly site: Site; readonly live: Live }
 
 /** What is no longer wanted, less a Namespace or CRD whose deletion would take a wanted object with it. */
 export function staleAmong(owned: readonly Owned[], claims: readonly Claim[]): Owned[] {
-  const places = new Set(claims.map(({ site, ref }) => `${site.isLocal} ${placeOf(ref)}`))
+  const places = new Set(claims.map(({ site, ref }) => placeAt(site, ref)))
   const holds = ({ site, live }: Owned, claim: Claim): boolean => {
     if (claim.site !== site) return false
     if (isNamespace(live.ref)) return claim.ref.namespace === live.ref.name
@@ -19,7 +20,7 @@ export function staleAmong(owned: readonly Owned[], claims: readonly Claim[]): O
     )
   }
   return owned
-    .filter(({ site, live }) => !places.has(`${site.isLocal} ${placeOf(live.ref)}`))
+    .filter(({ site, live }) => !places.has(placeAt(site, live.ref)))
     .filter((each) => !isContainer(each.live.ref) || !claims.some((claim) => holds(each, claim)))
 }
 
@@ -38,16 +39,13 @@ export function removeInOrder(objects: readonly Owned[]): { readonly effects: Ef
   return { effects: stages.map(removeEach) }
 }
 
-const omit = (strings: Readonly<Record<string, string>> | undefined, keys: readonly string[]) =>
-  strings && Object.fromEntries(Object.entries(strings).filter(([key]) => !keys.includes(key)))
-
 /** The object stays, and is nobody's. */
 export const disown = ({ site, live }: Owned): Effect =>
   patch(toWrite(site, live), ({ metadata }) => {
     const others = live.latest.metadata.ownerReferences?.filter((reference) => !isProfileReference(reference))
     Object.assign(metadata, {
-      labels: omit(metadata.labels, [SOURCE_KIND, SOURCE_NAMESPACE, SOURCE_NAME]),
-      annotations: omit(metadata.annotations, [OWNER_KIND, OWNER_NAME]),
+      labels: metadata.labels && without(metadata.labels, [SOURCE_KIND, SOURCE_NAMESPACE, SOURCE_NAME]),
+      annotations: metadata.annotations && without(metadata.annotations, [OWNER_KIND, OWNER_NAME]),
       ownerReferences: others?.length ? others : undefined,
     })
   })

@@ -1,4 +1,5 @@
 /** One feature's objects in one cluster, the managed or the management one, as the view shows them. */
+
 import * as E from 'fp-ts/lib/Either.js'
 import {
   anyConnection,
@@ -6,7 +7,6 @@ import {
   type Connection,
   type Index,
   isTerminating,
-  joinApiVersion,
   type Kind,
   type KubeObject,
   type LabelSelector,
@@ -16,7 +16,6 @@ import {
   type Read,
   rawOf,
   refOf,
-  splitApiVersion,
   type TypeRef,
   untypedKind,
   type View,
@@ -29,7 +28,7 @@ import type { FeatureId } from '../../kinds/shared.js'
 import type { Pass } from '../feature.js'
 import { orProblem } from '../problem.js'
 import { IGNORE_DRIFT, isOwnedBy, type Marks, marksOf, REASON, summaryTag } from './marks.js'
-import { groupOf } from './wanted.js'
+import { groupOf, typeOfKind } from './types.js'
 
 const MARKED: LabelSelector = { matchExpressions: [{ key: REASON, operator: 'Exists' }] }
 
@@ -170,16 +169,8 @@ export const findMarked = (site: Site, ref: ObjectRef): Live | undefined =>
 /** The same for every version of a kind. */
 export const placeOf = (ref: ObjectRef): string => `${ref.kind}.${groupOf(ref)} ${ref.namespace ?? ''}/${ref.name}`
 
-/** As the inventory spells it: `Deployment.v1.apps`, or `Service.v1.` in the core group. */
-export function kindOfType({ apiVersion, kind }: TypeRef): string {
-  const { group, version } = splitApiVersion(apiVersion)
-  return `${kind}.${version}.${group}`
-}
-
-function typeOfKind(text: string): TypeRef {
-  const [kind = '', version = '', ...group] = text.split('.')
-  return { apiVersion: joinApiVersion(group.join('.'), version), kind }
-}
+/** The same across both of a feature's sites. */
+export const placeAt = (site: Site, ref: ObjectRef): string => `${site.isLocal} ${placeOf(ref)}`
 
 /** The same version of the object, as whoever writes here reaches it. */
 export const toWrite = (site: Site, { latest }: Live): RawObject =>

@@ -1,4 +1,5 @@
 /** Gathers what a feature wants and what it has, in both clusters. */
+
 import * as E from 'fp-ts/lib/Either.js'
 import { kindsOf } from '../../summaries/progress.js'
 import type { Pass } from '../feature.js'
@@ -6,8 +7,9 @@ import { attempt, type Problem } from '../problem.js'
 import { type Claim, placeAll, withMarked } from './claims.js'
 import { withReleased } from './handover.js'
 import type { Owned } from './removal.js'
-import { kindOfType, listOwned, localSite, remoteSite, type Site } from './site.js'
+import { listOwned, localSite, remoteSite, type Site } from './site.js'
 import { type ObjectSource, referencesAt, wantedAt } from './source.js'
+import { distinctKinds, kindOfType } from './types.js'
 import type { Wanted } from './wanted.js'
 
 export type Survey = {
@@ -20,8 +22,6 @@ export type Survey = {
   /** Why the Remote objects are not known. The Local ones may be just what their templates are waiting for. */
   readonly problem?: Problem
 }
-
-export const distinctKinds = (kinds: readonly string[]): string[] => [...new Set(kinds)].sort()
 
 export const sitesOf = (pass: Pass, { id }: ObjectSource): Site[] => [
   localSite(pass, id),

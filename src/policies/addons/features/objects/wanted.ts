@@ -3,16 +3,14 @@ import {
   describeFieldErrors,
   digestOf,
   isJsonObject,
-  type Json,
   type JsonObject,
   type RawObject,
   rawOf,
-  splitApiVersion,
-  type TypeRef,
   untypedKind,
 } from '../../../../index.js'
 import { Problem } from '../problem.js'
 import type { SourceRef } from '../sources.js'
+import { API_VERSION, KIND } from './types.js'
 
 /** An object as its author wrote it, before any marks. */
 export type Manifest = { readonly object: RawObject; readonly digest: string }
@@ -25,20 +23,15 @@ export type Wanted = Manifest & {
   readonly withStatus: boolean
 }
 
-/** A field of an object, or an item of a list. */
-export const childOf = (value: Json | undefined, step: string): Json | undefined =>
-  typeof value === 'object' && value !== null && Object.hasOwn(value, step) ? Reflect.get(value, step) : undefined
-
-const API_VERSION = /^([a-z0-9][-a-z0-9.]*\/)?[a-z0-9]+$/
-const KIND = /^[A-Za-z][-A-Za-z0-9]*$/
-
-export const isValidType = ({ apiVersion, kind }: TypeRef): boolean => API_VERSION.test(apiVersion) && KIND.test(kind)
+/** Generated manifests are full of `creationTimestamp: null` and bare `labels:`. */
+export function withoutNullMetadata(document: JsonObject): RawObject {
+  const fields = Object.entries(isJsonObject(document.metadata) ? document.metadata : {})
+  return { ...document, metadata: Object.fromEntries(fields.filter(([, value]) => value !== null)) } as RawObject
+}
 
 /** Checks what the policy itself relies on. The server judges the rest. */
 export function asManifest(document: JsonObject, place: string): Manifest {
-  // Generated manifests are full of `creationTimestamp: null` and bare `labels:`.
-  const fields = Object.entries(isJsonObject(document.metadata) ? document.metadata : {})
-  const raw = { ...document, metadata: Object.fromEntries(fields.filter(([, value]) => value !== null)) } as RawObject
+  const raw = withoutNullMetadata(document)
   const { apiVersion, kind } = raw
   if (typeof kind !== 'string' || !KIND.test(kind)) {
     throw new Problem(`${place}: an object has no valid kind`)
@@ -51,23 +44,3 @@ export function asManifest(document: JsonObject, place: string): Manifest {
   if (raw.metadata.name === '') throw new Problem(`${place}: a ${kind} has no name`)
   return { object: rawOf(decoded.right), digest: digestOf(raw) }
 }
-
-export const groupOf = ({ apiVersion }: TypeRef): string => splitApiVersion(apiVersion).group
-
-const BUILT_IN =
-  /^([a-z]*|(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io)$/
-
-export const isBuiltIn = (type: TypeRef): boolean => BUILT_IN.test(groupOf(type))
-
-export const isNamespace = (type: TypeRef): boolean => type.kind === 'Namespace' && groupOf(type) === ''
-
-export const isDefinition = (type: TypeRef): boolean =>
-  type.kind === 'CustomResourceDefinition' && groupOf(type) === 'apiextensions.k8s.io'
-
-export const defines = (definition: RawObject, type: TypeRef): boolean =>
-  isDefinition(definition) &&
-  childOf(definition.spec, 'group') === groupOf(type) &&
-  childOf(childOf(definition.spec, 'names'), 'kind') === type.kind
-
-/** What other objects live in. They are applied first, and deleted last. */
-export const isContainer = (type: TypeRef): boolean => isNamespace(type) || isDefinition(type)

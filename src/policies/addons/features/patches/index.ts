@@ -1,9 +1,9 @@
 /** A profile's `patches`, by Kustomize's rules. */
 import * as E from 'fp-ts/lib/Either.js'
-import { applyJsonPatch, isJsonObject, type Json, type JsonObject, type RawObject } from '../../../../index.js'
+import { applyJsonPatch, fieldOf, isJsonObject, type Json, type JsonObject, type RawObject } from '../../../../index.js'
 import type { Pass } from '../feature.js'
 import { matchesTarget } from '../objects/target.js'
-import { asManifest, childOf, type Manifest } from '../objects/wanted.js'
+import { asManifest, type Manifest } from '../objects/wanted.js'
 import { attempt, Problem } from '../problem.js'
 import { discreetly, readsSecrets, render } from '../templates.js'
 import { layoutOf } from './merge-keys.js'
@@ -68,8 +68,8 @@ function isFor(patch: Patch, object: RawObject): boolean {
   return (
     document.apiVersion === apiVersion &&
     document.kind === kind &&
-    childOf(document.metadata, 'name') === metadata.name &&
-    (childOf(document.metadata, 'namespace') || 'default') === namespace
+    fieldOf(document.metadata, 'name') === metadata.name &&
+    (fieldOf(document.metadata, 'namespace') || 'default') === namespace
   )
 }
 

@@ -1,6 +1,7 @@
 /** The lists of built-in kinds that Kustomize merges item by item. It replaces every other list, and all of a custom kind's. */
+
 import type { TypeRef } from '../../../../index.js'
-import { groupOf, isBuiltIn } from '../objects/wanted.js'
+import { groupOf, isBuiltIn } from '../objects/types.js'
 
 export type Layout = {
   /** For a list: the fields that identify an item, or none if it is a set of plain values. */

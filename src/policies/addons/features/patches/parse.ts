@@ -1,5 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
 import {
+  fieldOf,
   isJsonArray,
   isJsonObject,
   type Json,
@@ -9,7 +10,6 @@ import {
   parseYaml,
 } from '../../../../index.js'
 import type { Target } from '../../kinds/spec.js'
-import { childOf } from '../objects/wanted.js'
 import { discreetly } from '../templates.js'
 
 const MOST_OPERATIONS = 1000
@@ -32,11 +32,11 @@ const ARGUMENTS = new Map<Json | undefined, string>([
 ])
 
 function flawOf(operation: Json): string | undefined {
-  const argument = ARGUMENTS.get(childOf(operation, 'op'))
+  const argument = ARGUMENTS.get(fieldOf(operation, 'op'))
   if (argument === undefined) return `needs an op, one of ${[...ARGUMENTS.keys()].join(', ')}`
-  if (childOf(operation, argument) === undefined) return `has no ${argument}`
+  if (fieldOf(operation, argument) === undefined) return `has no ${argument}`
   const isPointer = (value: Json | undefined) => typeof value === 'string' && /^(\/|$)/.test(value)
-  const bad = (argument === 'from' ? ['path', 'from'] : ['path']).find((field) => !isPointer(childOf(operation, field)))
+  const bad = (argument === 'from' ? ['path', 'from'] : ['path']).find((field) => !isPointer(fieldOf(operation, field)))
   return bad && `needs a ${bad} that starts with a slash`
 }
 
@@ -57,7 +57,7 @@ function readBodies(text: string, target: Target | undefined, name: string): E.E
   if (isAlone && target && isJsonObject(first.right)) return E.right([{ type: 'merge', target, document: first.right }])
   const documents = parseManifests(text, name)
   if (E.isLeft(documents)) return documents
-  if (!target && documents.right.some(({ metadata }) => typeof childOf(metadata, 'name') !== 'string')) {
+  if (!target && documents.right.some(({ metadata }) => typeof fieldOf(metadata, 'name') !== 'string')) {
     return E.left(`${name}: a patch needs a target or a metadata.name`)
   }
   return E.right(documents.right.map((document) => ({ type: 'merge', target, document })))

@@ -1,6 +1,5 @@
 /** Strategic merge as Kustomize does it, which differs from the server's in the order of items. */
-import { canonicalJson, isJsonArray, isJsonObject, type Json, type JsonObject } from '../../../../index.js'
-import { childOf } from '../objects/wanted.js'
+import { canonicalJson, fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject } from '../../../../index.js'
 import { Problem } from '../problem.js'
 import type { Layout } from './merge-keys.js'
 
@@ -12,7 +11,7 @@ const DIRECTIVE = '$patch'
 const FOREIGN_DIRECTIVE = /^\$(retainKeys$|setElementOrder\/|deleteFromPrimitiveList\/)/
 
 function directiveOf(patch: Maybe): Json {
-  const directive = childOf(patch, DIRECTIVE) ?? 'merge'
+  const directive = fieldOf(patch, DIRECTIVE) ?? 'merge'
   if (directive === 'merge' || directive === 'replace' || directive === 'delete') return directive
   throw new Problem(`${DIRECTIVE} must be merge, replace or delete`)
 }
@@ -36,21 +35,21 @@ function mergeObject(original: Maybe, patch: JsonObject, layout: Layout | undefi
 
 function mergeItems(original: readonly Json[], patch: readonly Json[], layout: Layout): Json[] {
   const [key = '', second = ''] = layout.keys ?? []
-  const keyOf = (item: Json): string => canonicalJson((key ? childOf(item, key) : item) ?? null)
+  const keyOf = (item: Json): string => canonicalJson((key ? fieldOf(item, key) : item) ?? null)
   const candidates = new Map<string, number[]>()
   original.forEach((item, at) => {
     if (!candidates.get(keyOf(item))?.push(at)) candidates.set(keyOf(item), [at])
   })
 
   // The patch's items come first, but those that are there already keep their place once a second key is in use.
-  const keepsPlaces = second !== '' && [...original, ...patch].some((item) => childOf(item, second) !== undefined)
+  const keepsPlaces = second !== '' && [...original, ...patch].some((item) => fieldOf(item, second) !== undefined)
   const first: Maybe[] = []
   const rest: Maybe[] = [...original]
   for (const item of patch) {
-    if (key && childOf(item, key) === undefined) throw new Problem(`an item has no ${key}, by which its list is merged`)
+    if (key && fieldOf(item, key) === undefined) throw new Problem(`an item has no ${key}, by which its list is merged`)
     // A port may leave out its protocol, on either side.
-    const wanted = childOf(item, second)
-    const agrees = (at: number) => wanted === undefined || (childOf(original[at], second) ?? wanted) === wanted
+    const wanted = fieldOf(item, second)
+    const agrees = (at: number) => wanted === undefined || (fieldOf(original[at], second) ?? wanted) === wanted
     const at = candidates.get(keyOf(item))?.find(agrees)
     const merged = strategicMerge(at === undefined ? undefined : rest[at], item, layout)
     if (at !== undefined) rest[at] = keepsPlaces ? merged : undefined

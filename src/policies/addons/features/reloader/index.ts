@@ -1,4 +1,5 @@
 /** The Reloader object, which tells Sveltos's agent in a managed cluster which workloads to restart. */
+
 import { sha256 } from '@noble/hashes/sha2.js'
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js'
 import { apply, type Effect, metadataOf, type ObjectRef, remove, untypedKind } from '../../../../index.js'
@@ -7,9 +8,8 @@ import type { Cluster } from '../../clusters/cluster.js'
 import { type FeatureId, LIB } from '../../kinds/shared.js'
 import type { Pass } from '../feature.js'
 import { FIELD_MANAGER } from '../objects/drift.js'
-import { kindOfType } from '../objects/site.js'
-import { groupOf } from '../objects/wanted.js'
-import { orProblem, Problem } from '../problem.js'
+import { groupOf, kindOfType } from '../objects/types.js'
+import { NOT_READY, orProblem, Problem } from '../problem.js'
 
 const Reloader = untypedKind({ apiVersion: `${LIB.group}/${LIB.version}`, kind: 'Reloader' })
 
@@ -44,6 +44,6 @@ export function writeReloader(pass: Pass, id: FeatureId, objects: readonly Objec
 export function removeReloader(pass: Pass, id: FeatureId): Effect[] {
   const { cluster } = pass
   if (cluster === undefined) return []
-  if (!cluster.ready) throw new Problem('cluster is not ready')
+  if (!cluster.ready) throw new Problem(NOT_READY)
   return isServed(pass, cluster) ? [remove(reloaderOf(pass, id, cluster, []))] : []
 }

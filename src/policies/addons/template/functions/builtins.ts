@@ -28,7 +28,7 @@ function itemOf(holder: Value, key: Value): Value {
   return isList(holder) ? item : BigInt(item as number)
 }
 
-export function checkBounds(start: number, end: number, length: number): void {
+function checkBounds(start: number, end: number, length: number): void {
   if (start < 0 || start > end || end > length) refuse(`the bounds ${start} to ${end} are out of range`)
 }
 

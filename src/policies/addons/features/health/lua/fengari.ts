@@ -15,7 +15,7 @@ export type Slot = {
   setfltvalue(value: number): void
 }
 
-export type Instruction = Readonly<Record<'opcode' | 'A' | 'B' | 'C' | 'Bx', number>>
+type Instruction = Readonly<Record<'opcode' | 'A' | 'B' | 'C' | 'Bx', number>>
 
 type Prototype = {
   readonly k: readonly Slot[]
