@@ -1,6 +1,8 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { onTestFinished } from 'vitest'
-import { type ClientOptions, type Credentials, connect } from '../../src/adapters/kubernetes/client.js'
+import type { Credentials } from '../../src/adapters/kubernetes/access.js'
+import { connect } from '../../src/adapters/kubernetes/client.js'
+import type { ClientOptions } from '../../src/adapters/kubernetes/options.js'
 import { eventually } from '../support/control-plane.js'
 
 export const ConfigMap = { apiVersion: 'v1', kind: 'ConfigMap' }

@@ -1,7 +1,9 @@
 /** Turns requests into HTTP calls. Whatever a user wrote is escaped, or refused if it could address something else. */
+
 import * as E from 'fp-ts/lib/Either.js'
 import type { ApiRequest, Patch, Scope, ServedResource } from '../../core/ports.js'
 import { formatSelector, selectorProblems } from '../../core/selectors.js'
+import { isSecret } from '../../effects/reference.js'
 import { badRequest, type Outcome } from './failures.js'
 import type { Call } from './http.js'
 
@@ -113,6 +115,5 @@ export function objectCall(resource: ServedResource, request: ObjectRequest, may
   const path = objectPath(resource, request)
   if (E.isLeft(path)) return path
   if (request.verb === 'get') return E.right({ method: 'GET', path: path.right })
-  const writesSecret = resource.kind === 'Secret' && resource.apiVersion === 'v1'
-  return E.right({ writesSecret, mayWrite, ...writeCall(path.right, request) })
+  return E.right({ writesSecret: isSecret(resource), mayWrite, ...writeCall(path.right, request) })
 }

@@ -8,6 +8,7 @@ import type {
   ServedResource,
   WatchEvent,
 } from '../../core/ports.js'
+import { type KindRequest, typeOfRequest } from '../../core/ports.js'
 import type { TypeRef } from '../../effects/reference.js'
 import type { Access, Credentials } from './access.js'
 import { objectCall } from './calls.js'
@@ -20,9 +21,6 @@ import { type ClientOptions, type Settings, settingsOf } from './options.js'
 import { senders } from './retries.js'
 import { type Bounds, within } from './waits.js'
 import { startWatch } from './watch.js'
-
-export type { Credentials, KubeConfigLike } from './access.js'
-export type { ClientOptions } from './options.js'
 
 export type RequestOptions = {
   readonly signal?: AbortSignal
@@ -40,11 +38,6 @@ export interface ClusterClient {
   /** Stops watches, timers and sockets, and fails the requests under way. */
   close(): Promise<void>
 }
-
-type KindRequest = Exclude<ApiRequest, { readonly verb: 'discover' }>
-
-const typeOf = (request: KindRequest): TypeRef =>
-  request.verb === 'list' ? request.scope : request.verb === 'create' ? request.object : request.target
 
 const isLease = ({ apiVersion, kind }: TypeRef): boolean =>
   kind === 'Lease' && apiVersion.startsWith('coordination.k8s.io/')
@@ -83,7 +76,7 @@ export async function openClient(access: Access, settings: Settings): Promise<Cl
       const resources = await discovery.group(request.group, bounds)
       return E.isLeft(resources) ? resources : E.right({ code: 200, body: { resources: resources.right } })
     }
-    const known = await discovery.resolve(typeOf(request), bounds)
+    const known = await discovery.resolve(typeOfRequest(request), bounds)
     if (E.isLeft(known)) return known
     const reply = await perform(known.right, request, bounds, mayWrite)
     if (E.isRight(reply) || !isUnknownPath(reply.left)) return reply
@@ -99,7 +92,7 @@ export async function openClient(access: Access, settings: Settings): Promise<Cl
     request: (request, options = {}) =>
       answer(request, options).then(E.mapLeft(publicFailure), (error) => E.left(unsendable(error))),
     watch: (scope, listener) => startWatch({ http, discovery, send: unlimited }, scope, listener),
-    kubeconfig: () => http.kubeconfig(within(settings.requestTimeout, undefined)),
+    kubeconfig: () => http.kubeconfig(within(settings.requestTimeout)),
     close: () => http.close(),
   }
 }

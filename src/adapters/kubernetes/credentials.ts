@@ -3,9 +3,10 @@ import { readFile } from 'node:fs/promises'
 import type { RequestOptions } from 'node:https'
 import { createSecureContext } from 'node:tls'
 import * as E from 'fp-ts/lib/Either.js'
+import { messageOf } from '../../core/thrown.js'
 import type { Access, KubeConfigLike, UserEntry } from './access.js'
 import { runPlugin } from './exec-plugin.js'
-import { blaming, messageOf, type Outcome, unreachable } from './failures.js'
+import { blaming, type Outcome, unreachable } from './failures.js'
 import type { Settings } from './options.js'
 
 export type Certificates = { readonly ca?: string; readonly cert?: string; readonly key?: string }

@@ -2,10 +2,11 @@
  * Runs a credential plugin. The runner in @kubernetes/client-node sets no KUBERNETES_EXEC_INFO, cannot be told of a
  * 401, and never ends a plugin that hangs.
  */
+
 import { type ExecFileException, execFile } from 'node:child_process'
 import { fieldOf } from '../../effects/json.js'
 import type { ClusterEntry, ExecEntry } from './access.js'
-import { parseObject, textOf } from './failures.js'
+import { parseObject, textOf } from './answers.js'
 
 export type PluginCredential = {
   readonly token?: string

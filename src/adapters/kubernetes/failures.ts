@@ -1,8 +1,10 @@
 import { STATUS_CODES } from 'node:http'
 import type * as E from 'fp-ts/lib/Either.js'
 import type { ApiFailure, StatusCause } from '../../core/ports.js'
-import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject } from '../../effects/json.js'
+import { messageOf } from '../../core/thrown.js'
+import { fieldOf, type Json } from '../../effects/json.js'
 import type { TypeRef } from '../../effects/reference.js'
+import { itemsOf, numberOf, textOf } from './answers.js'
 
 export type Failure = ApiFailure & {
   /** The milliseconds for which the server asked to be left alone. */
@@ -31,12 +33,6 @@ export const CLOSED = unreachable('The client is closed')
 
 export const CANCELLED = unreachable('The request was cancelled')
 
-export function messageOf(error: unknown): string {
-  // A host with several addresses fails with one error for each, and no message of its own.
-  if (error instanceof AggregateError) return error.errors.map(messageOf).join('; ')
-  return error instanceof Error ? error.message : String(error)
-}
-
 /** Puts `source` before the message of whatever `step` throws. */
 export async function blaming<Value>(source: string, step: () => Promise<Value>): Promise<Value> {
   try {
@@ -48,31 +44,6 @@ export async function blaming<Value>(source: string, step: () => Promise<Value>)
 
 /** For what untyped callers can bring about, such as a body with a BigInt in it. */
 export const unsendable = (error: unknown): Failure => badRequest(`The request cannot be sent: ${messageOf(error)}`)
-
-export function textOf(value: Json | undefined, field: string): string | undefined {
-  const text = fieldOf(value, field)
-  return typeof text === 'string' && text !== '' ? text : undefined
-}
-
-export function numberOf(value: Json | undefined, field: string): number | undefined {
-  const number = fieldOf(value, field)
-  return typeof number === 'number' ? number : undefined
-}
-
-export function itemsOf(value: Json | undefined, field: string): readonly Json[] {
-  const items = fieldOf(value, field)
-  return isJsonArray(items) ? items : []
-}
-
-/** Drops the parser's message, which quotes the text. */
-export function parseObject(text: string): JsonObject | undefined {
-  try {
-    const value: unknown = JSON.parse(text)
-    return isJsonObject(value) ? value : undefined
-  } catch {
-    return undefined
-  }
-}
 
 const causeOf = (cause: Json): StatusCause => ({
   reason: textOf(cause, 'reason'),

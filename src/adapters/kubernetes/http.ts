@@ -1,19 +1,13 @@
 /** One attempt at one HTTP request. */
+
 import * as E from 'fp-ts/lib/Either.js'
 import type { Dispatcher } from 'undici'
 import type { ApiSuccess } from '../../core/ports.js'
+import { messageOf } from '../../core/thrown.js'
 import type { Access, UserEntry } from './access.js'
+import { parseObject } from './answers.js'
 import { Authenticator, type Grant, sameCertificates } from './credentials.js'
-import {
-  type Failure,
-  messageOf,
-  NOT_LEADER,
-  type Outcome,
-  parseObject,
-  statusFailure,
-  unreachable,
-  withoutSecretData,
-} from './failures.js'
+import { type Failure, NOT_LEADER, type Outcome, statusFailure, unreachable, withoutSecretData } from './failures.js'
 import { kubeconfigOf } from './lent-kubeconfig.js'
 import type { Settings } from './options.js'
 import { openSockets, type Sockets } from './sockets.js'

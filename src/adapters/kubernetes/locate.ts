@@ -7,7 +7,7 @@ import type { Access, Credentials, KubeConfigLike } from './access.js'
 import { blaming } from './failures.js'
 import { parseKubeconfig, selectAccess } from './kubeconfig.js'
 
-export type Surroundings = {
+type Surroundings = {
   readonly env: Readonly<Record<string, string | undefined>>
   readonly homeFolder: () => string
   readonly serviceAccountFolder: string

@@ -1,4 +1,5 @@
 /** One run of one reconciler, for a host that has its own watches and its own loop. */
+
 import * as E from 'fp-ts/lib/Either.js'
 import { type Controller, keysFrom } from '../../core/definitions/controller.js'
 import { anyKind } from '../../core/definitions/declarations.js'
@@ -18,8 +19,8 @@ import {
   type Connection,
   connectionId,
   describeRef,
+  isSameKind,
   type KubeObject,
-  kindId,
   type ObjectRef,
 } from '../../effects/reference.js'
 import type { Connections } from './connections.js'
@@ -58,7 +59,7 @@ function listingOf(
   )
   const declared = declarationsOf(controller)
     .flatMap((watch) => (watch.kind === anyKind ? [] : watch.kind))
-    .find((each) => each.definition && kindId(each) === kindId(scope))
+    .find((each) => each.definition && isSameKind(each, scope))
   const namespaced = declared
     ? declared.definition?.scope === 'Namespaced'
     : ofKind.some(({ metadata }) => metadata.namespace)

@@ -16,7 +16,7 @@ export async function readOpenApi(credentials: Credentials, wants: (group: strin
   const http = await blaming(access.source, () => Http.open(access, settings))
   const { limited } = senders(http)
   async function get(path: string): Promise<JsonObject> {
-    const reply = await limited({ method: 'GET', path }, within(settings.requestTimeout, undefined))
+    const reply = await limited({ method: 'GET', path }, within(settings.requestTimeout))
     if (E.isLeft(reply)) throw new Error(`The cluster's ${path} cannot be read: ${reply.left.message}`)
     return reply.right.body
   }

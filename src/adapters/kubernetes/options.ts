@@ -28,7 +28,7 @@ export type Timing = {
   readonly idleConnection: number
 }
 
-export type Sizes = {
+type Sizes = {
   readonly pageItems: number
   readonly responseBytes: number
   readonly watchLineBytes: number

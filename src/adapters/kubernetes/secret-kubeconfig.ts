@@ -1,7 +1,8 @@
 import { fieldOf, isJsonObject } from '../../effects/json.js'
 import { qualifiedName, type RawObject, type SecretConnection } from '../../effects/reference.js'
 import { type Access, impersonating } from './access.js'
-import { blaming, textOf } from './failures.js'
+import { textOf } from './answers.js'
+import { blaming } from './failures.js'
 import { parseKubeconfig, selectAccess } from './kubeconfig.js'
 
 export const describeSource = ({ secret }: SecretConnection): string =>

@@ -1,8 +1,10 @@
 /** One watch request, from its start to its end. */
+
 import * as E from 'fp-ts/lib/Either.js'
 import type { Scope, WatchEvent } from '../../core/ports.js'
+import { numberOf, parseObject } from './answers.js'
 import { withQuery } from './calls.js'
-import { type Failure, isVersionLost, numberOf, parseObject, statusFailure, unreachable } from './failures.js'
+import { type Failure, isVersionLost, statusFailure, unreachable } from './failures.js'
 import type { Http } from './http.js'
 import { LineSplitter } from './lines.js'
 import { acceptFor, hasMetadata, objectOf } from './list.js'
