@@ -90,7 +90,10 @@ export function patchStatus<
   // There is nothing to protect from the recipe, so it needs no proxy.
   const draft = {}
   const returned: unknown = recipe(draft as Draft<Status>) ?? draft
-  return replaceStatus(object, returned === draft && Object.keys(draft).length === 0 ? object.status : returned)
+  if (Object.keys(draft).length === 0) return replaceStatus(object, returned === draft ? object.status : returned)
+  // As immer refuses it. `(status) => (status.last = value)` would otherwise make that value the whole status.
+  if (returned !== draft) throw new Error('A recipe both edited its draft and returned a new value. Put it in braces.')
+  return replaceStatus(object, draft)
 }
 
 /** As `patchStatus`, for those who need no draft. */

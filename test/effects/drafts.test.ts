@@ -211,3 +211,8 @@ test('every effect is plain JSON that its codec takes back, with a one-line desc
   ])
   expect(effects[0].object.metadata).toEqual({ name: 'j' })
 })
+
+test.each([undefined, { phase: 'Old' }])('a recipe may not both edit and replace a status that is %j', (status) => {
+  const object = { apiVersion: 'example.dev/v1', kind: 'Thing', metadata: { name: 'one' }, status }
+  expect(() => patchStatus(object, (draft) => (draft.last = { phase: 'New' }))).toThrow(/returned a new value/)
+})
