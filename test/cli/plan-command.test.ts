@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers'
 import { promisify } from 'node:util'
 import { describe, expect, test } from 'vitest'
 import { toYamlStream } from '../../src/core/yaml/print.js'
-import { builtFile, reckon, spawnReckon } from '../support/reckon.js'
+import { builtFile, reckon, spawnReckon, withoutProgress } from '../support/reckon.js'
 import { folderWith, note, read, secret } from './support.js'
 
 const NOW = ['--now', '2027-03-01']
@@ -178,7 +178,7 @@ describe('a large output', () => {
     const child = spawnReckon([...USAGE, '-o', 'yaml'])
     child.stdin.end(input)
     child.stdout.once('data', () => child.stdout.destroy())
-    expect(await Promise.all([text(child.stderr), once(child, 'close')])).toEqual(['', [0, null]])
+    expect(await Promise.all([text(child.stderr).then(withoutProgress), once(child, 'close')])).toEqual(['', [0, null]])
   })
 })
 
