@@ -12,6 +12,16 @@ export function messageOf(thrown: unknown): string {
   }
 }
 
+/** How a handler fails. Both fields reach the reconciler, and so the status. */
+export class HandlerError extends Error {
+  constructor(
+    readonly reason: string,
+    message: string,
+  ) {
+    super(message)
+  }
+}
+
 /** What a handler threw, as the failure that reconcilers see. */
 export function handlerFailure(thrown: unknown): ReadFailure {
   const reason = thrown instanceof Error && 'reason' in thrown ? thrown.reason : undefined

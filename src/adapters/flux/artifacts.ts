@@ -1,11 +1,12 @@
 /** Fetches and opens archives, a few at a time, since each is held in memory. */
+
 import { createHash } from 'node:crypto'
 import { blake3 } from '@noble/hashes/blake3.js'
 import pLimit from 'p-limit'
 import { MINUTE } from '../../core/codecs/duration.js'
+import { HandlerError } from '../../core/thrown.js'
 import { MEBIBYTE } from '../../core/yaml/limits.js'
 import type { Artifact } from '../../policies/addons/features/flux/declarations.js'
-import { HandlerError } from '../programs/failure.js'
 import { download } from './download.js'
 import { Rejection, type Tree, unpack } from './tree.js'
 

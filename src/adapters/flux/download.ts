@@ -1,5 +1,5 @@
+import { HandlerError } from '../../core/thrown.js'
 import { MEBIBYTE } from '../../core/yaml/limits.js'
-import { HandlerError } from '../programs/failure.js'
 
 export type DownloadOptions = {
   /** Bytes. */

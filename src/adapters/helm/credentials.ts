@@ -1,9 +1,10 @@
 /** What a chart's repository is shown. No message from here quotes a Secret. */
+
 import * as E from 'fp-ts/lib/Either.js'
 import * as J from 'fp-ts/lib/Json.js'
+import { HandlerError } from '../../core/thrown.js'
 import { fieldOf, isJsonObject, type Json } from '../../effects/json.js'
 import type { Chart, SecretRef } from '../../policies/addons/features/helm/declarations.js'
-import { HandlerError } from '../programs/failure.js'
 import { get, type Script } from './script.js'
 
 type Login = { readonly username: string; readonly password: string; readonly identityToken?: string }

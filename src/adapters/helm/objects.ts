@@ -1,5 +1,7 @@
 /** A release's objects, on their way from text to the cluster. */
+
 import * as E from 'fp-ts/lib/Either.js'
+import { HandlerError } from '../../core/thrown.js'
 import { parseManifests } from '../../core/yaml/manifests.js'
 import { fieldOf } from '../../effects/json.js'
 import { refOf } from '../../effects/origin.js'
@@ -13,7 +15,6 @@ import {
   type Place,
   withoutNullMetadata,
 } from '../../policies/addons/features/helm/declarations.js'
-import { HandlerError } from '../programs/failure.js'
 import { FIELD_MANAGER, get, type Script, send } from './script.js'
 
 export function objectsIn(text: string, name: string): RawObject[] {

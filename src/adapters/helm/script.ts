@@ -1,10 +1,11 @@
 /** Work on a cluster that is written once, and run either at once in the simulator or for real. */
+
 import * as E from 'fp-ts/lib/Either.js'
 import type { RealContext, SimulatedContext } from '../../core/definitions/handler.js'
 import type { ApiReply, ApiRequest } from '../../core/ports.js'
+import { HandlerError } from '../../core/thrown.js'
 import type { JsonObject } from '../../effects/json.js'
 import type { Connection, ObjectRef, RawObject } from '../../effects/reference.js'
-import { HandlerError } from '../programs/failure.js'
 
 export type Script<Result> = Generator<readonly [Connection | undefined, ApiRequest], Result, ApiReply>
 

@@ -2,6 +2,7 @@
 
 import { formatTime } from '../../core/codecs/time.js'
 import type { SimulatedContext } from '../../core/definitions/handler.js'
+import { HandlerError } from '../../core/thrown.js'
 import { toYamlStream } from '../../core/yaml/print.js'
 import type { Propagation } from '../../effects/effect.js'
 import { refOf } from '../../effects/origin.js'
@@ -16,7 +17,6 @@ import {
   recordRef,
   renderChart,
 } from '../../policies/addons/features/helm/declarations.js'
-import { HandlerError } from '../programs/failure.js'
 import { applyAll, edited } from './objects.js'
 import { FIELD_MANAGER, get, runAtOnce, type Script, send, sendIfThere } from './script.js'
 import { encodeRevision, type Listed, objectsOf, readRevision, requireUnchanged, setStatus } from './storage.js'

@@ -5,6 +5,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import * as t from 'io-ts'
 import { decodeOrThrow } from '../../core/codecs/field-errors.js'
 import { digestOf } from '../../core/recipes/metadata.js'
+import { HandlerError } from '../../core/thrown.js'
 import { MEBIBYTE } from '../../core/yaml/limits.js'
 import { fieldOf, type JsonObject } from '../../effects/json.js'
 import type { RawObject } from '../../effects/reference.js'
@@ -15,7 +16,6 @@ import {
   recordRef,
   type Seen,
 } from '../../policies/addons/features/helm/declarations.js'
-import { HandlerError } from '../programs/failure.js'
 import { readableObjectsIn } from './objects.js'
 import { FIELD_MANAGER, get, type Script, send } from './script.js'
 

@@ -18,7 +18,7 @@ import type {
 } from '../../core/engine/protocol.js'
 import type { Step } from '../../core/engine/step.js'
 import type { ApiReply } from '../../core/ports.js'
-import { handlerFailure } from '../../core/thrown.js'
+import { HandlerError, handlerFailure } from '../../core/thrown.js'
 import { Clock } from './clock.js'
 import type { Connections } from './connections.js'
 
@@ -194,7 +194,7 @@ export class Driver {
         connections.request(connection, request, { signal, mayWrite: () => this.mayAct(sender) }),
       async kubeconfig(connection) {
         const lent = await connections.kubeconfig(connection)
-        if (E.isLeft(lent)) throw Object.assign(new Error(lent.left.message), { reason: lent.left.reason })
+        if (E.isLeft(lent)) throw new HandlerError(lent.left.reason, lent.left.message)
         return lent.right
       },
     }

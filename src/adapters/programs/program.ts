@@ -5,8 +5,8 @@ import { accessSync, constants, statSync } from 'node:fs'
 import { delimiter, resolve } from 'node:path'
 import type { Readable } from 'node:stream'
 import pLimit from 'p-limit'
+import { HandlerError } from '../../core/thrown.js'
 import { MEBIBYTE } from '../../core/yaml/limits.js'
-import { HandlerError } from './failure.js'
 
 const STDERR_KEPT = 4000
 

@@ -9,7 +9,7 @@ import { findHandler } from '../../core/definitions/operator.js'
 import { loadId } from '../../core/engine/observe/loads.js'
 import type { CallCommand, CallResult } from '../../core/engine/protocol.js'
 import type { ApiReply, ApiRequest } from '../../core/ports.js'
-import { handlerFailure } from '../../core/thrown.js'
+import { HandlerError, handlerFailure } from '../../core/thrown.js'
 import type { Connection } from '../../effects/reference.js'
 import { requestAsOperator } from './gateway.js'
 import type { Universe } from './universe.js'
@@ -109,7 +109,7 @@ export class SimulatedCall {
       this.pause(async () => universe.loadedForReal.set(id, await loadForReal(universe, call)))
     }
     const result = universe.loadedForReal.get(id) ?? this.attempt(call)
-    if (E.isLeft(result)) throw Object.assign(new Error(result.left.message), { reason: result.left.reason })
+    if (E.isLeft(result)) throw new HandlerError(result.left.reason, result.left.message)
     return decodeOrThrow(loader.output, result.right, `What ${call.name} loaded`)
   }
 
