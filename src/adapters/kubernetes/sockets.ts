@@ -1,7 +1,7 @@
-import { setMaxListeners } from 'node:events'
 import { createRequire } from 'node:module'
+import type { Socket } from 'node:net'
 import { createSecureContext } from 'node:tls'
-import type { Dispatcher } from 'undici'
+import type { buildConnector, Dispatcher } from 'undici'
 import type { ClusterEntry } from './access.js'
 import { type Certificates, sameCertificates } from './credentials.js'
 
@@ -28,15 +28,25 @@ export async function openSockets(cluster: ClusterEntry): Promise<Sockets> {
   const { origin, host, pathname } = parseUrl('server', cluster.server, ['https', 'http'])
   const proxy = cluster.proxyUrl ? parseUrl('proxy-url', cluster.proxyUrl, ['https', 'http']) : undefined
   // undici's entry point also loads fetch, WebSocket and mocks, which would stay in memory.
-  const Pool: typeof import('undici').Pool = createRequire(import.meta.url)('undici/lib/dispatcher/pool.js')
+  const load = createRequire(import.meta.url)
+  const Pool: typeof import('undici').Pool = load('undici/lib/dispatcher/pool.js')
+  const connectorFor: typeof buildConnector = load('undici/lib/core/connect.js')
   const tunnel = proxy && { uri: proxy.href, Agent: (await import('undici')).ProxyAgent }
   const pools = new Set<Dispatcher>()
-  // Destroying a pool leaves alone the sockets that are still connecting.
-  const closing = new AbortController()
-  setMaxListeners(0, closing.signal)
+  // Destroying a pool leaves alone the sockets that are still connecting. One `signal` for all would end them, but
+  // Node keeps each closed socket for as long as its signal.
+  const open = new Set<Socket>()
   // TCP probes find a peer that vanished long before a watch's own deadline does.
-  const socket = { keepAlive: true, keepAliveInitialDelay: 15_000, signal: closing.signal }
+  const socket = { keepAlive: true, keepAliveInitialDelay: 15_000 }
   let latest: { readonly certificates: Certificates; readonly pool: Dispatcher } | undefined
+
+  const tracked =
+    (connect: buildConnector.connector): buildConnector.connector =>
+    (options, callback) => {
+      // undici's types leave the result out.
+      const made = connect(options, callback) as unknown as Socket
+      open.add(made.once('close', () => open.delete(made)))
+    }
 
   function createPool({ ca, cert, key }: Certificates): Dispatcher {
     const connect = {
@@ -47,9 +57,10 @@ export async function openSockets(cluster: ClusterEntry): Promise<Sockets> {
     }
     // Every request has our own deadline. undici's would cut a watch that is merely quiet.
     const options = { headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 30_000 }
-    return tunnel === undefined
-      ? new Pool(origin, { ...options, connect })
-      : new tunnel.Agent({ ...options, uri: tunnel.uri, requestTls: connect, proxyTls: socket })
+    if (tunnel === undefined) return new Pool(origin, { ...options, connect: tracked(connectorFor(connect)) })
+    const clientFactory = (url: URL, given: object): Dispatcher =>
+      new Pool(url, { connect: tracked((given as { connect: buildConnector.connector }).connect) })
+    return new tunnel.Agent({ ...options, uri: tunnel.uri, requestTls: connect, proxyTls: socket, clientFactory })
   }
 
   function retire(pool: Dispatcher): void {
@@ -71,7 +82,7 @@ export async function openSockets(cluster: ClusterEntry): Promise<Sockets> {
     },
     async close() {
       await Promise.allSettled([...pools].map((pool) => pool.destroy()))
-      closing.abort()
+      for (const each of open) each.destroy(new Error('The client was closed'))
     },
   }
 }
