@@ -6,12 +6,15 @@ export type Vitals = { heap: number; sockets: number; timers: number; watches: n
 /** What comes and goes with the shards that a replica holds and with its pool of idle connections. Heap is in MB. */
 const SLACK: Vitals = { heap: 5, sockets: 16, timers: 12, watches: 6 }
 
-/** A leak lifts even the lowest sample of the last third above the highest of the first. */
+/** A leak lifts the median of the last third above the highest sample of the first, and a spike does not. */
 export function judgeFlat(samples: readonly Vitals[]): string[] {
   const third = Math.ceil(samples.length / 3)
   return Object.entries(SLACK).flatMap(([name, slack]) => {
     const values = samples.map((sample) => sample[name])
-    const [early, late] = [Math.max(...values.slice(0, third)), Math.min(...values.slice(-third))]
+    const [early, late] = [
+      Math.max(...values.slice(0, third)),
+      values.slice(-third).sort((one, other) => one - other)[third >> 1],
+    ]
     return late <= early + slack ? [] : [`The long-lived replica's ${name} grew from ${early} to ${late}`]
   })
 }

@@ -153,6 +153,10 @@ describe('the judges of the replicas', () => {
     expect(judgeFlat(series(name, (at) => (at === 29 ? 100 : 0)))).toEqual([])
   })
 
+  test('a heap that gains 12 MB over the run fails', () => {
+    expect(judgeFlat(series('heap', (at) => at * 0.4))).toEqual(saying('heap grew'))
+  })
+
   test('a write in the quiet time fails', () => {
     const writes = [{ at: 5, what: 'PATCH /idlers/shop' }]
     expect(judgeQuiet(writes, 6)).toEqual([])
