@@ -98,7 +98,11 @@ describe('a loader', () => {
   const raise = defineEffect({ name: 'raise', input: t.string, changes: (key) => [reloads(count, key)] })
 
   function outcomeOf(decide, answers) {
-    const simulated = () => answers.shift() ?? expect.unreachable()
+    let asked = 0
+    function simulated() {
+      if (asked === answers.length) throw new Error('No more answers')
+      return answers[asked++]
+    }
     const operator = defineOperator({
       name: 'test',
       controllers: [widgets(({ view, object }) => decide(view, object), { reads: [count, pinned], writes: [raise] })],

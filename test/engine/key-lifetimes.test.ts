@@ -6,6 +6,7 @@ import {
   HOUR,
   keysFrom,
   keysOfKinds,
+  patch,
   refOf,
   requeueAt,
   Secret,
@@ -155,4 +156,16 @@ describe("a key that becomes another process's", () => {
     run.answerAll()
     expect(engine.running).toEqual([])
   })
+})
+
+test('a key that wrote often and undid nothing leaves no notice and no timer behind', () => {
+  const counts = widgets(({ view }) => [
+    patch(view.get(ConfigMap, at('one')), ({ data }) => void (data.count = `${Math.min(6, Number(data.count) + 1)}`)),
+  ])
+  const run = byHand(counts, [widget('a'), configMap('one', { count: '0' })], { slowFights: true })
+  run.settle()
+  const { engine } = run.process
+  expect(engine.nextDeadline).toBeDefined()
+  const later = [1, 2, 3].flatMap((minutes) => engine.advance(run.universe.now + minutes * 60_000, 1))
+  expect([later, engine.nextDeadline]).toEqual([[], undefined])
 })

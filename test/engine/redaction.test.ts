@@ -126,3 +126,22 @@ test('a derived value that throws on Secret data is reported without it', () => 
   const notices = settled(({ view }) => view.derived(parsed)).timeline.filter(({ type }) => type === 'notice')
   expect(notices).toMatchObject([{ level: 'warn', message: 'parsed cannot be derived: parsed threw SyntaxError' }])
 })
+
+test('a copy that is made again soon after its deletion stays sensitive', () => {
+  const copy = configMap('copy')
+  const reconcile = ({ key, view }) =>
+    key.name.startsWith('copier')
+      ? [apply(configMap('copy', { text: passwordIn(view) }))]
+      : view.get(ConfigMap, at('copy')) && []
+  const run = byHand(widgets(reconcile, declared), [login, widget('copier')])
+  run.settle()
+  run.cluster.delete(copy)
+  run.cluster.create(widget('copier-again'))
+  run.deliver()
+  // The new copy has yet to reach the view when the first would be forgotten.
+  run.wait(3_600_000)
+  run.settle()
+  run.cluster.create(widget('reader'))
+  run.settle()
+  expect(run.steps.at(-1)).toMatchObject({ key: { name: 'reader' }, sensitive: true })
+})

@@ -100,3 +100,11 @@ test.each([
   run.settle()
   expect(run.steps.at(-1).sensitive).toBe(sensitive)
 })
+
+test('after a conflict it waits for its view, and does not use up its tries', () => {
+  const run = asking(({ view }) => view.get(ConfigMap, at('one')) && allow({ effects: [confirmReads()] }))
+  touch(run, 1)
+  run.answerAll()
+  run.settle()
+  expect(run.answers).toMatchObject([{ allowed: true }])
+})

@@ -7,6 +7,7 @@ import {
   defineEffect,
   defineLoader,
   independently,
+  patchStatus,
   Secret,
   untypedKind,
 } from 'kube-reckon'
@@ -55,4 +56,21 @@ test.each([
   )
   expect(run.steps[0].outcome).toMatchObject({ type: 'threw', safeMessage: expect.stringContaining(words) })
   expect(run.process.pending.size).toBe(0)
+})
+
+test('two drafts that overlap are refused in words that are safe to show, and neither is written', () => {
+  const controller = widgets(({ object }) => ['Up', 'Down'].map((phase) => patchStatus(object, () => ({ phase }))))
+  const run = byHand(controller, [widget('a')])
+  expect(run.steps[0].outcome).toMatchObject({ type: 'threw', safeMessage: expect.stringContaining('status.phase') })
+  expect(run.process.pending.size).toBe(0)
+})
+
+test('a thrown text is quoted, but not in the safe form', () => {
+  const controller = widgets(() => {
+    throw 'hunter2'
+  })
+  expect(byHand(controller, [widget('a')]).steps[0].outcome).toMatchObject({
+    message: 'widgets threw hunter2',
+    safeMessage: 'widgets threw',
+  })
 })

@@ -90,6 +90,7 @@ test('a watch that keeps failing wakes its readers only for a new reason, and wh
     'Forbidden',
     'done',
   ])
+  expect(watchesOf(run, ConfigMap)[0].state.type).toBe('ready')
   expect(run.steps[3].causes).toMatchObject([{ type: 'kind', kind: { apiVersion: 'v1', kind: 'ConfigMap' } }])
 })
 
@@ -131,6 +132,7 @@ describe('the wait for an own write', () => {
   test('does not end with the creation of what the run then deleted', () => {
     const run = written([ConfigMap], () => [create(configMap('new')), remove(configMap('new'))])
     const feed = run.feedOf(ConfigMap)
+    tell(run, { type: 'bookmark', resourceVersion: '1' })
     for (const steps of [1, 2]) {
       run.process.deliver(feed, 1)
       run.think()
@@ -228,4 +230,14 @@ describe('one watch', () => {
     )
     expect(run.steps[0].reads[1]).toMatchObject({ type: 'list', index: ['everything', 'all'], found: 1 })
   })
+})
+
+test('a write in one version of a kind is waited for in the watch of another', () => {
+  const gadget = (version) => defineKind({ group: 'other.dev', version, kind: 'Gadget', scope: 'Cluster' })
+  const [read, written] = [gadget('v1'), gadget('v2')]
+  const wantsOne = ({ view, now }) =>
+    view.list(read).length === 0 ? [create(written.make({ metadata: { generateName: 'child-' } })), requeueAt(now)] : []
+  const run = byHand(widgets(wantsOne, { reads: [read], writes: [[written, 'create']] }), [widget('a')])
+  run.answer()
+  expect([run.steps[0].outcome.type, run.process.pending.size]).toEqual(['done', 0])
 })
