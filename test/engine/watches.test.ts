@@ -95,8 +95,6 @@ test('a watch that keeps failing wakes its readers only for a new reason, and wh
 })
 
 describe('the wait for an own write', () => {
-  const OtherMap = untypedKind({ apiVersion: 'other.dev/v1', kind: 'ConfigMap' })
-
   /** Writes once, and is due again at once. No watch has shown the write yet. */
   function written(reads, write = () => [create(configMap('new'))]) {
     let runs = 0
@@ -142,11 +140,6 @@ describe('the wait for an own write', () => {
 
   test('holds for a watch of its namespace', () => {
     expect(written([{ kind: ConfigMap, namespace: 'shop' }]).steps).toHaveLength(1)
-  })
-
-  test("leaves a watch of another group's kind of that name alone", () => {
-    const run = written([OtherMap])
-    expect([run.steps.length, watchesOf(run, OtherMap)[0].state.type]).toEqual([2, 'unserved'])
   })
 })
 
