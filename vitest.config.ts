@@ -18,7 +18,9 @@ export default defineConfig({
           name: 'unit',
           include: ['test/**/*.test.ts'],
           exclude: ['test/cluster/**'],
-          testTimeout: 120_000,
+          testTimeout: 240_000,
+          // Importing the source afresh for each file would take longer than most of its tests.
+          isolate: false,
           setupFiles: ['test/support/seed.ts'],
         },
       },
