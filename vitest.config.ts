@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os'
 import { fileURLToPath } from 'node:url'
 import { defineConfig } from 'vitest/config'
 import { entryPoints } from './scripts/entry-points.mjs'
@@ -21,6 +22,8 @@ export default defineConfig({
           testTimeout: 240_000,
           // Importing the source afresh for each file would take longer than most of its tests.
           isolate: false,
+          // vitest would leave one of two cores idle.
+          maxWorkers: Math.max(2, availableParallelism() - 1),
           setupFiles: ['test/support/seed.ts'],
         },
       },

@@ -55,5 +55,6 @@ test('a package that is loaded with createRequire is installed with Reckon', () 
       ),
     ])
     .map(([, name]) => name)
+    .filter((name) => !name.startsWith('node:'))
   expect(Object.keys(manifest.dependencies)).toEqual(expect.arrayContaining(required))
 })
