@@ -72,12 +72,14 @@ function protect(context: Context, of: ObjectRef): Effect[] {
   const by = refIn(usage, 'by')
   const owner = by && find(view, by, (user) => ownerReferenceTo(user, { controller: false, blockOwnerDeletion: false }))
   if (by && !owner) return [...labelled, ...report(context, missing(view, 'by', by))]
+  const { ownerReferences = [] } = usage.metadata
+  const ready = markReady(context, locate(view, of))
+  if (!by || !owner || ownerReferences.some(({ uid }) => uid === owner.uid)) return [...labelled, ...ready]
   const owned = patch(usage, ({ metadata }) => {
-    const { ownerReferences = [] } = metadata
-    if (!owner || ownerReferences.some(({ uid }) => uid === owner.uid)) return
     metadata.ownerReferences = [...ownerReferences, owner]
   })
-  return [...labelled, owned, ...markReady(context, locate(view, of))]
+  // A stale cache may show a namesake that is gone. With that for its owner, the Usage would be collected.
+  return [...labelled, confirmReads(locate(view, by)), owned, ...ready]
 }
 
 function reconcile(context: Context): readonly Effect[] {

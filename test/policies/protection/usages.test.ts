@@ -2,6 +2,7 @@ import { ownerReferenceTo, refOf } from 'kube-reckon'
 import { ClusterUsage, protectionPolicy, Usage } from 'kube-reckon/protection'
 import { describe, expect, test } from 'vitest'
 import { manifestsOf } from '../../../src/adapters/manifests/manifests.js'
+import { byHand } from '../../engine/support.js'
 import { describeWithReferences } from '../../support/requirements.js'
 import { INVALID_SAMPLES, readReference, readSample, referenceCrds, VALID_SAMPLES } from './samples.js'
 import {
@@ -12,6 +13,7 @@ import {
   Database,
   IN_USE,
   named,
+  operatorWith,
   orders,
   Queue,
   reasons,
@@ -301,4 +303,27 @@ describeWithReferences("Crossplane's files", () => {
     const [ours] = manifestsOf(protectionPolicy(), { image: 'reckon' }).at(-1).webhooks
     expect(ours).toMatchObject({ ...theirs, clientConfig: { service: { path: clientConfig.service.path } } })
   })
+})
+
+test('a Usage does not take a namesake of its user, seen in a stale cache, for its owner', () => {
+  const hand = byHand(operatorWith(), [orders, shop, aUsage('first', { of: named(shop), reason: 'starts the watch' })])
+  const { cluster, process } = hand
+  hand.settle()
+  cluster.delete(cluster.get(Usage, { namespace: 'default', name: 'first' }))
+  hand.settle()
+
+  const stalled = hand.feedOf(shop)
+  cluster.delete(shop)
+  const { uid } = cluster.create(withMetadata(shop, { uid: undefined })).metadata
+  cluster.create(byShop)
+  for (let round = 0; round < 5; round++) {
+    for (const feed of process.behind) if (feed !== stalled) process.deliver(feed)
+    hand.think()
+    hand.answerAll()
+  }
+  const ownersOfUsage = () => cluster.get(Usage, byShop.metadata).metadata.ownerReferences?.map((owner) => owner.uid)
+  expect(isLabelled(cluster)).toBe(true)
+  expect(ownersOfUsage()).toBeUndefined()
+  hand.settle()
+  expect(ownersOfUsage()).toEqual([uid])
 })
