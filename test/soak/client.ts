@@ -30,11 +30,13 @@ export const workloadSpec = (pod = {}) => ({
 
 export function clientOf(server: ControlPlane) {
   async function call(method: string, path: string, body?: unknown, type?: string) {
+    let attempts = 0
     const answer = await eventually(async () => {
+      attempts++
       const { code, body: reply } = await server.api(method, path, body, type)
       const isDenied = code >= 400 && String(reply.message).includes('webhook')
       if (!isDenied && (code === 429 || code >= 500)) throw new Error(`${method} ${path}: ${code} ${reply.message}`)
-      return { code, reply, isDenied }
+      return { code, reply, isDenied, attempts }
     }, LONGEST_CALL)
     const isExpected = answer.code < 300 || answer.isDenied || (answer.code === 404 && body === undefined)
     if (!isExpected) throw new Error(`${method} ${path}: ${answer.code} ${answer.reply.message}`)
@@ -47,9 +49,11 @@ export function clientOf(server: ControlPlane) {
   }
 
   /** The code does not tell a refusal from trouble: a webhook that cannot list the records answers 409 too. */
-  async function tryRemove(object: Manifest): Promise<'accepted' | 'refused' | 'undecided'> {
-    const { reply, isDenied } = await call('DELETE', pathOf(object))
+  async function tryRemove(object: Manifest): Promise<'accepted' | 'refused' | 'undecided' | 'unknown'> {
+    const { reply, isDenied, attempts } = await call('DELETE', pathOf(object))
     if (!isDenied) return 'accepted'
+    // An earlier attempt may have been accepted by a server that died before it could say so.
+    if (attempts > 1) return 'unknown'
     return /in use/i.test(reply.message) ? 'refused' : 'undecided'
   }
 

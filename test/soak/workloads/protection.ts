@@ -28,7 +28,7 @@ export type Hold = {
   readonly by: 'Usage' | 'Usage with replay' | 'record'
   phase: 'asked' | 'held' | 'released'
   /** What came of each delete while it was held. */
-  readonly deletes: ('accepted' | 'refused' | 'undecided')[]
+  readonly deletes: ('accepted' | 'refused' | 'undecided' | 'unknown')[]
   /** The uid found under its name just before its release. */
   lastFound?: string | null
 }
@@ -44,7 +44,9 @@ const isOwedDeletion = ({ by, deletes }: Hold) =>
 
 /** A webhook that failed to decide may still have noted the attempt. */
 const mayBeDeleted = (hold: Hold) =>
-  isOwedDeletion(hold) || (hold.by === 'Usage with replay' && hold.deletes.length > 0)
+  isOwedDeletion(hold) ||
+  (hold.by === 'Usage with replay' && hold.deletes.length > 0) ||
+  (hold.by === 'record' && hold.deletes.includes('unknown'))
 
 /** `uid` is what has its name now. */
 export function judgeHoldKept(hold: Hold, uid: string | undefined): string[] {
