@@ -1,4 +1,5 @@
 /** One story with no waiting in it, told to the simulator and to a real API server. */
+import { setTimeout } from 'node:timers/promises'
 import { crdOf, defineOperator, rawOf, refOf } from 'kube-reckon'
 import { type Step, simulate } from 'kube-reckon/simulator'
 import { openConnections } from '../dist/adapters/kubernetes/connections.js'
@@ -7,6 +8,8 @@ import apps, { App } from '../examples/apps/operator.js'
 import { installPrograms } from '../test/support/binaries.js'
 import { startControlPlane } from '../test/support/control-plane.js'
 import { median, verdict } from './support/measure.js'
+
+const WARM_UP = 5
 
 const operator = defineOperator({ name: 'apps', controllers: [apps] })
 
@@ -77,11 +80,15 @@ export async function run(): Promise<void> {
     await cluster.kubectl(['create', '-f', '-'], JSON.stringify(crdOf(App)))
     await cluster.kubectl(['wait', '--for=condition=Established', 'crd/apps.example.dev'])
     const real = await onServer(cluster.kubeconfig)
-    // Both sides are warm, as the simulator is in a checker's run and the server in a test suite.
-    for (let round = 0; round < 100; round++) inSimulator()
-    for (let round = 0; round < 5; round++) await real.tell()
     const rounds = []
-    for (let round = 0; round < 5; round++) rounds.push([await timed(inSimulator, 30), await timed(real.tell, 2)])
+    for (let round = 0; round < WARM_UP + 7; round++) {
+      const simulated = await timed(inSimulator, 40)
+      const served = await timed(real.tell, 2)
+      // Both sides are warm, as the simulator is in a checker's run and the server in a test suite.
+      if (round >= WARM_UP) rounds.push([simulated, served])
+      // The server goes on working for a moment, which is not the simulator's time.
+      await setTimeout(500)
+    }
     await real.close()
 
     const [simulated, served] = [0, 1].map((side) => median(rounds.map((round) => round[side].milliseconds)))
