@@ -3,7 +3,7 @@ import { judgeConduct, judgeFlat, judgeQuiet, judgeStatus } from './health.js'
 import { judgeAddOns } from './workloads/addons.js'
 import { judgeSizesKept, judgeSizesSettled } from './workloads/idler.js'
 import { judgeHoldKept, judgeHoldSettled } from './workloads/protection.js'
-import { judgePastUsage, judgePresentUsage } from './workloads/usage.js'
+import { judgePastUsage, judgePresentUsage, withCollected } from './workloads/usage.js'
 
 const saying = (words) => [expect.stringContaining(words)]
 
@@ -60,6 +60,14 @@ describe('the judge of usage', () => {
     expect(judgePresentUsage(changes, [], at(3))).toEqual(saying('charged nothing'))
     expect(judgePresentUsage(changes, [record({ ...right, large: span(2) })], at(6))).toEqual(saying('charged large'))
     expect(judgePresentUsage(changes, [record(right)], at(11))).toEqual(saying('in phase Ongoing'))
+  })
+
+  test('fails a record that outstays its retention or goes before it, and passes one that went in time', () => {
+    const finished = [record(right, { phase: 'Completed' })]
+    const goneAt = (minute) => judgePastUsage(changes, withCollected([], finished, at(minute)), ALWAYS_UP)
+    expect(judgePresentUsage(changes, finished, at(15))).toEqual(saying('not collected'))
+    expect(goneAt(13)).toContainEqual(expect.stringContaining('charged nothing'))
+    expect(goneAt(15)).toEqual([])
   })
 })
 

@@ -3,6 +3,8 @@ import { kindIn, workloadSpec } from '../client.js'
 import type { Surroundings, Workload } from './workload.js'
 
 const MINUTE = 60_000
+/** Longer than any storm, so that each record is seen finished before it goes. */
+const RETENTION = 4 * MINUTE
 const NAMES = Array.from({ length: 24 }, (_, index) => `tenant-${index}`)
 const GROUP = 'usage.open-control-plane.io/v1alpha1'
 const deployment = kindIn('apps/v1', 'Deployment', 'usage')
@@ -41,6 +43,14 @@ function misfit(records, name: string, time: number, allowed: readonly (string |
   return [`${name} is charged ${inWords(charges, ' and ')} at ${when}, and had ${inWords(allowed, ' or ')}`]
 }
 
+const isDue = ({ spec }, now: number) => Date.parse(spec.trackingPeriod.end) + RETENTION < now
+
+/** Records that were rightly collected are still judged. One that went early leaves its minutes uncharged. */
+export function withCollected(listed, earlier, now: number) {
+  const uids = new Set(listed.map(({ metadata }) => metadata.uid))
+  return [...listed, ...earlier.filter((each) => !uids.has(each.metadata.uid) && isDue(each, now))]
+}
+
 export const judgePresentUsage = (changes: readonly Change[], records, now: number): string[] => [
   ...[...namesIn(changes, records)].flatMap((name) => misfit(records, name, now, [planAt(changes, name, now)])),
   ...records
@@ -48,6 +58,7 @@ export const judgePresentUsage = (changes: readonly Change[], records, now: numb
       ({ spec, status }) => status?.phase !== (Date.parse(spec.trackingPeriod.end) > now ? 'Ongoing' : 'Completed'),
     )
     .map(({ metadata, status }) => `Record ${metadata.name} is in phase ${status?.phase}`),
+  ...records.filter((each) => isDue(each, now)).map(({ metadata }) => `Record ${metadata.name} is not collected`),
 ]
 
 /**
@@ -76,6 +87,7 @@ export const judgePastUsage = (changes: readonly Change[], records, agreements: 
 
 export async function usageWorkload({ home, dice }: Surroundings) {
   const ledger: Change[] = []
+  let records = []
 
   async function change(name: string, plan?: string) {
     ledger.push({ at: Date.now(), name, plan })
@@ -91,7 +103,8 @@ export async function usageWorkload({ home, dice }: Surroundings) {
     selector: { namespace: { names: ['usage'] } },
     traits: { plan: { path: '.resource.metadata.labels.plan' } },
   }
-  await home.apply(kindIn(GROUP, 'UsageServiceConfig')('usage', { spec: { resourcesToTrack: [tracked] } }))
+  const spec = { resourcesToTrack: [tracked], garbageCollection: { keepDuration: `${RETENTION}ms` } }
+  await home.apply(kindIn(GROUP, 'UsageServiceConfig')('usage', { spec }))
   for (const name of NAMES.slice(0, 12)) await change(name, 'first')
 
   return {
@@ -105,7 +118,10 @@ export async function usageWorkload({ home, dice }: Surroundings) {
       return deletes ? 'delete a metered object' : 'change a trait'
     },
     arrears: async () => judgePresentUsage(ledger, await home.list(record()), Date.now()),
-    breaches: async (agreements) => judgePastUsage(ledger, await home.list(record()), agreements),
+    async breaches(agreements) {
+      records = withCollected(await home.list(record()), records, Date.now())
+      return judgePastUsage(ledger, records, agreements)
+    },
     /** How strict the judge could be. */
     coverage(agreements: readonly number[]) {
       const minutes = minutesOf(ledger, NAMES, agreements).filter(({ start }) => start + MINUTE > ledger[0].at)
