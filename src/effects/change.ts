@@ -35,15 +35,14 @@ export const childOf = (value: Json | undefined, step: string | number): Json | 
 
 export const valueAt = (value: Json | undefined, path: Path): Json | undefined => path.reduce(childOf, value)
 
+/** The text of a path that goes one step further. */
+export const formatStep = (text: string, step: string | number): string =>
+  typeof step === 'string' && /^[A-Za-z_][\w-]*$/.test(step)
+    ? `${text}${text && '.'}${step}`
+    : `${text}[${JSON.stringify(step)}]`
+
 /** Such as `spec.containers[0].image` or `metadata.labels["shop.example/plan"]`. */
-export const formatPath = (path: Path): string =>
-  path.reduce<string>(
-    (text, step) =>
-      typeof step === 'string' && /^[A-Za-z_][\w-]*$/.test(step)
-        ? `${text}${text && '.'}${step}`
-        : `${text}[${JSON.stringify(step)}]`,
-    '',
-  )
+export const formatPath = (path: Path): string => path.reduce(formatStep, '')
 
 export const describeChange = (change: Change): string =>
   formatPath('key' in change ? [...change.path, change.key] : change.path)

@@ -1,9 +1,14 @@
 import { describeChange } from './change.js'
 import type { Effect, ReadName } from './effect.js'
 import { describeRef } from './reference.js'
+import { remembering } from './remembering.js'
 
 const describeRead = ({ name, ...read }: ReadName): string =>
   name === undefined ? read.kind : describeRef({ ...read, name })
+
+const describeRequeue = remembering(
+  (time: number): string => `requeue at ${new Date(time).toJSON()?.replace('.000Z', 'Z') ?? 'the end of time'}`,
+)
 
 /** One line. It holds references and field paths but no values, so it is safe to log whatever the run read. */
 export function describeEffect(effect: Effect): string {
@@ -29,7 +34,7 @@ export function describeEffect(effect: Effect): string {
     case 'emitEvent':
       return `emit ${effect.eventType} event ${effect.reason} on ${describeRef(effect.target)}`
     case 'requeueAt':
-      return `requeue at ${new Date(effect.time).toJSON()?.replace('.000Z', 'Z') ?? 'the end of time'}`
+      return describeRequeue(effect.time)
     case 'confirmReads':
       return `confirm ${effect.reads.map(describeRead).join(', ') || 'all reads'}`
     case 'fail':

@@ -1,5 +1,4 @@
 /** A plan's entries as styled lines, which the text, Markdown and HTML formats share. */
-import { OWNERS } from '../../adapters/plan/changes.js'
 import type {
   FieldChange,
   ObjectChange,
@@ -10,74 +9,23 @@ import type {
   ServerRefusal,
 } from '../../adapters/plan/index.js'
 import { formatTime } from '../../core/codecs/time.js'
-import { REDACTED } from '../../core/engine/redact.js'
-import { childOf, formatPath, type Path, startsWith } from '../../effects/change.js'
+import { formatPath } from '../../effects/change.js'
 import { describeEffect } from '../../effects/describe.js'
-import { isJsonArray, isJsonObject, type Json } from '../../effects/json.js'
 import { describeRef } from '../../effects/reference.js'
+import { isScalar, show, spreadOut } from './values.js'
 
 type Style = 'bold' | 'dim' | 'green' | 'yellow' | 'red' | 'cyan'
 
 /** Text is made printable and coloured in one place, at the end. */
-export type Line = readonly [depth: number, style: Style, text: string]
-
-const LONGEST_INLINE = 72
-const LONGEST_TEXT = 400
-
-const isScalar = (value: Json | undefined): value is Exclude<Json, object> =>
-  value !== undefined && !isJsonObject(value) && !isJsonArray(value)
-
-const stepsOf = (value: Json & object): Path => (isJsonArray(value) ? value.map((_item, at) => at) : Object.keys(value))
-
-/** Stops early once the text is longer than `most`, for those who would then not use it. */
-function show(value: Json, most = Number.POSITIVE_INFINITY): string {
-  if (typeof value === 'string' && value !== REDACTED) {
-    const rest = value.length - LONGEST_TEXT
-    return rest > 0
-      ? `${JSON.stringify(value.slice(0, LONGEST_TEXT))} and ${rest} more characters`
-      : JSON.stringify(value)
-  }
-  if (isScalar(value)) return String(value)
-  const isList = isJsonArray(value)
-  let text = ''
-  for (const step of stepsOf(value)) {
-    const inner = childOf(value, step)
-    if (inner === undefined) continue
-    text += `${text && ', '}${isList ? '' : `${step}: `}${show(inner, most - text.length)}`
-    if (text.length > most) break
-  }
-  return isList ? `[${text}]` : `{${text}}`
-}
-
-const CONDITIONS: Path = ['status', 'conditions']
-
-/** Its type is in the path, and its time and generation are those of the step. */
-function conditionText(path: Path, value: Json): string | undefined {
-  if (path.length !== 3 || !startsWith(path, CONDITIONS) || !isJsonObject(value)) return undefined
-  const { type, status, reason, message, lastTransitionTime, observedGeneration, ...others } = value
-  if (type !== path[2] || !isScalar(status) || !isScalar(reason) || Object.keys(others).length > 0) return undefined
-  return `${status} (${reason})${message ? ` ${show(message)}` : ''}`
-}
-
-/** One line if it fits, and otherwise one for each part. */
-function spread(path: Path, value: Json | undefined, add: (text: string) => void): void {
-  if (value === undefined) return
-  const isOwner = path.length === 3 && startsWith(path, OWNERS) && isJsonObject(value)
-  const brief = isOwner
-    ? `${value.kind} ${value.name}${value.controller ? ' (controller)' : ''}`
-    : conditionText(path, value)
-  const text = brief ?? show(value, LONGEST_INLINE)
-  if (brief !== undefined || text.length <= LONGEST_INLINE || isScalar(value)) add(`${formatPath(path)}: ${text}`)
-  else for (const step of stepsOf(value)) spread([...path, step], childOf(value, step), add)
-}
+export type Line = readonly [depth: 0 | 1 | 2 | 3, style: Style, text: string]
 
 function addFieldLines({ path, before, after }: FieldChange, lines: Line[]): void {
   if (isScalar(before) && isScalar(after)) {
     lines.push([3, 'yellow', `~ ${formatPath(path)}: ${show(before)} -> ${show(after)}`])
     return
   }
-  spread(path, before, (text) => lines.push([3, 'red', `- ${text}`]))
-  spread(path, after, (text) => lines.push([3, 'green', `+ ${text}`]))
+  spreadOut(path, before, (text) => lines.push([3, 'red', `- ${text}`]))
+  spreadOut(path, after, (text) => lines.push([3, 'green', `+ ${text}`]))
 }
 
 export const CHANGES: Readonly<Record<ObjectChange['type'], readonly [Style, string]>> = {
@@ -87,12 +35,14 @@ export const CHANGES: Readonly<Record<ObjectChange['type'], readonly [Style, str
   deleted: ['red', '- delete'],
 }
 
-export function changeLines({ type, ref, fields }: ObjectChange): Line[] {
+function addChangeLines({ type, ref, fields }: ObjectChange, lines: Line[]): Line[] {
   const [style, verb] = CHANGES[type]
-  const lines: Line[] = [[2, style, `${verb} ${describeRef(ref)}`]]
+  lines.push([2, style, `${verb} ${describeRef(ref)}`])
   for (const field of fields) addFieldLines(field, lines)
   return lines
 }
+
+export const changeLines = (change: ObjectChange): Line[] => addChangeLines(change, [])
 
 /** Writes show as the changes that they made. */
 function effectLines({ effect, outcome, notSimulated }: PlanResult): Line[] {
@@ -120,15 +70,15 @@ const refusalLines = (refusals: readonly ServerRefusal[] = []): Line[] =>
 
 /** A step that only set a timer is of interest only as a cause. */
 function stepLines(step: PlanStep, explains: boolean): Line[] {
-  const lines = [
-    ...step.changes.flatMap(changeLines),
-    ...refusalLines(step.serverRefusals),
-    ...step.results.flatMap(effectLines),
-    ...failureLines(step),
-  ]
-  if (lines.length === 0 && !explains) return []
-  const timers = step.results.filter(({ effect }) => effect.type === 'requeueAt')
-  return [...lines, ...timers.map(({ effect }): Line => [2, 'dim', `. ${describeEffect(effect)}`])]
+  const lines: Line[] = []
+  for (const change of step.changes) addChangeLines(change, lines)
+  for (const line of refusalLines(step.serverRefusals)) lines.push(line)
+  for (const result of step.results) lines.push(...effectLines(result))
+  lines.push(...failureLines(step))
+  if (lines.length === 0 && !explains) return lines
+  for (const { effect } of step.results)
+    if (effect.type === 'requeueAt') lines.push([2, 'dim', `. ${describeEffect(effect)}`])
+  return lines
 }
 
 const FLAGS: Readonly<Record<string, string>> = { admin: '--delete', file: '--filename' }

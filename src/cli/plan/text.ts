@@ -8,6 +8,8 @@ import { verdictsOf } from './notes.js'
 
 const MOST_READS = 20
 
+const INDENTS = ['', '  ', '    ', '      ']
+
 function explanationOf(entry: PlanEntry): Line[] {
   if (entry.type === 'change' && entry.entry !== undefined)
     return [[2, 'dim', `? follows from ${numberOf(entry.entry)}`]]
@@ -39,7 +41,7 @@ export function* planAsText(
   { explains = false, only }: TextOptions = {},
 ): Generator<string> {
   const colours = picocolors.createColors(coloured)
-  const render = ([depth, style, text]: Line) => `${'  '.repeat(depth)}${colours[style](printable(text))}\n`
+  const render = ([depth, style, text]: Line) => `${INDENTS[depth]}${colours[style](printable(text))}\n`
   let [shownTime, shownHeading] = ['', '']
   for (const [position, entry] of plan.timeline.entries()) {
     if (only && !only.has(position)) continue
