@@ -64,7 +64,8 @@ function joinNeighbours(effects: readonly Effect[]): Effect[] {
       joined.push(effect)
     }
   }
-  return joined
+  // Steps are kept by the thousand, and a list that was pushed to has room for seventeen.
+  return joined.slice()
 }
 
 /** Drops empty drafts and makes one write of neighbouring drafts of one object. Throws if two drafts overlap. */

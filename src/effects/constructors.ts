@@ -2,7 +2,7 @@ import { describeChange } from './change.js'
 import { changesBetween, cook, type Draft, type Exactly, type Recipe } from './draft.js'
 import type { ApplyEffect, Effect, Propagation, ReadName } from './effect.js'
 import { guardOf } from './effect.js'
-import { spread } from './fields.js'
+import { spread, type Writable } from './fields.js'
 import { rawOf, refOf } from './origin.js'
 import {
   type Connection,
@@ -54,7 +54,7 @@ export const apply = <Wanted extends KubeObject>(object: Wanted, options: ApplyO
 
 export function applyRaw(raw: RawObject, target: ObjectRef, options: ApplyOptions): Effect {
   const { fieldManager, force = true, subresource, onlyIf } = options
-  const effect: { -readonly [Field in keyof ApplyEffect]: ApplyEffect[Field] } = {
+  const effect: Writable<ApplyEffect> = {
     type: 'apply',
     target,
     object: manifestOf(raw),

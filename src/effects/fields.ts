@@ -6,6 +6,8 @@ export type Value = Json | undefined
 /** An object under construction. */
 export type Fields = Record<string, Value>
 
+export type Writable<Type> = { -readonly [Field in keyof Type]: Type[Field] }
+
 /** Plain assignment would take a key called `__proto__` for the prototype. */
 export function setField(target: Fields, field: string, value: Value): void {
   if (field !== '__proto__') target[field] = value

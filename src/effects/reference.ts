@@ -1,4 +1,5 @@
 import { canonicalJson, type JsonObject } from './json.js'
+import { remembering } from './remembering.js'
 
 /** A cluster reached through a kubeconfig that a Secret of the home cluster holds. */
 export type SecretConnection = {
@@ -88,9 +89,13 @@ export function refTo(
 
 export const groupOf = ({ apiVersion }: TypeRef): string => apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')))
 
+const kindsOfVersion = remembering((apiVersion: string) =>
+  remembering((kind: string): string => ['', groupOf({ apiVersion, kind }), kind].join('|')),
+)
+
 /** Leaves the version out: two versions of a kind are the same objects. */
-export const kindId = (type: TypeRef, connection?: Connection): string =>
-  `${connectionId(connection)}|${groupOf(type)}|${type.kind}`
+export const kindId = ({ apiVersion, kind }: TypeRef, connection?: Connection): string =>
+  connectionId(connection) + kindsOfVersion(apiVersion)(kind)
 
 export const isSameKind = (one: TypeRef, other: TypeRef): boolean =>
   one.kind === other.kind && (one.apiVersion === other.apiVersion || groupOf(one) === groupOf(other))

@@ -1,6 +1,7 @@
 import { redactValue } from '../../core/engine/redact.js'
 import { FINALIZERS, keyOfItem, type Path, startsWith, valueAt } from '../../effects/change.js'
 import { diff } from '../../effects/diff.js'
+import { type Fields, setField } from '../../effects/fields.js'
 import { isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../effects/json.js'
 import { toJsonPatch } from '../../effects/json-patch.js'
 import type { RawObject } from '../../effects/reference.js'
@@ -10,10 +11,22 @@ import type { FieldChange, ObjectChange } from './types.js'
 
 export const OWNERS: Path = ['metadata', 'ownerReferences']
 
+const IDENTITY = new Set(['apiVersion', 'kind', 'metadata'])
+
+const metadataContentOf = ({
+  metadata: { labels, annotations, finalizers, ownerReferences },
+}: RawObject): JsonObject => ({
+  labels,
+  annotations,
+  finalizers,
+  ownerReferences,
+})
+
 /** An object less its identity and the server's bookkeeping. */
-function contentOf({ apiVersion, kind, metadata, ...body }: RawObject): JsonObject {
-  const { labels, annotations, finalizers, ownerReferences } = metadata
-  return { metadata: { labels, annotations, finalizers, ownerReferences }, ...body }
+function contentOf(object: RawObject): JsonObject {
+  const content: Fields = { metadata: metadataContentOf(object) }
+  for (const field in object) if (!IDENTITY.has(field)) setField(content, field, object[field])
+  return content
 }
 
 /** The steps of `diff` say what to write. Replaying them tells what was there. */
@@ -38,9 +51,9 @@ function fieldChanges(before: Json, after: Json, under: Path = []): FieldChange[
 }
 
 function contentAsNew(object: RawObject): FieldChange[] {
-  const { metadata = {}, ...body } = contentOf(object)
+  const metadata = metadataContentOf(object)
   const fields = jsonEquals(metadata, {}) ? [] : fieldChanges({}, metadata, ['metadata'])
-  for (const field in body) fields.push({ path: [field], after: body[field] })
+  for (const field in object) if (!IDENTITY.has(field)) fields.push({ path: [field], after: object[field] })
   return fields
 }
 
@@ -60,13 +73,14 @@ export function describeChange(change: Change): ObjectChange | undefined {
 }
 
 /** Several writes to one object, such as a create and its status, read better as one. */
-export function merged(changes: readonly Change[]): Change[] {
+export function merged(changes: readonly Change[]): readonly Change[] {
+  if (changes.length < 2) return changes
   const byObject = new Map<string, Change>()
   for (const change of changes) {
-    const { cluster, before, after } = change
+    const { cluster, actor, before, after } = change
     const id = `${cluster} ${(after ?? before)?.metadata.uid} ${after ? 'written' : 'deleted'}`
     const first = byObject.get(id)
-    byObject.set(id, first ? { ...change, before: first.before } : change)
+    byObject.set(id, first ? { cluster, actor, before: first.before, after } : change)
   }
   return [...byObject.values()]
 }

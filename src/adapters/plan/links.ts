@@ -2,7 +2,7 @@ import type { Cause } from '../../core/engine/step.js'
 import { getOrAdd } from '../../core/maps.js'
 import { spread } from '../../effects/fields.js'
 import { type ObjectRef, objectId } from '../../effects/reference.js'
-import { runId, type SimulatedStep } from '../simulator/process.js'
+import type { SimulatedStep } from '../simulator/process.js'
 import type { Change } from '../simulator/universe.js'
 import { refOfChange } from './changes.js'
 import { FILE_MANAGER } from './given.js'
@@ -22,10 +22,11 @@ export class Links {
   private readonly deletions = new Map<string | undefined, number>()
   /** By the uid of an owner, the entry in which one of its dependents last went. */
   private readonly dependents = new Map<string | undefined, number>()
-  private readonly lastSteps = new Map<string, number>()
+  /** By the step's `key`, which is one object for as long as that key has a timer or a retry. */
+  private readonly lastSteps = new Map<ObjectRef, number>()
 
   noteStep(step: SimulatedStep, position: number): void {
-    this.lastSteps.set(runId(step), position)
+    this.lastSteps.set(step.key, position)
     for (const change of step.changes) this.noteChange(change, position)
   }
 
@@ -70,7 +71,7 @@ export class Links {
         return linked(cause, this.historyOf(cause.ref)?.deleted)
       case 'timer':
       case 'retry':
-        return linked(cause, this.lastSteps.get(runId(step)))
+        return linked(cause, this.lastSteps.get(step.key))
       default:
         return cause
     }

@@ -75,7 +75,13 @@ export class Rehearsal implements Loading {
   }
 
   report(news: Partial<PlanProgress>): void {
-    this.progress = Object.assign({}, this.progress, news)
+    const { fetched, steps, judged, at } = this.progress
+    this.progress = {
+      fetched: news.fetched ?? fetched,
+      steps: news.steps ?? steps,
+      judged: news.judged ?? judged,
+      at: news.at ?? at,
+    }
     this.options.onProgress?.(this.progress)
   }
 

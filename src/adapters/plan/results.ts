@@ -1,5 +1,6 @@
 import { inCreationOrder } from '../../core/kinds/well-known.js'
 import { type Fields, spread } from '../../effects/fields.js'
+import type { JsonObject } from '../../effects/json.js'
 import { objectId, type RawObject } from '../../effects/reference.js'
 import type { Simulation } from '../simulator/simulation.js'
 import { CLUSTER, withAnnotation } from './annotations.js'
@@ -17,7 +18,7 @@ function withoutBookkeeping(object: RawObject, given: Given | undefined): RawObj
   const keepsManagers =
     given?.object.metadata.managedFields || stored.managedFields?.some(({ operation }) => operation === 'Apply')
   const metadata: Fields = stored.namespace ? { name: stored.name, namespace: stored.namespace } : { name: stored.name }
-  for (const [field, value] of Object.entries(stored)) if (!SET_APART.has(field)) metadata[field] = value
+  for (const field in stored) if (!SET_APART.has(field)) metadata[field] = (stored as JsonObject)[field]
   if (keepsManagers && stored.managedFields) metadata.managedFields = stored.managedFields
   return Object.assign(spread({ apiVersion, kind, metadata }, object), { metadata })
 }
@@ -34,16 +35,14 @@ export function resultingObjects(
   { clusters, given, listed }: Listing,
   secrecy: Secrecy,
 ): RawObject[] {
-  const objects = clusters.flatMap((cluster) =>
-    simulation
-      .on(cluster)
-      .server.objects()
-      .flatMap((stored) => {
-        const ref = refIn(cluster, stored)
-        const id = objectId(ref)
-        if (!listed.has(id)) return []
-        return [withAnnotation(secrecy.object(ref, withoutBookkeeping(stored, given.get(id))), CLUSTER, cluster)]
-      }),
-  )
+  const objects: RawObject[] = []
+  for (const cluster of clusters) {
+    for (const stored of simulation.on(cluster).server.objects()) {
+      const ref = refIn(cluster, stored)
+      const id = objectId(ref)
+      if (listed.has(id))
+        objects.push(withAnnotation(secrecy.object(ref, withoutBookkeeping(stored, given.get(id))), CLUSTER, cluster))
+    }
+  }
   return inCreationOrder(objects)
 }

@@ -25,7 +25,7 @@ export class Secrecy {
     steps: readonly SimulatedStep[],
     private readonly showSecrets: boolean,
   ) {
-    this.tainted = new Set(steps.flatMap((step) => (step.sensitive ? writtenBy(step).map(idInPlan) : [])))
+    this.tainted = new Set(steps.filter(({ sensitive }) => sensitive).flatMap((step) => writtenBy(step).map(idInPlan)))
   }
 
   step<Shown extends Step>(step: Shown): Shown {

@@ -22,13 +22,19 @@ import type {
 export const failureMessageOf = ({ outcome }: Step): string | undefined =>
   'message' in outcome ? outcome.message : undefined
 
-function matters({ effect, outcome }: EffectResult, changed: ReadonlySet<string>): boolean {
-  if (outcome.type !== 'done') return outcome.type === 'failed' || outcome.type === 'withheld'
-  return !isWrite(effect) || effect.type === 'create' || changed.has(idInPlan(effect.target))
-}
-
 const marked = (result: EffectResult): PlanResult =>
   result.outcome.type === 'withheld' ? { ...result, notSimulated: true } : result
+
+function resultsThatMatter({ results }: Step, changes: readonly ObjectChange[]): PlanResult[] {
+  let changed: ReadonlySet<string> | undefined
+  function matters({ effect, outcome }: EffectResult): boolean {
+    if (outcome.type !== 'done') return outcome.type === 'failed' || outcome.type === 'withheld'
+    if (!isWrite(effect) || effect.type === 'create') return true
+    changed ??= new Set(changes.map(({ ref }) => objectId(ref)))
+    return changed.has(idInPlan(effect.target))
+  }
+  return results.filter(matters).map(marked)
+}
 
 /** What the real server said of the writes behind some changes. */
 export type Refusals = Map<Change, ServerRefusal & Explained>
@@ -41,6 +47,8 @@ export class Timeline {
   /** For each key whose last run failed, the entry that a repeat is folded into. */
   private readonly failedAt = new Map<string, number>()
   private readonly links = new Links()
+  private readonly touched = { created: new Set<string>(), changed: new Set<string>(), deleted: new Set<string>() }
+  private otherEffects = 0
 
   /** `listed` holds the ids of the objects given, and gains those of the objects that the plan touches. */
   constructor(
@@ -56,25 +64,19 @@ export class Timeline {
   }
 
   get counts(): PlanCounts {
-    const steps = this.entries.filter((entry) => entry.type === 'step')
-    const changes = this.entries.flatMap((entry) =>
-      entry.type === 'step' ? entry.changes : entry.type === 'change' ? entry.change : [],
-    )
-    const idsOf = (...types: ObjectChange['type'][]) =>
-      new Set(changes.flatMap(({ type, ref }) => (types.includes(type) ? objectId(ref) : [])))
-    const [created, deleted] = [idsOf('created'), idsOf('deleted')]
-    const changed = [...idsOf('changed', 'terminating')].filter((id) => !created.has(id) && !deleted.has(id))
-    const others = steps.flatMap(({ results }) =>
-      results.filter(({ effect, outcome }) => effect.type === 'custom' && outcome.type !== 'failed'),
-    )
-    return { created: created.size, changed: changed.length, deleted: deleted.size, otherEffects: others.length }
+    const { created, changed, deleted } = this.touched
+    let onlyChanged = 0
+    for (const id of changed) if (!created.has(id) && !deleted.has(id)) onlyChanged++
+    return { created: created.size, changed: onlyChanged, deleted: deleted.size, otherEffects: this.otherEffects }
   }
 
-  private shown(change: Change): ObjectChange[] {
+  private shown(change: Change): ObjectChange | undefined {
     const described = describeChange(change)
-    if (!described) return []
-    this.listed.add(objectId(described.ref))
-    return [this.secrecy.change(described)]
+    if (!described) return undefined
+    const id = objectId(described.ref)
+    this.listed.add(id)
+    this.touched[described.type === 'terminating' ? 'changed' : described.type].add(id)
+    return this.secrecy.change(described)
   }
 
   private refusalsOf(changes: readonly Change[]): Pick<PlanStep, 'serverRefusals'> {
@@ -87,39 +89,32 @@ export class Timeline {
     if (change.actor === LOADER) return
     // The Events of the plan's own steps go when their namespace does.
     if (isEvent(change) && !this.listed.has(objectId(refOfChange(change)))) return
-    for (const shown of this.shown(change)) {
-      const entry = this.links.behind(change)
-      this.links.noteChange(change, this.entries.length)
-      const actor = change.actor === FILE_MANAGER ? 'file' : change.actor
-      this.entries.push({ type: 'change', at, actor, change: shown, entry, ...this.refusalsOf([change]) })
-    }
+    const shown = this.shown(change)
+    if (!shown) return
+    const entry = this.links.behind(change)
+    this.links.noteChange(change, this.entries.length)
+    const actor = change.actor === FILE_MANAGER ? 'file' : change.actor
+    this.entries.push({ type: 'change', at, actor, change: shown, entry, ...this.refusalsOf([change]) })
   }
 
   private addStep(step: SimulatedStep): void {
     const { at, controller, key } = step
-    const changes = merged(step.changes).flatMap((change) => this.shown(change))
-    const changed = new Set(changes.map(({ ref }) => objectId(ref)))
-    const results = step.results.filter((result) => matters(result, changed)).map(marked)
+    const changes = merged(step.changes)
+      .map((change) => this.shown(change))
+      .filter((change) => change !== undefined)
+    const results = resultsThatMatter(step, changes)
     const failure = failureMessageOf(step)
     const { causes, reads } = this.links.of(step)
-    const entry: PlanStep = {
-      type: 'step',
-      at,
-      controller,
-      key,
-      causes,
-      reads,
-      results,
-      changes,
-      failure,
-      ...this.refusalsOf(step.changes),
-    }
+    const entry: PlanStep = { type: 'step', at, controller, key, causes, reads, results, changes, failure }
+    if (this.refusals) Object.assign(entry, this.refusalsOf(step.changes))
     if (this.folds(entry)) return
     if (failure !== undefined) this.failedAt.set(runId(step), this.entries.length)
     else if (this.failedAt.size > 0) this.failedAt.delete(runId(step))
     if (results.length === 0 && changes.length === 0 && failure === undefined) return
     this.links.noteStep(step, this.entries.length)
     this.entries.push(entry)
+    for (const { effect, outcome } of results)
+      if (effect.type === 'custom' && outcome.type !== 'failed') this.otherEffects++
   }
 
   private folds(step: PlanStep): boolean {

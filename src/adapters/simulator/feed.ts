@@ -6,6 +6,12 @@ import type { RawObject } from '../../effects/reference.js'
 import { requestAsOperator } from './gateway.js'
 import type { Universe } from './universe.js'
 
+function replaces(later: WatchEvent | undefined, earlier: WatchEvent): boolean {
+  if (later?.type !== 'changed' || earlier.type !== 'changed') return false
+  const [one, other] = [later.object.metadata, earlier.object.metadata]
+  return one.uid === other.uid && one.name === other.name && one.namespace === other.namespace
+}
+
 /** One simulated watch. Its events wait in a backlog, so whoever drives the process decides how far the cache lags. */
 export class Feed {
   backlog: WatchEvent[] = []
@@ -48,6 +54,10 @@ export class Feed {
   get isOutdated(): boolean {
     const server = this.universe.reach(this.watch.connection)
     return !jsonEquals(this.following, server ? (server.resourceOf(this.watch.scope) ?? 'unserved') : 'failed')
+  }
+
+  skipReplaced(): void {
+    if (this.backlog.length > 1) this.backlog = this.backlog.filter((event, at, all) => !replaces(all[at + 1], event))
   }
 
   stop(): void {

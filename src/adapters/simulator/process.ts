@@ -11,7 +11,7 @@ import type {
 } from '../../core/engine/protocol.js'
 import { keyId } from '../../core/engine/schedule/keys.js'
 import type { Step } from '../../core/engine/step.js'
-import { getOrAdd } from '../../core/maps.js'
+import { afterDeleting, afterRemoving, getOrAdd } from '../../core/maps.js'
 import type { ApiReply } from '../../core/ports.js'
 import type { ObjectRef } from '../../effects/reference.js'
 import { SimulatedCall, type Waiting, withoutWaiting } from './calls.js'
@@ -55,16 +55,16 @@ function goldenSequence(): () => number {
 export class OperatorProcess {
   readonly engine: Engine
   /** Sent by the engine and not yet answered, oldest first. */
-  readonly pending = new Set<Pending>()
+  pending = new Set<Pending>()
   readonly feeds = new Map<number, Feed>()
   /** The feeds that have something to deliver. */
-  readonly behind = new Set<Feed>()
+  behind = new Set<Feed>()
   /** The feeds that cannot list until their objects have been fetched. */
   readonly unlisted = new Map<Feed, Promise<void>>()
   /** While a request is being served, whose it is. */
   serving?: Sender
   /** By the key of each run under way, which is one object for all that its run sends. */
-  private readonly changes = new Map<ObjectRef, Change[]>()
+  private changes = new Map<ObjectRef, Change[]>()
   private readonly changedClusters = new Set<string | undefined>()
   private readonly listening: readonly (() => void)[]
 
@@ -126,7 +126,7 @@ export class OperatorProcess {
   }
 
   reply(request: RequestCommand, reply: ApiReply): void {
-    this.pending.delete(request)
+    this.pending = afterRemoving(this.pending, request)
     this.engine.receive({ type: 'reply', id: request.id, reply }, this.universe.now)
   }
 
@@ -144,8 +144,14 @@ export class OperatorProcess {
   /** Hands the engine the oldest events of a feed, by default all. */
   deliver(feed: Feed, count: number = feed.backlog.length): void {
     const events = feed.backlog.splice(0, count)
-    if (feed.backlog.length === 0) this.behind.delete(feed)
+    if (feed.backlog.length === 0) this.behind = afterRemoving(this.behind, feed)
     for (const event of events) this.engine.receive({ type: 'event', id: feed.watch.id, event }, this.universe.now)
+  }
+
+  /** Hands it all of them, less the versions that the very next event replaces. */
+  deliverLatest(feed: Feed): void {
+    feed.skipReplaced()
+    this.deliver(feed)
   }
 
   /** Has the watches notice clusters and kinds that came or went. */
@@ -186,8 +192,8 @@ export class OperatorProcess {
   }
 
   private report(step: Step): void {
-    const changes = this.changes.get(step.key) ?? NO_CHANGES
-    this.changes.delete(step.key)
+    const changes = this.changes.get(step.key)?.slice() ?? NO_CHANGES
+    this.changes = afterDeleting(this.changes, step.key)
     this.options.onStep(Object.assign(step, { changes }))
   }
 }

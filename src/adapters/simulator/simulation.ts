@@ -97,7 +97,7 @@ export class Simulation extends SimulatedCluster {
   }
 
   get steps(): SimulatedStep[] {
-    return this.timeline.flatMap((entry) => (entry.type === 'step' ? entry.step : []))
+    return this.timeline.filter((entry) => entry.type === 'step').map(({ step }) => step)
   }
 
   /** Another cluster, which is made if it does not exist. */
@@ -186,12 +186,13 @@ export class Simulation extends SimulatedCluster {
     }
   }
 
-  /** Finishes the run under way and brings every cache up to date, so that steps never interleave. */
+  /**
+   * Finishes the run under way and then brings every cache up to date, so that steps never interleave. No run could see
+   * the versions that an object had in between.
+   */
   private *catchUp(process: OperatorProcess): Waiting<void> {
     do {
-      if (process.unlisted.size > 0) yield () => Promise.all(process.unlisted.values())
-      for (const feed of process.unlisted.keys()) feed.relist()
-      process.unlisted.clear()
+      if (process.unlisted.size > 0) yield* this.listFetched(process)
       for (const pending of process.pending) {
         if (pending.type === 'call') {
           process.result(pending, (yield* this.realResult(pending)) ?? (yield* process.simulating(pending)))
@@ -201,10 +202,18 @@ export class Simulation extends SimulatedCluster {
         if (fetching) yield () => fetching
         process.serve(pending)
       }
+      process.advance(0)
+      if (process.pending.size > 0) continue
       process.rediscover()
-      for (const feed of process.behind) process.deliver(feed)
+      for (const feed of process.behind) process.deliverLatest(feed)
       process.advance(0)
     } while (process.pending.size > 0 || process.behind.size > 0 || process.unlisted.size > 0)
+  }
+
+  private *listFetched({ unlisted }: OperatorProcess): Waiting<void> {
+    yield () => Promise.all(unlisted.values())
+    for (const feed of unlisted.keys()) feed.relist()
+    unlisted.clear()
   }
 
   private *realResult(call: CallCommand): Waiting<CallResult | undefined> {

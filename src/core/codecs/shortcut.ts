@@ -15,7 +15,16 @@ export const MISFIT: unique symbol = Symbol('misfit')
 /** Gives the very same value if nothing in it changes. */
 export type Conversion = (value: unknown) => unknown
 
-const SIMPLE: Inspected[] = [t.string, t.number, t.boolean, t.null, t.undefined, t.literal(''), t.keyof({ a: null })]
+const SIMPLE: Inspected[] = [
+  t.string,
+  t.number,
+  t.boolean,
+  t.null,
+  t.undefined,
+  t.UnknownRecord,
+  t.literal(''),
+  t.keyof({ a: null }),
+]
 
 /** A codec can keep a combinator's tag and replace its functions, as `withValidate` does. Their text tells. */
 const STOCK = new Set(
@@ -54,13 +63,13 @@ function fieldsOf(wrapped: Inspected): Field[] | undefined {
 }
 
 const structConversion =
-  (fields: readonly { name: string; convert: Conversion; mayLack: boolean }[]): Conversion =>
+  (fields: readonly { name: string; convert: Conversion; mayLack: boolean; isText: boolean }[]): Conversion =>
   (value) => {
     if (!isJsonObject(value)) return MISFIT
     let copy: Record<string, unknown> | undefined
-    for (const { name, convert, mayLack } of fields) {
+    for (const { name, convert, mayLack, isText } of fields) {
       const before = value[name]
-      if (before === undefined && mayLack) continue
+      if (before === undefined ? mayLack : isText && typeof before === 'string') continue
       const after = convert(before)
       if (after === before) continue
       if (after === MISFIT) return MISFIT
@@ -94,7 +103,7 @@ const listConversion =
       const after = convert(value[at])
       if (after === MISFIT) return MISFIT
       if (after === value[at]) continue
-      copy ??= Array.from(value)
+      copy ??= value.slice()
       copy[at] = after
     }
     return copy ?? value
@@ -126,7 +135,10 @@ function converter(leaf: (codec: t.Mixed) => Conversion): (codec: t.Mixed) => Co
   function build(codec: Inspected): Conversion {
     const fields = fieldsOf(codec)?.map(({ name, codec: inner, isOptional }) => {
       const convert = conversionOf(inner)
-      return { name, convert, mayLack: isOptional && !hasDefault(convert) }
+      // Most fields are strings, and need no call.
+      const plain = unwrap(inner, addsNothing)
+      const isText = plain._tag === 'StringType' && isStock(plain)
+      return { name, convert, mayLack: isOptional && !hasDefault(convert), isText }
     })
     if (fields) return structConversion(fields)
     if (!isStock(codec)) return leaf(codec)

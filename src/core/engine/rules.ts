@@ -2,6 +2,7 @@ import { jsonEquals } from '../../effects/json.js'
 import { type Connection, connectionId, describeRef, inCluster } from '../../effects/reference.js'
 import { anyConnection, anyKind, type Reads, type WatchDeclaration } from '../definitions/declarations.js'
 import type { Kind } from '../kinds/kind.js'
+import { appended, NONE } from '../lists.js'
 import type { LabelSelector } from '../selectors.js'
 import { type CacheLimits, narrow } from './limits.js'
 
@@ -38,9 +39,12 @@ const encloses = (watch: WatchDeclaration, { namespace, name, selector }: ReadWi
   (!watch.name || watch.name === name)
 
 /** Those that name the kind come before those of any kind. */
-function watchesOf({ watches }: Reads, kind: Kind, connection: Connection | undefined): WatchDeclaration[] {
-  const found = watches.filter((watch) => isOfKind(watch, kind) && reaches(watch.connection, connection))
-  for (const watch of watches) if (watch.kind === anyKind && reaches(watch.connection, connection)) found.push(watch)
+function watchesOf({ watches }: Reads, kind: Kind, connection: Connection | undefined): readonly WatchDeclaration[] {
+  let found: readonly WatchDeclaration[] = NONE
+  for (const watch of watches)
+    if (isOfKind(watch, kind) && reaches(watch.connection, connection)) found = appended(found, watch)
+  for (const watch of watches)
+    if (watch.kind === anyKind && reaches(watch.connection, connection)) found = appended(found, watch)
   return found
 }
 
@@ -54,7 +58,9 @@ export function declarationsFor(
 ): readonly WatchDeclaration[] {
   const ofKind = watchesOf(reads, kind, connection)
   const watched = limits ? ofKind.flatMap((watch) => narrow(watch, kind, limits)) : ofKind
-  const touching = watched.filter((watch) => (watch.kind === anyKind || isOfKind(watch, kind)) && touches(watch, place))
+  const isTouched = (watch: WatchDeclaration) =>
+    (watch.kind === anyKind || isOfKind(watch, kind)) && touches(watch, place)
+  const touching = watched.every(isTouched) ? watched : watched.filter(isTouched)
   const whole = touching.length > 1 ? touching.find((watch) => encloses(watch, place)) : undefined
   if (touching.length > 0) return whole ? [whole] : touching
 

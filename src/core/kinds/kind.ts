@@ -17,6 +17,7 @@ import {
 import { decodeOrThrow, decodeWith, type FieldError } from '../codecs/field-errors.js'
 import type { Codec } from '../codecs/schema.js'
 import { encoderOf, MISFIT } from '../codecs/shortcut.js'
+import { TRUSTED } from './builtin/shared.js'
 
 export type KindScope = 'Namespaced' | 'Cluster'
 
@@ -94,7 +95,7 @@ function codingOf({ spec, status, fields }: Pick<KindDefinition, 'spec' | 'statu
   const members = [
     t.type({ metadata: ObjectMetaCodec, ...(spec && { spec }) }),
     ...(status ? [t.partial({ status })] : []),
-    ...(fields ? [fields] : []),
+    ...(fields && fields !== TRUSTED ? [fields] : []),
   ]
   // io-ts types an intersection only for a tuple, and the codec's result is typed by `defineKind`.
   const codec = (members.length === 1 ? members[0] : t.intersection(members as [t.Mixed, t.Mixed])) as Codec<KubeObject>

@@ -14,11 +14,11 @@ export const isDefinition = (type: TypeRef): boolean => type.kind === CRD.kind &
 
 export const isEvent = ({ apiVersion, kind }: TypeRef): boolean => kind === 'Event' && apiVersion === 'v1'
 
-const comesFirst = (type: TypeRef): number => Number(isDefinition(type) || isNamespace(type))
+const comesFirst = (type: TypeRef): boolean => isDefinition(type) || isNamespace(type)
 
 /** CRDs and Namespaces first, since they must exist before what is in them. The order is otherwise kept. */
 export const inCreationOrder = <Item extends TypeRef>(objects: readonly Item[]): Item[] =>
-  objects.toSorted((one, other) => comesFirst(other) - comesFirst(one))
+  objects.filter(comesFirst).concat(objects.filter((object) => !comesFirst(object)))
 
 /** The name of the CRD that defines a resource. */
 export const definitionNameOf = (resource: ServedResource): string => `${resource.plural}.${groupOf(resource)}`

@@ -21,6 +21,7 @@ function dueAt(end: number, newer: number, { keepDuration, keepCount = 0, andCon
 
 /** Deletes the records of one identity that are due, oldest first, and comes back for the next. */
 export function collect(records: readonly ResourceUsage[], retention: Retention, now: number): Effect[] {
+  if (!records.some(isCompleted)) return []
   const candidates = records
     .flatMap((record) => {
       const end = record.spec.trackingPeriod?.end

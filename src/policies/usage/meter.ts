@@ -31,15 +31,18 @@ export type Facts = {
 
 export function meter(facts: Facts): Effect[] {
   const { now, records } = facts
-  const dated = records.flatMap((record) => {
+  const dated: Dated[] = []
+  const skipped: Effect[] = []
+  for (const record of records) {
     const period = periodOf(record)
-    return period ? { record, period } : []
-  })
+    if (period) dated.push({ record, period })
+    else skipped.push(reportSkipped(record))
+  }
   dated.sort(oldestFirst)
   const begun = dated.filter(({ period }) => period.start <= now)
   const upcoming = dated.find(({ period }) => period.start > now)
   return [
-    ...records.filter((record) => !periodOf(record)).map(reportSkipped),
+    ...skipped,
     ...completeSuperseded(begun),
     ...decide(facts, begun.at(-1)),
     ...(upcoming ? [wakeAfter(upcoming.period.start)] : []),

@@ -37,8 +37,11 @@ function read({ name, path }: Trait, object: Json): Reading {
   return { name, value: matches.right.length > 1 ? matches.right : (matches.right[0] ?? null) }
 }
 
-const readAll = (rule: Rule, of: Trait['of'], object: Json): Reading[] =>
-  rule.traits.filter((trait) => trait.of === of).map((trait) => read(trait, object))
+function readAll(rule: Rule, of: Trait['of'], object: Json): Reading[] {
+  const readings: Reading[] = []
+  for (const trait of rule.traits) if (trait.of === of) readings.push(read(trait, object))
+  return readings
+}
 
 function observeObject(rule: Rule, key: ObjectRef, object: RawObject): Tracked | undefined {
   const { labels, namespace } = object.metadata
@@ -72,5 +75,5 @@ export function observe(view: View, key: ObjectRef, rule: Rule | undefined): Obs
   if (!rule.needsNamespace) return tracked
   const namespace = observeNamespace(view, rule, key.namespace)
   if (!namespace) return { state: 'namespace missing' }
-  return namespace.admitted ? { ...tracked, traits: tracked.traits.concat(namespace.traits) } : UNTRACKED
+  return namespace.admitted ? { ...tracked, traits: [...tracked.traits, ...namespace.traits] } : UNTRACKED
 }

@@ -33,11 +33,14 @@ const NOT_FETCHED: ApiFailure = { code: 0, reason: 'NotFetched', message: 'The p
 export class LiveBacking implements Backing {
   /** What webhooks asked for and did not get: they run inside a request, which cannot wait for a fetch. */
   readonly missed: Asked[] = []
-  readonly writes: PlannedWrite[] = []
+  /** Kept only if it is set. */
+  writes?: PlannedWrite[]
   private readonly mirrors = new Map<string, Mirror>()
   private readonly holdings = new Map<string | undefined, Holdings>()
   private readonly changedLoads = new Set<string>()
   private lastChange?: Change
+  /** The request that `prepare` last found nothing in the way of. It is usually the next to be served. */
+  private cleared?: ApiRequest
 
   constructor(
     private readonly universe: Universe,
@@ -76,13 +79,16 @@ export class LiveBacking implements Backing {
 
   prepare(connection: Connection | undefined, request: ApiRequest): Promise<void> | undefined {
     const mirror = this.mirrorOf(connection)
-    if (typeof mirror.obstacleTo(request) !== 'function') return undefined
+    const obstacle = mirror.obstacleTo(request)
+    this.cleared = obstacle ? undefined : request
+    if (typeof obstacle !== 'function') return undefined
     return mirror.clear(() => mirror.obstacleTo(request)).then(() => {})
   }
 
   serve(connection: Connection | undefined, request: ApiRequest, simulated: () => ApiReply): ApiReply {
     const mirror = this.mirrorOf(connection)
-    const obstacle = mirror.obstacleTo(request)
+    const obstacle = request === this.cleared ? undefined : mirror.obstacleTo(request)
+    this.cleared = undefined
     if (typeof obstacle === 'function') this.missed.push({ connection, request })
     if (obstacle) return E.left(typeof obstacle === 'function' ? NOT_FETCHED : obstacle)
     if (request.verb === 'discover')
@@ -118,8 +124,7 @@ export class LiveBacking implements Backing {
     const { apiVersion, kind, metadata } = object
     const ref = { apiVersion, kind, namespace: metadata.namespace, name: metadata.name }
     mirror.site.holdings.claim(ref)
-    const isServed = mirror.realResource(ref) !== undefined
-    this.writes.push({ connection, request, change, at: this.universe.now, isServed })
+    this.writes?.push({ connection, request, change, at: this.universe.now, isServed: !!mirror.realResource(ref) })
     if (request.verb === 'delete') this.noteDeletion(mirror, ref)
   }
 

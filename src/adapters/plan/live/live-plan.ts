@@ -49,6 +49,7 @@ async function attempt(
   const backing: LiveBacking = new LiveBacking(universe, reader, unknowns, () =>
     rehearsal?.report({ fetched: backing.size }),
   )
+  if (options.serverDryRun) backing.writes = []
   rehearsal = new Rehearsal(universe, options, unknowns)
   const changes: Change[] = []
   universe.onChange((change) => change.actor === LOADER || changes.push(change))
@@ -107,6 +108,13 @@ async function conclude(
   unknowns.note('notModelled', `The cluster's ${absent} do not run in a plan.`)
   if (!serverDryRun) return rehearsal.present(played.right)
   const onJudged = (judged: number) => rehearsal.report({ judged })
-  const { verdicts, refusals } = await judge({ connections, writes: backing.writes, changes, now, unknowns, onJudged })
+  const { verdicts, refusals } = await judge({
+    connections,
+    writes: backing.writes ?? [],
+    changes,
+    now,
+    unknowns,
+    onJudged,
+  })
   return { ...rehearsal.present(played.right, refusals), serverDryRun: verdicts }
 }

@@ -102,10 +102,10 @@ export class Mirror {
     const held = this.site.holdings.extentOf(target)
     // The simulated server refuses a request with no namespace as the real one would.
     if (held === 'whole' || held === extent || (resource.namespaced && !namespace)) return undefined
-    const scope = { apiVersion, kind, namespace, fields: { [NAME]: name } }
     // A list of names settles that an object does not exist.
-    if (held === undefined && (coverage.hasAllNames || coverage.holds({ metadataOnly: true, ...scope })))
-      return undefined
+    if (held === undefined && coverage.hasAllNames) return undefined
+    const scope = { apiVersion, kind, namespace, fields: { [NAME]: name } }
+    if (held === undefined && coverage.holds({ metadataOnly: true, ...scope })) return undefined
     return this.need(scope, () => this.site.reader.get(this.site.connection, target))
   }
 

@@ -1,8 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { EventEffect } from '../../../effects/effect.js'
-import { spread } from '../../../effects/fields.js'
 import type { JsonObject } from '../../../effects/json.js'
-import { connectionId, type ObjectRef } from '../../../effects/reference.js'
+import { connectionId, refTo } from '../../../effects/reference.js'
 import { formatTime } from '../../codecs/time.js'
 import { slugOf } from '../../names.js'
 import type { ApiReply } from '../../ports.js'
@@ -14,6 +13,10 @@ import type { RunContext } from './run-context.js'
 
 const MAX_MESSAGE_BYTES = 1024
 const REMEMBERED = 4096
+
+const EVENT = { apiVersion: 'v1', kind: 'Event' }
+
+const orNull = (text: string | undefined): string | null => text ?? null
 
 function trim(message: string): string {
   // A UTF-16 unit takes three bytes at most.
@@ -28,24 +31,18 @@ export class EventRecorder {
   private readonly counts = new Map<string, number>();
 
   *record(context: RunContext, effect: EventEffect): Task<EffectOutcome> {
-    const { connection, ...involved } = effect.target
-    const { eventType: type, reason, action } = effect
+    const { apiVersion, kind, namespace, name: subject, connection } = effect.target
+    const { eventType: type, reason, action, uid } = effect
     const component = context.actor.controllerName
-    const content = {
-      involvedObject: spread(involved, { uid: effect.uid }),
-      type,
-      reason,
-      action,
-      message: trim(effect.message),
-      source: { component },
-      reportingComponent: component,
-    }
-    const prefix = slugOf(involved.name, 200)
+    const message = trim(effect.message)
+    const digest = digestOf(
+      [apiVersion, kind, namespace, subject, uid, type, reason, action, message, component].map(orNull),
+    )
     const metadata = {
-      namespace: involved.namespace ?? 'default',
-      name: `${prefix || 'event'}.${digestOf(content).slice(0, 16)}`,
+      namespace: namespace ?? 'default',
+      name: `${slugOf(subject, 200) || 'event'}.${digest.slice(0, 16)}`,
     }
-    const target: ObjectRef = { apiVersion: 'v1', kind: 'Event', ...metadata, connection }
+    const target = refTo(EVENT, metadata.namespace, metadata.name, connection)
     const time = formatTime(context.world.runtime.now)
 
     const create = (): Task<ApiReply> => {
@@ -53,7 +50,13 @@ export class EventRecorder {
         apiVersion: 'v1',
         kind: 'Event',
         metadata,
-        ...content,
+        involvedObject: { apiVersion, kind, namespace, name: subject, uid },
+        type,
+        reason,
+        action,
+        message,
+        source: { component },
+        reportingComponent: component,
         count: 1,
         firstTimestamp: time,
         lastTimestamp: time,

@@ -17,9 +17,10 @@ export type Aim = {
 }
 
 /** `replace` rather than `test`, to which the server answers a stale version with 422 and not 409. */
-function guardOperations({ uid, resourceVersion }: Guard): PatchOperation[] {
+function guarded({ uid, resourceVersion }: Guard, changes: readonly PatchOperation[]): PatchOperation[] {
   const operations: PatchOperation[] = uid ? [{ op: 'replace', path: '/metadata/uid', value: uid }] : []
   if (resourceVersion) operations.push({ op: 'replace', path: '/metadata/resourceVersion', value: resourceVersion })
+  for (const change of changes) operations.push(change)
   return operations
 }
 
@@ -61,7 +62,7 @@ export function requestFor(
         verb: 'patch',
         target,
         subresource,
-        patch: { type: 'json', operations: guardOperations(guard).concat(operations) },
+        patch: { type: 'json', operations: guarded(guard, operations) },
         fieldManager,
       }
     }

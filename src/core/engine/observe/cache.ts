@@ -8,6 +8,7 @@ import {
 } from '../../../effects/reference.js'
 import type { Width } from '../../definitions/declarations.js'
 import type { Kind } from '../../kinds/kind.js'
+import { appended, NONE } from '../../lists.js'
 import { getOrAdd } from '../../maps.js'
 import type { Scope } from '../../ports.js'
 import { formatSelector, type LabelSelector } from '../../selectors.js'
@@ -58,16 +59,17 @@ export class Cache {
   }
 
   /** What the watches hold of an object, in its own version, whole objects before bare metadata. */
-  copiesOf(ref: ObjectRef): RawObject[] {
-    const whole: RawObject[] = []
-    const bare: RawObject[] = []
+  copiesOf(ref: ObjectRef): readonly RawObject[] {
+    let whole: readonly RawObject[] = NONE
+    let bare: readonly RawObject[] = NONE
     for (const source of this.covering(ref)) {
       const { scope, state, store } = source
       const copy =
         state.type === 'ready' && scope.apiVersion === ref.apiVersion && store.entries.get(source.nameOf(ref))
-      if (copy) (scope.metadataOnly ? bare : whole).push(copy.raw)
+      if (copy && scope.metadataOnly) bare = appended(bare, copy.raw)
+      else if (copy) whole = appended(whole, copy.raw)
     }
-    return bare.length > 0 ? whole.concat(bare) : whole
+    return bare.length > 0 ? [...whole, ...bare] : whole
   }
 
   /** Keeps the waiter from running until every watch that covers the object shows this. */
@@ -105,16 +107,20 @@ export class Cache {
   }
 
   /** In any namespace, since that of a reference or a watch means nothing if the kind turns out to have none. */
-  private covering(ref: ObjectRef): Source[] {
-    const found: Source[] = []
+  private covering(ref: ObjectRef): readonly Source[] {
     const byName = this.ofKind(ref, ref.connection)?.within
-    for (const name of ref.name ? ['', ref.name] : ['']) {
-      for (const { sources } of byName?.get(name)?.within.values() ?? []) {
-        for (const source of sources) if (isSameKind(source.scope, ref)) found.push(source)
-      }
-    }
-    return found
+    const ofAnyName = withThoseOfKind(NONE, byName?.get(''), ref)
+    return ref.name ? withThoseOfKind(ofAnyName, byName?.get(ref.name), ref) : ofAnyName
   }
+}
+
+function withThoseOfKind(others: readonly Source[], shelf: Shelves | undefined, kind: TypeRef): readonly Source[] {
+  if (shelf === undefined) return others
+  const found = others.slice()
+  for (const { sources } of shelf.within.values()) {
+    for (const source of sources) if (isSameKind(source.scope, kind)) found.push(source)
+  }
+  return found
 }
 
 export const expectationOf = ({ metadata: { resourceVersion = '', labels } }: RawObject): Expectation => ({

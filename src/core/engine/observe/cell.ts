@@ -35,7 +35,9 @@ export class Cell {
     const { type } = this.state
     if (type === 'loading') return
     this.state = { type: 'loading' }
-    for (const [, group] of this.dependents.groups(type)) for (const { reader } of group) reader.invalidate?.()
+    this.dependents.forEachGroup(type, (_part, group) => {
+      for (const { reader } of group) reader.invalidate?.()
+    })
   }
 
   set(state: CellState, cause: Cause): void {

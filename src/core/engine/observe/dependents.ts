@@ -1,5 +1,5 @@
 import { deepEqual } from 'fast-equals'
-import { getOrAdd } from '../../maps.js'
+import { appended } from '../../lists.js'
 import type { Cause } from '../step.js'
 
 export interface Reader {
@@ -23,7 +23,8 @@ export function partDiffers(part: AnyPart, before: unknown, after: unknown): boo
 
 export type Interest = { readonly reader: Reader; readonly part?: AnyPart }
 
-type Groups<Each> = Map<AnyPart | undefined, Set<Each>>
+/** A part that is written in place is a new function in each run, and so has just the one reader. */
+type Groups<Each> = Map<AnyPart | undefined, Each | Set<Each>>
 
 /** Most topics have one reader, and a list of a few is far smaller and quicker than a map of sets. */
 const FEW = 4
@@ -40,40 +41,43 @@ export class Dependents<Each extends Interest = Interest> {
     const known = this.topics.get(topic)
     if (known === undefined) this.topics.set(topic, [interest])
     else if (known instanceof Map) join(known, interest)
-    else
-      this.topics.set(
-        topic,
-        known.length < FEW ? [...known, interest] : [...known, interest].reduce(join<Each>, new Map()),
-      )
+    else if (known.length < FEW) this.topics.set(topic, appended(known, interest))
+    else this.topics.set(topic, [...known, interest].reduce(join<Each>, new Map()))
     return () => this.remove(topic, interest)
   }
 
-  groups(topic: string): Iterable<readonly [AnyPart | undefined, Iterable<Each>]> {
-    const known = this.topics.get(topic) ?? []
-    return known instanceof Map ? known : known.map((interest) => [interest.part, [interest]])
+  /** Calls `visit` for each part that the topic's readers depend on. */
+  forEachGroup(topic: string, visit: (part: AnyPart | undefined, group: Iterable<Each>) => void): void {
+    const known = this.topics.get(topic)
+    if (known instanceof Map) for (const [part, group] of known) visit(part, group instanceof Set ? group : [group])
+    else if (known) for (const interest of known) visit(interest.part, [interest])
   }
 
   wake(topic: string, cause: Cause, differs: (part: AnyPart) => boolean = () => true): void {
-    for (const [part, group] of this.groups(topic)) {
+    this.forEachGroup(topic, (part, group) => {
       if (part === undefined || differs(part)) for (const { reader } of group) reader.wake(cause)
-    }
+    })
   }
 
   private remove(topic: string, interest: Each): void {
     const known = this.topics.get(topic) ?? []
     if (known instanceof Map) {
       const group = known.get(interest.part)
-      if (group?.delete(interest) && group.size === 0) known.delete(interest.part)
+      const isLast = group instanceof Set ? group.delete(interest) && group.size === 0 : group === interest
+      if (isLast) known.delete(interest.part)
       if (known.size === 0) this.topics.delete(topic)
       return
     }
-    const others = known.filter((other) => other !== interest)
-    if (others.length > 0) this.topics.set(topic, others)
+    const place = known.indexOf(interest)
+    if (place < 0) return
+    if (known.length > 1) this.topics.set(topic, known.toSpliced(place, 1))
     else this.topics.delete(topic)
   }
 }
 
 function join<Each extends Interest>(groups: Groups<Each>, interest: Each): Groups<Each> {
-  getOrAdd(groups, interest.part, () => new Set<Each>()).add(interest)
+  const group = groups.get(interest.part)
+  if (group instanceof Set) group.add(interest)
+  else groups.set(interest.part, group === undefined ? interest : new Set([group, interest]))
   return groups
 }

@@ -13,6 +13,7 @@ import { anyKind } from '../../definitions/declarations.js'
 import type { Loader } from '../../definitions/loader.js'
 import type { Address, DerivedValue, Listing, Part, Query, View } from '../../definitions/view.js'
 import type { Kind } from '../../kinds/kind.js'
+import { appended, distinctBy, NONE } from '../../lists.js'
 import type { ServedResource } from '../../ports.js'
 import { selectorProblems } from '../../selectors.js'
 import { declarationsFor, type ReadWidth, RuleError, undeclaredRead } from '../rules.js'
@@ -35,11 +36,6 @@ const INTERRUPTION = new Error('A read ended this run. Do not catch this; use th
 const byPlace = ({ raw: one }: Entry, { raw: other }: Entry): number =>
   compareText(one.metadata.namespace ?? '', other.metadata.namespace ?? '') ||
   compareText(one.metadata.name, other.metadata.name)
-
-/** Watches may overlap. */
-const distinct = (entries: readonly Entry[]): Entry[] => [
-  ...new Map(entries.map((entry) => [qualifiedName(entry.raw.metadata), entry])).values(),
-]
 
 const pieceOf = <Whole, Piece>(whole: unknown, part: Part<Whole, Piece> | undefined): Piece =>
   part ? part(whole as Whole) : (whole as Piece)
@@ -134,7 +130,9 @@ export class RecordingView {
       const [found, unsubscribe] = source.store.list(scoped, { reader, part, decode: kind.decode })
       subscriptions.push(unsubscribe)
       trace?.found(source, questionOf(query), found)
-      entries = entries.length === 0 ? found : distinct([...entries, ...found])
+      // Watches may overlap.
+      entries =
+        entries.length === 0 ? found : distinctBy([...entries, ...found], ({ raw }) => qualifiedName(raw.metadata))
     }
     entries.sort(byPlace)
     reads.push({ type: 'list', kind, connection: this.connection, query, sources: opened.right, entries, part })
@@ -165,7 +163,8 @@ export class RecordingView {
     observation.subscriptions.push(cell.follow({ reader: observation.reader, part }))
     observation.reads.push({ type: 'derived', name: value.name, reads })
     observation.sensitive ||= sensitive
-    return E.map((whole) => pieceOf(whole, part))(this.valueOf(cell))
+    const whole = this.valueOf(cell)
+    return E.isLeft(whole) ? whole : E.right(pieceOf(whole.right, part))
   }
 
   tryLoad<Key, Value>(loader: Loader<Key, Value>, key: Key): Result<Value> {
@@ -219,12 +218,13 @@ export class RecordingView {
   }
 
   /** The ready watches that answer a read. One that is loading is noted as a miss, and answers nothing. */
-  private open(kind: Kind, place: ReadWidth, wakeOnFailure: boolean, most?: number): Result<Source[]> {
+  private open(kind: Kind, place: ReadWidth, wakeOnFailure: boolean, most?: number): Result<readonly Source[]> {
     const { observation, connection } = this
     const { limits } = this.world.runtime.settings
-    const ready: Source[] = []
+    let ready: readonly Source[] = NONE
     let failure = observation.distrusted?.get(kindId(kind, connection))
-    for (const declared of declarationsFor(observation.declarer, kind, connection, place, limits).slice(0, most)) {
+    const declarations = declarationsFor(observation.declarer, kind, connection, place, limits)
+    for (const declared of most === undefined ? declarations : declarations.slice(0, most)) {
       // No object has an empty name, and a watch by that name would be one of the whole kind.
       if (declared.byName && !place.name) continue
       const width = declared.byName
@@ -236,7 +236,7 @@ export class RecordingView {
       observation.subscriptions.push(source.hold())
       if (wakeOnFailure || state.type !== 'ready')
         observation.subscriptions.push(source.followState(observation.reader))
-      if (state.type === 'ready') ready.push(source)
+      if (state.type === 'ready') ready = appended(ready, source)
       if (state.type === 'loading') observation.miss(source)
       if (state.type === 'failed') {
         failure = plainFailure(state.failure.reason, `${source.description} cannot be read: ${state.failure.message}`)

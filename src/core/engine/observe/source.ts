@@ -1,5 +1,6 @@
 import { isSameVersion } from '../../../effects/effect.js'
 import { type Connection, inCluster, qualifiedName, type RawObject } from '../../../effects/reference.js'
+import { afterDeleting } from '../../maps.js'
 import type { ApiFailure, Scope, ServedResource, WatchEvent } from '../../ports.js'
 import { describeScope } from '../../ports.js'
 import { matchesSelector } from '../../selectors.js'
@@ -56,7 +57,7 @@ export class Source {
   private announced = 'ready'
   private readonly idle: Timer
   private readonly stateReaders = new Dependents()
-  private readonly barriers = new Map<string, Barrier[]>()
+  private barriers = new Map<string, Barrier[]>()
 
   constructor(
     private readonly runtime: Runtime,
@@ -158,7 +159,7 @@ export class Source {
     const earlier = this.barriers.get(name)
     if (!earlier?.some((other) => other.waiter === waiter) && this.shows(name, expectation)) return
     const barrier = { source: this, expectation, listings: this.listings, waiter }
-    this.barriers.set(name, earlier ? earlier.concat(barrier) : [barrier])
+    this.barriers.set(name, earlier ? [...earlier, barrier] : [barrier])
     waiter.barriers ??= new Set()
     waiter.barriers.add(barrier)
   }
@@ -192,10 +193,11 @@ export class Source {
       const passes =
         isMoot(barrier) || (this.shows(name, expectation) && !left.some((other) => other.waiter === waiter))
       if (!passes) left.push(barrier)
-      else if (waiter.barriers?.delete(barrier) && waiter.barriers.size === 0) waiter.barriers = undefined
+      else if (waiter.barriers?.size === 1) waiter.barriers = undefined
+      else waiter.barriers?.delete(barrier)
     }
     if (left.length > 0) this.barriers.set(name, left)
-    else this.barriers.delete(name)
+    else this.barriers = afterDeleting(this.barriers, name)
     for (const { waiter } of waiting) waiter.reconsider()
   }
 

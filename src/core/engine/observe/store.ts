@@ -25,7 +25,7 @@ function wakeAffected(
   after: Entry | undefined,
   cause: Cause,
 ): void {
-  for (const [part, group] of dependents.groups(topic)) {
+  dependents.forEachGroup(topic, (part, group) => {
     let differs: boolean | undefined
     for (const { reader, query, decode } of group) {
       differs ??= !before || !after || readsDiffer(before, after, decode, part)
@@ -34,7 +34,7 @@ function wakeAffected(
       const is = isFound(query, after)
       if (was !== is || (is && differs)) reader.wake(cause)
     }
-  }
+  })
 }
 
 const NO_KEYS: readonly string[] = []

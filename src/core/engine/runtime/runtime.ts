@@ -1,5 +1,6 @@
 import type { Json } from '../../../effects/json.js'
 import { type Connection, connectionId } from '../../../effects/reference.js'
+import { afterDeleting } from '../../maps.js'
 import type { ApiReply, ApiRequest } from '../../ports.js'
 import type { CallCommand, CallResult, Command, EngineSettings, Notice, RequestCommand, Sender } from '../protocol.js'
 import { Limiter } from './limiter.js'
@@ -14,7 +15,7 @@ export class Runtime {
   readonly timers = new Timers()
   private outbox: Command[] = []
   private lastId = 0
-  private readonly unanswered = new Map<number, (answer: never) => void>()
+  private unanswered = new Map<number, (answer: never) => void>()
   private readonly requests: Limiter
   private readonly calls: Limiter
 
@@ -71,7 +72,7 @@ export class Runtime {
 
   answer(id: number, answer: ApiReply | CallResult): void {
     const resume = this.unanswered.get(id)
-    this.unanswered.delete(id)
+    this.unanswered = afterDeleting(this.unanswered, id)
     resume?.(answer as never)
   }
 

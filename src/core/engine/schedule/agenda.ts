@@ -19,7 +19,7 @@ export class Agenda {
   /** Failed runs since the key last recovered, or someone else woke it. */
   private unaidedFailures = 0
   private successes = 0
-  private plannedAt = 0
+  private plannedAt = Number.NEGATIVE_INFINITY
   private requeueAt?: number
   private retryAt?: number
   private resyncAt?: number

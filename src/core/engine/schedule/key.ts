@@ -1,6 +1,8 @@
 import { type Effect, flattenEffects, type WriteEffect } from '../../../effects/effect.js'
+import type { Writable } from '../../../effects/fields.js'
 import { type Connection, connectionId, type ObjectRef, type RawObject } from '../../../effects/reference.js'
 import type { EffectFailure } from '../../definitions/controller.js'
+import { afterDeleting } from '../../maps.js'
 import { Execution } from '../execute/execution.js'
 import { type Actor, type Applied, type Doubt, RunContext } from '../execute/run-context.js'
 import type { Failure } from '../observe/cell.js'
@@ -139,7 +141,7 @@ export class Key implements Reader, Actor {
     if (isChange) this.freshRuns = FRESH_RUNS
     const isRetry = isOwn && this.agenda.willRetry
     const priority = isRetry ? 'retry' : isChange || (isOwn && this.freshRuns > 0) ? 'fresh' : 'backlog'
-    this.due ??= { at, causes: [], priority }
+    this.due ??= { at, causes: [cause], priority }
     const { due } = this
     if (due.causes.length < MAX_CAUSES && !due.causes.includes(cause)) due.causes.push(cause)
     if (priority === 'fresh') this.promote(due)
@@ -202,7 +204,7 @@ export class Key implements Reader, Actor {
     const execution = new Execution(new RunContext(world, this), events, effects, observation.reads)
     spawn(execution.run(), (outcome) => {
       this.referee?.end()
-      this.finish(decision, observation, { results: execution.results, outcome })
+      this.finish(decision, observation, { results: execution.results.slice(), outcome })
     })
   }
 
@@ -224,7 +226,7 @@ export class Key implements Reader, Actor {
     })
     if (this.heard) for (const wakeUp of this.heard) this.weigh(wakeUp)
     this.heard = undefined
-    const step: Step = {
+    const step: Writable<Step> = {
       at: decision.at,
       dueAt: decision.dueAt,
       causes: decision.causes,
@@ -236,8 +238,8 @@ export class Key implements Reader, Actor {
       outcome,
       nextAt: this.agenda.nextAt,
       sensitive,
-      ...(decision.inputs && { inputs: decision.inputs }),
     }
+    if (decision.inputs) step.inputs = decision.inputs
     // They hold on to old versions of objects.
     observation.reads = []
     observation.trace = undefined
@@ -250,7 +252,7 @@ export class Key implements Reader, Actor {
   private rest(): void {
     this.freeWorker()
     this.phase = 'idle'
-    this.scheduler.running.delete(this)
+    this.scheduler.running = afterDeleting(this.scheduler.running, this)
     this.reconsider()
   }
 

@@ -17,7 +17,7 @@ export type Scheduler = {
   /** The last step of each key for which that step did not succeed. */
   readonly failing: Map<Key, Step>
   /** The keys whose runs are under way, and since when. */
-  readonly running: Map<Key, number>
+  running: Map<Key, number>
   /** Whether this process acts for a key. */
   owns(controller: string, key: ObjectRef): boolean
 }

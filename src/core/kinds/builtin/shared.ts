@@ -30,13 +30,13 @@ export type WithConditions = { conditions?: Open<Condition>[] }
 
 export type LoadBalancerStatus = Open<{ ingress?: Open<{ ip?: string; hostname?: string }>[] }>
 
-const ObjectOrNull = t.union([t.UnknownRecord, t.null])
+export const TRUSTED: t.Mixed = t.union([t.UnknownRecord, t.null])
 
 /**
  * Unlike a custom resource, a built-in object has been through the server's own Go types, so it cannot have a field
  * of the wrong type. Checking each field again would cost time on every version of every Pod, and find nothing.
  */
-export const trusted = <Fields>(): Codec<Fields> => ObjectOrNull as t.Mixed
+export const trusted = <Fields>(): Codec<Fields> => TRUSTED
 
 export const namespaced = { version: 'v1', scope: 'Namespaced', external: true } as const
 

@@ -1,4 +1,4 @@
-import type { Either } from 'fp-ts/lib/Either.js'
+import * as E from 'fp-ts/lib/Either.js'
 import { compareText, fieldOf, isJsonArray, isJsonObject, type Json } from '../../../index.js'
 import { attempt, PathProblem } from './problem.js'
 import type { Comparison, JsonPath, Operand, Slice, Step } from './syntax.js'
@@ -125,12 +125,6 @@ function follow(path: JsonPath, start: readonly Json[], spend: Spend): readonly 
   let values = start
   for (const step of path) {
     spend(values.length + 1)
-    const [only] = values
-    // Most paths are nothing but fields.
-    if (step.type === 'field' && only !== undefined && values.length === 1) {
-      values = fieldMatches(only, step.name)
-      continue
-    }
     values = Array.from(take(step, values, spend), (value) => {
       spend(1)
       return value
@@ -144,17 +138,27 @@ const TOO_LARGE = `gives more than ${LARGEST_RESULT} characters`
 
 function refuseLarge(matches: readonly Json[]): void {
   const spend = budget(LARGEST_RESULT, TOO_LARGE)
-  const isFlat = matches.every((match) => typeof match !== 'object')
-  for (const value of isFlat ? [matches, ...matches] : selfAndDescendants(matches)) {
+  for (const value of selfAndDescendants(matches)) {
     const text = isJsonObject(value) ? Object.keys(value).join() : typeof value === 'string' ? value : ''
     spend(text.length + 1)
   }
 }
 
+/** Most paths are nothing but fields that lead to a number or a short text, which can pass no limit. */
+function plainMatch(path: JsonPath, document: Json): Json | undefined {
+  let value: Json | undefined = document
+  for (const step of path) value = step.type === 'field' ? fieldOf(value, step.name) : undefined
+  const isSmall = typeof value === 'string' ? value.length < LARGEST_RESULT / 2 : typeof value !== 'object'
+  return isSmall ? value : undefined
+}
+
 /** Everything that the path matches. A missing key matches nothing. A problem reads on from "the path". */
-export const evaluateJsonPath = (path: JsonPath, document: Json): Either<string, readonly Json[]> =>
-  attempt(() => {
+export function evaluateJsonPath(path: JsonPath, document: Json): E.Either<string, readonly Json[]> {
+  const plain = plainMatch(path, document)
+  if (plain !== undefined) return E.right([plain])
+  return attempt(() => {
     const matches = follow(path, [document], budget(MOST_VISITS, TOO_LONG))
     refuseLarge(matches)
     return matches
   })
+}
