@@ -85,7 +85,7 @@ function lookUp(branch: Branch): Branch {
 }
 
 /** `place` is a hash of the path, so that equal parts of one object, such as its many `{}`, each have a slot. */
-function shareBranch(branch: Branch, place: number, depth: number): Branch {
+function shareMembers(branch: Branch, place: number, depth: number): void {
   let hash = place
   let size = 1
   if (Array.isArray(branch)) {
@@ -106,13 +106,16 @@ function shareBranch(branch: Branch, place: number, depth: number): Branch {
   }
   last.hash = hash
   last.size = size
-  return lookUp(branch)
 }
 
 function share(value: Json, place: number, depth: number): Json {
   if (typeof value === 'string') return shareText(value)
-  if (typeof value === 'object' && value !== null && depth < DEEPEST)
-    return shareBranch(value as Branch, place, depth + 1)
+  if (typeof value === 'object' && value !== null && depth < DEEPEST) {
+    shareMembers(value as Branch, place, depth + 1)
+    // No other has this version. Remembering it would only keep it, and the object around it, from being collected.
+    if (depth === 1 && 'resourceVersion' in value) last.size = LARGEST + 1
+    return lookUp(value as Branch)
+  }
   last.hash = typeof value === 'number' ? value | 0 : 1
   last.size = depth < DEEPEST ? 1 : LARGEST + 1
   return value
