@@ -77,6 +77,8 @@ export function patch<Observed extends KubeObject>(object: Observed, recipe: Rec
   return { type: 'patch', target: refOf(object), guard: guardOf(object), changes }
 }
 
+const NO_STATUS = Object.freeze({})
+
 /** As `patch`, through the status subresource. The draft is `{}` while the object has no status. */
 export function patchStatus<
   Observed extends KubeObject & { readonly status?: unknown },
@@ -86,14 +88,9 @@ export function patchStatus<
   recipe: (draft: Draft<NonNullable<Observed['status']>>) => Exactly<Returned, NonNullable<Observed['status']>>,
 ): Effect {
   type Status = NonNullable<Observed['status']>
-  if (object.status) return replaceStatus(object, cook(object.status as Status, recipe as Recipe<Status>))
-  // There is nothing to protect from the recipe, so it needs no proxy.
-  const draft = {}
-  const returned: unknown = recipe(draft as Draft<Status>) ?? draft
-  if (Object.keys(draft).length === 0) return replaceStatus(object, returned === draft ? object.status : returned)
-  // As immer refuses it. `(status) => (status.last = value)` would otherwise make that value the whole status.
-  if (returned !== draft) throw new Error('A recipe both edited its draft and returned a new value. Put it in braces.')
-  return replaceStatus(object, draft)
+  const before = (object.status ?? NO_STATUS) as Status
+  const after = cook(before, recipe as Recipe<Status>)
+  return replaceStatus(object, after === before ? object.status : after)
 }
 
 /** As `patchStatus`, for those who need no draft. */
