@@ -168,7 +168,7 @@ class Lifecycle implements Manager {
 
   private startCaches(): Driver {
     const { operator, connections, settings } = this.parts
-    const { workers, syncPeriod: resync, limits, handlerTimeout } = settings
+    const { workers, syncPeriod: resync, limits, handlerTimeout, longestDelay } = settings
     const log = stepLogger(this.context.logger)
     const onStep = (step: Step): void => {
       log(step)
@@ -179,7 +179,14 @@ class Lifecycle implements Manager {
       this.metrics.onStep(step, Math.min(step.at, Math.max(step.dueAt, assignedAt)))
     }
     this.driver = new Driver(operator, connections, {
-      settings: { workers, resync, limits, traces: this.recorder !== undefined, withhold: this.shadow?.withhold },
+      settings: {
+        workers,
+        resync,
+        limits,
+        longestDelay,
+        traces: this.recorder !== undefined,
+        withhold: this.shadow?.withhold,
+      },
       handlerTimeout,
       mayAct: ({ key }) => this.leadership?.mayAct(key) ?? false,
       onStep,

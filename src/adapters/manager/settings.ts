@@ -102,6 +102,7 @@ export function settingsOf(options: ManagerOptions<unknown>) {
     workers,
     syncPeriod,
     handlerTimeout,
+    longestDelay: options.requestTimeout === undefined ? defaultSettings.longestDelay : 2 * options.requestTimeout,
     stopTimeout,
     limits: limitsOf(options),
     record: options.record,

@@ -77,6 +77,8 @@ export type EngineSettings = {
   readonly backoff: { readonly base: number; readonly cap: number }
   /** How long an on-demand watch or a loader's entry outlives its last reader. */
   readonly linger: number
+  /** How long after it was given up on a write may still land. */
+  readonly longestDelay: number
   /** How often each key runs even if nothing changed; 0 is never. */
   readonly resync: number
   /** How many times in a row a run may find something that is not loaded yet. */
@@ -98,6 +100,8 @@ export const defaultSettings: EngineSettings = {
   maxInFlight: 64,
   backoff: { base: 10, cap: 1_000_000 },
   linger: 300_000,
+  // An API server gives a request a minute.
+  longestDelay: 60_000,
   resync: 0,
   maxRounds: 50,
 }

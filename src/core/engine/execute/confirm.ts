@@ -10,6 +10,7 @@ import { matchesQuery } from '../observe/store.js'
 import { all, type Task } from '../runtime/task.js'
 import type { EffectOutcome } from '../step.js'
 import { type Confirmable, scopesOf } from './confirmable.js'
+import { couldChange, stillPossible } from './late-writes.js'
 import { DONE, refused, stopped } from './outcomes.js'
 import type { RunContext } from './run-context.js'
 import type { Writer } from './writer.js'
@@ -45,6 +46,12 @@ export class Confirmation {
   ) {}
 
   *run(reads: readonly Confirmable[]): Task<EffectOutcome> {
+    const { actor, world } = this.context
+    const late = stillPossible(actor.lateWrites, world.runtime.now).find((write) =>
+      reads.some((read) => couldChange(write, read)),
+    )
+    if (late)
+      return stopped('conflict', 'LateWrite', `A write to ${describeRef(late.ref)} got no answer, and may still land`)
     const loads = reads.filter((read) => read.type === 'load')
     const groups = groupByRequest(reads.filter((read) => read.type !== 'load'))
     const outcomes = yield* all([...loads.map((read) => this.load(read)), ...groups.map((same) => this.objects(same))])

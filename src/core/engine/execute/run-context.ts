@@ -10,9 +10,10 @@ import type { Waiter } from '../observe/source.js'
 import type { Sender } from '../protocol.js'
 import type { Task } from '../runtime/task.js'
 import type { Cause } from '../step.js'
+import type { LateWrite } from './late-writes.js'
 
 /** A write that may or may not have landed. A create with a generated name has no name to look up. */
-export type Doubt = { readonly ref: ObjectRef; readonly generateName?: string }
+export type Doubt = { readonly ref: ObjectRef; readonly generateName?: string; readonly late?: LateWrite }
 
 /** An apply, and the version of the object that it left. */
 export type Applied = { readonly object: RawObject; readonly left: Guard }
@@ -24,6 +25,8 @@ export interface Actor extends Waiter {
   readonly isWebhook?: boolean
   /** By object id. */
   doubts?: Map<string, Doubt>
+  /** Its unanswered writes that may yet create an object. */
+  lateWrites?: readonly LateWrite[]
   /** By object and field manager, from the last run that applied anything. */
   applied?: Map<string, Applied>
   /** Its requests give way to those of fresh changes. */
@@ -89,10 +92,13 @@ export class RunContext {
   }
 
   /** Gives the failure if the doubt remains. */
-  *resolve({ ref, generateName }: Doubt): Task<ApiFailure | undefined> {
+  *resolve({ ref, generateName, late }: Doubt): Task<ApiFailure | undefined> {
     if (ref.name !== '') {
       const found = yield* this.lookAgain(ref)
-      return E.isLeft(found) ? found.left : undefined
+      if (E.isLeft(found)) return found.left
+      if (found.right && late?.onlyCreates)
+        this.actor.lateWrites = this.actor.lateWrites?.filter((each) => each !== late)
+      return undefined
     }
     const { apiVersion, kind, namespace, connection } = ref
     const listed = yield* this.list(connection, { apiVersion, kind, namespace, metadataOnly: true })

@@ -16,6 +16,7 @@ import { isAtLeast } from '../observe/versions.js'
 import { Limiter } from '../runtime/limiter.js'
 import type { Task } from '../runtime/task.js'
 import type { EffectOutcome } from '../step.js'
+import { lateWriteOf, stillPossible } from './late-writes.js'
 import { DONE, refused, SKIPPED, stopped } from './outcomes.js'
 import { type Aim, ONLY_IF_ABSENT, requestFor } from './requests.js'
 import type { Applied, RunContext } from './run-context.js'
@@ -179,16 +180,25 @@ export class Writer {
     return true
   }
 
+  private doubt(effect: WriteEffect, { target, guard }: Thread, failure: ApiFailure): void {
+    const { actor, world } = this.context
+    const { now, settings } = world.runtime
+    const generateName = 'object' in effect ? effect.object.metadata.generateName : undefined
+    const late = lateWriteOf(effect, guard, failure, now + settings.longestDelay)
+    if (late) actor.lateWrites = [...stillPossible(actor.lateWrites, now), late]
+    actor.doubts ??= new Map()
+    actor.doubts.set(objectId({ ...target, name: target.name || `${generateName}*` }), {
+      ref: target,
+      generateName,
+      late,
+    })
+  }
+
   private *explain(effect: WriteEffect, id: string, thread: Thread, failure: ApiFailure): Task<EffectOutcome> {
     const { context } = this
     const { target, guard } = thread
     if (failure.code === 0 || failure.code >= 500) {
-      const generateName = 'object' in effect ? effect.object.metadata.generateName : undefined
-      context.actor.doubts ??= new Map()
-      context.actor.doubts.set(objectId({ ...target, name: target.name || `${generateName}*` }), {
-        ref: target,
-        generateName,
-      })
+      this.doubt(effect, thread, failure)
       return refused('failed', failure)
     }
     if (failure.code === 404 && isRemoval(effect)) {

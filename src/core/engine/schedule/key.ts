@@ -4,6 +4,7 @@ import { type Connection, connectionId, type ObjectRef, type RawObject } from '.
 import type { EffectFailure } from '../../definitions/controller.js'
 import { afterDeleting } from '../../maps.js'
 import { Execution } from '../execute/execution.js'
+import type { LateWrite } from '../execute/late-writes.js'
 import { type Actor, type Applied, type Doubt, RunContext } from '../execute/run-context.js'
 import type { Failure } from '../observe/cell.js'
 import type { Reader } from '../observe/dependents.js'
@@ -35,6 +36,7 @@ export class Key implements Reader, Actor {
   yields = 0
   barriers?: Set<Barrier>
   doubts?: Map<string, Doubt>
+  lateWrites?: readonly LateWrite[]
   applied?: Map<string, Applied>
   /** Whether the requests of the run under way give way to those of fresh changes. */
   isBulk = false

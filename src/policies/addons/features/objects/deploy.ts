@@ -26,6 +26,10 @@ function needsRepair(claim: Claim): boolean {
   return site.isLocal && live === undefined
 }
 
+/** An apply that was held up on its way can land after its object would have been pruned. */
+const hasStrays = ({ owned, claims }: Survey, source: ObjectSource): boolean =>
+  sparing(staleAmong(owned, claims), source).stale.some(({ live }) => !live.terminating)
+
 /** Why not all that is wanted can be applied just now. */
 function obstacleIn({ problem, unserved }: Survey, claims: readonly Claim[]): State | undefined {
   if (problem) return problem.state
@@ -77,7 +81,7 @@ export function deployObjects(pass: Pass, source: ObjectSource): Work {
 
   const entry = entryOf(pass.summary, source.id)
   const isCurrent = entry?.status === 'Provisioned' && entry.hash === hash && !problem && unserved.length === 0
-  if (isCurrent && !claims.some(isContested)) {
+  if (isCurrent && !claims.some(isContested) && !hasStrays(found, source)) {
     const repairs = withUnmarked(claims.filter(needsRepair))
     if (!repairs.some(isContested)) {
       return { before: { status: 'Provisioned', hash }, effects: applyAll(repairs.filter(isWritable)), secret }

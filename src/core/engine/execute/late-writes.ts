@@ -1,0 +1,36 @@
+/**
+ * A write that got no answer may still be on its way. Most cannot land once their object has changed or gone, but one
+ * that creates can, and would then outlive a clean-up that had found nothing.
+ */
+import type { Guard, WriteEffect } from '../../../effects/effect.js'
+import { isSameKind, type ObjectRef } from '../../../effects/reference.js'
+import type { ApiFailure } from '../../ports.js'
+import type { Confirmable } from './confirmable.js'
+import { ONLY_IF_ABSENT } from './requests.js'
+
+export type LateWrite = {
+  readonly ref: ObjectRef
+  readonly until: number
+  /** It can only create, so if its object is there, it has landed. */
+  readonly onlyCreates: boolean
+}
+
+const GATEWAY_TIMEOUT = 504
+
+export function lateWriteOf(
+  effect: WriteEffect,
+  guard: Guard,
+  { code }: ApiFailure,
+  until: number,
+): LateWrite | undefined {
+  const mayCreate = effect.type === 'create' || (effect.type === 'apply' && !effect.subresource && !guard.uid)
+  if (!mayCreate || (code !== 0 && code !== GATEWAY_TIMEOUT)) return undefined
+  return { ref: effect.target, until, onlyCreates: effect.type === 'create' || guard === ONLY_IF_ABSENT }
+}
+
+export const stillPossible = (writes: readonly LateWrite[] | undefined, now: number): LateWrite[] =>
+  writes?.filter(({ until }) => now < until) ?? []
+
+/** In any cluster, since one cluster may be written through one connection and read through another. */
+export const couldChange = ({ ref }: LateWrite, read: Confirmable): boolean =>
+  read.type !== 'load' && isSameKind(read.kind, ref) && (read.type === 'list' || read.ref.name === ref.name)
