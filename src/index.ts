@@ -92,6 +92,7 @@ export {
   type Resource,
   untypedKind,
 } from './core/kinds/kind.js'
+export { distinctBy } from './core/lists.js'
 export type { ApiReply, ApiRequest, ServedResource } from './core/ports.js'
 export { childrenOf, ownChildren } from './core/recipes/children.js'
 export {

@@ -1,4 +1,5 @@
 import { writeFile } from 'node:fs/promises'
+import { distinctBy } from '../../core/lists.js'
 import { joinApiVersion } from '../../effects/reference.js'
 import { type FileFlags, readObjects } from '../input/objects.js'
 import { firstFew, print, warn } from '../output.js'
@@ -44,7 +45,7 @@ function chosen(all: readonly Described[], flags: ImportFlags): Described[] {
   // As with kubectl apply, the later of two definitions counts.
   const idOf = ({ definition }: Described) =>
     `${joinApiVersion(definition.group, definition.version)} ${definition.kind}`
-  return [...new Map(wanted.map((each) => [idOf(each), each])).values()]
+  return distinctBy(wanted, idOf)
 }
 
 export async function runImport(flags: ImportFlags): Promise<void> {

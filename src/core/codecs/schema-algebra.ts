@@ -2,7 +2,9 @@
  * A structural schema gives each place one type and one set of fields, so the members of a union or an intersection
  * have to be folded into a single schema.
  */
+
 import { canonicalJson, fieldOf, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../effects/json.js'
+import { distinctBy } from '../lists.js'
 
 export type Schema = JsonObject & {
   readonly type?: string
@@ -21,9 +23,7 @@ export const RULES = 'x-kubernetes-validations'
 /** Keywords whose lists add up, where any other keyword is replaced. */
 const CUMULATIVE = ['required', 'allOf', RULES]
 
-const distinct = <Value extends Json>(values: readonly Value[]): Value[] => [
-  ...new Map(values.map((value) => [canonicalJson(value), value])).values(),
-]
+const distinct = <Value extends Json>(values: readonly Value[]): Value[] => distinctBy(values, canonicalJson)
 
 const nonEmpty = <Item>(items: readonly Item[]): readonly Item[] | undefined => (items.length > 0 ? items : undefined)
 

@@ -1,6 +1,7 @@
 import { kindId } from '../../effects/reference.js'
 import type { Webhook } from '../admission/webhook.js'
 import type { Kind } from '../kinds/kind.js'
+import { distinctBy } from '../lists.js'
 import type { Controller } from './controller.js'
 import { anyKind, withDerivedReads } from './declarations.js'
 import type { Handler } from './handler.js'
@@ -63,7 +64,7 @@ export function defineOperator(definition: OperatorDefinition): Operator {
     controllers,
     webhooks,
     handlers: parts.flatMap((part) => part.handlers ?? []),
-    kinds: [...new Map(kinds.map((kind) => [`${kindId(kind)}|${kind.apiVersion}`, kind])).values()],
+    kinds: distinctBy(kinds, (kind) => `${kindId(kind)}|${kind.apiVersion}`),
   }
 }
 

@@ -3,6 +3,7 @@ import {
   Conditions,
   defineKind,
   described,
+  distinctBy,
   Integer,
   isTerminating,
   type ObjectOf,
@@ -89,9 +90,7 @@ export const listedBy = (idler: Idler): readonly Target[] =>
   isTerminating(idler) ? [] : (idler.spec.targetScalables ?? [])
 
 /** What it lists, then what it only holds a record of, each once. */
-export const targetsOf = (idler: Idler): Target[] => [
-  ...new Map([...listedBy(idler), ...recordsOf(idler)].map((target) => [targetId(target), target])).values(),
-]
+export const targetsOf = (idler: Idler): Target[] => distinctBy([...listedBy(idler), ...recordsOf(idler)], targetId)
 
 export const findTarget = <Item extends Target>(items: readonly Item[], target: Target): Item | undefined =>
   items.find((item) => targetId(item) === targetId(target))

@@ -1,4 +1,5 @@
 /** Holds a source, by a finalizer, until its last user has gone. */
+
 import * as E from 'fp-ts/lib/Either.js'
 import {
   addFinalizer,
@@ -7,6 +8,7 @@ import {
   type Controller,
   confirmReads,
   defineKeyedController,
+  distinctBy,
   type Effect,
   emitEvent,
   hasFinalizer,
@@ -30,7 +32,7 @@ import { describeCycle, describeUsers, recordsWith } from './uses.js'
 
 export const trackedKinds = (trackers: readonly Tracker[]): Kind[] => {
   const kinds = trackers.flatMap(({ kind, references }) => [kind, ...references.map((reference) => reference.kind)])
-  return [...new Map(kinds.map((kind) => [kindKey(kind), kind])).values()]
+  return distinctBy(kinds, kindKey)
 }
 
 type Use = {

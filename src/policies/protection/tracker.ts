@@ -5,6 +5,7 @@ import {
   controllerOf,
   create,
   describeRef,
+  distinctBy,
   type Effect,
   fieldOf,
   hasFinalizer,
@@ -110,8 +111,7 @@ function track(view: View, user: KubeObject, references: readonly Reference[]): 
       ? mention
       : { ...mention, ref: { ...mention.ref, namespace: undefined } },
   )
-  const distinct = new Map(mentions.map((mention) => [objectKey(mention.ref), mention]))
-  const results = [...distinct.values()].map((mention) => recordUse(view, user, mention))
+  const results = distinctBy(mentions, ({ ref }) => objectKey(ref)).map((mention) => recordUse(view, user, mention))
   return {
     effects: [independently(results.filter((result) => typeof result !== 'string'))],
     problems: results.filter((result) => typeof result === 'string'),

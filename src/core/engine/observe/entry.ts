@@ -11,6 +11,7 @@ import {
 } from '../../../effects/reference.js'
 import { describeFieldErrors } from '../../codecs/field-errors.js'
 import type { Kind } from '../../kinds/kind.js'
+import { distinctBy } from '../../lists.js'
 import { RuleError } from '../rules.js'
 import { type AnyPart, partDiffers } from './dependents.js'
 
@@ -64,7 +65,7 @@ export class Entry {
       if (E.isRight(decoded)) return [...keysOf(decoded.right)]
       const raw = deepFreeze(this.raw)
       const guessed = keysOf(withOrigin(raw, { raw, connection: this.connection, encode: () => raw }))
-      return [...new Map([...earlier, ...guessed].map((key) => [JSON.stringify(key), key])).values()]
+      return distinctBy([...earlier, ...guessed], (key) => JSON.stringify(key))
     } catch (error) {
       const mistake = error instanceof RuleError ? error.message : 'the function that gives its keys threw'
       report(this.problem(by) ?? `${describeRef(this.ref)}: ${mistake}`)

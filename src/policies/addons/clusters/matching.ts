@@ -1,4 +1,4 @@
-import { type Effect, emitEvent, type KubeObject, selectorProblems, type View } from '../../../index.js'
+import { distinctBy, type Effect, emitEvent, type KubeObject, selectorProblems, type View } from '../../../index.js'
 import { clusterKey } from '../kinds/names.js'
 import type { ProfileSpec } from '../kinds/spec.js'
 import { type Cluster, clusterIdOf, listClusters, readCluster } from './cluster.js'
@@ -39,6 +39,4 @@ export function chooseClusters(view: View, chooser: Chooser): Choice {
 export const isStaying = (cluster: Cluster): boolean => !cluster.terminating
 
 /** Each cluster once, where it first stands. */
-export const distinct = (clusters: readonly Cluster[]): Cluster[] => [
-  ...new Map(clusters.map((cluster) => [clusterKey(cluster), cluster])).values(),
-]
+export const distinct = (clusters: readonly Cluster[]): Cluster[] => distinctBy(clusters, clusterKey)

@@ -5,6 +5,7 @@ import {
   anyConnection,
   anyKind,
   type Connection,
+  distinctBy,
   type Index,
   isTerminating,
   type Kind,
@@ -159,7 +160,7 @@ export function listOwned(site: Site, kinds: readonly string[], mayBeForbidden =
   })
   const ours = owned.filter((live) => isOwnedBy(pass, live) && isForThisCluster(site, live))
   // Two versions of a kind show the same objects.
-  return [...new Map(ours.map((live) => [placeOf(live.ref), live])).values()]
+  return distinctBy(ours, ({ ref }) => placeOf(ref))
 }
 
 /** The object of this name, if any profile has marked it. */

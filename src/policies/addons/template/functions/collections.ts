@@ -1,3 +1,4 @@
+import { distinctBy } from '../../../../index.js'
 import { refuse } from '../error.js'
 import { type Budget, checkDepth } from '../limits.js'
 import { print } from '../printing/format.js'
@@ -105,7 +106,7 @@ export const collections: Functions = {
   prepend: fixed([list, anything], (items, item) => [item, ...items]),
   concat: variadic([], list, (lists) => nilIfEmpty(lists.flat())),
   reverse: fixed([list], (items) => items.toReversed()),
-  uniq: fixed([list], (items) => [...new Map(items.map((item) => [identityOf(item), item])).values()]),
+  uniq: fixed([list], (items) => distinctBy(items, identityOf)),
   without: variadic([list], anything, without),
   has: fixed([anything, anything], (item, items) =>
     list(items ?? [])
