@@ -5,7 +5,7 @@ import { findProgram } from '../test/support/binaries.js'
 import { type ControlPlane, eventually, startControlPlane } from '../test/support/control-plane.js'
 import { median, verdict } from './support/measure.js'
 
-const [OBJECTS, NAMESPACES, RUNS] = [10_000, 20, 3]
+const [OBJECTS, NAMESPACES, RUNS] = [10_000, 20, 7]
 
 const RECKON = 'dist/cli/main.js'
 

@@ -104,9 +104,10 @@ export class Rehearsal implements Loading {
   present({ given: all, entries, settlement }: Played, refusals?: Refusals): Plan {
     const { simulation, clusters } = this
     const { steps } = simulation
+    const { brief } = this.options
     const given = new Map(all.map((each) => [objectId(each.ref), each]))
     const secrecy = new Secrecy(steps, this.showSecrets)
-    const timeline = new Timeline(secrecy, new Set(given.keys()), refusals)
+    const timeline = new Timeline(secrecy, new Set(given.keys()), { refusals, brief })
     for (const entry of entries) {
       if (entry.type !== 'notice') timeline.add(entry)
       else if (entry.level === 'warn') this.warn(entry.message)
@@ -120,7 +121,10 @@ export class Rehearsal implements Loading {
       until: simulation.now,
       timeline: timeline.entries,
       counts: timeline.counts,
-      objects: resultingObjects(simulation, { clusters, given, listed: timeline.listed }, secrecy),
+      objects:
+        brief && !secrecy.hidesCopies
+          ? []
+          : resultingObjects(simulation, { clusters, given, listed: timeline.listed }, secrecy),
       warnings: [...this.warnings],
       unknowns: this.unknowns.all,
     }

@@ -28,6 +28,10 @@ export class Secrecy {
     this.tainted = new Set(steps.filter(({ sensitive }) => sensitive).flatMap((step) => writtenBy(step).map(idInPlan)))
   }
 
+  get hidesCopies(): boolean {
+    return !this.showSecrets && this.tainted.size > 0
+  }
+
   step<Shown extends Step>(step: Shown): Shown {
     return this.showSecrets ? step : redactStep(step)
   }

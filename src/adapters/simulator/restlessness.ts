@@ -19,7 +19,9 @@ export class Restlessness {
   private steps = 0
   private stepsNow = 0
   private excessRuns = 0
-  private readonly runsNow = new Map<string, RestlessKey>()
+  private runsNow = new Map<string, RestlessKey>()
+  /** Active steps of this instant. They are seldom so many that it matters whose they are. */
+  private uncounted: SimulatedStep[] = []
   private last?: SimulatedStep
 
   constructor(
@@ -35,28 +37,35 @@ export class Restlessness {
       this.populationNow = this.population() - this.fetched()
       this.stepsNow = 0
       this.excessRuns = 0
-      this.runsNow.clear()
+      this.runsNow = new Map()
+      this.uncounted = []
     }
     this.steps++
     this.stepsNow++
     this.last = step
-    if (!isActive(step)) return
-    const id = runId(step)
-    const runs = (this.runsNow.get(id)?.runs ?? 0) + 1
-    this.runsNow.set(id, { controller: step.controller, key: step.key, runs })
-    if (runs > ORDINARY_RUNS) this.excessRuns++
+    if (isActive(step)) this.uncounted.push(step)
   }
 
   /** The keys to blame, busiest first, once the limit is passed. */
   get verdict(): RestlessKey[] | undefined {
     const { last } = this
     const allowance = 200 + 3 * (this.populationNow + this.fetched())
-    // The second limit is for an operator that makes ever new keys, none of which runs often.
-    const isOver = this.excessRuns > allowance || this.stepsNow > 20_000 + 10 * allowance || this.steps > this.maxSteps
-    if (!isOver || last === undefined) return undefined
+    // The first limit is for an operator that makes ever new keys, none of which runs often.
+    const hasTooManySteps = this.stepsNow > 20_000 + 10 * allowance || this.steps > this.maxSteps
+    if (hasTooManySteps || this.excessRuns + this.uncounted.length > allowance) this.countByKey()
+    if (!(hasTooManySteps || this.excessRuns > allowance) || last === undefined) return undefined
     const busy = [...this.runsNow.values()].filter(({ runs }) => runs > ORDINARY_RUNS)
     return busy.length > 0
       ? busy.sort((one, other) => other.runs - one.runs)
       : [{ controller: last.controller, key: last.key, runs: 1 }]
+  }
+
+  private countByKey(): void {
+    for (const step of this.uncounted.splice(0)) {
+      const id = runId(step)
+      const runs = (this.runsNow.get(id)?.runs ?? 0) + 1
+      this.runsNow.set(id, { controller: step.controller, key: step.key, runs })
+      if (runs > ORDINARY_RUNS) this.excessRuns++
+    }
   }
 }

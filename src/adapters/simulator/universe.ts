@@ -2,6 +2,7 @@ import type { Outside } from '../../core/definitions/handler.js'
 import type { Operator } from '../../core/definitions/operator.js'
 import type { CallResult } from '../../core/engine/protocol.js'
 import { crdsOf } from '../../core/kinds/crd.js'
+import { afterRemoving } from '../../core/maps.js'
 import type { Connection, RawObject } from '../../effects/reference.js'
 import type { Backing } from './backing.js'
 import { clusterNameOf } from './cluster-name.js'
@@ -38,7 +39,7 @@ export class Universe {
   readonly webhooks = new SimulatedWebhooks(this)
   private readonly unreachable: Set<string | undefined>
   /** The servers that may have housekeeping to do at `restedAt`, so that a step does not visit a whole fleet. */
-  private readonly stirred = new Set<ApiServer>()
+  private stirred = new Set<ApiServer>()
   private restedAt?: number
   private readonly changeListeners = new Set<(change: Change) => void>()
   private readonly clusterListeners = new Set<(cluster: string | undefined) => void>()
@@ -109,13 +110,15 @@ export class Universe {
     if (this.servers.get(undefined)?.housekeep()) return true
     for (const server of this.stirred) {
       if (server.housekeep()) return true
-      this.stirred.delete(server)
+      this.stirred = afterRemoving(this.stirred, server)
     }
     return false
   }
 
   get nextDeadline(): number {
-    return Math.min(...[...this.servers.values()].map((server) => server.nextDeadline() ?? Number.POSITIVE_INFINITY))
+    let next = Number.POSITIVE_INFINITY
+    for (const server of this.servers.values()) next = Math.min(next, server.nextDeadline() ?? next)
+    return next
   }
 
   private adopt(cluster: string | undefined, server: ApiServer): void {

@@ -119,7 +119,18 @@ export async function runPlan(flags: PlanFlags): Promise<void> {
   )
   const places = written.map(({ place }) => place)
   const progress = progressOn(process.stderr)
-  const options = { objects, places, now, advance, deletions, showSecrets, serverDryRun, onProgress: progress.show }
+  const brief = flags.output === 'text' && flags.why === undefined && !flags.explain
+  const options = {
+    brief,
+    objects,
+    places,
+    now,
+    advance,
+    deletions,
+    showSecrets,
+    serverDryRun,
+    onProgress: progress.show,
+  }
   const result = await (live?.plan ?? plan)(operator, options).finally(progress.end)
 
   // The exit code first: the reader may close the pipe, which ends the process.

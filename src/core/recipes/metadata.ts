@@ -2,10 +2,13 @@ import { sha256 } from '@noble/hashes/sha2.js'
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js'
 import { canonicalJson, type Json } from '../../effects/json.js'
 import type { KubeObject, OwnerReference } from '../../effects/reference.js'
+import { remembering } from '../../effects/remembering.js'
 import { slugOf } from '../names.js'
 
+const timeOf = remembering((text: string) => Date.parse(text))
+
 /** Milliseconds since 1970. */
-export const createdAt = (object: KubeObject): number => Date.parse(object.metadata.creationTimestamp ?? '')
+export const createdAt = (object: KubeObject): number => timeOf(object.metadata.creationTimestamp ?? '')
 
 /** Every stored object has one, which tells it from an earlier or later object of the same name. */
 export function uidOf({ kind, metadata: { name, uid } }: KubeObject): string {

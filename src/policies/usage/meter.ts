@@ -125,7 +125,7 @@ function catchUp(facts: Facts, object: Tracked, since: number): Effect[] {
 
 function createOngoing(facts: Facts, object: Tracked, period: Interval): Effect[] {
   const record = newRecord(facts, period, openSpec(facts, object, period))
-  return [create(record), ...markOngoing(record), wakeAfter(period.end)]
+  return [create(record), patchStatus(record, () => ({ phase: 'Ongoing' })), wakeAfter(period.end)]
 }
 
 function createCompleted(facts: Facts, object: Tracked, period: Interval): Effect[] {

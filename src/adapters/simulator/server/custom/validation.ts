@@ -123,11 +123,11 @@ function objectCheck(schema: Schema): Check<JsonObject> {
     ...(schema['x-kubernetes-embedded-resource'] ? ['apiVersion', 'kind'] : []),
     ...(schema.required ?? []),
   ]
+  const isCounted = minProperties > 0 || Number.isFinite(maxProperties)
   const named = new Map(Object.entries(properties).map(([field, inner]) => [field, checkOf(inner ?? {})]))
   const checkOther = typeof additionalProperties === 'object' ? checkOf(additionalProperties) : undefined
   return (object, old, findings) => {
-    let count = 0
-    for (const _field in object) count++
+    const count = isCounted ? Object.keys(object).length : 0
     if (count < minProperties) findings.broken(count, `should have at least ${minProperties} properties`)
     if (count > maxProperties) findings.add(fieldIs.tooMany(findings.path, count, maxProperties))
     for (const field in object) {

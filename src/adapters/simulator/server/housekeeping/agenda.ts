@@ -65,6 +65,7 @@ export class Agenda {
   }
 
   runNext(now: number, perform: (task: Task) => boolean): boolean {
+    if (!this.hasDue(now)) return false
     if (this.next === this.queue.length) this.refill(now)
     const task = this.queue[this.next]
     if (task === undefined) return false

@@ -106,7 +106,7 @@ export function withEntries(object: RawObject, entries: readonly Entry[]): RawOb
     }
     sorted[place] = entry
   }
-  return withMetadata(object, { managedFields: unlessEmpty(sorted) })
+  return withMetadata(object, { managedFields: unlessEmpty(sorted.slice()) })
 }
 
 function entryFor(writer: Writer, operation: Entry['operation'], apiVersion: string, fieldsV1?: FieldSet): Entry {
