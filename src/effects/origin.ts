@@ -16,9 +16,13 @@ export type Origin = {
 // Registered, so that objects keep their origin between two copies of this package.
 const ORIGIN = Symbol.for('kube-reckon.origin')
 
-/** A shallow copy that knows its origin. The mark is not enumerable, so comparisons and JSON do not see it. */
+/** Tells a new object its origin. The mark is not enumerable, so comparisons and JSON do not see it. */
+export const markOrigin = <Decoded extends KubeObject>(object: Decoded, origin: Origin): Decoded =>
+  Object.defineProperty(object, ORIGIN, { value: origin })
+
+/** A shallow copy that knows its origin. */
 export const withOrigin = <Decoded extends KubeObject>(object: Decoded, origin: Origin): Decoded =>
-  Object.defineProperty(spread(object, {}), ORIGIN, { value: origin })
+  markOrigin(spread(object, {}), origin)
 
 const asWritten = (object: KubeObject): RawObject => toJson(object) as RawObject
 

@@ -100,11 +100,34 @@ export const kindId = ({ apiVersion, kind }: TypeRef, connection?: Connection): 
 export const isSameKind = (one: TypeRef, other: TypeRef): boolean =>
   one.kind === other.kind && (one.apiVersion === other.apiVersion || groupOf(one) === groupOf(other))
 
-/** `namespace/name`, or the name alone outside a namespace. */
-export const qualifiedName = ({ namespace, name }: { readonly namespace?: string; readonly name: string }): string =>
-  namespace ? `${namespace}/${name}` : name
+/**
+ * The last ids made with each name. One write looks its object up a dozen times, and a map takes five times as long
+ * over a string that has just been put together as over one that it has seen.
+ */
+const lastIdsOf = remembering((name: string) => ({ namespace: '', qualifiedName: name, kindId: '', objectId: '' }))
 
-export const objectId = (ref: ObjectRef): string => `${kindId(ref, ref.connection)}|${qualifiedName(ref)}`
+type Place = { readonly namespace?: string; readonly name: string }
+
+function idsAt({ namespace, name }: Place): ReturnType<typeof lastIdsOf> {
+  const ids = lastIdsOf(name)
+  if (ids.namespace === (namespace || '')) return ids
+  ids.namespace = namespace || ''
+  ids.qualifiedName = namespace ? `${namespace}/${name}` : name
+  ids.kindId = ''
+  return ids
+}
+
+/** `namespace/name`, or the name alone outside a namespace. */
+export const qualifiedName = (place: Place): string => (place.namespace ? idsAt(place).qualifiedName : place.name)
+
+export function objectId(ref: ObjectRef): string {
+  const [ids, kind] = [idsAt(ref), kindId(ref, ref.connection)]
+  if (ids.kindId !== kind) {
+    ids.kindId = kind
+    ids.objectId = `${kind}|${ids.qualifiedName}`
+  }
+  return ids.objectId
+}
 
 export const isSameObject = (one: ObjectRef, other: ObjectRef): boolean =>
   one.name === other.name &&

@@ -17,7 +17,6 @@ import { Observer } from './observe/observer.js'
 import type { ReadRecord } from './observe/reads.js'
 import { type Barrier, isBehind } from './observe/source.js'
 import { RuleError, refuseAsync } from './rules.js'
-import { spawn } from './runtime/task.js'
 import { newTimer } from './runtime/timers.js'
 import type { Explained } from './step.js'
 
@@ -89,7 +88,7 @@ export class Review implements Reader, Actor {
     const { effects = [] } = verdict
     this.phase = 'running'
     if (this.sensitive) taint(world, effects)
-    spawn(new Execution(new RunContext(world, this), this.events, effects, observation.reads).run(), (outcome) => {
+    new Execution(new RunContext(world, this), this.events, effects, observation.reads).start((outcome) => {
       if (this.phase === 'answered') return
       if ('message' in outcome) this.fail(outcome)
       else if (outcome.type === 'done') this.finish(responseTo(verdict))

@@ -4,7 +4,7 @@ import { ObjectMetaCodec } from '../../effects/codecs.js'
 import type { Frozen } from '../../effects/draft.js'
 import { spread } from '../../effects/fields.js'
 import { deepFreeze, toJson } from '../../effects/json.js'
-import { type Origin, refOf, withOrigin } from '../../effects/origin.js'
+import { markOrigin, type Origin, refOf, withOrigin } from '../../effects/origin.js'
 import {
   type Connection,
   describeRef,
@@ -128,7 +128,7 @@ function kindOf<Decoded extends KubeObject, Name extends string>(
 ): Kind<Decoded, Name> {
   function make(fields: Fresh<Decoded>, { connection }: { readonly connection?: Connection } = {}): Decoded {
     const object = { apiVersion, kind, ...fields, metadata: { name: '', ...fields.metadata } }
-    return withOrigin(object, { raw: toJson(encode(object)) as RawObject, connection, encode }) as KubeObject as Decoded
+    return markOrigin(object, { raw: toJson(encode(object)) as RawObject, connection, encode }) as KubeObject as Decoded
   }
   return { apiVersion, kind, definition, metadataOnly, decode: decode as Kind<Decoded>['decode'], make }
 }

@@ -3,7 +3,7 @@ import { describeEffect } from '../../../effects/describe.js'
 import { type CustomEffect, type Effect, isWrite, type SingleEffect } from '../../../effects/effect.js'
 import { loadId } from '../observe/loads.js'
 import type { ReadRecord } from '../observe/reads.js'
-import { all, type Task } from '../runtime/task.js'
+import { all, spawn, type Task } from '../runtime/task.js'
 import type { Cause, EffectOutcome, EffectResult, StepOutcome } from '../step.js'
 import { Confirmation } from './confirm.js'
 import { readsToConfirm } from './confirmable.js'
@@ -33,8 +33,11 @@ export class Execution {
     this.writer = new Writer(context, effects)
   }
 
-  *run(): Task<StepOutcome> {
-    if (yield* this.sequence(this.effects)) return { type: 'done' }
+  start(done: (outcome: StepOutcome) => void): void {
+    spawn(this.sequence(this.effects), (hasSucceeded) => done(hasSucceeded ? { type: 'done' } : this.failure()))
+  }
+
+  private failure(): StepOutcome {
     const failures = this.results.filter(isFailure)
     // A retry would only find that the withheld effects have still not happened.
     const isFutile = this.results.some(isWithheld)

@@ -109,18 +109,18 @@ export class Cache {
   /** In any namespace, since that of a reference or a watch means nothing if the kind turns out to have none. */
   private covering(ref: ObjectRef): readonly Source[] {
     const byName = this.ofKind(ref, ref.connection)?.within
-    const ofAnyName = withThoseOfKind(NONE, byName?.get(''), ref)
-    return ref.name ? withThoseOfKind(ofAnyName, byName?.get(ref.name), ref) : ofAnyName
+    const found: Source[] = []
+    addThoseOfKind(found, byName?.get(''), ref)
+    if (ref.name) addThoseOfKind(found, byName?.get(ref.name), ref)
+    return found
   }
 }
 
-function withThoseOfKind(others: readonly Source[], shelf: Shelves | undefined, kind: TypeRef): readonly Source[] {
-  if (shelf === undefined) return others
-  const found = others.slice()
+function addThoseOfKind(found: Source[], shelf: Shelves | undefined, kind: TypeRef): void {
+  if (shelf === undefined) return
   for (const { sources } of shelf.within.values()) {
     for (const source of sources) if (isSameKind(source.scope, kind)) found.push(source)
   }
-  return found
 }
 
 export const expectationOf = ({ metadata: { resourceVersion = '', labels } }: RawObject): Expectation => ({

@@ -25,12 +25,12 @@ export function* all<Result>(tasks: readonly Task<Result>[]): Task<Result[]> {
   const results: Result[] = []
   let unfinished = tasks.length
   let allDone = (): void => {}
-  for (const [at, task] of tasks.entries()) {
+  tasks.forEach((task, at) => {
     spawn(task, (result) => {
       results[at] = result
       if (--unfinished === 0) allDone()
     })
-  }
+  })
   if (unfinished > 0)
     yield* suspend<void>((resume) => {
       allDone = resume

@@ -204,7 +204,7 @@ export class Key implements Reader, Actor {
     }
     this.referee?.begin(effects)
     const execution = new Execution(new RunContext(world, this), events, effects, observation.reads)
-    spawn(execution.run(), (outcome) => {
+    execution.start((outcome) => {
       this.referee?.end()
       this.finish(decision, observation, { results: execution.results.slice(), outcome })
     })
