@@ -1,13 +1,10 @@
 import { pino } from 'pino'
+import type { LogLevel } from './log-levels.js'
 
 type Log = (fields: object, message: string) => void
 
 /** The part of a pino logger that Reckon uses. */
 export type Logger = { readonly debug: Log; readonly info: Log; readonly warn: Log; readonly error: Log }
-
-export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const
-
-export type LogLevel = (typeof LOG_LEVELS)[number]
 
 /** One JSON object a line, on stderr. */
 export const defaultLogger = (name: string, level: LogLevel): Logger =>
