@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url'
 import { annotationOf, clustersOf } from '../../adapters/plan/annotations.js'
 import { plan } from '../../adapters/plan/plan.js'
-import type { Deletion, Plan, UnsettledKey } from '../../adapters/plan/types.js'
+import type { Deletion, Plan, PlanProgress, UnsettledKey } from '../../adapters/plan/types.js'
 import { causalChain } from '../../adapters/plan/why.js'
 import type { Operator } from '../../core/definitions/operator.js'
 import { REDACTED_MARK } from '../../core/engine/redact.js'
@@ -16,6 +16,7 @@ import { FORMATS, text } from './formats.js'
 import { LIVE_SETTINGS } from './live-flags.js'
 import { progressOn } from './progress.js'
 import type { TextOptions } from './text.js'
+import { tuneForLargePlan } from './tuning.js'
 import { matcherFor, type Named } from './why.js'
 
 const PROPAGATIONS = { background: 'Background', foreground: 'Foreground', orphan: 'Orphan' } as const
@@ -119,6 +120,10 @@ export async function runPlan(flags: PlanFlags): Promise<void> {
   )
   const places = written.map(({ place }) => place)
   const progress = progressOn(process.stderr)
+  const onProgress = (news: PlanProgress): void => {
+    tuneForLargePlan(news)
+    progress.show(news)
+  }
   const brief = flags.output === 'text' && flags.why === undefined && !flags.explain
   const options = {
     brief,
@@ -129,7 +134,7 @@ export async function runPlan(flags: PlanFlags): Promise<void> {
     deletions,
     showSecrets,
     serverDryRun,
-    onProgress: progress.show,
+    onProgress,
   }
   const result = await (live?.plan ?? plan)(operator, options).finally(progress.end)
 
