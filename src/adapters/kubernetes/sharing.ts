@@ -26,6 +26,10 @@ const DEEPEST = 1000
 
 const texts = new Array<string | undefined>(SLOTS).fill(undefined)
 const branches = new Array<Branch | undefined>(SLOTS).fill(undefined)
+const hashes = new Int32Array(SLOTS)
+
+/** Each field's name and then its value, for the branches that have been compared. A list is far quicker to read. */
+const members = new Array<readonly Json[] | undefined>(SLOTS).fill(undefined)
 
 /** The last object to use each branch. None gets one twice: a `structuredClone` would then tie the two places. */
 const takenBy = new Float64Array(SLOTS)
@@ -56,13 +60,20 @@ function shareText(text: string): string {
 }
 
 /** Members are shared before their branch is, so equal ones are identical. The order of fields counts. */
-function hasSameMembers(fresh: Branch, known: Branch): boolean {
+function hasSameMembers(fresh: Branch, known: Branch, slot: number): boolean {
   if (Array.isArray(fresh)) return Array.isArray(known) && hasSameItems(fresh, known)
   if (Array.isArray(known)) return false
-  const fields = Object.keys(known)
-  let count = 0
-  for (const field in fresh) if (fields[count++] !== field || fresh[field] !== known[field]) return false
-  return count === fields.length
+  members[slot] ??= membersOf(known)
+  const expected = members[slot]
+  let at = 0
+  for (const field in fresh) if (expected[at++] !== field || expected[at++] !== fresh[field]) return false
+  return at === expected.length
+}
+
+function membersOf(fields: Fields): Json[] {
+  const list: Json[] = []
+  for (const field in fields) list.push(field, fields[field] ?? null)
+  return list.slice()
 }
 
 function hasSameItems(fresh: readonly Json[], known: readonly Json[]): boolean {
@@ -76,8 +87,10 @@ function lookUp(branch: Branch): Branch {
     if (takenBy[slot] === objects) continue
     takenBy[slot] = objects
     const known = branches[slot]
-    if (known !== undefined && hasSameMembers(branch, known)) return known
+    if (known !== undefined && hashes[slot] === last.hash && hasSameMembers(branch, known, slot)) return known
     branches[slot] = branch
+    hashes[slot] = last.hash
+    members[slot] = undefined
     break
   }
   Object.freeze(branch)
