@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import { join } from 'node:path'
 import { findProgram } from '../test/support/binaries.js'
 import { type ControlPlane, eventually, startControlPlane } from '../test/support/control-plane.js'
-import { median, verdict } from './support/measure.js'
+import { alternate, compare } from './support/compare.js'
 
 const [OBJECTS, NAMESPACES, RUNS] = [10_000, 20, 7]
 
@@ -34,7 +34,7 @@ async function fill(cluster: ControlPlane): Promise<void> {
 }
 
 /** From the start of the process to its end, with its whole output read. */
-async function secondsOf(program: string, args: string[], ending: RegExp): Promise<number> {
+async function timeOf(program: string, args: string[], ending: RegExp) {
   const start = performance.now()
   const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'ignore'] })
   let tail = ''
@@ -43,7 +43,7 @@ async function secondsOf(program: string, args: string[], ending: RegExp): Promi
   })
   const [code] = await once(child, 'close')
   if (code !== 0 || !ending.test(tail)) throw new Error(`${args.join(' ')} exited with ${code} after: ${tail}`)
-  return (performance.now() - start) / 1000
+  return { seconds: (performance.now() - start) / 1000 }
 }
 
 export async function run(): Promise<void> {
@@ -62,14 +62,13 @@ export async function run(): Promise<void> {
       ...kubeconfig,
     ]
     const plan = [RECKON, 'plan', '--live', '--policy', 'usage', ...kubeconfig]
-    const [gets, plans]: [number[], number[]] = [[], []]
-    for (let round = 0; round < RUNS; round++) {
-      gets.push(await secondsOf(findProgram('kubectl') ?? 'kubectl', get, /"kind": "List"/))
-      plans.push(await secondsOf(process.execPath, plan, new RegExp(`Plan: ${OBJECTS} to create`)))
-    }
-    const [ours, theirs] = [median(plans), median(gets)]
-    const sides = `${ours.toFixed(2)} s, and kubectl get -o json ${theirs.toFixed(2)} s`
-    verdict(`A live plan that meters 10,000 Deployments takes ${sides}; ratio`, ours / theirs, { atMost: 1 })
+    const results = await alternate(RUNS, {
+      Reckon: () => timeOf(process.execPath, plan, new RegExp(`Plan: ${OBJECTS} to create`)),
+      kubectl: () => timeOf(findProgram('kubectl') ?? 'kubectl', get, /"kind": "List"/),
+    })
+    compare(results, 'kubectl', 'seconds', 'Seconds to plan the metering of 10,000 Deployments, or to get them', {
+      atMost: 1,
+    })
   } finally {
     await cluster.stop()
   }

@@ -7,7 +7,7 @@ import { Driver } from '../dist/adapters/kubernetes/driver.js'
 import apps, { App } from '../examples/apps/operator.js'
 import { installPrograms } from '../test/support/binaries.js'
 import { startControlPlane } from '../test/support/control-plane.js'
-import { median, verdict } from './support/measure.js'
+import { median, summary, verdict } from './support/measure.js'
 
 const WARM_UP = 5
 
@@ -91,12 +91,14 @@ export async function run(): Promise<void> {
     }
     await real.close()
 
-    const [simulated, served] = [0, 1].map((side) => median(rounds.map((round) => round[side].milliseconds)))
+    const [simulated, served] = [0, 1].map((side) => rounds.map((round) => round[side].milliseconds))
     const writes = rounds[0].map((side) => side.writes).join(' and ')
     console.log(`${story.length} acts; the operator's writes in the simulator and on the server: ${writes}`)
-    verdict(`Simulator ${simulated.toFixed(1)} ms, server ${served.toFixed(0)} ms; times faster`, served / simulated, {
+    const ratio = median(served) / median(simulated)
+    verdict(`Milliseconds: simulator ${summary(simulated)}, server ${summary(served)}; times faster`, ratio, {
       atLeast: 40,
     })
+    verdict('Times faster', ratio, { atLeast: 100 })
   } finally {
     await cluster.stop()
   }

@@ -1,7 +1,7 @@
 /** `reckon plan` on the README's example, beside a Node that does nothing. Reckon keeps no cache between runs. */
 import { spawnSync } from 'node:child_process'
 import { readFileSync } from 'node:fs'
-import { median, verdict } from './support/measure.js'
+import { median, summary, verdict } from './support/measure.js'
 
 const ROUNDS = 31
 
@@ -15,16 +15,15 @@ function timeOf(args: readonly string[]): number {
   return performance.now() - start
 }
 
-function summary(times: readonly number[]): string {
-  const [least, most] = [Math.min(...times), Math.max(...times)]
-  return `${median(times).toFixed(0)} ms (${least.toFixed(0)} to ${most.toFixed(0)})`
-}
-
 export function run(): void {
   const rounds = Array.from({ length: ROUNDS }, () => ({
     node: timeOf(['-e', '0']),
     plan: timeOf(['dist/cli/main.js', ...example.split(' ')]),
   }))
   const [node, plan] = [rounds.map((round) => round.node), rounds.map((round) => round.plan)]
-  verdict(`reckon plan ${summary(plan)}, node -e 0 ${summary(node)}; ratio`, median(plan) / median(node), { atMost: 6 })
+  verdict(
+    `Milliseconds: reckon plan ${summary(plan)}, node -e 0 ${summary(node)}; ratio`,
+    median(plan) / median(node),
+    { atMost: 6 },
+  )
 }

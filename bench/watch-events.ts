@@ -11,7 +11,7 @@ import { alternate, compare, scaled } from './support/compare.js'
 import { createJobs, finish } from './support/jobs.js'
 
 /** Each batch changes every Job once, and is dealt with before the next, so that no two events share a run. */
-const [ROUNDS, JOBS, WARM_UP, BATCHES] = [3, 500, 20, scaled(40)]
+const [ROUNDS, JOBS, WARM_UP, BATCHES] = [9, 500, 20, scaled(40)]
 
 /** The Jobs finish and start again by turns. */
 function batchesOf(started: object[], finished: object[]): string[] {

@@ -1,4 +1,4 @@
-import { figure, median, type Target, verdict } from './measure.js'
+import { figure, median, summary, type Target, verdict } from './measure.js'
 
 const SCALE = Number(process.env.BENCH_SCALE ?? 1)
 if (!(SCALE > 0)) throw new Error('BENCH_SCALE must be a number above 0, such as 0.1')
@@ -29,8 +29,6 @@ export function compare<Side extends string, Measure extends string>(
   target?: Target,
 ): void {
   const [ours, theirs] = [results.Reckon, results[peer]].map((runs) => runs.map((run) => run[measure]))
-  const summary = (values: number[]) =>
-    `${figure(median(values))} (${figure(Math.min(...values))} to ${figure(Math.max(...values))})`
   const line = `${label}: Reckon ${summary(ours)}, ${peer} ${summary(theirs)}; ratio`
   const ratio = median(ours) / median(theirs)
   if (target) verdict(line, ratio, target)

@@ -1,7 +1,13 @@
 export const median = (values: readonly number[]): number =>
   values.toSorted((one, other) => one - other)[values.length >> 1] ?? Number.NaN
 
-export const figure = (value: number): string => value.toLocaleString('en', { maximumSignificantDigits: 3 })
+/** A count is given exactly. */
+export const figure = (value: number): string =>
+  value.toLocaleString('en', Number.isInteger(value) ? {} : { maximumSignificantDigits: 3 })
+
+/** The median and the range. */
+export const summary = (values: readonly number[]): string =>
+  `${figure(median(values))} (${figure(Math.min(...values))} to ${figure(Math.max(...values))})`
 
 export type Target = { atMost: number } | { atLeast: number }
 
