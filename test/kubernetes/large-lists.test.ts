@@ -93,3 +93,12 @@ test('what only looked like the token is not followed', async () => {
   const { items } = await bodyOf((await server.client()).request({ verb: 'list', scope: ConfigMap }))
   expect(items.map(({ metadata }) => metadata.name)).toEqual(['right'])
 })
+
+test('the tables keep the parts of a version, but neither it nor its metadata', () => {
+  const text = JSON.stringify({ metadata: { resourceVersion: '7', labels: { app: 'web' } }, spec: { replicas: 1 } })
+  const [first, second] = [shared(JSON.parse(text)), shared(JSON.parse(text))]
+  expect(second.spec).toBe(first.spec)
+  expect(second.metadata.labels).toBe(first.metadata.labels)
+  expect(second.metadata).not.toBe(first.metadata)
+  expect(second).not.toBe(first)
+})

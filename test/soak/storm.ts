@@ -11,8 +11,8 @@ const ONSET = 12_000
 const LONGEST_STALL = 11_000
 
 /**
- * Later storms delay past the request timeout, so some writes land after their sender has given up. Now and then that
- * can leak an add-on, as the policy's manual says, and CI's single storm must not fail by chance.
+ * Later storms delay past the request timeout, so some writes land after their sender has given up. If that replica also
+ * hands its shard over just then, an add-on can leak, and CI's single storm must not fail by chance.
  */
 const LONGEST_DELAY = { first: 4000, later: 7000 }
 
