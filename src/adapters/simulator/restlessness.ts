@@ -6,6 +6,16 @@ export type RestlessKey = { readonly controller: string; readonly key: ObjectRef
 /** Runs of one key at one instant that are nothing out of the ordinary. */
 const ORDINARY_RUNS = 10
 
+/** Enough for about 50,000 pairs. A runaway operator should be stopped before memory runs out. */
+const MOST_STEPS_FOR_PAIRS = 300_000
+
+/**
+ * At one instant. It stops an operator that makes ever new keys, none of which runs often. But one may rightly make
+ * something for each pair of objects, as for each profile in each cluster.
+ */
+const mostStepsAmong = (objects: number): number =>
+  22_000 + 30 * objects + Math.min(2 * objects ** 2, MOST_STEPS_FOR_PAIRS)
+
 const isActive = ({ changes, results, nextAt, at }: SimulatedStep): boolean =>
   changes.length > 0 || results.some(({ effect }) => effect.type === 'custom') || (nextAt !== undefined && nextAt <= at)
 
@@ -49,9 +59,9 @@ export class Restlessness {
   /** The keys to blame, busiest first, once the limit is passed. */
   get verdict(): RestlessKey[] | undefined {
     const { last } = this
-    const allowance = 200 + 3 * (this.populationNow + this.fetched())
-    // The first limit is for an operator that makes ever new keys, none of which runs often.
-    const hasTooManySteps = this.stepsNow > 20_000 + 10 * allowance || this.steps > this.maxSteps
+    const objects = this.populationNow + this.fetched()
+    const allowance = 200 + 3 * objects
+    const hasTooManySteps = this.stepsNow > mostStepsAmong(objects) || this.steps > this.maxSteps
     if (hasTooManySteps || this.excessRuns + this.uncounted.length > allowance) this.countByKey()
     if (!(hasTooManySteps || this.excessRuns > allowance) || last === undefined) return undefined
     const busy = [...this.runsNow.values()].filter(({ runs }) => runs > ORDINARY_RUNS)

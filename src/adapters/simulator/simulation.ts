@@ -256,7 +256,10 @@ function refuseBugs(restless: readonly RestlessKey[], failing: readonly Step[]):
   }
   if (restless.length === 0) return
   const keys = restless.slice(0, 5).map(({ controller, key }) => `${controller} for ${describeRef(key)}`)
-  throw new Error(`The operator does not settle. These keep running: ${keys.join(', ')}.`)
+  const blame = restless.some(({ runs }) => runs > 1)
+    ? 'These keep running'
+    : 'It reached the limit of steps while running'
+  throw new Error(`The operator does not settle. ${blame}: ${keys.join(', ')}.`)
 }
 
 /** Loads the objects into a new simulation. Nothing runs until `settle` or `advance`. */
