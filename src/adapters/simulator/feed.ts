@@ -6,8 +6,8 @@ import type { RawObject } from '../../effects/reference.js'
 import { requestAsOperator } from './gateway.js'
 import type { Universe } from './universe.js'
 
-function replaces(later: WatchEvent | undefined, earlier: WatchEvent): boolean {
-  if (later?.type !== 'changed' || earlier.type !== 'changed') return false
+function replaces(later: WatchEvent, earlier: WatchEvent): boolean {
+  if (later.type !== 'changed' || earlier.type !== 'changed') return false
   const [one, other] = [later.object.metadata, earlier.object.metadata]
   return one.uid === other.uid && one.name === other.name && one.namespace === other.namespace
 }
@@ -17,11 +17,13 @@ export class Feed {
   backlog: WatchEvent[] = []
   private following?: ServedResource | 'unserved' | 'failed'
   private unwatch?: () => void
+  private skippable?: WatchEvent
 
   constructor(
     private readonly universe: Universe,
     readonly watch: WatchCommand,
     private readonly process: { tell(event: WatchEvent): void; noteBacklog(): void },
+    private readonly skipsFirstVersions = false,
   ) {}
 
   /** Drops the backlog and lists again, as after a 410. The list may come from an older copy of the universe. */
@@ -40,7 +42,8 @@ export class Feed {
         items: items as RawObject[],
         resourceVersion: String(fieldOf(metadata, 'resourceVersion')),
       })
-      if (from === this.universe) this.unwatch = from.reach(connection)?.watch(scope, (event) => this.push(event))
+      if (from === this.universe)
+        this.unwatch = from.reach(connection)?.watch(scope, (event, isCreation) => this.follow(event, isCreation))
     } else if (E.isLeft(reply) && reply.left.reason !== 'NotServed') {
       this.following = 'failed'
       this.push({ type: 'failed', failure: reply.left })
@@ -56,14 +59,18 @@ export class Feed {
     return !jsonEquals(this.following, server ? (server.resourceOf(this.watch.scope) ?? 'unserved') : 'failed')
   }
 
-  skipReplaced(): void {
-    if (this.backlog.length > 1) this.backlog = this.backlog.filter((event, at, all) => !replaces(all[at + 1], event))
-  }
-
   stop(): void {
     this.unwatch?.()
     this.unwatch = undefined
     this.backlog = []
+  }
+
+  /** Only a first version may be skipped. A field that is changed and changed back must wake those who read it. */
+  private follow(event: WatchEvent, isCreation: boolean): void {
+    const { skippable } = this
+    if (skippable && this.backlog.at(-1) === skippable && replaces(event, skippable)) this.backlog.pop()
+    this.skippable = isCreation && this.skipsFirstVersions ? event : undefined
+    this.push(event)
   }
 
   private push(event: WatchEvent): void {

@@ -33,6 +33,8 @@ export type ProcessOptions = {
   readonly settings?: Partial<EngineSettings>
   /** Whether a watch may wait in `unlisted` for the universe's backing. */
   readonly waitsForBacking?: boolean
+  /** An object that is created and at once written again, as for its status, reaches the caches in one event. */
+  readonly skipsFirstVersions?: boolean
   onStep(step: SimulatedStep): void
   onNotice?(notice: Notice): void
 }
@@ -148,12 +150,6 @@ export class OperatorProcess {
     for (const event of events) this.engine.receive({ type: 'event', id: feed.watch.id, event }, this.universe.now)
   }
 
-  /** Hands it all of them, less the versions that the very next event replaces. */
-  deliverLatest(feed: Feed): void {
-    feed.skipReplaced()
-    this.deliver(feed)
-  }
-
   /** Has the watches notice clusters and kinds that came or went. */
   rediscover(): void {
     if (this.changedClusters.size === 0) return
@@ -171,10 +167,15 @@ export class OperatorProcess {
   }
 
   private watch(watch: WatchCommand): void {
-    const feed: Feed = new Feed(this.universe, watch, {
-      tell: (event) => this.engine.receive({ type: 'event', id: watch.id, event }, this.universe.now),
-      noteBacklog: () => this.behind.add(feed),
-    })
+    const feed: Feed = new Feed(
+      this.universe,
+      watch,
+      {
+        tell: (event) => this.engine.receive({ type: 'event', id: watch.id, event }, this.universe.now),
+        noteBacklog: () => this.behind.add(feed),
+      },
+      this.options.skipsFirstVersions,
+    )
     this.feeds.set(watch.id, feed)
     const backing = this.options.waitsForBacking ? this.universe.backing : undefined
     const fetching = backing?.prepare(watch.connection, { verb: 'list', scope: watch.scope })

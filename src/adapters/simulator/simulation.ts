@@ -186,10 +186,7 @@ export class Simulation extends SimulatedCluster {
     }
   }
 
-  /**
-   * Finishes the run under way and then brings every cache up to date, so that steps never interleave. No run could see
-   * the versions that an object had in between.
-   */
+  /** Finishes the run under way and then brings every cache up to date, so that steps never interleave. */
   private *catchUp(process: OperatorProcess): Waiting<void> {
     do {
       if (process.unlisted.size > 0) yield* this.listFetched(process)
@@ -205,7 +202,7 @@ export class Simulation extends SimulatedCluster {
       process.advance(0)
       if (process.pending.size > 0) continue
       process.rediscover()
-      for (const feed of process.behind) process.deliverLatest(feed)
+      for (const feed of process.behind) process.deliver(feed)
       process.advance(0)
     } while (process.pending.size > 0 || process.behind.size > 0 || process.unlisted.size > 0)
   }
@@ -227,6 +224,7 @@ export class Simulation extends SimulatedCluster {
     return new OperatorProcess(this.universe, {
       settings: this.options.settings,
       waitsForBacking: true,
+      skipsFirstVersions: true,
       onNotice: (notice) => this.note(notice),
       onStep: (step) => {
         this.timeline.push({ type: 'step', step })

@@ -1,12 +1,12 @@
-import { ConfigMap, create, patch } from 'kube-reckon'
+import { apply, ConfigMap, create, patch } from 'kube-reckon'
 import { simulate } from 'kube-reckon/simulator'
 import { expect, test } from 'vitest'
-import { configMap, widget, widgets } from './support.js'
+import { at, configMap, widget, widgets } from './support.js'
 
 const causesAfterTheFirstRun = (simulation) =>
   simulation.steps.slice(1).flatMap(({ causes }) => causes.map(({ type, ref }) => `${ref.name} ${type}`))
 
-test('a simulation shows a run the last of the versions that the run before it wrote', () => {
+test('an object that a run creates and then patches wakes its readers once', () => {
   const part = configMap('part')
   const simulation = simulate(
     widgets(({ view }) =>
@@ -28,4 +28,13 @@ test('objects that were loaded with one uid are not taken for versions of each o
   simulation.load(['one', 'two'].map((name) => configMap(name, {}, { uid: 'copied' })))
   simulation.settle()
   expect(causesAfterTheFirstRun(simulation)).toEqual(['one added', 'two added'])
+})
+
+test('a run that changes what it reads and changes it back never settles, as on a cluster', () => {
+  const flickering = widgets(({ view }) => {
+    view.get(ConfigMap, at('flag'), ({ data }) => data.state)
+    return ['busy', 'idle'].map((state) => apply(configMap('flag', { state })))
+  })
+  const simulation = simulate(flickering, [widget('a'), configMap('flag', { state: 'idle' })])
+  expect(() => simulation.settle()).toThrow('These keep running')
 })
