@@ -118,6 +118,22 @@ describe('policyRefs from Flux', () => {
     expect(it.services()).toEqual(['one'])
   })
 
+  test.each([
+    ['a parser', '!hunter2 x', {}],
+    ['a template', '{{ hunter2 }}', { metadata: TEMPLATE }],
+  ])("what %s says of a Secret's file stays out of status", async (_name, value, { metadata }) => {
+    const statusOf = async (kind) => {
+      const text = `apiVersion: v1\nkind: ${kind}\nmetadata: {name: key}\ndata:\n  pin: ${value}\n`
+      const repository = fluxSource('lib/repo', artifacts.publish({ 'key.yaml': text }))
+      Object.assign(repository.metadata, metadata)
+      return (await settled([GIT_CRD, repository, wanting()])).feature().failureMessage
+    }
+    expect(await statusOf('ConfigMap')).toContain('hunter2')
+    expect(await statusOf('Secret')).toMatch(
+      /^GitRepository lib\/repo, file key.yaml:5 has an error. Its text is withheld[^2]*$/,
+    )
+  })
+
   test('a run counts as having read a Secret only if the files hold one', async () => {
     const isSensitive = async (object) =>
       (await deploying({ 'a.yaml': object })).home.steps.some(({ sensitive }) => sensitive)

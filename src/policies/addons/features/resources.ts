@@ -3,7 +3,7 @@ import { parseManifests } from '../../../index.js'
 import type { PolicyRef } from '../kinds/spec.js'
 import type { Pass } from './feature.js'
 import { isFluxKind } from './flux/artifact.js'
-import { fluxFiles } from './flux/declarations.js'
+import { fluxFiles, mentionsSecret } from './flux/declarations.js'
 import type { ObjectSource } from './objects/source.js'
 import { asManifest, type Manifest, type Wanted } from './objects/wanted.js'
 import { Problem } from './problem.js'
@@ -33,10 +33,11 @@ function wantedBy(pass: Pass, reference: PolicyRef): Wanted[] {
     (isTemplate ? undefined : parsed.get(files)) ??
     files.flatMap(([key, text]) => {
       const name = `${describeSource(source)}, ${isFlux ? 'file' : 'key'} ${key}`
-      const yaml = isTemplate ? render(pass, text, name, secret) : text
+      const mayQuoteSecret = secret || (isFlux && mentionsSecret(text))
+      const yaml = isTemplate ? render(pass, text, name, mayQuoteSecret) : text
       if (isFlux && !MENTIONS_TYPE.test(yaml)) return []
       const documents = parseManifests(yaml, name)
-      return discreetly(documents, name, secret).map((document) => asManifest(document, name))
+      return discreetly(documents, name, mayQuoteSecret).map((document) => asManifest(document, name))
     })
   if (!isTemplate) parsed.set(files, manifests)
   const withStatus = wantsStatus(content, describeSource(source))

@@ -10,7 +10,7 @@ export const Rejected = t.type({ error: t.string })
 export type Rejected = t.TypeOf<typeof Rejected>
 
 /** At any depth, as in a List. A mere reference to a Secret matches too, which only hides more. */
-const SECRET_MANIFEST = /\bkind["']?\s*:\s*["']?Secret\b/
+export const mentionsSecret = (text: string): boolean => /\bkind["']?\s*:\s*["']?Secret\b/.test(text)
 
 /** The YAML and JSON files at or below `path` in a Flux artifact, as pairs of path and text, sorted by path. */
 export const fluxFiles = defineLoader({
@@ -19,5 +19,5 @@ export const fluxFiles = defineLoader({
   value: t.union([t.type({ files: t.readonlyArray(t.tuple([t.string, t.string])) }), Rejected]),
   refresh: 'never',
   immutable: true,
-  secret: (value) => 'files' in value && value.files.some(([, text]) => SECRET_MANIFEST.test(text)),
+  secret: (value) => 'files' in value && value.files.some(([, text]) => mentionsSecret(text)),
 })
