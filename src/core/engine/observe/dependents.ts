@@ -1,4 +1,4 @@
-import { deepEqual } from 'fast-equals'
+import { createCustomEqual } from 'fast-equals'
 import { appended } from '../../lists.js'
 import type { Cause } from '../step.js'
 
@@ -12,10 +12,19 @@ export type Unsubscribe = () => void
 
 export type AnyPart = (whole: never) => unknown
 
+/** An instance with no visible field keeps its value in private ones, and so equals only itself. */
+const looksEqual = createCustomEqual({
+  createCustomConfig: ({ areObjectsEqual }) => ({
+    areObjectsEqual: (one, other, state) =>
+      (one.constructor === Object || !one.constructor || Object.keys(one).length > 0) &&
+      areObjectsEqual(one, other, state),
+  }),
+})
+
 /** A part that throws counts as changed, so that its reader runs and meets the error itself. */
 export function partDiffers(part: AnyPart, before: unknown, after: unknown): boolean {
   try {
-    return !deepEqual(part(before as never), part(after as never))
+    return !looksEqual(part(before as never), part(after as never))
   } catch {
     return true
   }
