@@ -119,8 +119,8 @@ describe('policyRefs from Flux', () => {
   })
 
   test.each([
-    ['a parser', '!hunter2 x', {}],
-    ['a template', '{{ hunter2 }}', { metadata: TEMPLATE }],
+    ['a parser', '.NAN', {}],
+    ['a template', '{{ NAN }}', { metadata: TEMPLATE }],
   ])("what %s says of a Secret's file stays out of status", async (_name, value, { metadata }) => {
     const statusOf = async (kind) => {
       const text = `apiVersion: v1\nkind: ${kind}\nmetadata: {name: key}\ndata:\n  pin: ${value}\n`
@@ -128,9 +128,9 @@ describe('policyRefs from Flux', () => {
       Object.assign(repository.metadata, metadata)
       return (await settled([GIT_CRD, repository, wanting()])).feature().failureMessage
     }
-    expect(await statusOf('ConfigMap')).toContain('hunter2')
+    expect(await statusOf('ConfigMap')).toContain('NAN')
     expect(await statusOf('Secret')).toMatch(
-      /^GitRepository lib\/repo, file key.yaml:5 has an error. Its text is withheld[^2]*$/,
+      /^GitRepository lib\/repo, file key.yaml:5 has an error. Its text is withheld[^N]*$/,
     )
   })
 
