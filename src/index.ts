@@ -92,7 +92,6 @@ export {
   type Resource,
   untypedKind,
 } from './core/kinds/kind.js'
-export { distinctBy } from './core/lists.js'
 export type { ApiReply, ApiRequest, ServedResource } from './core/ports.js'
 export { childrenOf, ownChildren } from './core/recipes/children.js'
 export {
@@ -162,6 +161,7 @@ export {
   jsonEquals,
 } from './effects/json.js'
 export type { PatchOperation } from './effects/json-patch.js'
+export { distinctBy } from './effects/lists.js'
 export { rawOf, refOf } from './effects/origin.js'
 export {
   type Connection,

@@ -106,7 +106,7 @@ export const isSameKind = (one: TypeRef, other: TypeRef): boolean =>
  */
 const lastIdsOf = remembering((name: string) => ({ namespace: '', qualifiedName: name, kindId: '', objectId: '' }))
 
-type Place = { readonly namespace?: string; readonly name: string }
+export type Place = { readonly namespace?: string; readonly name: string }
 
 function idsAt({ namespace, name }: Place): ReturnType<typeof lastIdsOf> {
   const ids = lastIdsOf(name)

@@ -1,5 +1,6 @@
 import { findHandler } from '../../core/definitions/operator.js'
 import type { EngineSettings } from '../../core/engine/protocol.js'
+import { spread } from '../../effects/fields.js'
 import { canonicalJson } from '../../effects/json.js'
 import { rawOf, refOf } from '../../effects/origin.js'
 import { type KubeObject, objectId } from '../../effects/reference.js'
@@ -75,13 +76,7 @@ export class Rehearsal implements Loading {
   }
 
   report(news: Partial<PlanProgress>): void {
-    const { fetched, steps, judged, at } = this.progress
-    this.progress = {
-      fetched: news.fetched ?? fetched,
-      steps: news.steps ?? steps,
-      judged: news.judged ?? judged,
-      at: news.at ?? at,
-    }
+    this.progress = spread(this.progress, news)
     this.options.onProgress?.(this.progress)
   }
 

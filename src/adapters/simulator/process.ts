@@ -133,7 +133,7 @@ export class OperatorProcess {
   }
 
   result(call: CallCommand, result: CallResult): void {
-    this.pending.delete(call)
+    this.pending = afterRemoving(this.pending, call)
     this.engine.receive({ type: 'result', id: call.id, result }, this.universe.now)
   }
 

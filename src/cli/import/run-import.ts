@@ -1,5 +1,5 @@
 import { writeFile } from 'node:fs/promises'
-import { distinctBy } from '../../core/lists.js'
+import { distinctBy } from '../../effects/lists.js'
 import { joinApiVersion } from '../../effects/reference.js'
 import { type FileFlags, readObjects } from '../input/objects.js'
 import { firstFew, print, warn } from '../output.js'

@@ -4,7 +4,7 @@
  */
 
 import { canonicalJson, fieldOf, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../effects/json.js'
-import { distinctBy } from '../lists.js'
+import { distinctBy } from '../../effects/lists.js'
 
 export type Schema = JsonObject & {
   readonly type?: string

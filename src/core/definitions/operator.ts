@@ -1,7 +1,7 @@
+import { distinctBy } from '../../effects/lists.js'
 import { kindId } from '../../effects/reference.js'
 import type { Webhook } from '../admission/webhook.js'
 import type { Kind } from '../kinds/kind.js'
-import { distinctBy } from '../lists.js'
 import type { Controller } from './controller.js'
 import { anyKind, withDerivedReads } from './declarations.js'
 import type { Handler } from './handler.js'

@@ -1,8 +1,8 @@
 import { jsonEquals } from '../../effects/json.js'
+import { appended, NONE } from '../../effects/lists.js'
 import { type Connection, connectionId, describeRef, inCluster } from '../../effects/reference.js'
 import { anyConnection, anyKind, type Reads, type WatchDeclaration } from '../definitions/declarations.js'
 import type { Kind } from '../kinds/kind.js'
-import { appended, NONE } from '../lists.js'
 import type { LabelSelector } from '../selectors.js'
 import { type CacheLimits, narrow } from './limits.js'
 

@@ -95,6 +95,7 @@ function codingOf({ spec, status, fields }: Pick<KindDefinition, 'spec' | 'statu
   const members = [
     t.type({ metadata: ObjectMetaCodec, ...(spec && { spec }) }),
     ...(status ? [t.partial({ status })] : []),
+    // Trusted fields check nothing, and would keep the whole codec from its shortcut.
     ...(fields && fields !== TRUSTED ? [fields] : []),
   ]
   // io-ts types an intersection only for a tuple, and the codec's result is typed by `defineKind`.

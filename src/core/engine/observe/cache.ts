@@ -1,3 +1,4 @@
+import { appended, NONE } from '../../../effects/lists.js'
 import {
   type Connection,
   connectionId,
@@ -8,7 +9,6 @@ import {
 } from '../../../effects/reference.js'
 import type { Width } from '../../definitions/declarations.js'
 import type { Kind } from '../../kinds/kind.js'
-import { appended, NONE } from '../../lists.js'
 import { getOrAdd } from '../../maps.js'
 import type { Scope } from '../../ports.js'
 import { formatSelector, type LabelSelector } from '../../selectors.js'

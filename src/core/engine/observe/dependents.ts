@@ -1,5 +1,5 @@
 import { createCustomEqual } from 'fast-equals'
-import { appended } from '../../lists.js'
+import { appended } from '../../../effects/lists.js'
 import type { Cause } from '../step.js'
 
 export interface Reader {

@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { isSameVersion } from '../../../effects/effect.js'
 import { deepFreeze } from '../../../effects/json.js'
+import { distinctBy } from '../../../effects/lists.js'
 import { refOf, withOrigin } from '../../../effects/origin.js'
 import {
   type Connection,
@@ -11,7 +12,6 @@ import {
 } from '../../../effects/reference.js'
 import { describeFieldErrors } from '../../codecs/field-errors.js'
 import type { Kind } from '../../kinds/kind.js'
-import { distinctBy } from '../../lists.js'
 import { RuleError } from '../rules.js'
 import { type AnyPart, partDiffers } from './dependents.js'
 

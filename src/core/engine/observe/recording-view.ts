@@ -1,5 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { compareText } from '../../../effects/json.js'
+import { appended, distinctBy, NONE } from '../../../effects/lists.js'
 import {
   type Connection,
   isSecret,
@@ -13,7 +14,6 @@ import { anyKind } from '../../definitions/declarations.js'
 import type { Loader } from '../../definitions/loader.js'
 import type { Address, DerivedValue, Listing, Part, Query, View } from '../../definitions/view.js'
 import type { Kind } from '../../kinds/kind.js'
-import { appended, distinctBy, NONE } from '../../lists.js'
 import type { ServedResource } from '../../ports.js'
 import { selectorProblems } from '../../selectors.js'
 import { declarationsFor, type ReadWidth, RuleError, undeclaredRead } from '../rules.js'

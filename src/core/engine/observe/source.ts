@@ -1,5 +1,5 @@
 import { isSameVersion } from '../../../effects/effect.js'
-import { type Connection, inCluster, qualifiedName, type RawObject } from '../../../effects/reference.js'
+import { type Connection, inCluster, type Place, qualifiedName, type RawObject } from '../../../effects/reference.js'
 import { afterDeleting } from '../../maps.js'
 import type { ApiFailure, Scope, ServedResource, WatchEvent } from '../../ports.js'
 import { describeScope } from '../../ports.js'
@@ -39,8 +39,6 @@ export function isBehind({ barriers }: Waiter): boolean {
   if (barriers) for (const { source } of barriers) if (source.state.type === 'ready') return true
   return false
 }
-
-type Place = { readonly namespace?: string; readonly name: string }
 
 const never = (): boolean => false
 

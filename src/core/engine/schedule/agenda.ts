@@ -19,6 +19,7 @@ export class Agenda {
   /** Failed runs since the key last recovered, or someone else woke it. */
   private unaidedFailures = 0
   private successes = 0
+  /** Not 0, for the same reason as a timer's `at`. */
   private plannedAt = Number.NEGATIVE_INFINITY
   private requeueAt?: number
   private retryAt?: number
