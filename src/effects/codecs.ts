@@ -6,6 +6,7 @@ import type { Connection, ObjectMeta, ObjectRef, RawObject } from './reference.j
 
 function isJson(value: unknown): value is Json {
   if (isJsonArray(value)) return value.every(isJson)
+  if (typeof value === 'bigint') return true
   if (!isJsonObject(value))
     return value === null || typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value)
   for (const field in value) if (value[field] !== undefined && !isJson(value[field])) return false

@@ -1,4 +1,7 @@
-export type Json = null | boolean | number | string | readonly Json[] | JsonObject
+import { integerOf, parseJsonOrThrow, stringifyJson } from './json-text.js'
+
+/** A `bigint` stands for an integer past 2^53, whose digits a number would change. */
+export type Json = null | boolean | number | bigint | string | readonly Json[] | JsonObject
 
 /** A field whose value is `undefined` counts as absent, as it does for `JSON.stringify`. */
 export type JsonObject = { readonly [field: string]: Json | undefined }
@@ -53,11 +56,11 @@ function sorted(value: Json | undefined): Json | undefined {
 }
 
 /** JSON text with sorted fields: equal values give equal text. */
-export const canonicalJson = (value: Json): string => JSON.stringify(sorted(value))
+export const canonicalJson = (value: Json): string => stringifyJson(sorted(value))
 
 const throughText = (value: unknown): Json | undefined => {
-  const text: string | undefined = JSON.stringify(value)
-  return text && JSON.parse(text)
+  const text: string | undefined = stringifyJson(value)
+  return text && parseJsonOrThrow(text)
 }
 
 /** Deeper than any object, and far short of the stack's end. `JSON.stringify` explains a cycle. */
@@ -66,6 +69,7 @@ const DEEPEST_COPY = 200
 function detached(value: unknown, depth: number): Json | undefined {
   if (typeof value === 'string' || typeof value === 'boolean' || value === undefined) return value
   if (typeof value === 'number') return Number.isFinite(value) ? value + 0 : null
+  if (typeof value === 'bigint') return integerOf(value)
   if (depth < DEEPEST_COPY && Array.isArray(value)) {
     const items: Json[] = []
     for (let at = 0; at < value.length; at++) items.push(detached(value[at], depth + 1) ?? null)
@@ -95,7 +99,7 @@ export function deepFreeze<Value>(value: Value): Value {
 /** Undefined if it is no JSON. The parser's message is dropped, since it quotes the text. */
 export function parseJson(text: string): Json | undefined {
   try {
-    return JSON.parse(text)
+    return parseJsonOrThrow(text)
   } catch {
     return undefined
   }

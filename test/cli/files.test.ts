@@ -46,8 +46,6 @@ describe('what is lost in reading is said', () => {
   test.each([
     [`${HEAD}spec:\n  a: 1\n  a: 2\n`, 'in:6: the key "a" is given twice, and the later one counts.'],
     [HEAD + HEAD, 'in:4: the key "apiVersion" is given twice, and the later one counts. Is a --- missing'],
-    [`${HEAD}spec: 9007199254740993\n`, 'in:4: an integer is above 2^53'],
-    [`{"apiVersion": "v1", "kind": "A", "text": "9007199254740993",\n"spec": 9007199254740993}`, 'in:2: an integer'],
     [Buffer.from(`${HEAD}spec: café\n`, 'latin1'), 'in:4: some bytes are not UTF-8'],
   ])('%#', async (content, warning) => {
     expect((await read(content)).warnings[0]).toContain(warning)

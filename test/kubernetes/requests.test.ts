@@ -53,7 +53,8 @@ describe('addressing', () => {
     expect(await reasonOf(list({ labels: { matchLabels: { tier: 'web,other' } } }))).toBe('BadRequest')
     expect(await reasonOf(list({ fields: { 'a!': 'b' } }))).toBe('BadRequest')
     expect(await reasonOf(list({ apiVersion: '../../api/v1' }))).toBe('NotServed')
-    expect(await reasonOf(create('web', { count: 1n }))).toBe('BadRequest')
+    const cycle = {}
+    expect(await reasonOf(create('web', Object.assign(cycle, { cycle })))).toBe('BadRequest')
     expect(server.calls).toEqual([])
   })
 

@@ -3,6 +3,7 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { ApiRequest, Patch, Scope, ServedResource } from '../../core/ports.js'
 import { formatSelector, selectorProblems } from '../../core/selectors.js'
+import { stringifyJson } from '../../effects/json-text.js'
 import { isSecret } from '../../effects/reference.js'
 import { badRequest, type Outcome } from './failures.js'
 import type { Call } from './http.js'
@@ -69,7 +70,7 @@ function objectPath(resource: ServedResource, request: ObjectRequest): Outcome<s
 
 const json = (value: unknown, type = 'application/json'): NonNullable<Call['body']> => ({
   type,
-  text: JSON.stringify(value),
+  text: stringifyJson(value),
 })
 
 /** The server reads an apply as YAML, which refuses these characters or takes them for line breaks. */
@@ -86,7 +87,7 @@ function patchBody(patch: Patch): Call['body'] {
     case 'merge':
       return json(patch.body, 'application/merge-patch+json')
     case 'apply':
-      return { type: 'application/apply-patch+yaml', text: escapeForYaml(JSON.stringify(patch.body)) }
+      return { type: 'application/apply-patch+yaml', text: escapeForYaml(stringifyJson(patch.body)) }
   }
 }
 

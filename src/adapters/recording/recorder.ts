@@ -2,6 +2,7 @@ import { appendFileSync, closeSync, existsSync, fstatSync, openSync, readSync, r
 import { redactEffect } from '../../core/engine/redact.js'
 import type { Step } from '../../core/engine/step.js'
 import { messageOf } from '../../core/thrown.js'
+import { stringifyJson } from '../../effects/json-text.js'
 import { nothingWritten, outlineOf, RunLines } from './encode.js'
 import { DEFAULT_BYTES, FEWEST_BYTES, FORMAT, type HeaderLine, type Line, LONGEST_LINE, VERSION } from './format.js'
 import { readLines } from './lines.js'
@@ -18,7 +19,7 @@ type Heading = Pick<HeaderLine, 'operator' | 'clusters' | 'limits'>
 const NEWLINE = Buffer.from('\n')
 
 const bytesOf = (lines: readonly Line[]): Buffer =>
-  Buffer.concat(lines.map((line) => Buffer.from(`${JSON.stringify(line)}\n`)))
+  Buffer.concat(lines.map((line) => Buffer.from(`${stringifyJson(line)}\n`)))
 
 const sizeOf = (file: string): number => (existsSync(file) ? statSync(file).size : 0)
 

@@ -24,6 +24,7 @@ export const fieldTexts = (fields: Readonly<Record<string, Json | undefined>>): 
 export function literal(value: Json): string {
   if (isJsonArray(value)) return bracketed('[', value.map(literal))
   if (isJsonObject(value)) return bracketed('{', fieldTexts(value))
+  if (typeof value === 'bigint') return `${value}n`
   return typeof value === 'string' ? quote(value) : String(value)
 }
 

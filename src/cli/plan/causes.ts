@@ -3,6 +3,7 @@
 import type { PlanCause, PlanRead } from '../../adapters/plan/index.js'
 import { formatSelector } from '../../core/selectors.js'
 import type { Json } from '../../effects/json.js'
+import { stringifyJson } from '../../effects/json-text.js'
 import { describeRef, inCluster } from '../../effects/reference.js'
 
 /** Entries are numbered from 1 for people. */
@@ -38,7 +39,7 @@ const LONGEST_KEY = 400
 
 /** A loader's key may hold a whole archive. */
 function describeKey(key: Json): string {
-  const text = JSON.stringify(key)
+  const text = stringifyJson(key)
   return text.length > LONGEST_KEY ? `${text.slice(0, LONGEST_KEY)}...` : text
 }
 

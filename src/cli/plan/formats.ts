@@ -1,11 +1,12 @@
 import type { Plan } from '../../adapters/plan/index.js'
 import { toYaml, toYamlStream } from '../../core/yaml/print.js'
+import { stringifyJson } from '../../effects/json-text.js'
 import { planAsText, type TextOptions } from './text.js'
 
 function* jsonList(name: string, items: readonly unknown[]): Generator<string> {
   yield `  "${name}": [`
   for (const [at, item] of items.entries()) {
-    yield `${at > 0 ? ',' : ''}\n    ${JSON.stringify(item, null, 2).replaceAll('\n', '\n    ')}`
+    yield `${at > 0 ? ',' : ''}\n    ${stringifyJson(item, 2).replaceAll('\n', '\n    ')}`
   }
   yield items.length > 0 ? '\n  ]' : ']'
 }

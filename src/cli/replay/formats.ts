@@ -5,7 +5,8 @@ import { toYaml } from '../../core/yaml/print.js'
 import { type Change, describeChange } from '../../effects/change.js'
 import { describeEffect } from '../../effects/describe.js'
 import { type Effect, isDraft } from '../../effects/effect.js'
-import { canonicalJson, type Json } from '../../effects/json.js'
+import { canonicalJson, type Json, type JsonObject } from '../../effects/json.js'
+import { parseJsonOrThrow } from '../../effects/json-text.js'
 import { describeRef } from '../../effects/reference.js'
 import { printable, toJsonText } from '../output.js'
 
@@ -27,7 +28,7 @@ const changeLine = (change: Change): string => {
 /** The fields that its one-line description leaves out, in an order that does not depend on who wrote them. */
 function detailsOf(effect: Effect): string[] {
   if (isDraft(effect)) return effect.changes.map(changeLine)
-  const { type, target, time, ...details } = JSON.parse(canonicalJson(effect as Json))
+  const { type, target, time, ...details } = parseJsonOrThrow(canonicalJson(effect as Json)) as JsonObject
   return Object.keys(details).length > 0 ? toYaml(details).trimEnd().split('\n') : []
 }
 

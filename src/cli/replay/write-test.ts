@@ -3,15 +3,21 @@ import { dirname, relative, resolve, sep } from 'node:path'
 import { type RecordedRun, replayRun } from '../../adapters/recording/index.js'
 import { formatTime } from '../../core/codecs/time.js'
 import type { Operator } from '../../core/definitions/operator.js'
+import { integerOf, stringifyJson } from '../../effects/json-text.js'
 import { describeRef } from '../../effects/reference.js'
 import { print, printable, warn } from '../output.js'
 import { loadOperator, type PolicyFlags } from '../policies.js'
 import { readProtectionConfig } from '../protection/config.js'
 import { usageOptions } from '../usage/policy.js'
 
-/** JSON is source code too, except that a field called `__proto__` would set the prototype. */
+/** A number at the end of a line, which in indented JSON cannot be part of a string. */
+const LAST_INTEGER = /(?<= )-?\d+(?=,?$)/gm
+
+/** JSON is source code too, except that a field called `__proto__` would set the prototype, and a bigint needs its `n`. */
 const literal = (value: unknown): string =>
-  JSON.stringify(value, null, 2).replace(/^( *)"__proto__":/gm, '$1["__proto__"]:')
+  stringifyJson(value, 2)
+    .replace(/^( *)"__proto__":/gm, '$1["__proto__"]:')
+    .replace(LAST_INTEGER, (digits) => (typeof integerOf(BigInt(digits)) === 'bigint' ? `${digits}n` : digits))
 
 function importOf(file: string, testFile: string): string {
   const path = relative(dirname(resolve(testFile)), resolve(file)).replaceAll(sep, '/')

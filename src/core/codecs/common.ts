@@ -1,6 +1,7 @@
 import * as t from 'io-ts'
 import { JsonCodec } from '../../effects/codecs.js'
 import type { Json } from '../../effects/json.js'
+import { integerOf } from '../../effects/json-text.js'
 import type { LabelSelector } from '../selectors.js'
 import { withSchema } from './schema.js'
 
@@ -14,6 +15,23 @@ export const AnyJson: t.Type<Json> = withSchema(JsonCodec, {
 export const Integer: t.Type<number> = withSchema(t.refinement(t.number, Number.isInteger, 'a whole number'), {
   type: 'integer',
 })
+
+const isInt64 = (value: unknown): value is bigint => typeof value === 'bigint' && BigInt.asIntN(64, value) === value
+
+/** A 64-bit integer. It is a `bigint` in code, whatever its size. */
+export const Int64: t.Type<bigint, number | bigint> = withSchema(
+  new t.Type<bigint, number | bigint>(
+    'a 64-bit integer',
+    isInt64,
+    (value, context) => {
+      // Past 2^53 it is a number's digits that were sent, and they can differ from its binary value.
+      const integer = typeof value === 'number' && /^-?\d+$/.test(String(value)) ? BigInt(String(value)) : value
+      return isInt64(integer) ? t.success(integer) : t.failure(value, context)
+    },
+    integerOf,
+  ),
+  { type: 'integer', format: 'int64' },
+)
 
 export const LabelSelectorCodec: t.Type<LabelSelector> = withSchema(
   t.partial({

@@ -18,6 +18,8 @@ const EXPECTED: Readonly<Record<string, string>> = {
   DictionaryType: 'an object',
 }
 
+const TOO_LARGE = 'is an integer past 2^53, which a number cannot hold exactly. Give the field the codec Int64'
+
 function expectedBy(codec: Inspected): string[] {
   if (codec._tag === 'RefinementType') return [codec.name === 'Int' ? 'a whole number' : codec.name]
   const inner = wrappedBy(codec)
@@ -54,6 +56,8 @@ function fieldErrors(errors: t.Errors): FieldError[] {
       const expected = new Set(
         found.flatMap(({ context }) => context.slice(-1).flatMap(({ type }) => expectedBy(type as Inspected))),
       )
+      if (typeof found[0].value === 'bigint' && (expected.has('a number') || expected.has('a whole number')))
+        return { path, problem: TOO_LARGE }
       return { path, problem: found[0].message ?? `is not ${[...expected].join(' or ')}` }
     })
 }

@@ -1,8 +1,8 @@
 import { parseJson } from '../../effects/json.js'
 import { MAX_DEPTH, TOO_DEEP } from './limits.js'
-import { type Document, ROUNDED, type Source } from './source.js'
+import type { Document, Source } from './source.js'
 
-type Outline = { readonly end: number; readonly items: readonly number[]; readonly rounded: readonly number[] }
+type Outline = { readonly end: number; readonly items: readonly number[] }
 
 function endOfString(text: string, opening: number): number {
   let at = opening + 1
@@ -10,11 +10,11 @@ function endOfString(text: string, opening: number): number {
   return at + 1
 }
 
-/** What `JSON.parse` does not tell: where the object at `start` ends, where its items start, and its long integers. */
+/** What `JSON.parse` does not tell: where the object at `start` ends, and where its items start. */
 function outline(source: Source, start: number): Outline {
   const { text } = source
-  const [items, rounded]: [number[], number[]] = [[], []]
-  const tokens = /["{}[\]]|(?<![\d.])\d{16,19}(?![\d.eE])/g
+  const items: number[] = []
+  const tokens = /["{}[\]]/g
   tokens.lastIndex = start
   let [depth, inItems] = [0, false]
   for (let token = tokens.exec(text); token; token = tokens.exec(text)) {
@@ -25,11 +25,9 @@ function outline(source: Source, start: number): Outline {
     } else if (mark === '{' || mark === '[') {
       if (depth === 2 && inItems) items.push(index)
       if (++depth > MAX_DEPTH) throw source.errorAt(index, TOO_DEEP)
-    } else if (mark === '}' || mark === ']') {
-      if (--depth === 0) return { end: index + 1, items, rounded }
-    } else if (!Number.isSafeInteger(Number(mark))) rounded.push(index)
+    } else if (--depth === 0) return { end: index + 1, items }
   }
-  return { end: text.length, items, rounded }
+  return { end: text.length, items }
 }
 
 /** Yields the JSON objects with which a file starts, one after the other, and returns the offset where they end. */
@@ -38,10 +36,9 @@ export function* jsonDocuments(source: Source): Generator<Document, number> {
   let offset = 0
   while (opening.test(source.text)) {
     const start = opening.lastIndex - 1
-    const { end, items, rounded } = outline(source, start)
+    const { end, items } = outline(source, start)
     const value = parseJson(source.text.slice(start, end))
     if (value === undefined) break
-    for (const at of rounded) source.warnAt(at, ROUNDED)
     yield { value, place: source.placeAt(start), itemPlaces: items.map((at) => source.placeAt(at)) }
     offset = opening.lastIndex = end
   }

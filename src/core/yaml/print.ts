@@ -1,4 +1,12 @@
-import { DEFAULT_SCALAR_STYLE_RULES, dump, SCALAR_STYLE, type ScalarStyleRule } from 'js-yaml'
+import {
+  DEFAULT_SCALAR_STYLE_RULES,
+  DUMP_SCHEMA,
+  dump,
+  intCoreTag,
+  intYaml11Tag,
+  SCALAR_STYLE,
+  type ScalarStyleRule,
+} from 'js-yaml'
 import type { Json } from '../../effects/json.js'
 
 /** kubectl reads more spellings as numbers than either version of YAML does, such as `0X1F` and `1_e3`. */
@@ -13,9 +21,17 @@ const quoteNumberLike: ScalarStyleRule = (layout) => {
 
 const scalarStyleRules = [quoteNumberLike, ...Object.values(DEFAULT_SCALAR_STYLE_RULES)]
 
+/** The library's own tag for integers does not take a bigint, which it would leave out. */
+const schema = DUMP_SCHEMA.withTags({
+  ...intYaml11Tag,
+  checkPattern: (text) => intYaml11Tag.checkPattern(text) || intCoreTag.checkPattern(text),
+  identify: (value) => typeof value === 'bigint' || intYaml11Tag.identify(value),
+})
+
 /** One YAML document that kubectl reads back as the same value. */
 export const toYaml = (value: Json): string =>
   dump(value, {
+    schema,
     noRefs: true,
     lineWidth: -1,
     seqNoIndent: true,

@@ -5,8 +5,6 @@ export type Warn = (message: string) => void
 /** One value at the top of a file, with where it and each of its `items` start, as `file:line`. */
 export type Document = { readonly value: Json; readonly place: string; readonly itemPlaces: readonly string[] }
 
-export const ROUNDED = 'an integer is above 2^53, so its last digits are rounded.'
-
 /** Files that were joined with cat each bring their own mark. */
 export const withoutByteOrderMarks = (text: string): string => text.replace(/(^|\n)\uFEFF/g, '$1')
 

@@ -1,8 +1,9 @@
 /** What kubectl makes of unquoted text: YAML 1.1's booleans, Go's number syntax, and no dates or times. */
 
 import { base64 } from '@scure/base'
+import { integerOf } from '../../effects/json-text.js'
 
-export type Scalar = null | boolean | number | string
+export type Scalar = null | boolean | number | bigint | string
 
 const spellings = (value: Scalar, words: string): [string, Scalar][] => words.split(' ').map((word) => [word, value])
 
@@ -21,7 +22,7 @@ const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i
 const FRACTION = /^\.\d+(_\d+)*(e[-+]?\d+(_\d+)*)?$/i
 
 /** Only what fits in 64 bits counts as an integer. */
-export function readInteger(text: string): bigint | undefined {
+function readInteger(text: string): bigint | undefined {
   const [, sign, digits] = INTEGER.exec(text.replaceAll('_', '').replace(/^0b([-+])/, '$10b')) ?? []
   if (digits === undefined || digits.length > 100) return undefined
   const size = BigInt(digits.replace(/^0(?=\d)/, '0o'))
@@ -34,7 +35,7 @@ export function readPlain(text: string): Scalar {
   if (word !== undefined) return word
   if (!/^[-+\d]/.test(text) && !FRACTION.test(text)) return text
   const integer = readInteger(text)
-  if (integer !== undefined) return Number(integer)
+  if (integer !== undefined) return integerOf(integer)
   const bare = text.replaceAll('_', '')
   return FLOAT.test(bare) && Number.isFinite(Number(bare)) ? Number(bare) : text
 }
@@ -42,8 +43,8 @@ export function readPlain(text: string): Scalar {
 const TAG_TYPES: Readonly<Record<string, (value: Scalar, text: string) => boolean>> = {
   '!!null': (value) => value === null,
   '!!bool': (value) => typeof value === 'boolean',
-  '!!int': (value, text) => typeof value === 'number' && readInteger(text) !== undefined,
-  '!!float': (value) => typeof value === 'number',
+  '!!int': (_value, text) => readInteger(text) !== undefined,
+  '!!float': (value) => typeof value === 'number' || typeof value === 'bigint',
 }
 
 function readBinary(text: string): string | undefined {
@@ -60,7 +61,8 @@ export function readTagged(tag: string, text: string): Scalar | undefined {
   const fits = TAG_TYPES[tag]
   if (!fits) return text
   const value = readPlain(text)
-  return fits(value, text) ? value : undefined
+  if (!fits(value, text)) return undefined
+  return tag === '!!float' ? Number(value) : value
 }
 
 /** A number as a map's key. kubectl prints a fraction as Go does one of 32 bits. */

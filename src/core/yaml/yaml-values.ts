@@ -1,8 +1,8 @@
 import { EVENT_ID, type Event, getScalarValue, SCALAR_STYLE, type ScalarEvent } from 'js-yaml'
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../effects/json.js'
 import { MAX_ALIAS_BYTES, MAX_DEPTH, MEBIBYTE, TOO_DEEP } from './limits.js'
-import { type Document, ROUNDED, type Source } from './source.js'
-import { numberAsKey, readInteger, readPlain, readTagged, type Scalar } from './yaml-scalars.js'
+import type { Document, Source } from './source.js'
+import { numberAsKey, readPlain, readTagged, type Scalar } from './yaml-scalars.js'
 
 /** `bytes` and `height` are those of the value with its aliases written out. */
 type Built = { readonly value: Json; readonly bytes: number; readonly height: number }
@@ -107,7 +107,6 @@ export class YamlValues {
 
   #number(value: number, text: string): number {
     if (!Number.isFinite(value)) throw this.#error(`${text} is a number that JSON cannot hold. Quote it.`)
-    if (!Number.isSafeInteger(value) && readInteger(text) !== undefined) this.source.warnAt(this.#offset, ROUNDED)
     return value
   }
 

@@ -9,7 +9,7 @@ import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject } from '
 import { remembering } from '../../../effects/remembering.js'
 import { canonicalQuantity } from './built-in/quantity.js'
 import { type Shape, shapeOfField } from './shape.js'
-import { isEmpty, NOTHING } from './values.js'
+import { isEmpty, isInt64, NOTHING } from './values.js'
 
 /** A value that does not fit its Go type. It never holds the value, which may be secret. */
 export class Mistyped {
@@ -70,8 +70,9 @@ function decodeText(type: string, text: string): Value {
 function decodeScalar(type: string, value: Json): Value {
   if (typeof value === 'string') return decodeText(type, value)
   if (type === 'int32' || type === 'intOrString') return isInt32(value) ? value : undefined
-  if (type === 'integer') return Number.isInteger(value) ? value : undefined
-  if (type === 'quantity' && typeof value === 'number') return canonicalQuantity(String(value))
+  if (type === 'integer') return Number.isInteger(value) || isInt64(value) ? value : undefined
+  if (type === 'quantity' && (typeof value === 'number' || typeof value === 'bigint'))
+    return canonicalQuantity(String(value))
   return typeof value === type && typeof value !== 'object' ? value : undefined
 }
 

@@ -2,6 +2,7 @@
 
 import type { ApiFailure, ServedResource, StatusCause } from '../../../core/ports.js'
 import type { Value } from '../../../effects/fields.js'
+import { stringifyJson } from '../../../effects/json-text.js'
 import { splitApiVersion } from '../../../effects/reference.js'
 
 /** Thrown to end a request. It is no `Error`: conflicts are routine, and a stack trace costs more than a write. */
@@ -60,8 +61,7 @@ const cause = (reason: string, field: string, ...words: string[]): StatusCause =
 })
 
 /** Lists and objects are not shown, which keeps messages short and Secret data out of them. */
-const show = (value: Value): string =>
-  typeof value === 'object' && value !== null ? '' : (JSON.stringify(value) ?? '')
+const show = (value: Value): string => (typeof value === 'object' && value !== null ? '' : (stringifyJson(value) ?? ''))
 
 /** What can be wrong with one field. */
 export const fieldIs = {

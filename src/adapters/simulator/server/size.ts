@@ -1,5 +1,6 @@
 import type { Value } from '../../../effects/fields.js'
 import { isJsonArray, type Json } from '../../../effects/json.js'
+import { stringifyJson } from '../../../effects/json-text.js'
 
 /** The most that one character of text can take, which is an escape such as `\u0000`. */
 const WIDEST_CHARACTER = 6
@@ -18,4 +19,4 @@ function mostBytes(value: Value): number {
 
 /** Whether the JSON text is longer than `limit` bytes. Writing it out is slow, and seldom needed to tell. */
 export const exceeds = (value: Json, limit: number): boolean =>
-  mostBytes(value) > limit && Buffer.byteLength(JSON.stringify(value)) > limit
+  mostBytes(value) > limit && Buffer.byteLength(stringifyJson(value)) > limit

@@ -10,6 +10,8 @@ export function isEmpty(object: JsonObject): boolean {
   return true
 }
 
+export const isInt64 = (value: Value): boolean => typeof value === 'bigint' && BigInt.asIntN(64, value) === value
+
 export function at(value: Value, ...path: readonly string[]): Value {
   let inner = value
   for (const field of path) inner = fieldOf(inner, field)
@@ -33,7 +35,7 @@ export function textAt(value: Value, ...path: readonly string[]): string {
 
 export function numberAt(value: Value, ...path: readonly string[]): number {
   const found = at(value, ...path)
-  return typeof found === 'number' ? found : 0
+  return typeof found === 'number' || typeof found === 'bigint' ? Number(found) : 0
 }
 
 /** Whether two objects are equal if one field is left aside. */

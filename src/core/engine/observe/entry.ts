@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { isSameVersion } from '../../../effects/effect.js'
 import { deepFreeze } from '../../../effects/json.js'
+import { stringifyJson } from '../../../effects/json-text.js'
 import { distinctBy } from '../../../effects/lists.js'
 import { refOf, withOrigin } from '../../../effects/origin.js'
 import {
@@ -65,7 +66,7 @@ export class Entry {
       if (E.isRight(decoded)) return [...keysOf(decoded.right)]
       const raw = deepFreeze(this.raw)
       const guessed = keysOf(withOrigin(raw, { raw, connection: this.connection, encode: () => raw }))
-      return distinctBy([...earlier, ...guessed], (key) => JSON.stringify(key))
+      return distinctBy([...earlier, ...guessed], (key) => stringifyJson(key))
     } catch (error) {
       const mistake = error instanceof RuleError ? error.message : 'the function that gives its keys threw'
       report(this.problem(by) ?? `${describeRef(this.ref)}: ${mistake}`)

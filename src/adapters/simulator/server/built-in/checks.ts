@@ -43,7 +43,7 @@ export const atLeast =
   (object) =>
     problemsIn(fields, (field) => {
       const value = atPath(object, field)
-      return typeof value === 'number' && value < least
+      return (typeof value === 'number' || typeof value === 'bigint') && value < least
         ? [fieldIs.invalid(field, value, `must be greater than or equal to ${least}`)]
         : []
     })

@@ -14,7 +14,7 @@ import type { Rules, ScalePaths } from '../kind.js'
 import { elementOf } from '../ownership/structure.js'
 import { fieldIs } from '../refusals.js'
 import { newShape } from '../shape.js'
-import { at } from '../values.js'
+import { at, isInt64 } from '../values.js'
 import { hasRules, ruleProblems } from './cel-rules.js'
 import { patternOf } from './pattern.js'
 import { childPath, listKeysOf, oldItemFinder, type Schema } from './schema.js'
@@ -34,6 +34,7 @@ const FORMATS = new Map<string, (text: string) => boolean>([
 function typeOf(value: Json): string {
   if (value === null) return 'null'
   if (typeof value === 'number') return Number.isInteger(value) ? 'integer' : 'number'
+  if (typeof value === 'bigint') return isInt64(value) ? 'integer' : 'number'
   return isJsonArray(value) ? 'array' : typeof value
 }
 
@@ -83,7 +84,19 @@ function textCheck({ minLength, maxLength, pattern, format = '' }: Schema): Chec
   }
 }
 
-function numberCheck({ minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf }: Schema): Check<number> {
+function isMultiple(number: number | bigint, factor: number): boolean {
+  if (typeof number === 'bigint' && Number.isInteger(factor) && factor > 0) return number % BigInt(factor) === 0n
+  const times = Number(number) / factor
+  return Math.abs(times - Math.round(times)) <= 1e-9
+}
+
+function numberCheck({
+  minimum,
+  maximum,
+  exclusiveMinimum,
+  exclusiveMaximum,
+  multipleOf,
+}: Schema): Check<number | bigint> {
   return (number, _old, findings) => {
     if (minimum !== undefined && (exclusiveMinimum ? number <= minimum : number < minimum)) {
       findings.broken(number, `should be greater than ${exclusiveMinimum ? '' : 'or equal to '}${minimum}`)
@@ -91,7 +104,7 @@ function numberCheck({ minimum, maximum, exclusiveMinimum, exclusiveMaximum, mul
     if (maximum !== undefined && (exclusiveMaximum ? number >= maximum : number > maximum)) {
       findings.broken(number, `should be less than ${exclusiveMaximum ? '' : 'or equal to '}${maximum}`)
     }
-    if (multipleOf !== undefined && Math.abs(number / multipleOf - Math.round(number / multipleOf)) > 1e-9) {
+    if (multipleOf !== undefined && !isMultiple(number, multipleOf)) {
       findings.broken(number, `should be a multiple of ${multipleOf}`)
     }
   }
@@ -167,7 +180,7 @@ function typedCheck(schema: Schema): Check {
     const actual = typeOf(value)
     if (!fits(actual)) findings.mistyped(actual, `${type ?? 'integer,string'}: "${actual}"`)
     else if (typeof value === 'string') checkText(value, old, findings)
-    else if (typeof value === 'number') checkNumber(value, old, findings)
+    else if (typeof value === 'number' || typeof value === 'bigint') checkNumber(value, old, findings)
     else if (isJsonArray(value)) {
       checkList ??= listCheck(schema)
       checkList(value, old, findings)

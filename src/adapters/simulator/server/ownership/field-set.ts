@@ -2,6 +2,7 @@
  * Sets of field paths, kept in the form that `managedFields` stores (FieldsV1), so that nothing is parsed or printed.
  * A node is in the set when it is empty or has the key `.`; `undefined` is the empty set.
  */
+import { parseJsonOrThrow, stringifyJson } from '../../../../effects/json-text.js'
 import { remembering } from '../../../../effects/remembering.js'
 import { isEmpty, NOTHING } from '../values.js'
 
@@ -98,7 +99,7 @@ function describeElement(element: string): string {
   const rest = element.slice(2)
   if (element.startsWith('f:')) return `.${rest}`
   if (element.startsWith('v:')) return `[=${rest}]`
-  const keys = Object.entries(JSON.parse(rest)).map(([key, value]) => `${key}=${JSON.stringify(value)}`)
+  const keys = Object.entries(parseJsonOrThrow(rest) ?? {}).map(([key, value]) => `${key}=${stringifyJson(value)}`)
   return `[${keys.join(',')}]`
 }
 

@@ -3,6 +3,7 @@
 import { getOrAdd } from '../../../../core/maps.js'
 import { copyOf, type Fields, setField, type Value, withField } from '../../../../effects/fields.js'
 import { canonicalJson, fieldOf, isJsonArray, isJsonObject, type Json, jsonEquals } from '../../../../effects/json.js'
+import { stringifyJson } from '../../../../effects/json-text.js'
 import { remembering } from '../../../../effects/remembering.js'
 import { ANY, type Shape, shapeOfField } from '../shape.js'
 import { isEmpty } from '../values.js'
@@ -26,7 +27,7 @@ export function elementOf({ keys = [], items }: Shape, item: Json): string {
   let pairs = ''
   for (const key of keys) {
     const value = fieldOf(item, key) ?? (items?.fields?.get(key)?.absent || undefined)
-    if (value !== undefined) pairs += `${pairs && ','}"${key}":${JSON.stringify(value)}`
+    if (value !== undefined) pairs += `${pairs && ','}"${key}":${stringifyJson(value)}`
   }
   return `k:{${pairs}}`
 }
@@ -221,7 +222,8 @@ export function misfit(shape: Shape, value: Value, distinct: boolean): string | 
   if (shape.type === 'array') return isJsonArray(value) ? listMisfit(shape, value, distinct) : ': expected list'
   if (shape.type !== 'object') {
     const expected = SCALARS.get(shape.type)
-    return expected === undefined || typeof value === expected ? undefined : `: expected ${expected}`
+    const actual = typeof value === 'bigint' ? 'number' : typeof value
+    return expected === undefined || actual === expected ? undefined : `: expected ${expected}`
   }
   if (!isJsonObject(value)) return ': expected map'
   for (const field in value) {
