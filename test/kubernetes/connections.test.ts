@@ -1,7 +1,16 @@
 import { expect, onTestFinished, test } from 'vitest'
 import { openConnections } from '../../src/adapters/kubernetes/connections.js'
 import { eventually } from '../support/control-plane.js'
-import { kubeconfigFile, kubeconfigText, mockServer, object, page, scratchFolder, status } from './mock-server.js'
+import {
+  kubeconfigFile,
+  kubeconfigText,
+  mockServer,
+  object,
+  page,
+  scratchFolder,
+  secureServer,
+  status,
+} from './mock-server.js'
 import { base64, bodyOf, ConfigMap, create, failureOf, get, QUICK, recorder } from './support.js'
 
 const tenant = { secret: { namespace: 'fleet', name: 'edge', key: 'kubeconfig' } }
@@ -74,8 +83,8 @@ test.each([
 })
 
 test('a trusted Secret may name a file', async () => {
-  const edge = await mockServer()
-  const kubeconfig = kubeconfigText({ server: edge.url }, { tokenFile: scratchFolder().write('token', 'local') })
+  const edge = await secureServer()
+  const kubeconfig = kubeconfigText(edge.cluster, { tokenFile: scratchFolder().write('token', 'local') })
   const { connections } = await fleet(holding([secretWith(kubeconfig)]), { trustSecretKubeconfigs: true })
   await bodyOf(connections.request(tenant, get('web')))
   expect(edge.calls[0].headers.authorization).toBe('Bearer local')
@@ -92,8 +101,8 @@ test("an identity replaces the kubeconfig's own, and may not be blank", async ()
 })
 
 test('rotation moves running watches, and lets a write under way finish', async () => {
-  const edge = await mockServer((call) => call.method === 'GET' && holding([])(call))
-  const secretFor = (token) => secretWith(kubeconfigText({ server: edge.url }, { token }))
+  const edge = await secureServer((call) => call.method === 'GET' && holding([])(call))
+  const secretFor = (token) => secretWith(kubeconfigText(edge.cluster, { token }))
   const { home, connections, announce } = await fleet(holding([secretFor('old')]))
   const watch = recorder()
   connections.watch(tenant, ConfigMap, watch.listener)

@@ -1,16 +1,15 @@
-import { execFileSync } from 'node:child_process'
 import { readFileSync, rmSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { connect as connectTcp } from 'node:net'
 import { networkInterfaces } from 'node:os'
-import { join } from 'node:path'
 import { KubeConfig } from '@kubernetes/client-node'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { openClient } from '../../src/adapters/kubernetes/client.js'
 import { locateAccess } from '../../src/adapters/kubernetes/locate.js'
 import { settingsOf } from '../../src/adapters/kubernetes/options.js'
+import { issue } from '../support/certificates.js'
 import { eventually } from '../support/control-plane.js'
-import { kubeconfigFile, kubeconfigText, listen, mockServer, scratchFolder } from './mock-server.js'
+import { kubeconfigFile, kubeconfigText, listen, mockServer, scratchFolder, secureServer } from './mock-server.js'
 import { base64, bodyOf, clientFor, create, failureOf, get } from './support.js'
 
 const accepting = (accepted) => (call) => call.reply(call.headers.authorization === `Bearer ${accepted()}` ? 200 : 401)
@@ -20,10 +19,10 @@ describe('token files', () => {
   test('A9: a 401 has the file read again, and the write sent again', async () => {
     const { write } = scratchFolder()
     let valid = 'old'
-    const server = await mockServer(accepting(() => valid))
+    const server = await secureServer(accepting(() => valid))
     write('token', 'old\r\n')
     const client = await clientFor({
-      kubeconfig: write('config', kubeconfigText({ server: server.url }, { tokenFile: 'token' })),
+      kubeconfig: write('config', kubeconfigText(server.cluster, { tokenFile: 'token' })),
     })
     await bodyOf(client.request(get('web')))
     write('token', 'new')
@@ -35,7 +34,7 @@ describe('token files', () => {
 
   test('A9: the file is read again as time passes, and its brief absence does no harm', async () => {
     const { write } = scratchFolder()
-    const server = await mockServer()
+    const server = await secureServer()
     const tokenFile = write('token', 'old')
     const client = await server.client({ timing: { credentialRefresh: 0, firstBackoff: 0 } }, { tokenFile })
     rmSync(tokenFile)
@@ -46,7 +45,7 @@ describe('token files', () => {
   })
 
   test('a token that cannot change is tried once', async () => {
-    const server = await mockServer(accepting(() => 'other'))
+    const server = await secureServer(accepting(() => 'other'))
     expect((await failureOf((await server.client({}, { token: 'fixed' })).request(get('web')))).code).toBe(401)
     expect(tokensSent(server)).toEqual(['fixed'])
   })
@@ -79,7 +78,7 @@ describe('exec plugins', () => {
 
   test('A9: one run serves all requests, and one more serves all that get 401', async () => {
     let valid = 'run-1'
-    const server = await mockServer(accepting(() => valid))
+    const server = await secureServer(accepting(() => valid))
     const { exec, runs } = countingPlugin()
     const client = await server.client({}, { exec })
     const several = () => Promise.all(['a', 'b', 'c'].map((name) => bodyOf(client.request(get(name)))))
@@ -95,7 +94,7 @@ describe('exec plugins', () => {
   })
 
   test('A9: an expired credential is renewed before it is sent', async () => {
-    const server = await mockServer()
+    const server = await secureServer()
     const client = await server.client(
       {},
       { exec: countingPlugin({ expirationTimestamp: '2020-01-01T00:00:00Z' }).exec },
@@ -112,14 +111,14 @@ describe('exec plugins', () => {
     [node('console.error("Log in again"); process.exit(3)'), 'failed (3): Log in again'],
     [node('console.log("hunter2")'), 'printed no ExecCredential'],
   ])('a broken plugin is a clear failure that quotes neither arguments nor output (%#)', async (exec, expected) => {
-    const client = await (await mockServer()).client({}, { exec })
+    const client = await (await secureServer()).client({}, { exec })
     const { message } = await failureOf(client.request(get('web')))
     expect(message).toContain(expected)
     expect(message).not.toContain('hunter2')
   })
 
   test('a plugin that hangs is ended at its timeout, or on closing', async () => {
-    const server = await mockServer()
+    const server = await secureServer()
     const impatient = await server.client(
       { timing: { pluginTimeout: 100 } },
       { exec: node('setTimeout(() => {}, 60000)') },
@@ -135,15 +134,7 @@ describe('exec plugins', () => {
 })
 
 describe('TLS', () => {
-  function selfSigned(name: string, addresses = 'IP:127.0.0.1,IP:::1') {
-    const { folder } = scratchFolder()
-    const flags = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=${name}`
-    execFileSync('openssl', [...flags.split(' '), '-addext', `subjectAltName=${addresses}`], {
-      cwd: folder,
-      stdio: 'pipe',
-    })
-    return { cert: readFileSync(join(folder, 'cert'), 'utf8'), key: readFileSync(join(folder, 'key'), 'utf8') }
-  }
+  const selfSigned = (name: string, names = 'IP:127.0.0.1,IP:::1') => issue(name, { names })
   const trusting = (server, { cert }) => ({ server: server.url, 'certificate-authority-data': base64(cert) })
   const ask = async (cluster, user?) =>
     (await clientFor({ kubeconfig: kubeconfigFile(cluster, user) })).request(get('web'))
@@ -227,7 +218,7 @@ describe('TLS', () => {
 })
 
 test("a kubeconfig's impersonation, password and auth provider are presented", async () => {
-  const server = await mockServer()
+  const server = await secureServer()
   const claims = Buffer.from(JSON.stringify({ exp: Date.now() / 1000 + 3600 })).toString('base64url')
   const users = [
     { as: 'zoë', 'as-groups': ['a', 'b'], 'as-uid': '7', 'as-user-extra': { 'a.dev/team': ['web'] } },
@@ -254,7 +245,7 @@ test("a kubeconfig's impersonation, password and auth provider are presented", a
 })
 
 test("a host's KubeConfig is used with its own authenticators, which are not asked for each request", async () => {
-  const server = await mockServer()
+  const server = await secureServer()
   const kubeConfig = new KubeConfig()
   let asked = 0
   kubeConfig.addAuthenticator({

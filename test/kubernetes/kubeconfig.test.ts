@@ -75,7 +75,7 @@ test.each([
   ['users: hunter2', 'users in the kubeconfig is missing or has the wrong type'],
   [kubeconfigText({}), 'server in cluster "test" is missing'],
   [kubeconfigText({ server: 'ftp://me:hunter2@host' }), 'server is not a URL'],
-  [kubeconfigText({ ...cluster, 'proxy-url': 'socks5://me:hunter2@host' }), 'proxy-url is not a URL'],
+  [kubeconfigText({ ...cluster, 'proxy-url': 'socks4://me:hunter2@host' }), 'proxy-url is not a URL'],
   [kubeconfigText(cluster, { token: ['hunter2'] }), 'token in user "test"'],
   [kubeconfigText(cluster, { exec: { command: 'login', args: ['hunter2', 1] } }), 'exec.args.1 in user "test"'],
   [kubeconfigText(cluster, { tokenFile: 'absent' }), 'tokenFile: ENOENT'],

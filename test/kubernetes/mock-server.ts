@@ -7,7 +7,8 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { onTestFinished } from 'vitest'
-import { clientFor } from './support.js'
+import { keyPair } from '../support/certificates.js'
+import { base64, clientFor } from './support.js'
 
 const resource = (name, kind, namespaced = true) => ({ name, kind, namespaced })
 
@@ -108,14 +109,24 @@ export async function mockServer(
   }
   const { port, sockets } = await listen(tls ? createTlsServer(tls, serve) : createServer(serve), host)
   const url = `${tls ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${port}`
+  const cluster = { server: url, 'certificate-authority-data': tls && base64(tls.cert) }
   return {
     url,
+    cluster,
     port,
     sockets,
     calls,
     discoveries,
     watches: () => calls.filter(({ query }) => query.watch),
     lists: () => calls.filter(({ query }) => query.limit),
-    client: (options?, user?) => clientFor({ kubeconfig: kubeconfigFile({ server: url }, user) }, options),
+    client: (options?, user?) => clientFor({ kubeconfig: kubeconfigFile(cluster, user) }, options),
   }
+}
+
+let pair: ReturnType<typeof keyPair> | undefined
+
+/** Credentials are sent only over TLS. */
+export function secureServer(handle?) {
+  pair ??= keyPair('mock')
+  return mockServer(handle, { tls: pair })
 }

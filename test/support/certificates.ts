@@ -12,18 +12,25 @@ import {
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 
-/** A self-signed key pair for loopback, which is also its own CA. */
-export function keyPair(name: string, algorithm = 'ec -pkeyopt ec_paramgen_curve:P-256') {
+const EC = 'ec -pkeyopt ec_paramgen_curve:P-256'
+
+/** A key pair that can also sign others. Without an issuer it signs itself. */
+export function issue(name: string, { issuer = undefined, names = '', algorithm = EC } = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'reckon-pair-'))
-  const flags = `req -x509 -newkey ${algorithm} -nodes -keyout key -out cert -subj /CN=${name}`
-  execFileSync('openssl', [...flags.split(' '), '-addext', 'subjectAltName=IP:127.0.0.1'], {
-    cwd: folder,
-    stdio: 'pipe',
-  })
+  const flags = `req -x509 -newkey ${algorithm} -nodes -keyout key -out cert -subj /CN=${name}`.split(' ')
+  if (names) flags.push('-addext', `subjectAltName=${names}`)
+  if (issuer) {
+    writeFileSync(join(folder, 'issuer'), issuer.cert + issuer.key)
+    flags.push('-CA', 'issuer', '-CAkey', 'issuer')
+  }
+  execFileSync('openssl', flags, { cwd: folder, stdio: 'pipe' })
   const [cert, key] = ['cert', 'key'].map((file) => readFileSync(join(folder, file), 'utf8'))
   rmSync(folder, { recursive: true })
   return { cert, key }
 }
+
+/** A self-signed key pair for loopback, which is also its own CA. */
+export const keyPair = (name: string, algorithm = EC) => issue(name, { names: 'IP:127.0.0.1', algorithm })
 
 /** Puts a pair in a folder as the kubelet does for a Secret: by swapping one link. */
 export function mountPair(folder: string, { cert, key }) {

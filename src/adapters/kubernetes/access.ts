@@ -8,6 +8,9 @@ export type ClusterEntry = {
   readonly skipTLSVerify?: boolean
   readonly tlsServerName?: string
   readonly proxyUrl?: string
+  readonly disableCompression?: boolean
+  /** The cluster's extension `client.authentication.k8s.io/exec`, which is for the credential plugin. */
+  readonly execConfig?: unknown
 }
 
 export type ExecEntry = {
@@ -58,6 +61,19 @@ export type Access = {
   readonly user: UserEntry
   /** Runs auth providers, and the authenticators that a host has added. */
   readonly library?: KubeConfigLike
+}
+
+export const hasCredentials = (user: UserEntry): boolean =>
+  [user.token, user.tokenFile, user.certData, user.certFile, user.username, user.exec, user.authProvider].some(Boolean)
+
+/** Keeps the impersonation, which is no secret, and without which a `kubectl proxy` would act with its full rights. */
+export function withoutCredentials({ source, cluster, user }: Access): Access {
+  const { impersonateUser, impersonateUid, impersonateGroups, impersonateExtra } = user
+  return {
+    source,
+    cluster: { ...cluster, caData: undefined, caFile: undefined },
+    user: { impersonateUser, impersonateUid, impersonateGroups, impersonateExtra },
+  }
 }
 
 export function impersonating(access: Access, { user, groups }: Identity): Access {

@@ -136,9 +136,9 @@ export class Authenticator {
     }))
     this.#stored = stored
     if (tokenFileOf(user)) return stored
-    if (user.exec && stored.authorization === undefined) {
+    if (user.exec && stored.authorization === undefined && stored.cert === undefined) {
       const run = { cluster, ca: stored.ca, timeout: this.#settings.pluginTimeout, signal: this.#closing.signal }
-      const { token, cert = stored.cert, key = stored.key, expiresAt } = await runPlugin(user.exec, run)
+      const { token, cert, key, expiresAt } = await runPlugin(user.exec, run)
       await checkCertificates({ cert, key })
       return { ca: stored.ca, cert, key, authorization: token && `Bearer ${token}`, expiresAt }
     }

@@ -30,6 +30,8 @@ function environmentOf(plugin: ExecEntry, { cluster, ca }: Run): NodeJS.ProcessE
     'insecure-skip-tls-verify': cluster.skipTLSVerify,
     'certificate-authority-data': ca && Buffer.from(ca).toString('base64'),
     'proxy-url': cluster.proxyUrl,
+    'disable-compression': cluster.disableCompression,
+    config: cluster.execConfig,
   }
   const info = {
     apiVersion: plugin.apiVersion ?? 'client.authentication.k8s.io/v1',

@@ -42,7 +42,7 @@ export async function blaming<Value>(source: string, step: () => Promise<Value>)
   }
 }
 
-/** For what untyped callers can bring about, such as a body with a BigInt in it. */
+/** For what untyped callers can bring about, such as a body with a cycle in it. */
 export const unsendable = (error: unknown): Failure => badRequest(`The request cannot be sent: ${messageOf(error)}`)
 
 const causeOf = (cause: Json): StatusCause => ({

@@ -7,6 +7,8 @@ import type { Access } from './access.js'
 
 const MOST_ALIASES = 200
 
+const EXEC_EXTENSION = 'client.authentication.k8s.io/exec'
+
 const optional = <Codec extends t.Mixed>(codec: Codec) => t.union([codec, t.null, t.undefined])
 const text = optional(t.string)
 const texts = optional(t.array(t.string))
@@ -18,6 +20,8 @@ const Cluster = t.type({
   'insecure-skip-tls-verify': optional(t.boolean),
   'tls-server-name': text,
   'proxy-url': text,
+  'disable-compression': optional(t.boolean),
+  extensions: optional(t.array(t.type({ name: t.string, extension: t.unknown }))),
 })
 
 const User = t.type({
@@ -117,7 +121,13 @@ export async function selectAccess(
   // The library's entry point takes most of a second to load; this module of it takes no time.
   const { newClusters, newUsers } = await import('@kubernetes/client-node/dist/config_types.js')
   const [parsed] = newClusters([{ name: 'chosen', cluster: server.entry }])
-  const cluster = { server: server.entry.server, ...parsed, caFile: server.path(parsed?.caFile) }
+  const cluster = {
+    server: server.entry.server,
+    ...parsed,
+    caFile: server.path(parsed?.caFile),
+    disableCompression: server.entry['disable-compression'] ?? undefined,
+    execConfig: server.entry.extensions?.find(({ name }) => name === EXEC_EXTENSION)?.extension,
+  }
   if (login === undefined) return { source, cluster, user: {} }
 
   // The library would read `token-file` here and now, and does not know `tokenFile` or most of impersonation.

@@ -1,18 +1,25 @@
 import type { Access } from './access.js'
 import type { Grant } from './credentials.js'
+import type { Sockets } from './sockets.js'
 
 const encoded = (pem: string | undefined): string | undefined => pem && Buffer.from(pem).toString('base64')
 
 /** For another program. It holds the credentials in force, so it names no file and runs no plugin. */
-export function kubeconfigOf({ cluster, user }: Access, { ca, cert, key, authorization = '' }: Grant): string {
+export function kubeconfigOf(
+  { cluster, user }: Access,
+  sockets: Sockets,
+  { ca, cert, key, authorization = '' }: Grant,
+): string {
   const [, token] = /^Bearer (.*)/.exec(authorization) ?? []
   const server = {
-    server: cluster.server,
+    server: sockets.server,
     // client-go refuses the two together.
     'certificate-authority-data': cluster.skipTLSVerify ? undefined : encoded(ca),
     'insecure-skip-tls-verify': cluster.skipTLSVerify,
     'tls-server-name': cluster.tlsServerName,
-    'proxy-url': cluster.proxyUrl,
+    // The other program may not be given our environment, so a proxy that came from there is named too.
+    'proxy-url': sockets.proxy?.href,
+    'disable-compression': cluster.disableCompression,
   }
   const login = {
     ...(token ? { token } : { username: user.username, password: user.password }),

@@ -1,3 +1,5 @@
+import { onceEach } from './warnings.js'
+
 export type RequestSample = {
   readonly method: string
   readonly host: string
@@ -13,6 +15,8 @@ export type RateLimit = { readonly qps: number; readonly burst: number }
 export type Timing = {
   /** The server is asked to end each watch after between one and two times this. */
   readonly watchTimeout: number
+  /** Takes the place of `watchTimeout` at first, after a cut, and behind a proxy that holds headers back. */
+  readonly shortWatchTimeout: number
   /** How long a watch may outlive that before it counts as silent. */
   readonly watchGrace: number
   /** A watch that stays open this long has been accepted: the server refuses an old version inside a 200 answer. */
@@ -42,18 +46,26 @@ export type ClientOptions = {
   readonly userAgent?: string
   /** Called once for each attempt. */
   readonly onRequest?: (sample: RequestSample) => void
+  /** Called once for each different warning: the server's `Warning` headers, and the client's own. */
+  readonly onWarning?: (message: string) => void
   readonly timing?: Partial<Timing>
   readonly sizes?: Partial<Sizes>
 }
 
 export type Settings = Timing &
   Sizes &
-  Pick<ClientOptions, 'rateLimit' | 'onRequest'> & { readonly requestTimeout: number; readonly userAgent: string }
+  Pick<ClientOptions, 'rateLimit' | 'onRequest'> & {
+    readonly requestTimeout: number
+    readonly userAgent: string
+    /** `onWarning`, less the repeats. */
+    readonly warn: (message: string) => void
+  }
 
 const MEBIBYTE = 2 ** 20
 
 const DEFAULTS: Timing & Sizes = {
   watchTimeout: 60_000,
+  shortWatchTimeout: 7_000,
   watchGrace: 15_000,
   watchSettle: 1_000,
   firstBackoff: 200,
@@ -73,5 +85,6 @@ export function settingsOf(options: ClientOptions): Settings {
   if (rateLimit !== undefined && !(rateLimit.qps > 0 && rateLimit.burst >= 1)) {
     throw new Error('rateLimit needs a qps above 0 and a burst of at least 1')
   }
-  return { ...DEFAULTS, ...options.timing, ...options.sizes, requestTimeout, userAgent, rateLimit, onRequest }
+  const warn = onceEach(options.onWarning)
+  return { ...DEFAULTS, ...options.timing, ...options.sizes, requestTimeout, userAgent, rateLimit, onRequest, warn }
 }

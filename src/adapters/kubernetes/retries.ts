@@ -1,7 +1,8 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { ApiSuccess } from '../../core/ports.js'
+import type { Call, HttpFailure } from './exchange.js'
 import type { Failure } from './failures.js'
-import type { Call, Http, HttpFailure } from './http.js'
+import type { Http } from './http.js'
 import { type Bounds, backoff, rateLimiter, timeLeft } from './waits.js'
 
 const MOST_RETRIES = 10

@@ -1,66 +1,100 @@
 import { createRequire } from 'node:module'
-import type { Socket } from 'node:net'
-import { createSecureContext } from 'node:tls'
+import { isIP, type Socket } from 'node:net'
+import type { ConnectionOptions } from 'node:tls'
 import type { buildConnector, Dispatcher } from 'undici'
 import type { ClusterEntry } from './access.js'
 import { type Certificates, sameCertificates } from './credentials.js'
+import { proxyFor } from './proxy-choice.js'
+import { proxyTrust, serverTrust } from './trust.js'
+import { isSocks, proxyHeaders, tunnel } from './tunnel.js'
+import { addressOf, parseUrl, withoutBrackets } from './urls.js'
 
 /** The kept-alive connections to one server. */
 export interface Sockets {
+  /** The origin, and the path under which a gateway serves the cluster, if any. */
+  readonly server: string
   readonly origin: string
   readonly host: string
-  /** The path under which a gateway serves the cluster, if any. */
+  readonly proxy: URL | undefined
+  /** The server and its proxy, for messages. */
+  readonly route: string
+  /** What goes before the path of each request. */
   readonly prefix: string
+  /** Names and values that each request carries. */
+  readonly headers: readonly string[]
   /** A certificate is bound to its connection, so new ones get a new pool while the old pool drains. */
   poolFor(certificates: Certificates): Dispatcher
   close(): Promise<void>
 }
 
-/** The message leaves the text out, which may hold a password. */
-function parseUrl(field: string, text: string, schemes: readonly string[]): URL {
-  const full = text.includes('://') ? text : `https://${text}`
-  const url = URL.canParse(full) ? new URL(full) : undefined
-  if (url !== undefined && schemes.includes(url.protocol.slice(0, -1))) return url
-  throw new Error(`${field} is not a URL with the scheme ${schemes.join(' or ')}`)
+/** Opens a connection, or starts TLS inside the given one. */
+type Dial = (inside?: Socket) => Promise<Socket>
+
+/** TCP probes find a peer that vanished long before a watch's own deadline does. */
+const KEEP_ALIVE = { keepAlive: true, keepAliveInitialDelay: 15_000 }
+
+const POOL_OPTIONS = {
+  // Every request has our own deadline. undici's would cut a watch that is merely quiet.
+  headersTimeout: 0,
+  bodyTimeout: 0,
+  keepAliveTimeout: 30_000,
+  // Node's 16 KiB would fail an answer that has many warnings.
+  maxHeaderSize: 2 ** 20,
 }
 
-export async function openSockets(cluster: ClusterEntry): Promise<Sockets> {
-  const { origin, host, pathname } = parseUrl('server', cluster.server, ['https', 'http'])
-  const proxy = cluster.proxyUrl ? parseUrl('proxy-url', cluster.proxyUrl, ['https', 'http']) : undefined
+export function openSockets(cluster: ClusterEntry): Sockets {
+  const url = parseUrl('server', cluster.server, ['https', 'http'])
+  const { origin, host } = url
+  const path = url.pathname.replace(/\/+$/, '')
+  const proxy = proxyFor(url, cluster.proxyUrl, process.env)
+  // An HTTP proxy is sent plain requests whole, since many allow a tunnel only to the port of TLS.
+  const isForwarded = proxy !== undefined && !isSocks(proxy) && url.protocol === 'http:'
   // undici's entry point also loads fetch, WebSocket and mocks, which would stay in memory.
   const load = createRequire(import.meta.url)
   const Pool: typeof import('undici').Pool = load('undici/lib/dispatcher/pool.js')
   const connectorFor: typeof buildConnector = load('undici/lib/core/connect.js')
-  const tunnel = proxy && { uri: proxy.href, Agent: (await import('undici')).ProxyAgent }
   const pools = new Set<Dispatcher>()
   // Destroying a pool leaves alone the sockets that are still connecting. One `signal` for all would end them, but
   // Node keeps each closed socket for as long as its signal.
   const open = new Set<Socket>()
-  // TCP probes find a peer that vanished long before a watch's own deadline does.
-  const socket = { keepAlive: true, keepAliveInitialDelay: 15_000 }
   let latest: { readonly certificates: Certificates; readonly pool: Dispatcher } | undefined
 
-  const tracked =
-    (connect: buildConnector.connector): buildConnector.connector =>
-    (options, callback) => {
-      // undici's types leave the result out.
-      const made = connect(options, callback) as unknown as Socket
-      open.add(made.once('close', () => open.delete(made)))
-    }
+  /** `name` is the one that the peer's certificate must have. */
+  function dialer(peer: URL, name: string, trust: (name: string) => ConnectionOptions): Dial {
+    const { protocol } = peer
+    const { host: hostname, port } = addressOf(peer)
+    const connect = connectorFor({ ...KEEP_ALIVE, ...(protocol === 'https:' && trust(name)) })
+    const target = { protocol, hostname, port: String(port), servername: isIP(name) ? undefined : name }
+    return (httpSocket) =>
+      new Promise((resolve, reject) => {
+        const done: buildConnector.Callback = (error, socket) => (error ? reject(error) : resolve(socket))
+        // undici's types leave the result out.
+        const made = connect({ ...target, httpSocket }, done) as unknown as Socket
+        open.add(made.once('close', () => open.delete(made)))
+      })
+  }
 
-  function createPool({ ca, cert, key }: Certificates): Dispatcher {
-    const connect = {
-      secureContext: createSecureContext({ ca, cert, key }),
-      ...(cluster.skipTLSVerify && { rejectUnauthorized: false }),
-      ...(cluster.tlsServerName && { servername: cluster.tlsServerName }),
-      ...socket,
+  function dialerFor(certificates: Certificates): Dial {
+    const serverName = withoutBrackets(cluster.tlsServerName || url.hostname)
+    const toServer = dialer(url, serverName, (name) => serverTrust(name, cluster, certificates))
+    if (proxy === undefined) return toServer
+    const toProxy = dialer(proxy, addressOf(proxy).host, (name) => proxyTrust(name, cluster, certificates))
+    if (isForwarded) return toProxy
+    return async () => {
+      const socket = await toProxy()
+      await tunnel(socket, proxy, url)
+      return url.protocol === 'https:' ? toServer(socket) : socket
     }
-    // Every request has our own deadline. undici's would cut a watch that is merely quiet.
-    const options = { headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 30_000 }
-    if (tunnel === undefined) return new Pool(origin, { ...options, connect: tracked(connectorFor(connect)) })
-    const clientFactory = (url: URL, given: object): Dispatcher =>
-      new Pool(url, { connect: tracked((given as { connect: buildConnector.connector }).connect) })
-    return new tunnel.Agent({ ...options, uri: tunnel.uri, requestTls: connect, proxyTls: socket, clientFactory })
+  }
+
+  function createPool(certificates: Certificates): Dispatcher {
+    const dial = dialerFor(certificates)
+    const connect: buildConnector.connector = (_options, done) =>
+      void dial().then(
+        (socket) => done(null, socket),
+        (error: Error) => done(error, null),
+      )
+    return new Pool(origin, { ...POOL_OPTIONS, connect })
   }
 
   function retire(pool: Dispatcher): void {
@@ -69,9 +103,13 @@ export async function openSockets(cluster: ClusterEntry): Promise<Sockets> {
   }
 
   return {
+    server: origin + path,
     origin,
     host,
-    prefix: pathname.replace(/\/+$/, ''),
+    proxy,
+    route: proxy === undefined ? origin : `${origin} through the proxy ${proxy.host}`,
+    prefix: isForwarded ? origin + path : path,
+    headers: isForwarded ? Object.entries(proxyHeaders(proxy)).flat() : [],
     poolFor(certificates) {
       if (latest !== undefined && sameCertificates(latest.certificates, certificates)) return latest.pool
       const pool = createPool(certificates)

@@ -235,6 +235,7 @@ export async function createManager<Providers = undefined>(options: ManagerOptio
   const logger = options.logger ?? defaultLogger(podName, options.logLevel ?? 'info')
   let lifecycle: Lifecycle | undefined
   const opened = await openConnections({
+    onWarning: (message) => logger.warn({}, message),
     ...options,
     home: kubeConfig ? { kubeConfig } : { kubeconfig, context: options.context },
     onRequest: (sample) => lifecycle?.metrics.onRequest(sample),

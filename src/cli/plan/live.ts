@@ -1,6 +1,7 @@
 import { openConnections } from '../../adapters/kubernetes/connections.js'
 import { type LivePlanOptions, livePlan, type Plan } from '../../adapters/plan/index.js'
 import type { Operator } from '../../core/definitions/operator.js'
+import { warn } from '../output.js'
 import { userAgent } from '../package.js'
 import { managerOptionsOf } from '../run/options.js'
 
@@ -11,7 +12,12 @@ export function liveClusters(flags: Readonly<Record<string, unknown>>) {
   return {
     names: Object.keys(clusters),
     async plan(operator: Operator, options: LivePlanOptions): Promise<Plan> {
-      const connections = await openConnections({ ...settings, home: { kubeconfig, context }, userAgent })
+      const connections = await openConnections({
+        ...settings,
+        home: { kubeconfig, context },
+        userAgent,
+        onWarning: warn,
+      })
       return livePlan(operator, connections, { ...options, watchNamespaces }).finally(() => connections.close())
     },
   }

@@ -1,0 +1,176 @@
+/** One attempt at one HTTP request. */
+
+import { createGunzip, type Gunzip } from 'node:zlib'
+import * as E from 'fp-ts/lib/Either.js'
+import type { Dispatcher } from 'undici'
+import type { ApiSuccess } from '../../core/ports.js'
+import { messageOf } from '../../core/thrown.js'
+import { parseObject } from './answers.js'
+import { type Failure, NOT_LEADER, statusFailure, unreachable, withoutSecretData } from './failures.js'
+import type { Settings } from './options.js'
+import type { Sockets } from './sockets.js'
+import { warningsIn, withoutWrittenValues } from './warnings.js'
+
+export type Call = {
+  readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE'
+  readonly path: string
+  readonly accept?: string
+  readonly body?: { readonly type: string; readonly text: string }
+  readonly writesSecret?: boolean
+  readonly mayWrite?: () => boolean
+  /** Called as each attempt is written to its connection. */
+  readonly onSent?: () => void
+  /** Shown the first piece of a successful answer, while the rest is on its way. */
+  readonly onHead?: (chunk: Buffer) => void
+  /** Takes a successful answer piece by piece, in place of the reply's body. */
+  readonly stream?: {
+    opened(): void
+    /** A failure ends the request with it. */
+    received(chunk: Buffer): Failure | undefined
+  }
+}
+
+/** `broken` is a connection that failed, as against one that we gave up on. */
+export type HttpFailure = Failure & { readonly trouble?: 'broken' | 'oversized' }
+
+export type Answer = E.Either<HttpFailure, ApiSuccess>
+
+type Headers = Readonly<Record<string, string | string[] | undefined>>
+
+/** Each piece costs a trip to zlib's thread and back, so the pieces are larger than its usual 16 KiB. */
+const GUNZIP_PIECE_BYTES = 256 * 1024
+
+const WITHHELD = 'a warning about a Secret is withheld, as it may quote the data'
+
+const isSuccess = (code: number): boolean => code >= 200 && code < 300
+
+/** undici's lowest interface, which spares a stream and an AbortController for each request. */
+export class Exchange implements Dispatcher.DispatchHandler {
+  readonly #call: Call
+  readonly #sockets: Sockets
+  readonly #settings: Settings
+  readonly #settle: (answer: Answer) => void
+  readonly #chunks: Buffer[] = []
+  readonly #began = performance.now()
+  #controller: Dispatcher.DispatchController | undefined
+  #gunzip: Gunzip | undefined
+  #over = false
+  #sampled = false
+  #code = 0
+  #bytes = 0
+  #retryAfter: string | undefined
+
+  constructor(call: Call, sockets: Sockets, settings: Settings, settle: (answer: Answer) => void) {
+    this.#call = call
+    this.#sockets = sockets
+    this.#settings = settings
+    this.#settle = settle
+  }
+
+  abandon(failure?: HttpFailure): void {
+    this.#finish(failure && E.left(failure))
+    this.#controller?.abort(new Error('Abandoned'))
+  }
+
+  /** undici calls this with the connection made and no byte written: the last moment to hold a write back. */
+  onRequestStart(controller: Dispatcher.DispatchController): void {
+    this.#controller = controller
+    if (this.#over) this.abandon()
+    else if (this.#call.mayWrite?.() === false) {
+      this.#sampled = true
+      this.abandon(NOT_LEADER)
+    } else this.#call.onSent?.()
+  }
+
+  onResponseStart(_controller: unknown, code: number, headers: Headers): void {
+    this.#code = code
+    this.#retryAfter = headers['retry-after']?.toString()
+    if (headers.warning !== undefined) this.#warn(headers.warning.toString())
+    if (headers['content-encoding']?.toString().toLowerCase() === 'gzip') this.#gunzip = this.#decompress()
+    if (this.#call.stream === undefined || !isSuccess(code)) return
+    this.#sample()
+    this.#call.stream.opened()
+  }
+
+  onResponseData(_controller: unknown, chunk: Buffer): void {
+    if (this.#over) return
+    if (this.#gunzip === undefined) this.#receive(chunk)
+    else if (this.#gunzip.writableLength > this.#settings.responseBytes) this.abandon(this.#oversized())
+    else this.#gunzip.write(chunk)
+  }
+
+  onResponseEnd(): void {
+    // The connection may be serving another request by the time this one is decompressed.
+    this.#controller = undefined
+    if (this.#gunzip === undefined) this.#finish(this.#answer())
+    else this.#gunzip.end()
+  }
+
+  onResponseError(_controller: unknown, error: Error): void {
+    const failure = unreachable(`Cannot reach ${this.#sockets.route}: ${messageOf(error)}`)
+    this.#finish(E.left(this.#controller === undefined ? failure : { ...failure, trouble: 'broken' }))
+  }
+
+  #warn(header: string): void {
+    for (const text of warningsIn(header)) {
+      const shown = this.#call.writesSecret ? WITHHELD : withoutWrittenValues(text, this.#call.body?.text)
+      this.#settings.warn(`${this.#sockets.origin} warns: ${shown}`)
+    }
+  }
+
+  /** The limits on size apply to what comes out, so a small answer cannot fill the memory. */
+  #decompress(): Gunzip {
+    return createGunzip({ chunkSize: GUNZIP_PIECE_BYTES })
+      .on('data', (chunk: Buffer) => this.#over || this.#receive(chunk))
+      .on('end', () => this.#finish(this.#answer()))
+      .on('error', (error) => this.abandon(unreachable(`${this.#sockets.origin} sent broken gzip: ${error.message}`)))
+  }
+
+  #receive(chunk: Buffer): void {
+    const { stream } = this.#call
+    const failure = stream !== undefined && isSuccess(this.#code) ? stream.received(chunk) : this.#keep(chunk)
+    if (failure !== undefined) this.abandon(failure)
+  }
+
+  #keep(chunk: Buffer): HttpFailure | undefined {
+    if (this.#chunks.push(chunk) === 1 && isSuccess(this.#code)) this.#call.onHead?.(chunk)
+    this.#bytes += chunk.length
+    return this.#bytes > this.#settings.responseBytes ? this.#oversized() : undefined
+  }
+
+  #oversized(): HttpFailure {
+    const message = `An answer from ${this.#sockets.origin} is over ${this.#settings.responseBytes} bytes`
+    return { ...unreachable(message), trouble: 'oversized' }
+  }
+
+  #answer(): Answer {
+    const code = this.#code
+    if (this.#call.stream !== undefined && isSuccess(code)) return E.right({ code, body: {} })
+    const body = parseObject(Buffer.concat(this.#chunks, this.#bytes).toString())
+    if (!isSuccess(code)) {
+      const failure = statusFailure(code, body, this.#retryAfter)
+      return E.left(this.#call.writesSecret ? withoutSecretData(failure) : failure)
+    }
+    if (body !== undefined) return E.right({ code, body })
+    return E.left(unreachable(`${this.#sockets.origin} answered ${code} with something other than a JSON object`))
+  }
+
+  #finish(answer: Answer | undefined): void {
+    if (this.#over) return
+    this.#over = true
+    this.#gunzip?.destroy()
+    if (answer !== undefined) this.#settle(answer)
+    this.#sample()
+  }
+
+  #sample(): void {
+    if (this.#sampled) return
+    this.#sampled = true
+    const seconds = (performance.now() - this.#began) / 1000
+    try {
+      this.#settings.onRequest?.({ method: this.#call.method, host: this.#sockets.host, code: this.#code, seconds })
+    } catch {
+      // A broken metric must not change the outcome of a request.
+    }
+  }
+}
