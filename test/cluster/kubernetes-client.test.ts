@@ -210,13 +210,26 @@ describeWithCluster('the client on a real API server', () => {
     const watch = watching(await clientFor({ kubeconfig }, { timing: { watchTimeout: 500 } }), named('missed'))
     await watch.next('listed')
     await kubectl('delete rolebinding reader')
-    expect((await watch.next('failed 403')).failure.message).toContain(
-      'User "reader" cannot watch resource "configmaps"',
-    )
+    expect((await watch.next('failed 403')).failure.message).toContain('User "reader" cannot ')
     await kubectl('create configmap missed')
     await grant()
-    await watch.next('resumed')
-    await watch.next('changed missed')
+    await watch.next('listed missed')
+  })
+
+  test('streams that the server ends on time are resumed with no further list', async () => {
+    const samples = []
+    const options = { timing: { watchTimeout: 500 }, onRequest: (sample) => samples.push(sample) }
+    const watch = watching(await clientFor({ kubeconfig: cluster.kubeconfig }, options), named('resumed'))
+    await eventually(() => samples.length > 6)
+    await kubectl('create configmap resumed')
+    await watch.next('changed resumed')
+    expect(watch.story().filter((event) => event !== 'bookmark')).toEqual(['listing', 'listed', 'changed resumed'])
+  })
+
+  test('a kind that cannot be watched is listed again and again', async () => {
+    const watch = watching(await admin(), { apiVersion: 'v1', kind: 'ComponentStatus' })
+    await eventually(() => watch.events.filter(({ type }) => type === 'listed').length > 2)
+    expect(watch.events.filter(({ type }) => type === 'failed')).toEqual([])
   })
 
   test('failures on a Secret quote none of its data, and keep the messages that name only objects', async () => {

@@ -5,14 +5,15 @@ import { settingsOf } from '../../src/adapters/kubernetes/options.js'
 import { backoff } from '../../src/adapters/kubernetes/waits.js'
 import { eventually } from '../support/control-plane.js'
 import { mockServer, object, page, status } from './mock-server.js'
-import { ConfigMap, recorder } from './support.js'
+import { ConfigMap, recorder, Widget } from './support.js'
 
 /** Each list holds one object, named after its version: 10, 20 and so on. Watches are answered by `script` in turn. */
-async function watching(script, options = {}) {
+async function watching(script, options = {}, probed = '10') {
   const server = await mockServer((call, earlier) => {
     const version = String(10 * (earlier + 1))
+    if (call.query.limit === '1') return call.reply(200, page(probed))
     if (!call.query.watch) return call.reply(200, page(version, [object(`v${version}`, '3')]))
-    return earlier < script.length ? script[earlier](call) : call.stream(['ADDED', object('last', '99')])
+    return earlier < script.length ? script[earlier](call) : call.stream(['ADDED', object('last', '999')])
   })
   const client = await server.client(options)
   const watch = recorder()
@@ -29,32 +30,96 @@ test("A6: a list names no version, and the watch starts from the list's own", as
   expect(server.watches()[0].query).toMatchObject({ resourceVersion: '10', allowWatchBookmarks: 'true' })
 })
 
-test('a cut resumes from the last event or bookmark, and is no failure', async () => {
-  const { watch, versions } = await watching([
-    (call) => call.stream(['MODIFIED', object('a', '11')]).write('{"type":"ADD', () => call.socket.destroy()),
-    (call) => call.stream(['DELETED', object('a', '12')], ['BOOKMARK', object('', '15')]).end(),
-  ])
+/** Streams of one second, which is the least that a server can be asked for. */
+const BRIEF = { timing: { shortWatchTimeout: 400, watchSettle: 500 } }
+
+const endOnTime = (call) => setTimeout(() => call.response.end(), call.query.timeoutSeconds * 1000)
+
+const onTime =
+  (...events) =>
+  (call) => {
+    call.stream(...events)
+    endOnTime(call)
+  }
+
+test('a stream that ends on time is resumed from its last event or bookmark, for longer', async () => {
+  const { server, watch, versions } = await watching(
+    [onTime(['MODIFIED', object('a', '11')], ['DELETED', object('a', '12')], ['BOOKMARK', object('', '15')])],
+    BRIEF,
+  )
   await watch.next('changed last')
   expect(watch.story()).toEqual(['listing', 'listed v10', 'changed a', 'deleted a', 'bookmark', 'changed last'])
-  expect(versions()).toEqual(['10', '11', '15'])
+  expect(versions()).toEqual(['10', '15'])
+  expect(server.lists()).toHaveLength(1)
+  expect(Number(server.watches()[1].query.timeoutSeconds)).toBeGreaterThanOrEqual(60)
 })
 
-test('A1: a watch that goes silent is dropped after its own deadline, and resumed', async () => {
-  const { server, watch, versions } = await watching([(call) => call.stream(['BOOKMARK', object('', '11')])], {
+test.each([
+  ['breaks', (call) => call.stream().write('{"type":"ADD', () => call.socket.destroy())],
+  ['ends early', (call) => call.stream().end()],
+  ['sends an older event', (call) => call.stream(['MODIFIED', object('a', '9')])],
+  ['sends an older bookmark', (call) => call.stream(['BOOKMARK', object('', '9')])],
+])('a stream that %s may mean a restored server, so a list follows, with no failure', async (_name, end) => {
+  const { watch, versions } = await watching([end])
+  await watch.next('changed last')
+  expect(watch.story()).toEqual(RELISTED)
+  expect(versions()).toEqual(['10', '20'])
+})
+
+test('an end that a paused process sees late is not trusted', async () => {
+  const { server, watch } = await watching([(call) => call.stream(['BOOKMARK', object('', '11')])], BRIEF)
+  await watch.next('bookmark')
+  const now = performance.now.bind(performance)
+  vi.spyOn(performance, 'now').mockImplementation(() => now() + 8000)
+  onTestFinished(() => vi.restoreAllMocks())
+  server.watches()[0].response.end()
+  await watch.next('changed last')
+  expect(watch.story()).toEqual(RELISTED.toSpliced(2, 0, 'bookmark'))
+})
+
+test('versions that are not integers are never taken to have gone back', async () => {
+  const { watch } = await watching([(call) => call.stream(['ADDED', object('a', 'zz')], ['ADDED', object('b', 'a')])])
+  await watch.next('changed b')
+  expect(watch.story()).toEqual(['listing', 'listed v10', 'changed a', 'changed b'])
+})
+
+test.each([
+  ['4', 2],
+  ['12', 1],
+])('after a stream that brought nothing, a server at version %s has been listed %i times', async (version, lists) => {
+  const { watch } = await watching([onTime()], BRIEF, version)
+  await watch.next('changed last')
+  expect(watch.story().filter((event) => event === 'listing')).toHaveLength(lists)
+})
+
+test('after a cut, streams stay short enough for a proxy with a time limit', async () => {
+  const { server, watch } = await watching([(call) => call.stream().end(), onTime()], BRIEF, '20')
+  await watch.next('changed last')
+  expect(server.watches().map(({ query }) => query.timeoutSeconds)).toEqual(['1', '1', '1'])
+})
+
+test('A1: a watch that goes silent is dropped after its own deadline, and a list follows', async () => {
+  const { server, watch } = await watching([(call) => call.stream()], {
     timing: { watchTimeout: 400, watchGrace: 100 },
   })
   await watch.next('changed last')
   const [silent] = server.watches()
   expect(silent.query.timeoutSeconds).toBe('1')
   await eventually(() => silent.socket.destroyed)
-  expect(versions().slice(0, 2)).toEqual(['10', '11'])
-  expect(watch.story()).not.toContain('failed 0')
+  expect(watch.story()).toEqual(RELISTED)
 })
 
 test('A1: a watch whose answer never begins is a failure', async () => {
-  const { watch } = await watching([() => {}], { requestTimeout: 1000 })
+  const { watch } = await watching([() => {}], { timing: { shortWatchTimeout: 400, watchGrace: 100 } })
   await watch.next('changed last')
-  expect(watch.story()).toEqual(['listing', 'listed v10', 'failed 0', 'resumed', 'changed last'])
+  expect(watch.story()).toEqual(RELISTED.toSpliced(2, 0, 'failed 0'))
+})
+
+test('a proxy may hold the headers back until the first event, or until the end', async () => {
+  const { server, watch } = await watching([endOnTime], { ...BRIEF, requestTimeout: 900 })
+  await watch.next('changed last')
+  expect(watch.story()).toEqual(['listing', 'listed v10', 'changed last'])
+  expect(server.watches()[1].query.timeoutSeconds).toBe('1')
 })
 
 const tooLarge = status(504, 'Timeout', 'Timeout: Too large resource version: 10, current: 4')
@@ -72,25 +137,70 @@ test.each([
   expect(versions()).toEqual(['10', '20'])
 })
 
-test('a 200 that only brings a 410 is not reported as resumed', async () => {
-  const { watch } = await watching(
-    [(call) => call.reply(500), (call) => call.stream(['ERROR', status(410, 'Expired')])],
-    {
-      timing: { watchSettle: 60_000 },
-    },
-  )
+test.each([
+  ['an answer of 500', (call) => call.reply(500), 'failed 500'],
+  ['an error in the stream', (call) => call.stream(['ERROR', status(500, 'InternalError')]), 'failed 500'],
+  ['a connection that breaks before the answer', (call) => call.socket.destroy(), 'failed 0'],
+])('%s is a failure, and a list follows', async (_name, fail, failure) => {
+  const { watch } = await watching([fail])
   await watch.next('changed last')
-  expect(watch.story()).toEqual(RELISTED.toSpliced(2, 0, 'failed 500'))
+  expect(watch.story()).toEqual(RELISTED.toSpliced(2, 0, failure))
 })
 
-test("a refusal carries the server's message, and heals even if no event follows", async () => {
-  const { watch, versions } = await watching([
-    (call) => call.reply(403, status(403, 'Forbidden', 'cannot watch configmaps')),
-    (call) => call.stream(),
-  ])
+test('watches that keep failing while lists work become polling, with one warning', async () => {
+  const onWarning = vi.fn()
+  const { watch } = await watching(
+    Array(4).fill((call) => call.reply(502)),
+    { onWarning },
+  )
+  await watch.next('listed v50')
+  expect(watch.story().filter((event) => event.startsWith('failed'))).toEqual(['failed 502'])
+  expect(onWarning.mock.calls).toEqual([[expect.stringMatching(/^Cannot watch ConfigMap at .*, so polling: .* 502/)]])
+})
+
+test('a kind with no watch verb is polled, which is neither a failure nor worth a warning', async () => {
+  const onWarning = vi.fn()
+  const { watch } = await watching(
+    Array(4).fill((call) => call.reply(405)),
+    { onWarning },
+  )
+  await watch.next('listed v40')
+  expect(watch.story().filter((event) => !event.startsWith('list') && event !== 'changed last')).toEqual([])
+  expect(onWarning).not.toHaveBeenCalled()
+})
+
+test('a watch that is forbidden stays failed though its lists work, and heals even if no event follows', async () => {
+  const forbid = (call) => call.reply(403, status(403, 'Forbidden', 'cannot watch configmaps'))
+  const { watch } = await watching([forbid, forbid, (call) => call.stream()])
   expect((await watch.next('failed 403')).failure.message).toBe('cannot watch configmaps')
-  await watch.next('resumed')
-  expect(versions()).toEqual(['10', '10'])
+  await watch.next('listed v30')
+  expect(watch.story().slice(2)).toEqual(['failed 403', 'listing', 'failed 403', 'listing', 'listed v30'])
+})
+
+test('a server that answers 429 is spared a list at first', async () => {
+  const throttle = (call) => call.reply(429)
+  const brief = await watching([throttle])
+  await brief.watch.next('changed last')
+  expect(brief.watch.story()).toEqual(['listing', 'listed v10', 'failed 429', 'resumed', 'changed last'])
+
+  const lasting = await watching(Array(4).fill(throttle))
+  await lasting.watch.next('changed last')
+  expect(lasting.versions()).toEqual(['10', '10', '10', '10', '20'])
+})
+
+test('a path that has gone is not "unserved" until discovery, asked afresh, says so', async () => {
+  const discovery = { '/apis/example.dev/v1': [{ name: 'widgets', kind: 'Widget', namespaced: true }] }
+  const server = await mockServer(
+    (call, earlier) => (earlier === 0 && !call.query.watch ? call.reply(200, page('1')) : call.reply(404)),
+    { discovery },
+  )
+  const watch = recorder()
+  ;(await server.client()).watch(Widget, watch.listener)
+  await watch.next('failed 404')
+  expect(server.discoveries.length).toBeGreaterThan(1)
+  expect(watch.story()).not.toContain('unserved')
+  discovery['/apis/example.dev/v1'] = []
+  await watch.next('unserved')
 })
 
 test('A4: a watch obeys Retry-After', async () => {
@@ -100,7 +210,7 @@ test('A4: a watch obeys Retry-After', async () => {
   expect(second.at - first.at).toBeGreaterThanOrEqual(1000)
 })
 
-test('A4: streams that end at once are tried ever more slowly, and reported', async () => {
+test('A4: streams that end at once are tried ever more slowly', async () => {
   const timing = { firstBackoff: 40, longestBackoff: 10_000, watchSettle: 60_000 }
   const { server, watch } = await watching(
     Array(4).fill((call) => call.stream().end()),
@@ -109,7 +219,6 @@ test('A4: streams that end at once are tried ever more slowly, and reported', as
   await watch.next('changed last')
   const starts = server.watches().map(({ at }) => at)
   for (const turn of [0, 1, 2, 3]) expect(starts[turn + 1] - starts[turn]).toBeGreaterThanOrEqual(19 * 2 ** turn)
-  expect(watch.story().slice(2)).toEqual(['failed 0', 'failed 0', 'resumed', 'changed last'])
 })
 
 test('A4: backoff is jittered and capped', () => {

@@ -27,6 +27,13 @@ const indexReader = defineController({
   },
 })
 
+// The stand-in for the server serves one stream and never ends it.
+const timing = { shortWatchTimeout: 60_000 }
+
 await (
-  await createManager({ kubeconfig, operator: defineOperator({ name: 'idle', controllers: [idle, indexReader] }) })
+  await createManager({
+    kubeconfig,
+    timing,
+    operator: defineOperator({ name: 'idle', controllers: [idle, indexReader] }),
+  })
 ).run()

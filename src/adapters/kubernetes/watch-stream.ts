@@ -1,98 +1,111 @@
 /** One watch request, from its start to its end. */
 
 import * as E from 'fp-ts/lib/Either.js'
-import type { Scope, WatchEvent } from '../../core/ports.js'
-import { numberOf, parseObject } from './answers.js'
+import { isAtLeast } from '../../core/engine/observe/versions.js'
+import type { Scope, ServedResource, WatchEvent } from '../../core/ports.js'
+import type { RawObject } from '../../effects/reference.js'
+import { numberOf, parseObject, textOf } from './answers.js'
 import { withQuery } from './calls.js'
-import { type Failure, isVersionLost, statusFailure, unreachable } from './failures.js'
+import { CANCELLED, type Failure, isVersionLost, statusFailure, unreachable } from './failures.js'
 import type { Http } from './http.js'
 import { LineSplitter } from './lines.js'
 import { acceptFor, hasMetadata, objectOf } from './list.js'
-import { jittered, within } from './waits.js'
+import { within } from './waits.js'
 
 export type StreamEnd =
-  /** Ended by the server, broken or gone silent. It can be resumed. */
+  /** The server ended it when it was asked to. `isPrompt` says that its headers were not held back on the way. */
+  | { readonly type: 'timed out'; readonly isPrompt: boolean }
+  /** It ended early, broke or went silent, as it does when the server stops. */
   | { readonly type: 'cut' }
-  /** The server no longer has the version, or does not have it yet. */
-  | { readonly type: 'expired'; readonly failure: Failure }
-  | { readonly type: 'refused'; readonly failure: Failure }
-  /** Resuming would only meet the same line again. */
-  | { readonly type: 'unreadable'; readonly failure: Failure }
+  /** The server no longer has the version, does not have it yet, or has sent an older one. */
+  | { readonly type: 'expired'; readonly failure?: Failure }
+  | { readonly type: 'failed'; readonly failure: Failure }
+
+/** Where a watch goes on from. Each event and bookmark moves the version on. */
+export type Position = { readonly resource: ServedResource; readonly path: string; resourceVersion: string }
 
 export type Follower = {
   readonly scope: Scope
   readonly signal: AbortSignal
+  /** After how many milliseconds the server is asked to end the stream. */
+  readonly lifetime: number
   /** The stream has stayed open long enough to count as working. */
   settled(): void
-  received(event: WatchEvent, resourceVersion: string): void
+  received(event: WatchEvent): void
 }
 
+/** The server's clock may run a little faster than ours. */
+const EARLIEST_END = 200
+
+/** An end that we see later than this may be long past, as when this process was paused. */
+const LATEST_END = 3000
+
+/** Versions that are not integers have no order, so neither is older. */
+export const isOlder = (version: string, known: string): boolean => version !== known && isAtLeast(known, version)
+
 const unreadable = (scope: Scope, problem: string): StreamEnd => ({
-  type: 'unreadable',
+  type: 'failed',
   failure: unreachable(`The watch on ${scope.kind} sent ${problem}`),
 })
 
-const endedBy = (failure: Failure): StreamEnd => ({ type: isVersionLost(failure) ? 'expired' : 'refused', failure })
+const endedBy = (failure: Failure): StreamEnd => ({ type: isVersionLost(failure) ? 'expired' : 'failed', failure })
 
-function readLine(line: string, follower: Follower): StreamEnd | undefined {
-  const { type, object } = parseObject(line) ?? {}
-  if (type === 'ERROR') return endedBy(statusFailure(numberOf(object, 'code') || 500, object))
-  const resourceVersion = hasMetadata(object) ? object.metadata.resourceVersion : undefined
-  if (hasMetadata(object) && typeof resourceVersion === 'string' && resourceVersion !== '') {
-    if (type === 'BOOKMARK') return void follower.received({ type: 'bookmark', resourceVersion }, resourceVersion)
-    if (type === 'ADDED' || type === 'MODIFIED' || type === 'DELETED') {
-      const change = type === 'DELETED' ? 'deleted' : 'changed'
-      return void follower.received({ type: change, object: objectOf(object, follower.scope) }, resourceVersion)
-    }
-  }
-  return line.trim() === '' ? undefined : unreadable(follower.scope, 'a line that is no watch event')
+function eventOf(type: unknown, object: RawObject, resourceVersion: string, scope: Scope): WatchEvent | undefined {
+  if (type === 'BOOKMARK') return { type: 'bookmark', resourceVersion }
+  if (type === 'DELETED') return { type: 'deleted', object: objectOf(object, scope) }
+  return type === 'ADDED' || type === 'MODIFIED' ? { type: 'changed', object: objectOf(object, scope) } : undefined
 }
 
-export async function follow(
-  http: Http,
-  base: string,
-  resourceVersion: string,
-  follower: Follower,
-): Promise<StreamEnd> {
+function readLine(line: string, position: Position, follower: Follower): StreamEnd | undefined {
+  const { type, object } = parseObject(line) ?? {}
+  if (type === 'ERROR') return endedBy(statusFailure(numberOf(object, 'code') || 500, object))
+  const version = hasMetadata(object) && textOf(object.metadata, 'resourceVersion')
+  const event = version && eventOf(type, object, version, follower.scope)
+  if (!event) return line.trim() === '' ? undefined : unreadable(follower.scope, 'a line that is no watch event')
+  if (isOlder(version, position.resourceVersion)) return { type: 'expired' }
+  position.resourceVersion = version
+  follower.received(event)
+  return undefined
+}
+
+export async function follow(http: Http, position: Position, follower: Follower): Promise<StreamEnd> {
   const { settings } = http
   const { scope } = follower
-  const lifetime = jittered(2 * settings.watchTimeout)
-  const timeoutSeconds = Math.ceil(lifetime / 1000)
-  const path = withQuery(base, { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds })
+  const { resourceVersion } = position
+  const timeoutSeconds = Math.ceil(follower.lifetime / 1000)
+  const path = withQuery(position.path, { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds })
   const lines = new LineSplitter(settings.watchLineBytes)
-  const attempt = new AbortController()
-  const abort = () => attempt.abort()
-  let opened = false
+  let began = performance.now()
+  let openedAfter: number | undefined
   let end: StreamEnd | undefined
-  let timer = setTimeout(
-    () => {
-      end = endedBy(unreachable(`No answer in time from ${http.origin}`))
-      abort()
-    },
-    Math.min(settings.requestTimeout, lifetime),
-  )
+  let settling: NodeJS.Timeout | undefined
 
+  const onSent = (): void => {
+    began = performance.now()
+  }
   const stream = {
     opened() {
-      opened = true
-      clearTimeout(timer)
-      timer = setTimeout(follower.settled, settings.watchSettle)
+      openedAfter = performance.now() - began
+      settling = setTimeout(follower.settled, settings.watchSettle)
     },
     received(chunk: Buffer) {
       const complete = lines.push(chunk)
       if (complete === undefined) end = unreadable(scope, `a line of over ${settings.watchLineBytes} bytes`)
-      for (const line of complete ?? []) end ??= readLine(line, follower)
-      return end?.type === 'cut' ? undefined : end?.failure
+      for (const line of complete ?? []) end ??= readLine(line, position, follower)
+      return end && CANCELLED
     },
   }
-  follower.signal.addEventListener('abort', abort)
-  // Bookmarks are not promised, so only this deadline tells a silent connection from a quiet one.
-  const bounds = within(timeoutSeconds * 1000 + settings.watchGrace, attempt.signal)
+  // Bookmarks are not promised, and a proxy may hold the headers back until the first event. So only this deadline
+  // tells a silent connection from a quiet one.
+  const bounds = within(timeoutSeconds * 1000 + settings.watchGrace, follower.signal)
   const answer = await http.send(
-    { method: 'GET', path, accept: acceptFor(scope, 'PartialObjectMetadata'), stream },
+    { method: 'GET', path, accept: acceptFor(scope, 'PartialObjectMetadata'), onSent, stream },
     bounds,
   )
-  follower.signal.removeEventListener('abort', abort)
-  clearTimeout(timer)
-  return end ?? (opened || E.isRight(answer) ? { type: 'cut' } : endedBy(answer.left))
+  clearTimeout(settling)
+  if (end !== undefined) return end
+  if (openedAfter === undefined) return E.isLeft(answer) ? endedBy(answer.left) : { type: 'cut' }
+  const lateness = performance.now() - began - timeoutSeconds * 1000
+  const isOnTime = E.isRight(answer) && lateness > -EARLIEST_END && lateness < LATEST_END
+  return isOnTime ? { type: 'timed out', isPrompt: openedAfter < settings.watchSettle } : { type: 'cut' }
 }

@@ -1,21 +1,34 @@
-/** Keeps one scope listed and followed, whatever happens, until it is stopped. */
+/**
+ * Keeps one scope listed and followed, whatever happens, until it is stopped.
+ *
+ * A version means something only in the history that gave it. A server whose etcd has been restored accepts a watch
+ * from a version of the old history without complaint, and once its counter has passed that version nothing shows the
+ * difference. So a watch resumes only after a stream that ran for its whole time, and lists again after any other.
+ */
 import * as E from 'fp-ts/lib/Either.js'
-import type { Scope, WatchEvent } from '../../core/ports.js'
-import { scopePath } from './calls.js'
+import { describeScope, type Scope, type WatchEvent } from '../../core/ports.js'
+import { textOf } from './answers.js'
+import { scopePath, withQuery } from './calls.js'
 import type { Discovery } from './discovery.js'
-import { type Failure, publicFailure, unreachable, unsendable } from './failures.js'
+import { type Failure, publicFailure, unsendable } from './failures.js'
 import type { Http } from './http.js'
-import { listAll } from './list.js'
+import { acceptFor, listAll } from './list.js'
 import type { Send } from './retries.js'
 import { backoff, jittered, within } from './waits.js'
-import { follow } from './watch-stream.js'
+import { follow, isOlder, type Position } from './watch-stream.js'
 
 /** A Retry-After beyond this is more likely a mistake than a plan. */
 const LONGEST_RETRY_AFTER = 300_000
 
+/** A list would only add to the load of a server that answers 429, so the watch alone is tried this often first. */
+const TRIES_WHEN_THROTTLED = 3
+
+/** For this long after a cut, streams are short, so that they end before a proxy with a time limit cuts them again. */
+const SHORT_STREAMS_FOR = 600_000
+
 export type Cluster = { readonly http: Http; readonly discovery: Discovery; readonly send: Send }
 
-type Position = { readonly path: string; resourceVersion: string }
+const isDenied = (failure: Failure | undefined): boolean => failure?.code === 401 || failure?.code === 403
 
 export function startWatch(cluster: Cluster, scope: Scope, listener: (event: WatchEvent) => void): () => void {
   const stopping = new AbortController()
@@ -35,7 +48,13 @@ class Watch {
   #inDoubt = false
   /** Tries since a stream last settled. A list does not reset it, or a failing watch would list without pause. */
   #tries = 0
-  #emptyStreams = 0
+  /** Why the last stream failed, unless one has worked since. */
+  #streamFailure: Failure | undefined
+  /** A list that is told only once its stream is accepted, so that a missing permission shows as one steady failure. */
+  #withheld: WatchEvent | undefined
+  /** Until headers are seen to come at once, only the end of a short stream shows that anything is there. */
+  #isPrompt = false
+  #shortUntil = 0
 
   constructor(cluster: Cluster, scope: Scope, listener: (event: WatchEvent) => void, signal: AbortSignal) {
     this.#cluster = cluster
@@ -86,42 +105,90 @@ class Watch {
     })
     this.#inDoubt = E.isLeft(listing) && listing.left.code === 404
     if (E.isLeft(listing)) return this.#inDoubt && !doubted ? this.#pause() : this.#failed(listing.left)
-    this.#position = { path: path.right, resourceVersion: listing.right.resourceVersion }
-    this.#told = undefined
-    this.#emit({ type: 'listed', resource, ...listing.right })
+    this.#position = { resource, path: path.right, resourceVersion: listing.right.resourceVersion }
+    const listed = { type: 'listed', resource, ...listing.right } as const
+    if (isDenied(this.#streamFailure)) this.#withheld = listed
+    else this.#recover(listed)
     return 0
   }
 
   async #follow(position: Position): Promise<number> {
-    const end = await follow(this.#cluster.http, position.path, position.resourceVersion, {
+    const { http } = this.#cluster
+    const { watchTimeout, shortWatchTimeout } = http.settings
+    const isShort = !this.#isPrompt || performance.now() < this.#shortUntil
+    const from = position.resourceVersion
+    const end = await follow(http, position, {
       scope: this.#scope,
       signal: this.#signal,
-      settled: () => {
-        this.#tries = 0
-        this.#working()
-      },
-      received: (event, resourceVersion) => {
-        position.resourceVersion = resourceVersion
+      lifetime: jittered(2 * (isShort ? Math.min(shortWatchTimeout, watchTimeout) : watchTimeout)),
+      settled: () => this.#settled(),
+      received: (event) => {
         this.#working()
         this.#emit(event)
       },
     })
-    if (end.type === 'cut') {
-      // Each cut counts, and a stream that works clears the count.
-      if (++this.#emptyStreams < 3) return this.#pause()
-      return this.#failed(unreachable(`${this.#cluster.http.origin} keeps ending the watch as soon as it begins`))
+    if (end.type === 'timed out') {
+      this.#isPrompt = end.isPrompt
+      this.#settled()
+      if (position.resourceVersion === from && (await this.#mayHaveGoneBack(position))) this.#position = undefined
+      return 0
     }
-    this.#inDoubt = end.failure.code === 404
-    if (end.type === 'refused' && !this.#inDoubt) return this.#failed(end.failure)
+    if (end.type === 'failed' && end.failure.code === 429 && this.#tries < TRIES_WHEN_THROTTLED)
+      return this.#failed(end.failure)
+
     this.#position = undefined
-    return end.type === 'unreadable' ? this.#failed(end.failure) : this.#pause(end.failure)
+    this.#withheld = undefined
+    if (end.type === 'expired') return this.#pause(end.failure)
+    this.#shortUntil = performance.now() + SHORT_STREAMS_FOR
+    return end.type === 'cut' ? this.#pause() : this.#streamFailed(end.failure)
+  }
+
+  /** A watch from a version that the server has yet to reach gets no event and no bookmark, like a quiet one. */
+  async #mayHaveGoneBack({ resource, resourceVersion }: Position): Promise<boolean> {
+    const { http, send } = this.#cluster
+    // With a label selector, the server might read every object to find one that matches.
+    const scope = { ...this.#scope, labels: undefined, metadataOnly: true }
+    const base = scopePath(resource, scope)
+    if (E.isLeft(base)) return true
+    const page = await send(
+      {
+        method: 'GET',
+        path: withQuery(base.right, { limit: 1 }),
+        accept: acceptFor(scope, 'PartialObjectMetadataList'),
+      },
+      within(http.settings.requestTimeout, this.#signal),
+    )
+    return E.isLeft(page) || isOlder(textOf(page.right.body.metadata, 'resourceVersion') ?? '', resourceVersion)
+  }
+
+  /** While lists work and streams do not, the list before each try keeps the objects current, and that is no failure. */
+  #streamFailed(failure: Failure): number {
+    const { http } = this.#cluster
+    const isRepeated = this.#streamFailure !== undefined
+    this.#streamFailure = failure
+    this.#inDoubt = failure.code === 404
+    // A kind with no `watch` verb answers 405.
+    if (this.#inDoubt || failure.code === 405) return this.#pause()
+    if (!isRepeated || isDenied(failure) || failure.retryAfter !== undefined) return this.#failed(failure)
+    http.settings.warn(`Cannot watch ${describeScope(this.#scope)} at ${http.origin}, so polling: ${failure.message}`)
+    return this.#pause()
+  }
+
+  #settled(): void {
+    this.#tries = 0
+    this.#streamFailure = undefined
+    this.#working()
   }
 
   #working(): void {
-    this.#emptyStreams = 0
-    if (this.#told !== 'failed') return
+    if (this.#withheld !== undefined) this.#recover(this.#withheld)
+    else if (this.#told === 'failed') this.#recover({ type: 'resumed' })
+  }
+
+  #recover(event: WatchEvent): void {
     this.#told = undefined
-    this.#emit({ type: 'resumed' })
+    this.#withheld = undefined
+    this.#emit(event)
   }
 
   #unserved(): number {
