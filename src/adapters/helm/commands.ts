@@ -4,6 +4,7 @@ import type { RealContext } from '../../core/definitions/handler.js'
 import { parseYaml } from '../../core/yaml/manifests.js'
 import { toYamlStream } from '../../core/yaml/print.js'
 import { fieldOf, type JsonObject } from '../../effects/json.js'
+import { stringifyJson } from '../../effects/json-text.js'
 import {
   type Chart,
   type Deployment,
@@ -145,7 +146,7 @@ export class Commands {
   ): Promise<Result> {
     const archive = await this.charts(chart, await runForReal(accessTo(chart), context))
     return this.helm.inWorkspace(async (workspace) => {
-      await Promise.all([workspace.write(CHART, archive), workspace.write(VALUES, JSON.stringify(values))])
+      await Promise.all([workspace.write(CHART, archive), workspace.write(VALUES, stringifyJson(values))])
       return work(workspace)
     })
   }

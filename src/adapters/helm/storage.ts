@@ -8,6 +8,7 @@ import { digestOf } from '../../core/recipes/metadata.js'
 import { HandlerError } from '../../core/thrown.js'
 import { MEBIBYTE } from '../../core/yaml/limits.js'
 import { fieldOf, type JsonObject } from '../../effects/json.js'
+import { parseJsonOrThrow, stringifyJson } from '../../effects/json-text.js'
 import type { RawObject } from '../../effects/reference.js'
 import {
   describeRelease,
@@ -31,14 +32,14 @@ const Revision = t.intersection([
 type Revision = t.TypeOf<typeof Revision>
 
 export const encodeRevision = (revision: Revision): string =>
-  btoa(gzipSync(JSON.stringify(revision)).toString('base64'))
+  btoa(gzipSync(stringifyJson(revision as JsonObject)).toString('base64'))
 
 function decodeRevision(secret: RawObject): Revision {
   const name = `Helm's record ${secret.metadata.namespace}/${secret.metadata.name}`
   const stored = E.tryCatch(
     () => {
       const zipped = Buffer.from(atob(String(fieldOf(secret.data, 'release'))), 'base64')
-      return JSON.parse(gunzipSync(zipped, { maxOutputLength: LARGEST_REVISION }).toString())
+      return parseJsonOrThrow(gunzipSync(zipped, { maxOutputLength: LARGEST_REVISION }).toString())
     },
     () => new HandlerError('Undecodable', `${name} is damaged, or holds over 128 MiB.`),
   )
