@@ -2,6 +2,7 @@
 import { isLabelValue, type KubeObject, type OwnerReference, type RawObject } from '../../../../index.js'
 import { type ClusterId, clusterKey, type ProfileId } from '../../kinds/names.js'
 import type { FeatureId } from '../../kinds/shared.js'
+import { type Strings, without } from '../../maps.js'
 import type { Pass } from '../feature.js'
 import { Problem } from '../problem.js'
 import { describeSource, type SourceRef } from '../sources.js'
@@ -17,6 +18,8 @@ export const IGNORE_DRIFT = 'projectsveltos.io/driftDetectionIgnore'
 const HASH = 'projectsveltos.io/hash'
 export const TIER = 'projectsveltos.io/owner-tier'
 const FOR_SUMMARY = 'projectsveltos.io/clustersummary'
+/** Today's Sveltos puts `FOR_SUMMARY` on Remote objects too, and tells them apart by this. */
+const DEPLOYMENT_TYPE = 'projectsveltos.io/deploymenttype'
 /** The reference's annotation cannot tell cluster `a-b/c` from `a/b-c`. */
 const FOR_CLUSTER = 'kube-reckon/for-cluster'
 
@@ -58,17 +61,23 @@ export const isOwnedBy = ({ profile, clusterId }: Pass, { owner }: Pick<Marks, '
   owner.name === profile.name &&
   (owner.namespace ?? clusterId.namespace) === clusterId.namespace
 
+/** We and Sveltos 0.43 name the source in labels, and today's Sveltos names it in annotations. */
+function sourceIn(marks: Strings): SourceRef | undefined {
+  const name = marks[SOURCE_NAME]
+  return name ? { kind: marks[SOURCE_KIND] ?? '', namespace: marks[SOURCE_NAMESPACE] ?? '', name } : undefined
+}
+
 export function marksOf(object: KubeObject): Marks {
   const { labels = {}, annotations = {} } = object.metadata
-  const name = labels[SOURCE_NAME]
+  const isRemote = annotations[DEPLOYMENT_TYPE] === 'Remote' && annotations[FOR_CLUSTER] === undefined
   const tier = Number(annotations[TIER])
   return {
     owner: ownerOf(object),
     feature: labels[REASON],
-    source: name ? { kind: labels[SOURCE_KIND] ?? '', namespace: labels[SOURCE_NAMESPACE] ?? '', name } : undefined,
+    source: sourceIn(labels) ?? sourceIn(annotations),
     tier: Number.isInteger(tier) && tier > 0 ? tier : WEAKEST_TIER,
     hash: annotations[HASH],
-    forSummary: annotations[FOR_SUMMARY],
+    forSummary: isRemote ? undefined : annotations[FOR_SUMMARY],
     forCluster: annotations[FOR_CLUSTER],
   }
 }
@@ -89,13 +98,8 @@ export function marked({ spec, profile, clusterId }: Pass, id: FeatureId, wanted
     [SOURCE_NAME]: source.name,
     [REASON]: id,
   }
-  const {
-    [FOR_SUMMARY]: _summary,
-    [FOR_CLUSTER]: _cluster,
-    ...own
-  } = { ...metadata.annotations, ...spec.extraAnnotations }
   const annotations = {
-    ...own,
+    ...without({ ...metadata.annotations, ...spec.extraAnnotations }, [FOR_SUMMARY, FOR_CLUSTER]),
     [HASH]: hashOf(wanted),
     [TIER]: String(spec.tier),
     [OWNER_KIND]: profile.kind,

@@ -39,13 +39,15 @@ export function removeInOrder(objects: readonly Owned[]): { readonly effects: Ef
   return { effects: stages.map(removeEach) }
 }
 
+const SOURCE = [SOURCE_KIND, SOURCE_NAMESPACE, SOURCE_NAME]
+
 /** The object stays, and is nobody's. */
 export const disown = ({ site, live }: Owned): Effect =>
   patch(toWrite(site, live), ({ metadata }) => {
     const others = live.latest.metadata.ownerReferences?.filter((reference) => !isProfileReference(reference))
     Object.assign(metadata, {
-      labels: metadata.labels && without(metadata.labels, [SOURCE_KIND, SOURCE_NAMESPACE, SOURCE_NAME]),
-      annotations: metadata.annotations && without(metadata.annotations, [OWNER_KIND, OWNER_NAME]),
+      labels: metadata.labels && without(metadata.labels, SOURCE),
+      annotations: metadata.annotations && without(metadata.annotations, [...SOURCE, OWNER_KIND, OWNER_NAME]),
       ownerReferences: others?.length ? others : undefined,
     })
   })
