@@ -1,18 +1,9 @@
 /** Drift is repaired from the manifest that Helm stored. So no hook runs, and no generated value is made anew. */
 
-import {
-  anyConnection,
-  anyKind,
-  apply,
-  type Effect,
-  type Json,
-  type RawObject,
-  type Read,
-  refOf,
-} from '../../../../index.js'
+import { anyConnection, anyKind, apply, type Effect, type RawObject, type Read, refOf } from '../../../../index.js'
 import { hasDrifted, withExclusions } from '../objects/drift.js'
-import { childOf, deferTo } from '../objects/exclusions.js'
 import { findMarked, remoteSite, type Site, tryServed } from '../objects/site.js'
+import { unblock } from '../objects/unblock.js'
 import { orProblem } from '../problem.js'
 import { revisionObjects, revisionSecrets } from './declarations.js'
 import type { Goal } from './deploy.js'
@@ -22,31 +13,19 @@ import { factsOf, type HelmPass, type ReleaseRecord, revisionKey } from './recor
 const selector = { matchLabels: MANAGED_BY_HELM }
 export const HELM_OBJECTS: Read = { kind: anyKind, connection: anyConnection, selector }
 
-/** Charts leave these empty for a controller to fill, and a repair would fight it. */
-function placeholdersOf(object: RawObject): string[] {
-  const webhooks = Array.isArray(object.webhooks) ? object.webhooks.keys() : []
-  const bundles = [
-    '/spec',
-    '/spec/conversion/webhook/clientConfig',
-    ...[...webhooks].map((at) => `/webhooks/${at}/clientConfig`),
-  ]
-    .map((path) => `${path}/caBundle`)
-    .filter((path) =>
-      ['', 'Cg=='].includes(path.split('/').slice(1).reduce<Json | undefined>(childOf, object) as string),
-    )
-  return object.aggregationRule ? ['/rules'] : bundles
-}
-
 function repairOf(site: Site, latest: ReleaseRecord, manifest: RawObject): Effect[] {
   const placed = asHelmObject(latest, manifest)
   const live = findMarked(site, refOf(placed))
   // Two owners would undo each other's work for ever.
   if (live && (live.terminating || live.owner || isOfRelease(latest, live.latest) === false)) return []
   const isNamespaced = live ? live.ref.namespace !== undefined : orProblem(tryServed(site, placed))?.namespaced
-  const scoped = isNamespaced ? placed : { ...placed, metadata: { ...placed.metadata, namespace: undefined } }
-  const object = deferTo([{ paths: placeholdersOf(scoped) }], scoped, live?.content)
+  const object = isNamespaced ? placed : { ...placed, metadata: { ...placed.metadata, namespace: undefined } }
   if (!hasDrifted({ site, object, live })) return []
-  return [apply(withExclusions({ site, object, live }), { connection: site.writer(), fieldManager: 'helm' })]
+  const repaired = withExclusions({ site, object, live })
+  return [
+    ...unblock({ site, object: repaired, live }),
+    apply(repaired, { connection: site.writer(), fieldManager: 'helm' }),
+  ]
 }
 
 export function repairsOf(pass: HelmPass, goals: readonly Goal[]): { effects?: Effect[]; secret?: boolean } {

@@ -4,6 +4,7 @@ import { NamespaceMetadata } from '../../clusters/health.js'
 import type { Claim } from './claims.js'
 import { FIELD_MANAGER, withExclusions } from './drift.js'
 import { isNamespace } from './types.js'
+import { unblock } from './unblock.js'
 
 const exists = (): boolean => true
 
@@ -28,6 +29,7 @@ export function applyAll(claims: readonly Claim[]): Effect[] {
     return [
       // It has no marks, so it is never removed.
       ...(needsNamespace ? [create(Namespace.make({ metadata: { name } }), { connection })] : []),
+      ...unblock({ site, object, live }),
       apply(object, { ...options, onlyIf: live?.latest ?? 'absent' }),
       ...(wanted.withStatus ? [apply(object, { ...options, subresource: 'status' })] : []),
     ]

@@ -3,18 +3,20 @@ import { hasAnnotation } from '../../kinds/names.js'
 import type { Claim } from './claims.js'
 import { deferTo } from './exclusions.js'
 import { IGNORE_DRIFT } from './marks.js'
+import { withoutPlaceholders } from './placeholders.js'
 
 type Maybe = Json | undefined
 
 export const FIELD_MANAGER = 'application/apply-patch'
 
-type Placed = Pick<Claim, 'site' | 'object' | 'live'>
+export type Placed = Pick<Claim, 'site' | 'object' | 'live'>
 
+/** The object to apply, which leaves to others what the profile excludes and what controllers fill in. */
 export const withExclusions = ({ site, object, live }: Placed): RawObject =>
-  deferTo(site.pass.spec.driftExclusions, object, live?.content)
+  deferTo(site.pass.spec.driftExclusions, withoutPlaceholders(object), live?.content)
 
 /** Defaults and the fields of other managers do not count, nor do the empty values that a server leaves out. */
-function covers(live: Maybe, wanted: Maybe): boolean {
+export function covers(live: Maybe, wanted: Maybe): boolean {
   if (wanted === undefined || wanted === null) return true
   if (isJsonObject(wanted)) return Object.entries(wanted).every(([field, value]) => covers(fieldOf(live, field), value))
   if (!isJsonArray(wanted)) return live === wanted

@@ -7,7 +7,7 @@ import { matchesTarget } from './target.js'
 type Maybe = Json | undefined
 
 /** A field of an object, or an item of a list. */
-export const childOf = (value: Json | undefined, step: string): Json | undefined =>
+const childOf = (value: Json | undefined, step: string): Json | undefined =>
   typeof value === 'object' && value !== null && Object.hasOwn(value, step) ? Reflect.get(value, step) : undefined
 
 function stepsOf(pointer: string): string[] {
