@@ -6,7 +6,7 @@ import type { Either } from 'fp-ts/lib/Either.js'
 import type { Propagation } from '../effects/effect.js'
 import type { JsonObject } from '../effects/json.js'
 import type { PatchOperation } from '../effects/json-patch.js'
-import { type ObjectRef, qualifiedName, type RawObject, type TypeRef } from '../effects/reference.js'
+import { isSameKind, type ObjectRef, qualifiedName, type RawObject, type TypeRef } from '../effects/reference.js'
 import type { LabelSelector } from './selectors.js'
 
 /** What discovery says about one version of one kind. */
@@ -94,13 +94,31 @@ export type ApiFailure = {
   /** The HTTP status, or 0 when no answer came. After 0 or 5xx a write may have landed all the same. */
   readonly code: number
   /**
-   * The server's own (`NotFound`, `Conflict`, `Invalid`...), or one of ours: `NotServed` (404) for a kind that the
-   * server does not have, `Unreachable` (0) for no answer, and `NotModelled` (400) from the simulator.
+   * The server's own (`NotFound`, `Conflict`, `Invalid`...), or one of ours: `NotServed` (404) for a kind of which
+   * the server serves no version, `VersionNotServed` (406) when it serves only others, `Unreachable` (0) for no
+   * answer, and `NotModelled` (400) from the simulator.
    */
   readonly reason: string
   readonly message: string
   readonly causes?: readonly StatusCause[]
+  /** With `VersionNotServed`: the API versions in which the kind is served, the preferred one first. */
+  readonly servedVersions?: readonly string[]
 }
+
+/**
+ * The failure of a request in a version that is not served. It is a 404 only if no other version is served either,
+ * because a 404 is taken to mean that the object does not exist.
+ */
+export function notServed({ apiVersion, kind }: TypeRef, servedVersions: readonly string[]): ApiFailure {
+  const message = `The server does not serve ${kind} in ${apiVersion}`
+  if (servedVersions.length === 0) return { code: 404, reason: 'NotServed', message }
+  const others = servedVersions.join(', ')
+  return { code: 406, reason: 'VersionNotServed', message: `${message}, only in ${others}`, servedVersions }
+}
+
+/** The API versions that these resources have of a kind, in their order. */
+export const versionsOf = (type: TypeRef, resources: readonly ServedResource[]): string[] =>
+  resources.filter((resource) => isSameKind(resource, type)).map(({ apiVersion }) => apiVersion)
 
 export type ApiSuccess = { readonly code: number; readonly body: JsonObject }
 
@@ -121,7 +139,7 @@ export type WatchEvent =
     }
   | { readonly type: 'changed' | 'deleted'; readonly object: RawObject }
   | { readonly type: 'bookmark'; readonly resourceVersion: string }
-  /** Discovery answered, and the kind is not there. A `listed` follows once it is installed. */
+  /** Discovery answered, and no version of the kind is served. A `listed` follows once it is installed. */
   | { readonly type: 'unserved' }
   /** The objects cannot be listed or followed just now. A cut that resumes at the first try is no failure. */
   | { readonly type: 'failed'; readonly failure: ApiFailure }

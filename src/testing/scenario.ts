@@ -5,7 +5,7 @@ import type { Json, JsonObject } from '../effects/json.js'
 export const REQUEST_FAULTS = ['lostReply', 'conflict', 'throttle', 'serverError', 'slowRequest'] as const
 
 const PROCESS_FAULTS = ['crash', 'downtime', 'overlap', 'staleRestart'] as const
-const VIEW_FAULTS = ['lag', 'missedVersions', 'outage', 'clockDrift'] as const
+const VIEW_FAULTS = ['lag', 'missedVersions', 'outage', 'retiredVersion', 'clockDrift'] as const
 
 /** Awkward things that people do. */
 const PEOPLE_FAULTS = ['recreate', 'undo', 'foregroundDelete', 'namespaceDelete'] as const
@@ -42,6 +42,8 @@ export type FaultMove =
   /** Restarts with this kind as it was just after an earlier move of people's: `back: 1` is the last but one. */
   | { readonly do: 'staleRestart'; readonly kind?: string; readonly back: number }
   | { readonly do: 'outage'; readonly cluster?: string }
+  /** This custom kind is served to the operator in a new version, `v99`, and no longer in its own. */
+  | { readonly do: 'retiredVersion'; readonly kind: string; readonly cluster?: string }
   /** Caches that are behind catch up: one version at a time, or by listing again. */
   | { readonly do: 'catchUp' | 'missedVersions' }
   /** Ends every fault that lasts. */

@@ -68,6 +68,9 @@ function faultsOf({ faults = FAULTS }: Suite): readonly Fault[] {
   return 'except' in faults ? FAULTS.filter((fault) => !faults.except.includes(fault)) : faults
 }
 
+const hasCustomKinds = ({ servers }: Universe): boolean =>
+  [...servers.values()].some((server) => server.resources().some((resource) => server.isCustom(resource)))
+
 export function setUp(suite: Suite): Setup {
   const { given = [], names = ['a', 'b', 'a-b', LONG_NAME], namespaces = ['shop', 'lab'] } = suite
   for (const [pool, { length }] of Object.entries({ names, namespaces })) {
@@ -93,7 +96,7 @@ export function setUp(suite: Suite): Setup {
     start,
     makers: objects.map((each) => makerOf(each, start)),
     types: [...objects.map(({ of }) => of), ...given, ...watched, ...kinds],
-    faults: faultsOf(suite),
+    faults: faultsOf(suite).filter((fault) => fault !== 'retiredVersion' || hasCustomKinds(start)),
     names,
     namespaces,
     waits: suite.waits ?? ['1s', '1m', '15m', '1h'],

@@ -18,6 +18,8 @@ function formsOf(fault: Mishap, { stage }: Trial, peoplesMoves: number): Form[] 
       )
     case 'outage':
       return [...stage.universe.servers.keys()].map((cluster) => [{ do: fault, cluster }, RECOVER])
+    case 'retiredVersion':
+      return stage.customKinds.map((aim) => [{ do: fault, ...aim }, RECOVER])
     case 'downtime':
     case 'overlap':
     case 'clockDrift':

@@ -36,7 +36,7 @@ describe('a pass', () => {
     const logged = []
     const operator = widgetsBy(mirror.reconcile, { writes: [[Widget, 'status', 'delete']] })
     const { faults, effects } = check({ operator, log: (text) => logged.push(text) })
-    expect(Object.values(faults)).toHaveLength(17)
+    expect(Object.values(faults)).toHaveLength(18)
     expect(Math.min(...Object.values(faults))).toBeGreaterThan(0)
     expect(effects.delete).toBe(0)
     expect(logged).toEqual([expect.stringMatching(/^widgets passed 200 scenarios of seed 1.*NEVER +delete$/s)])
@@ -84,7 +84,7 @@ describe('with no property written, it finds', () => {
     const operator = widgetsBy(({ object }) => withFinalizer(object, 'example.dev/stuck', lifecycle), {
       writes: [[Widget, 'finalizer']],
     })
-    expect(brokenBy({ operator }).message).toContain('Widget shop/a is still held by example.dev/stuck')
+    expect(brokenBy({ operator }).message).toMatch(/Widget (shop|lab)\/a is still held by example.dev\/stuck/)
     const { faults } = check({ ...quick, scenarios: 100, operator, mayBeHeld: ({ kind }) => kind === 'Widget' })
     expect(faults.namespaceDelete).toBeGreaterThan(0)
   })

@@ -42,6 +42,21 @@ export interface ClusterClient {
 const isLease = ({ apiVersion, kind }: TypeRef): boolean =>
   kind === 'Lease' && apiVersion.startsWith('coordination.k8s.io/')
 
+const NO_SUCH_PATH = /^(the server could not find the requested resource|The server answered 404)/
+
+/** Whether the server, or a proxy, does not know a path that discovery lists. That happens while a CRD changes. */
+function contradicts({ code, message }: ApiFailure, { subresources }: ServedResource, request: KindRequest): boolean {
+  const subresource = 'subresource' in request ? request.subresource : undefined
+  return code === 404 && NO_SUCH_PATH.test(message) && (!subresource || subresources.includes(subresource))
+}
+
+/** Not a 404, which would be taken to mean that the object does not exist. */
+const notAnswering = ({ apiVersion, kind }: TypeRef): ApiFailure => ({
+  code: 503,
+  reason: 'ServiceUnavailable',
+  message: `Discovery lists ${kind} in ${apiVersion}, but the server does not know its path`,
+})
+
 /** Rejects with one message if the credentials cannot be read. Sends nothing and runs no plugin. */
 export async function connect(credentials: Credentials, options: ClientOptions = {}): Promise<ClusterClient> {
   const settings = settingsOf(options)
@@ -85,7 +100,8 @@ export async function openClient(access: Access, settings: Settings): Promise<Cl
     const fresh = await discovery.refresh(known.right, bounds)
     if (E.isLeft(fresh)) return fresh
     const moved = fresh.right.plural !== known.right.plural || fresh.right.namespaced !== known.right.namespaced
-    return moved ? perform(fresh.right, request, bounds, mayWrite) : reply
+    const last = moved ? await perform(fresh.right, request, bounds, mayWrite) : reply
+    return E.isLeft(last) && contradicts(last.left, fresh.right, request) ? E.left(notAnswering(fresh.right)) : last
   }
 
   return {

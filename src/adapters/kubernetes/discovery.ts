@@ -1,14 +1,14 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { isDnsSubdomain } from '../../core/names.js'
-import type { ServedResource } from '../../core/ports.js'
+import { notServed, type ServedResource, versionsOf } from '../../core/ports.js'
 import { fieldOf, type JsonObject } from '../../effects/json.js'
-import { joinApiVersion, splitApiVersion, type TypeRef } from '../../effects/reference.js'
+import { groupOf, joinApiVersion, kindId, splitApiVersion, type TypeRef } from '../../effects/reference.js'
 import { itemsOf, textOf } from './answers.js'
 import { versionPath } from './calls.js'
-import { notServed, type Outcome, unreachable } from './failures.js'
+import { type Outcome, unreachable } from './failures.js'
 import type { Http } from './http.js'
 import type { Send } from './retries.js'
-import { type Bounds, within } from './waits.js'
+import { type Bounds, timeLeft, within } from './waits.js'
 
 type Kinds = ReadonlyMap<string, ServedResource>
 
@@ -37,12 +37,16 @@ function couldBeServed(apiVersion: string): boolean {
   return apiVersion === 'v1' || (isDnsSubdomain(group) && isDnsSubdomain(version))
 }
 
+const isAbsence = (found: Outcome<ServedResource>): boolean => E.isLeft(found) && found.left.reason === 'NotServed'
+
 /** Asks about one group and version at a time, so that a broken group affects no other. */
 export class Discovery {
   readonly #http: Http
   readonly #send: Send
   readonly #known = new Map<string, Kinds>()
   readonly #asking = new Map<string, Promise<Outcome<Kinds>>>()
+  /** Ids of the kinds that have been served in some version, and have not been found to be removed since. */
+  readonly #seen = new Set<string>()
 
   constructor(http: Http, send: Send) {
     this.#http = http
@@ -56,8 +60,14 @@ export class Discovery {
   }
 
   async refresh(type: TypeRef, bounds: Bounds): Promise<Outcome<ServedResource>> {
-    const kinds = await this.#kinds(type.apiVersion, bounds)
-    return E.isLeft(kinds) ? kinds : E.fromNullable(notServed(type))(kinds.right.get(type.kind))
+    const first = await this.#find(type, bounds)
+    if (!isAbsence(first) || !this.#seen.has(kindId(type))) return first
+    // When one edit of a CRD retires a version and adds another, discovery may list neither for a moment.
+    await this.#http.waits.sleep(Math.min(this.#http.settings.removalDelay, timeLeft(bounds)), bounds.signal)
+    if (timeLeft(bounds) <= 0) return E.left(unreachable(`${type.kind} has just left discovery, perhaps only briefly`))
+    const second = await this.#find(type, bounds)
+    if (isAbsence(second)) this.#seen.delete(kindId(type))
+    return second
   }
 
   /** Every kind of a group, its preferred version first. */
@@ -67,6 +77,17 @@ export class Discovery {
     const asked = versions.right.map((version) => this.#kinds(joinApiVersion(group, version), bounds))
     const answers = E.sequenceArray(await Promise.all(asked))
     return E.isLeft(answers) ? answers : E.right(answers.right.flatMap((kinds) => [...kinds.values()]))
+  }
+
+  async #find(type: TypeRef, bounds: Bounds): Promise<Outcome<ServedResource>> {
+    const kinds = await this.#kinds(type.apiVersion, bounds)
+    if (E.isLeft(kinds)) return kinds
+    const resource = kinds.right.get(type.kind)
+    if (resource) return E.right(resource)
+    const group = await this.group(groupOf(type), bounds)
+    if (E.isLeft(group)) return group
+    const justInstalled = group.right.find((each) => each.apiVersion === type.apiVersion && each.kind === type.kind)
+    return justInstalled ? E.right(justInstalled) : E.left(notServed(type, versionsOf(type, group.right)))
   }
 
   async #versions(group: string, bounds: Bounds): Promise<Outcome<readonly string[]>> {
@@ -90,6 +111,7 @@ export class Discovery {
     this.#asking.delete(apiVersion)
     if (E.isLeft(document)) return document
     const kinds = kindsIn(apiVersion, document.right)
+    for (const resource of kinds.values()) this.#seen.add(kindId(resource))
     if (kinds.size > 0) this.#known.set(apiVersion, kinds)
     else this.#known.delete(apiVersion)
     return E.right(kinds)

@@ -3,7 +3,6 @@ import type * as E from 'fp-ts/lib/Either.js'
 import type { ApiFailure, StatusCause } from '../../core/ports.js'
 import { messageOf } from '../../core/thrown.js'
 import { fieldOf, type Json } from '../../effects/json.js'
-import type { TypeRef } from '../../effects/reference.js'
 import { itemsOf, numberOf, textOf } from './answers.js'
 
 export type Failure = ApiFailure & {
@@ -16,12 +15,6 @@ export type Outcome<Value> = E.Either<Failure, Value>
 export const unreachable = (message: string): Failure => ({ code: 0, reason: 'Unreachable', message })
 
 export const badRequest = (message: string): Failure => ({ code: 400, reason: 'BadRequest', message })
-
-export const notServed = ({ apiVersion, kind }: TypeRef): Failure => ({
-  code: 404,
-  reason: 'NotServed',
-  message: `The server does not serve ${kind} in ${apiVersion}`,
-})
 
 export const NOT_LEADER: Failure = {
   code: 403,
@@ -99,9 +92,10 @@ export function withoutSecretData(failure: Failure): Failure {
 }
 
 /** Leaves out the notes that the adapter keeps for its own retries. */
-export const publicFailure = ({ code, reason, message, causes }: Failure): ApiFailure => ({
+export const publicFailure = ({ code, reason, message, causes, servedVersions }: Failure): ApiFailure => ({
   code,
   reason,
   message,
   ...(causes && { causes }),
+  ...(servedVersions && { servedVersions }),
 })

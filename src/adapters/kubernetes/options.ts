@@ -25,6 +25,8 @@ export type Timing = {
   readonly longestBackoff: number
   /** How often a watch asks whether its kind has been installed. */
   readonly unservedPoll: number
+  /** How long a kind that was served must stay out of discovery before it counts as removed. */
+  readonly removalDelay: number
   /** How often token, certificate and CA files are read again. */
   readonly credentialRefresh: number
   readonly pluginTimeout: number
@@ -71,6 +73,7 @@ const DEFAULTS: Timing & Sizes = {
   firstBackoff: 200,
   longestBackoff: 10_000,
   unservedPoll: 2_000,
+  removalDelay: 3_000,
   credentialRefresh: 60_000,
   pluginTimeout: 120_000,
   idleConnection: 300_000,

@@ -1,5 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js'
-import { lookUp } from '../../core/definitions/loader.js'
+import { LOOK_UPS } from '../../core/definitions/loader.js'
 import type { DerivedTrace, LoadTrace, Trace, WatchTrace } from '../../core/engine/observe/trace.js'
 import type { Step } from '../../core/engine/step.js'
 import { refOf } from '../../effects/origin.js'
@@ -92,7 +92,7 @@ export class RunLines {
     if (E.isLeft(answer))
       return [{ loader, key, failure: { reason: answer.left.reason, message: answer.left.message } }]
     // Metadata has annotations, and kubectl keeps a Secret's data in one.
-    if (loader === lookUp.name) this.shown.push(key as ObjectRef)
+    if (LOOK_UPS.some(({ name }) => name === loader)) this.shown.push(key as ObjectRef)
     return [{ loader, key, value: this.once(answer, (id) => ({ type: 'value', id, value: answer.right })) }]
   }
 

@@ -98,6 +98,7 @@ export function rerun<Value>(
     runtime,
     cache: new RecordedCache(runtime, watches),
     loads: new RecordedLoads(runtime, loads),
+    writtenKinds: [],
     tainted: new Set(),
     derived(definition) {
       const { name } = definition

@@ -1,8 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { WatchCommand } from '../../core/engine/protocol.js'
-import type { ServedResource, WatchEvent } from '../../core/ports.js'
-import { fieldOf, jsonEquals } from '../../effects/json.js'
+import type { WatchEvent } from '../../core/ports.js'
+import { fieldOf, type Json, jsonEquals } from '../../effects/json.js'
 import type { RawObject } from '../../effects/reference.js'
+import { clusterNameOf } from './cluster-name.js'
 import { requestAsOperator } from './gateway.js'
 import type { Universe } from './universe.js'
 
@@ -15,7 +16,8 @@ function replaces(later: WatchEvent, earlier: WatchEvent): boolean {
 /** One simulated watch. Its events wait in a backlog, so whoever drives the process decides how far the cache lags. */
 export class Feed {
   backlog: WatchEvent[] = []
-  private following?: ServedResource | 'unserved' | 'failed'
+  /** What it last listed from: see `servingIn`. */
+  private following?: Json
   private unwatch?: () => void
   private skippable?: WatchEvent
 
@@ -31,11 +33,11 @@ export class Feed {
     const { connection, scope } = this.watch
     this.stop()
     this.process.tell({ type: 'listing' })
+    this.following = this.servingIn(from)
     const reply = requestAsOperator(from, connection, { verb: 'list', scope })
     const resource = from.reach(connection)?.resourceOf(scope)
     if (E.isRight(reply) && resource) {
       const { items, metadata } = reply.right.body
-      this.following = resource
       this.push({
         type: 'listed',
         resource,
@@ -45,24 +47,31 @@ export class Feed {
       if (from === this.universe)
         this.unwatch = from.reach(connection)?.watch(scope, (event, isCreation) => this.follow(event, isCreation))
     } else if (E.isLeft(reply) && reply.left.reason !== 'NotServed') {
-      this.following = 'failed'
+      if (reply.left.reason !== 'VersionNotServed') this.following = 'failed'
       this.push({ type: 'failed', failure: reply.left })
     } else {
-      this.following = 'unserved'
       this.push({ type: 'unserved' })
     }
   }
 
   /** Whether its cluster or its kind has come or gone since it last listed. */
   get isOutdated(): boolean {
-    const server = this.universe.reach(this.watch.connection)
-    return !jsonEquals(this.following, server ? (server.resourceOf(this.watch.scope) ?? 'unserved') : 'failed')
+    return !jsonEquals(this.following, this.servingIn(this.universe))
   }
 
   stop(): void {
     this.unwatch?.()
     this.unwatch = undefined
     this.backlog = []
+  }
+
+  /** How the watch's kind is served: its resource, or else the other versions that there are of it. */
+  private servingIn(universe: Universe): Json {
+    const { connection, scope } = this.watch
+    const server = universe.reach(connection)
+    if (server === undefined) return 'failed'
+    const retired = universe.refusalOfVersion(clusterNameOf(connection), scope)
+    return retired?.servedVersions ?? server.resourceOf(scope) ?? server.versionsOf(scope)
   }
 
   /** Only a first version may be skipped. A field that is changed and changed back must wake those who read it. */

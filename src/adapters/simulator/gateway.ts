@@ -5,7 +5,8 @@ import { allows, forbiddenMessage, type Permission } from '../../core/permission
 import { permissionsOf } from '../../core/permissions/permissions.js'
 import type { ApiReply, ApiRequest } from '../../core/ports.js'
 import { typeOfRequest } from '../../core/ports.js'
-import { type Connection, connectionId, inCluster } from '../../effects/reference.js'
+import { type Connection, connectionId, groupOf, inCluster, type TypeRef } from '../../effects/reference.js'
+import { clusterNameOf } from './cluster-name.js'
 import type { Universe } from './universe.js'
 
 const permissionCache = new WeakMap<Operator, Map<string, readonly Permission[]>>()
@@ -32,7 +33,14 @@ function authorizeAndServe(universe: Universe, connection: Connection | undefine
   }
   const { operator } = universe
   const user = `system:serviceaccount:${operator.name}:${operator.name}`
-  const resource = request.verb !== 'discover' && server.resourceOf(typeOfRequest(request))
+  const refusalOf = (type: TypeRef) => universe.refusalOfVersion(clusterNameOf(connection), type)
+  if (request.verb === 'discover') {
+    const resources = server.resources().filter((each) => groupOf(each) === request.group && !refusalOf(each))
+    return E.right({ code: 200, body: { resources } })
+  }
+  const retired = refusalOf(typeOfRequest(request))
+  if (retired) return E.left(retired)
+  const resource = server.resourceOf(typeOfRequest(request))
   if (resource && !allows(permissionsIn(operator, connection), request, resource)) {
     return E.left({ code: 403, reason: 'Forbidden', message: forbiddenMessage(user, request, resource) })
   }

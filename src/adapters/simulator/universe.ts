@@ -3,10 +3,12 @@ import type { Operator } from '../../core/definitions/operator.js'
 import type { CallResult } from '../../core/engine/protocol.js'
 import { crdsOf } from '../../core/kinds/crd.js'
 import { afterRemoving } from '../../core/maps.js'
-import type { Connection, RawObject } from '../../effects/reference.js'
+import type { ApiFailure, ServedResource } from '../../core/ports.js'
+import { type Connection, kindId, type RawObject, type TypeRef } from '../../effects/reference.js'
 import type { Backing } from './backing.js'
 import { clusterNameOf } from './cluster-name.js'
 import { bodyOf } from './refusal.js'
+import { refusalOfRetired, serveSuccessor } from './retirement.js'
 import { ApiServer, type ApiServerOptions } from './server/api-server.js'
 import { SimulatedWebhooks } from './webhooks.js'
 
@@ -38,6 +40,8 @@ export class Universe {
   readonly servers = new Map<string | undefined, ApiServer>()
   readonly webhooks = new SimulatedWebhooks(this)
   private readonly unreachable: Set<string | undefined>
+  /** By cluster, the ids of the kinds that the operator is served in their successor version only. */
+  private readonly retired: Map<string | undefined, ReadonlySet<string>>
   /** The servers that may have housekeeping to do at `restedAt`, so that a step does not visit a whole fleet. */
   private stirred = new Set<ApiServer>()
   private restedAt?: number
@@ -55,6 +59,7 @@ export class Universe {
     this.outside = new Map(origin?.outside)
     this.loadedForReal = origin?.loadedForReal ?? new Map()
     this.unreachable = new Set(origin?.unreachable)
+    this.retired = new Map(origin?.retired)
     for (const [name, server] of origin?.servers ?? [])
       this.adopt(
         name,
@@ -89,6 +94,32 @@ export class Universe {
     if (reachable) this.unreachable.delete(cluster)
     else this.unreachable.add(cluster)
     this.announce(cluster)
+  }
+
+  /** Serves a custom kind to the operator in a new version alone. Says whether that changed anything. */
+  retireVersions(cluster: string | undefined, resource: ServedResource): boolean {
+    const retired = this.retired.get(cluster) ?? []
+    if (this.refusalOfVersion(cluster, resource) || !serveSuccessor(this.server(cluster), resource)) return false
+    this.retired.set(cluster, new Set([...retired, kindId(resource)]))
+    this.announce(cluster)
+    return true
+  }
+
+  get hasRetiredVersions(): boolean {
+    return this.retired.size > 0
+  }
+
+  /** The successors are still served afterwards, since the operator may have stored references to them. */
+  restoreVersions(): void {
+    const clusters = [...this.retired.keys()]
+    this.retired.clear()
+    for (const cluster of clusters) this.announce(cluster)
+  }
+
+  /** What the operator is told when it asks for a version that `retireVersions` took from it. */
+  refusalOfVersion(cluster: string | undefined, type: TypeRef): ApiFailure | undefined {
+    const server = this.servers.get(cluster)
+    return server && refusalOfRetired(server, this.retired.get(cluster), type)
   }
 
   onChange(listener: (change: Change) => void): () => void {

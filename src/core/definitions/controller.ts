@@ -16,7 +16,7 @@ import {
   type Write,
   type Writes,
 } from './declarations.js'
-import type { Address, ViewOf } from './view.js'
+import type { Address, OwnAddress, ViewOf } from './view.js'
 
 export type EffectFailure = {
   readonly effect: Effect
@@ -129,7 +129,8 @@ export function defineController<Decoded extends KubeObject>(definition: Control
     ...definition,
     keys: [keysFrom(watch)],
     reconcile({ key, now, view, failures }) {
-      const object = view.on(watch.connection).get(watch.kind, key as Address<Decoded>)
+      const address: OwnAddress = { ...key, onlyIfCached: true }
+      const object = view.on(watch.connection).get(watch.kind, address as ObjectRef as Address<Decoded>)
       // A wider read of the same kind can find an object that has just left the selector.
       const isOurs =
         object !== undefined && (!watch.selector || matchesSelector(watch.selector, object.metadata.labels))

@@ -51,6 +51,8 @@ export type Reads = {
   readonly watches: readonly WatchDeclaration[]
   readonly derived: readonly Derived[]
   readonly loaders: readonly Loader[]
+  /** See `OperatorDefinition.needsAllObjects`. */
+  readonly needsAllObjects?: boolean
 }
 
 const VERBS = ['create', 'apply', 'patch', 'status', 'scale', 'delete', 'finalizer'] as const
@@ -133,7 +135,8 @@ export const withDerivedReads = (reads: Reads): Reads[] => [
 ]
 
 export function defineDerived<Value>(
-  definition: DerivedValue<Value> & { readonly reads: readonly Read[] },
+  definition: DerivedValue<Value> & { readonly reads: readonly Read[] } & Pick<Reads, 'needsAllObjects'>,
 ): Derived<Value> {
-  return { ...definition, declares: 'derived', reads: sortReads(definition.name, definition.reads) }
+  const { name, reads, needsAllObjects } = definition
+  return { ...definition, declares: 'derived', reads: { ...sortReads(name, reads), needsAllObjects } }
 }

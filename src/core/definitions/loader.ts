@@ -98,6 +98,14 @@ export const lookUp: Loader<ObjectRef, KubeObject | undefined> = {
   }),
 }
 
+/**
+ * As `lookUp`, for the engine's own question whether an object that a cache selector hides exists. It is asked seldom,
+ * because the watch tells of every object that matches the selector.
+ */
+export const lookUpUncached: typeof lookUp = { ...lookUp, name: 'kubernetes/uncached', refresh: 5 * MINUTE }
+
+export const LOOK_UPS: readonly Loader[] = [lookUp, lookUpUncached]
+
 const names = t.readonlyArray(t.string)
 const GroupCodec = t.type({
   resources: t.readonlyArray(

@@ -24,6 +24,11 @@ export type OperatorDefinition = {
   readonly kinds?: readonly Kind[]
   /** Operators whose parts become this one's, such as the ready policies. */
   readonly include?: readonly Operator[]
+  /**
+   * Its own controllers and webhooks would do harm if they took a hidden object for a deleted one, so a cache limit
+   * for one kind hides nothing from them. A derived value has the same option.
+   */
+  readonly needsAllObjects?: boolean
 }
 
 /** What reads and writes on an operator's behalf. */
@@ -41,8 +46,19 @@ const declaredKinds = ({ reads, writes }: Agent): Kind[] =>
     kind === anyKind ? [] : kind,
   )
 
+function ownParts({
+  controllers = [],
+  webhooks = [],
+  needsAllObjects,
+  ...rest
+}: OperatorDefinition): OperatorDefinition {
+  const marked = <Each extends Agent>(agent: Each): Each =>
+    needsAllObjects ? { ...agent, reads: { ...agent.reads, needsAllObjects } } : agent
+  return { ...rest, controllers: controllers.map(marked), webhooks: webhooks.map(marked) }
+}
+
 export function defineOperator(definition: OperatorDefinition): Operator {
-  const parts = [...(definition.include ?? []), definition]
+  const parts = [...(definition.include ?? []), ownParts(definition)]
   const controllers = [...new Set(parts.flatMap((part) => part.controllers ?? []))]
   const webhooks = [...new Set(parts.flatMap((part) => part.webhooks ?? []))]
   for (const [what, names] of [

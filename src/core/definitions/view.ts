@@ -10,6 +10,9 @@ export type Address<Decoded extends KubeObject> = Decoded['metadata'] extends { 
   ? { readonly namespace: string; readonly name: string }
   : string | { readonly namespace?: string; readonly name: string }
 
+/** The address of a controller's own object. One that a cache selector hides is not the controller's, so it is not looked up. */
+export type OwnAddress = ObjectRef & { readonly onlyIfCached: true }
+
 export type Index<Decoded extends KubeObject> = {
   readonly name: string
   /** Also tried on an object that does not decode, so that it shows up as a bad item rather than as absent. */
@@ -29,7 +32,7 @@ export type Query<Decoded extends KubeObject> = {
 }
 
 export type ReadFailure = {
-  /** `Undecodable`, or the server's or the loader's reason, such as `Forbidden` or `Unreachable`. */
+  /** `Undecodable`, `VersionNotServed`, `OutsideCache`, or the server's or the loader's reason, such as `Forbidden` or `Unreachable`. */
   readonly reason: string
   readonly message: string
 }
@@ -74,7 +77,7 @@ export interface View {
     query?: Query<NoInfer<Decoded>>,
     part?: Part<Decoded, Piece>,
   ): readonly NoInfer<Piece>[]
-  /** Undefined while the server does not have the kind, in which case `get` and `list` find nothing. */
+  /** Undefined while the server serves no version of the kind, in which case `get` and `list` find nothing. */
   served(kind: Kind): ServedResource | undefined
   derived<Value, Piece = Value>(value: DerivedValue<Value>, part?: Part<Value, Piece>): NoInfer<Piece>
   load<Key, Value>(loader: Loader<Key, Value>, key: NoInfer<Key>): Value

@@ -6,7 +6,7 @@ import type { Webhook } from '../admission/webhook.js'
 import { anyConnection, anyKind, type Reads, withDerivedReads } from '../definitions/declarations.js'
 import { agentsOf, type Operator } from '../definitions/operator.js'
 import { EventRecorder } from './execute/events.js'
-import { narrow } from './limits.js'
+import { limitsFor, narrow, warningOfIgnoredLimits } from './limits.js'
 import { Cache } from './observe/cache.js'
 import { catchUp } from './observe/catch-up.js'
 import { Derivations } from './observe/derivations.js'
@@ -57,14 +57,17 @@ export class Engine {
     const runtime = new Runtime({ ...defaultSettings, ...settings }, random)
     runtime.now = now
     const reads = agentsOf(operator).flatMap((agent) => withDerivedReads(agent.reads))
-    const cache = new Cache(runtime)
+    const loads = new Loads(
+      runtime,
+      reads.flatMap(({ loaders }) => loaders),
+    )
+    const cache = new Cache(runtime, (ref) => loads.sawLeave(ref))
+    const written = agentsOf(operator).flatMap(({ writes }) => writes.kinds)
     this.world = {
       runtime,
       cache,
-      loads: new Loads(
-        runtime,
-        reads.flatMap(({ loaders }) => loaders),
-      ),
+      loads,
+      writtenKinds: written.flatMap(({ kind }) => (kind === anyKind ? [] : kind)),
       derived: (value) => this.derivations.open(this.world, value),
       tainted: new Taints(runtime, cache),
     }
@@ -78,6 +81,9 @@ export class Engine {
       owns: () => true,
     }
     for (const each of reads) this.startWatches(each)
+    const unlimited = agentsOf(operator).filter((agent) => agent.reads.needsAllObjects)
+    const warning = warningOfIgnoredLimits(runtime.settings.limits, unlimited)
+    if (warning) runtime.notice('warn', warning)
     this.controllers = operator.controllers.map((controller) => new Keys(this.scheduler, controller))
   }
 
@@ -180,9 +186,9 @@ export class Engine {
     }
   }
 
-  private startWatches({ watches }: Reads): void {
-    const { limits } = this.world.runtime.settings
-    const narrowed = watches.flatMap((watch) => (watch.kind === anyKind ? [] : narrow(watch, watch.kind, limits)))
+  private startWatches(reads: Reads): void {
+    const limits = limitsFor(reads, this.world.runtime.settings.limits)
+    const narrowed = reads.watches.flatMap((watch) => (watch.kind === anyKind ? [] : narrow(watch, watch.kind, limits)))
     for (const { kind, connection, byName, ...width } of narrowed) {
       if (kind === anyKind || connection === anyConnection || byName) continue
       const source = this.world.cache.open(kind, connection, width)

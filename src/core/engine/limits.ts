@@ -1,6 +1,6 @@
 /** Lets whoever runs an operator make its watches narrower than its author declared them. */
 import { groupOf, isSameKind, type TypeRef } from '../../effects/reference.js'
-import type { WatchDeclaration } from '../definitions/declarations.js'
+import type { Reads, WatchDeclaration } from '../definitions/declarations.js'
 import { type Kind, metadataOf } from '../kinds/kind.js'
 import { allOf, type LabelSelector } from '../selectors.js'
 
@@ -9,7 +9,7 @@ export type KindLimit = {
   readonly kind: TypeRef | string
   /** In place of the operator's watch namespaces. */
   readonly namespaces?: readonly string[]
-  /** Objects outside it read as absent. */
+  /** Lists and keys leave out the objects outside it, and a `get` of one fails. */
   readonly selector?: LabelSelector
   /** Reading more than `metadataOf` the kind is then an error. */
   readonly metadataOnly?: boolean
@@ -34,14 +34,45 @@ export const isLimitOf = ({ kind: limited }: KindLimit, kind: TypeRef): boolean 
 export const limitOf = ({ kinds = [] }: CacheLimits, kind: TypeRef): Omit<KindLimit, 'kind'> =>
   Object.assign({}, ...kinds.filter((limit) => isLimitOf(limit, kind)))
 
+/** The limit without what would hide objects. Its namespaces can still add to the watch namespaces. */
+function withoutHiding({ selector, namespaces, ...limit }: KindLimit, watched: readonly string[] = []): KindLimit {
+  if (!namespaces || watched.length === 0) return limit
+  return { ...limit, namespaces: namespaces.length === 0 ? [] : [...new Set([...watched, ...namespaces])] }
+}
+
+/** The limits that apply to whoever declares these reads. */
+export function limitsFor({ needsAllObjects }: Reads, limits: CacheLimits | undefined): CacheLimits | undefined {
+  if (!needsAllObjects || !limits?.kinds) return limits
+  return { ...limits, kinds: limits.kinds.map((limit) => withoutHiding(limit, limits.namespaces)) }
+}
+
+export function warningOfIgnoredLimits(
+  limits: CacheLimits | undefined,
+  readers: readonly { readonly name: string }[],
+): string | undefined {
+  const hiding = limits?.kinds?.filter(({ selector, namespaces }) => selector || namespaces?.length) ?? []
+  if (hiding.length === 0 || readers.length === 0) return undefined
+  const kinds = new Set(hiding.map(({ kind }) => (typeof kind === 'string' ? kind : kind.kind)))
+  return (
+    `The cache selectors and namespaces of ${[...kinds].join(', ')} hide nothing from ` +
+    `${readers.map(({ name }) => name).join(', ')}, which would take a hidden object for a deleted one.`
+  )
+}
+
+export type NarrowedWatch = WatchDeclaration & {
+  /** Set when a limit has narrowed the selector: the one that was declared. */
+  readonly declaredSelector?: LabelSelector
+}
+
 /** The watches that stand in for one declaration, as far as it concerns `kind`. */
-export function narrow(watch: WatchDeclaration, kind: Kind, limits: CacheLimits | undefined): WatchDeclaration[] {
+export function narrow(watch: WatchDeclaration, kind: Kind, limits: CacheLimits | undefined): NarrowedWatch[] {
   if (limits === undefined) return [watch]
   const { namespaces = limits.namespaces ?? [], selector, metadataOnly, byName } = limitOf(limits, kind)
-  const narrowed: WatchDeclaration = {
+  const narrowed: NarrowedWatch = {
     ...watch,
     kind: metadataOnly ? metadataOf(kind) : watch.kind,
     selector: selector ? allOf(watch.selector, selector) : watch.selector,
+    declaredSelector: selector && (watch.selector ?? {}),
     byName: watch.byName || (byName && !watch.name),
   }
   const staysPut = namespaces.length === 0 || watch.namespace || kind.definition?.scope === 'Cluster'

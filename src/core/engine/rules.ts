@@ -4,7 +4,7 @@ import { type Connection, connectionId, describeRef, inCluster } from '../../eff
 import { anyConnection, anyKind, type Reads, type WatchDeclaration } from '../definitions/declarations.js'
 import type { Kind } from '../kinds/kind.js'
 import type { LabelSelector } from '../selectors.js'
-import { type CacheLimits, narrow } from './limits.js'
+import { type CacheLimits, limitsFor, type NarrowedWatch, narrow } from './limits.js'
 
 /** A mistake in a controller. Its message names the fix, and holds no values. */
 export class RuleError extends Error {}
@@ -54,8 +54,9 @@ export function declarationsFor(
   kind: Kind,
   connection: Connection | undefined,
   place: ReadWidth,
-  limits?: CacheLimits,
-): readonly WatchDeclaration[] {
+  operatorLimits?: CacheLimits,
+): readonly NarrowedWatch[] {
+  const limits = limitsFor(reads, operatorLimits)
   const ofKind = watchesOf(reads, kind, connection)
   const watched = limits ? ofKind.flatMap((watch) => narrow(watch, kind, limits)) : ofKind
   const isTouched = (watch: WatchDeclaration) =>

@@ -33,6 +33,8 @@ export type KindDefinition<Scope extends KindScope = KindScope, Spec = unknown, 
   /** `''` is the core group. */
   readonly group: string
   readonly version: string
+  /** Other versions that these codecs fit. One of them is read and written when `version` is not served. */
+  readonly compatibleVersions?: readonly string[]
   readonly kind: string
   readonly scope: Scope
   /** An object without `spec` is decoded as if it had `spec: {}`. */

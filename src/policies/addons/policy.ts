@@ -30,6 +30,7 @@ export function defineAddons(options: PolicyOptions): Operator {
   return defineOperator({
     // Each shard elects its own leader, by this name.
     name: shardKey === '' ? 'addons' : childName('addons', shardKey),
+    needsAllObjects: true,
     kinds: [ClusterProfile, Profile, ClusterSet, NamespacedSet],
     controllers: [
       ...(checkClusters ? [defineHealthController(shardKey, keepOutages)] : []),

@@ -6,4 +6,4 @@ export { Idler } from './kind.js'
 
 /** Scales the workloads that an Idler names to 0 and back, on request or on a schedule. */
 export const idlerPolicy = (): Operator =>
-  defineOperator({ name: 'idler', controllers: [followSchedule, idleWorkloads] })
+  defineOperator({ name: 'idler', needsAllObjects: true, controllers: [followSchedule, idleWorkloads] })

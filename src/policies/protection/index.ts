@@ -23,6 +23,7 @@ export type ProtectionOptions = {
 export const protectionPolicy = ({ trackers = [], refuseDeletes, usages = true }: ProtectionOptions = {}): Operator =>
   defineOperator({
     name: 'protection',
+    needsAllObjects: true,
     controllers: [
       ...trackers.map(trackUsers),
       keepRecords(trackers),

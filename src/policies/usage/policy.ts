@@ -62,6 +62,7 @@ export function usagePolicy({ providerName = 'usage', configCluster, recordsClus
   const settings = defineSettings(config)
   return defineOperator({
     name: 'usage',
+    needsAllObjects: true,
     kinds: [UsageServiceConfig],
     controllers: [
       defineConfigController(config, settings),

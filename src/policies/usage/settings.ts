@@ -49,6 +49,7 @@ export const defineSettings = (watch: ConfigWatch): Settings =>
   defineDerived<Loaded | undefined>({
     name: 'usage/settings',
     reads: [watch],
+    needsAllObjects: true,
     derive({ view, previous }) {
       const config = view.on(watch.connection).tryGet(watch.kind, watch.name)
       // Metering goes on while the config's cluster is out of reach.

@@ -40,7 +40,7 @@ export class Author {
     return this.temper.choose(this.errands.choices())
   }
 
-  mishap(fault: Mishap): Move {
+  mishap(fault: Mishap): Move | undefined {
     const { dice } = this.temper
     const { stage, faults } = this.trial
     switch (fault) {
@@ -51,6 +51,10 @@ export class Author {
       }
       case 'outage':
         return { do: fault, ...inCluster(dice.pick([...stage.universe.servers.keys()])) }
+      case 'retiredVersion': {
+        const aim = dice.pick(stage.customKinds)
+        return aim && { do: fault, ...aim }
+      }
       case 'staleRestart':
         return this.staleRestart(dice.between(1, Math.max(1, faults.snapshots.length - 1)))
       default:
@@ -102,7 +106,7 @@ export class Author {
   private lastingFaults(): Choice[] {
     const { snapshots, areLasting } = this.trial.faults
     const weight = snapshots.length === 1 ? 0.2 : areLasting ? 0.4 : 1.2
-    const faults = ['downtime', 'overlap', 'lag', 'missedVersions', 'outage', 'staleRestart'] as const
+    const faults = ['downtime', 'overlap', 'lag', 'missedVersions', 'outage', 'staleRestart', 'retiredVersion'] as const
     return [...faults.map((fault) => this.choice(fault, weight)), this.choice('clockDrift', weight / 2)]
   }
 

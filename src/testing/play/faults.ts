@@ -1,4 +1,6 @@
 import type { ApiFailure } from '../../core/ports.js'
+import { distinctBy } from '../../effects/lists.js'
+import { groupOf } from '../../effects/reference.js'
 import { type FaultMove, isRequestFault, type RequestFault } from '../scenario.js'
 import type { Snapshot } from './replica.js'
 import type { Request, Stage } from './stage.js'
@@ -31,8 +33,9 @@ export class Faults {
 
   get areLasting(): boolean {
     const { replicas, isDrifting } = this.stage
+    const isClusterFaulty = this.cutOff.size > 0 || this.stage.universe.hasRetiredVersions
     const isSlow = replicas.some(({ slow }) => slow.size > 0)
-    return replicas.length !== 1 || isDrifting || isSlow || this.isBehind || this.cutOff.size > 0
+    return replicas.length !== 1 || isDrifting || isSlow || this.isBehind || isClusterFaulty
   }
 
   takeSnapshot(): void {
@@ -87,6 +90,14 @@ export class Faults {
         this.cutOff.add(move.cluster)
         universe.setReachable(move.cluster, false)
         return true
+      case 'retiredVersion': {
+        const resources = universe.servers.get(move.cluster)?.resources() ?? []
+        const named = resources.filter(({ kind }) => kind === move.kind)
+        // Several groups may have a kind of this name.
+        return (
+          distinctBy(named, groupOf).filter((resource) => universe.retireVersions(move.cluster, resource)).length > 0
+        )
+      }
       case 'clockDrift':
         if (stage.isDrifting) return false
         stage.isDrifting = true
@@ -102,6 +113,7 @@ export class Faults {
     const { stage } = this
     for (const cluster of this.cutOff) stage.universe.setReachable(cluster, true)
     this.cutOff.clear()
+    stage.universe.restoreVersions()
     stage.isDrifting = false
     stage.kill(1)
     const replica = stage.replicas[0] ?? stage.launch()

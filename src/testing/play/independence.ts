@@ -2,6 +2,7 @@
 import { isTerminating } from '../../core/recipes/metadata.js'
 import { formatPath } from '../../effects/change.js'
 import { canonicalJson, type Json, toJson } from '../../effects/json.js'
+import { stringifyJson } from '../../effects/json-text.js'
 import { refOf } from '../../effects/origin.js'
 import { describeRef, isSecret, type RawObject } from '../../effects/reference.js'
 import { differences, writtenFields } from '../differences.js'
@@ -11,13 +12,14 @@ import { BUILT_IN } from './record.js'
 import { Trial } from './trial.js'
 
 /** They tell of the way to a state, or the server hands them out. */
-const INCIDENTAL = /^(uid|resourceVersion|generation|observedGeneration|managedFields|clusterIPs?|nodePort|podIPs?)$/
+const INCIDENTAL =
+  /^(apiVersion|uid|resourceVersion|generation|observedGeneration|managedFields|clusterIPs?|nodePort|podIPs?)$/
 const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d/
 
 const isEmpty = (value: Json): boolean => typeof value === 'object' && Object.keys(value ?? {}).length === 0
 
 const essenceOf = (object: Json): Json =>
-  JSON.parse(JSON.stringify(object), (field, value: Json) =>
+  JSON.parse(stringifyJson(object), (field, value: Json) =>
     INCIDENTAL.test(field) || isEmpty(value) || (typeof value === 'string' && TIME.test(value)) ? undefined : value,
   )
 

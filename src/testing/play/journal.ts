@@ -1,7 +1,9 @@
 import { PERSON } from '../../adapters/simulator/cluster.js'
 import { runId } from '../../adapters/simulator/process.js'
+import { LOADER } from '../../adapters/simulator/server/state.js'
 import type { Universe } from '../../adapters/simulator/universe.js'
 import type { Outside } from '../../core/definitions/handler.js'
+import { isDefinition } from '../../core/kinds/well-known.js'
 import { messageOf } from '../../core/thrown.js'
 import { jsonEquals } from '../../effects/json.js'
 import type { Property } from '../suite.js'
@@ -41,7 +43,9 @@ export class Journal {
       const change: PastChange = { ...stored, at: universe.now, ...this.authorOf(stored.actor) }
       this.history.push(change)
       if ((stored.after ?? stored.before)?.kind !== 'Event') this.changes++
-      this.detail({ type: 'change', change })
+      // The `retiredVersion` fault edits a CRD, and has a line of its own.
+      const isFault = !this.actor && stored.actor === LOADER && isDefinition(subjectOf(change))
+      if (!isFault) this.detail({ type: 'change', change })
       this.check(this.invariants)
     })
   }

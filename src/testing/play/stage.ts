@@ -1,4 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js'
+import { clusterNameOf } from '../../adapters/simulator/cluster-name.js'
 import { type OperatorProcess, type Pending, runId, type SimulatedStep } from '../../adapters/simulator/process.js'
 import type { Universe } from '../../adapters/simulator/universe.js'
 import { SECOND } from '../../core/codecs/duration.js'
@@ -6,8 +7,11 @@ import { redactStep } from '../../core/engine/redact.js'
 import type { Step } from '../../core/engine/step.js'
 import type { ApiFailure } from '../../core/ports.js'
 import { type Effect, isWrite } from '../../effects/effect.js'
+import { canonicalJson } from '../../effects/json.js'
+import { distinctBy } from '../../effects/lists.js'
 import { describeRef } from '../../effects/reference.js'
 import { explainImpurity } from '../report/words.js'
+import { inCluster } from '../scenario.js'
 import type { Setup } from '../setup.js'
 import { Clock } from './clock.js'
 import { Journal } from './journal.js'
@@ -58,6 +62,16 @@ export class Stage {
     setup.witness.onDecision = (decision) => this.noteDecision(decision)
     this.launch()
     this.refresh()
+  }
+
+  /** The kinds with a CRD that the operator watches. */
+  get customKinds(): { readonly kind: string; readonly cluster?: string }[] {
+    const watches = this.replicas.flatMap(({ process }) => [...process.feeds.values()].map(({ watch }) => watch))
+    const found = watches.flatMap(({ connection, scope }) => {
+      const cluster = clusterNameOf(connection)
+      return this.universe.servers.get(cluster)?.isCustom(scope) ? { kind: scope.kind, ...inCluster(cluster) } : []
+    })
+    return distinctBy(found, canonicalJson)
   }
 
   /** The step as a report may show it. */

@@ -1,3 +1,4 @@
+import { SUCCESSOR } from '../../adapters/simulator/retirement.js'
 import { formatDuration } from '../../core/codecs/duration.js'
 import type { Step } from '../../core/engine/step.js'
 import { flattenEffects } from '../../effects/effect.js'
@@ -37,6 +38,7 @@ function describeFault({ move, request }: Extract<Entry, { type: 'fault' }>): st
     lag: `FAULT: the operator's ${caches} stops moving`,
     missedVersions: 'FAULT: the cache lists again, and never sees the versions in between',
     outage: `FAULT: the operator is cut off from ${cluster}`,
+    retiredVersion: `FAULT: ${cluster} now serves ${'kind' in move && move.kind} in version ${SUCCESSOR} alone`,
     clockDrift: 'FAULT: from now on, each run that writes takes a second',
     catchUp: 'The cache catches up, one version at a time',
     recover: 'Faults stop: one replica runs, and its cache catches up',

@@ -3,7 +3,7 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { crdsOf } from '../../../core/kinds/crd.js'
 import { CRD, definitionNameOf } from '../../../core/kinds/well-known.js'
-import type { ServedResource } from '../../../core/ports.js'
+import { notServed, type ServedResource, versionsOf } from '../../../core/ports.js'
 import {
   groupOf,
   inCluster,
@@ -74,6 +74,8 @@ export async function defineKind(site: Site, type: TypeRef): Promise<Read<Served
   if (E.isLeft(resources)) return resources
   const served = resources.right.filter(({ kind }) => kind === type.kind)
   const exact = served.find(({ apiVersion }) => apiVersion === type.apiVersion)
+  // The real cluster may lack a built-in version that the simulator has.
+  if (isBuiltIn(type) && !exact) return E.left(notServed(type, versionsOf(type, served)))
   if (isBuiltIn(type)) return E.right(exact)
   const [first, ...others] = served
   if (first) await copyDefinition(site, [first, ...others])

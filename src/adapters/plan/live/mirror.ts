@@ -4,7 +4,6 @@ import type { ApiFailure, ApiRequest, Scope, ServedResource } from '../../../cor
 import { describeScope, type WriteRequest } from '../../../core/ports.js'
 import { groupOf, inCluster, type ObjectRef, type RawObject, type TypeRef } from '../../../effects/reference.js'
 import { remembering } from '../../../effects/remembering.js'
-import { notServed } from '../../kubernetes/failures.js'
 import { refIn } from '../given.js'
 import { Coverage, NAME } from './coverage.js'
 import { defineKind, isBuiltIn } from './definitions.js'
@@ -88,8 +87,7 @@ export class Mirror {
   needKind(type: TypeRef): Obstacle {
     const shelf = this.shelves.get(typeId(type))
     if (shelf === undefined) return () => this.fetchKind(type)
-    if (E.isLeft(shelf)) return shelf.left
-    return !shelf.right.resource && isBuiltIn(type) ? notServed(type) : undefined
+    return E.isLeft(shelf) ? shelf.left : undefined
   }
 
   needObject(ref: ObjectRef, extent: Extent): Obstacle {
@@ -223,7 +221,8 @@ export class Mirror {
   private async fetchKind(type: TypeRef): Promise<void> {
     const resource = await defineKind(this.site, type)
     if (this.shelves.has(typeId(type))) return
-    if (E.isLeft(resource)) this.noteFailure(type.kind, resource.left)
+    const isUnknown = E.isLeft(resource) && !['NotServed', 'VersionNotServed'].includes(resource.left.reason)
+    if (isUnknown) this.noteFailure(type.kind, resource.left)
     this.shelves.set(
       typeId(type),
       E.isLeft(resource) ? resource : E.right({ resource: resource.right, coverage: new Coverage(), lookups: 0 }),

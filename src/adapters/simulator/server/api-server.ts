@@ -70,6 +70,16 @@ export class ApiServer {
     return this.state.catalog.find(type)?.resource
   }
 
+  /** The API versions in which a kind is served, the preferred one first. */
+  versionsOf(type: TypeRef): readonly string[] {
+    return this.state.catalog.versionsOf(type)
+  }
+
+  /** Whether a CRD defines this version of the kind. */
+  isCustom(type: TypeRef): boolean {
+    return this.state.catalog.find(type)?.custom !== undefined
+  }
+
   resources(): readonly ServedResource[] {
     return this.state.catalog.resources()
   }

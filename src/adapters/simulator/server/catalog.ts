@@ -1,5 +1,5 @@
 import { getOrAdd } from '../../../core/maps.js'
-import type { ServedResource } from '../../../core/ports.js'
+import { notServed, type ServedResource, versionsOf } from '../../../core/ports.js'
 import { kindId, type RawObject, type TypeRef } from '../../../effects/reference.js'
 import { BUILT_IN_RULES } from './built-in/rules.js'
 import { BUILT_IN_KINDS } from './built-ins.generated.js'
@@ -53,9 +53,14 @@ export class Catalog {
 
   require(type: TypeRef): Kind {
     const kind = this.find(type)
-    if (kind === undefined)
-      throw new Refusal(404, 'NotServed', `The server does not serve ${type.kind} in ${type.apiVersion}`)
-    return kind
+    if (kind) return kind
+    const { code, reason, message, servedVersions } = notServed(type, this.versionsOf(type))
+    throw new Refusal(code, reason, message, undefined, servedVersions)
+  }
+
+  /** The API versions in which a kind is served, the preferred one first. */
+  versionsOf(type: TypeRef): string[] {
+    return versionsOf(type, this.resources())
   }
 
   /** The kind of a stored object, whose own version may no longer be served. */

@@ -9,8 +9,14 @@ import { splitApiVersion } from '../../../effects/reference.js'
 export class Refusal {
   readonly failure: ApiFailure
 
-  constructor(code: number, reason: string, message: string, causes?: readonly StatusCause[]) {
-    this.failure = causes === undefined ? { code, reason, message } : { code, reason, message, causes }
+  constructor(
+    code: number,
+    reason: string,
+    message: string,
+    causes?: readonly StatusCause[],
+    servedVersions?: readonly string[],
+  ) {
+    this.failure = { code, reason, message, ...(causes && { causes }), ...(servedVersions && { servedVersions }) }
   }
 }
 

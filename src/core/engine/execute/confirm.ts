@@ -2,10 +2,19 @@ import { deepEqual } from 'fast-equals'
 import * as E from 'fp-ts/lib/Either.js'
 import type { ConfirmEffect } from '../../../effects/effect.js'
 import { refOf } from '../../../effects/origin.js'
-import { describeRef, type ObjectRef, objectId, qualifiedName, type RawObject } from '../../../effects/reference.js'
+import {
+  describeRef,
+  isSameObject,
+  type ObjectRef,
+  objectId,
+  qualifiedName,
+  type RawObject,
+} from '../../../effects/reference.js'
 import { Entry, readsDiffer } from '../observe/entry.js'
+import { isDeclared, isHidden, outsideCache } from '../observe/hidden.js'
 import { loadId } from '../observe/loads.js'
 import type { GetRecord, ListRecord, LoadRecord } from '../observe/reads.js'
+import { acceptableFor } from '../observe/served-versions.js'
 import { matchesQuery } from '../observe/store.js'
 import { all, type Task } from '../runtime/task.js'
 import type { EffectOutcome } from '../step.js'
@@ -17,8 +26,8 @@ import type { Writer } from './writer.js'
 
 /** Whether the read would have found this object. */
 function wouldFind(read: GetRecord | ListRecord, entry: Entry): boolean {
-  const isWatched = read.sources.some(({ scope }) => matchesQuery({ selector: scope.labels }, entry.raw))
-  if (read.query === undefined) return isWatched || read.sources.length === 0
+  const isWatched = isDeclared(entry.raw, read.watches)
+  if (read.query === undefined) return isWatched
   const { index } = read.query
   const isIndexed = !index || entry.keys(read.kind.decode, index[0].keys, [index[1]], () => {}).includes(index[1])
   return isWatched && isIndexed && matchesQuery(read.query, entry.raw)
@@ -68,11 +77,12 @@ export class Confirmation {
   private *objects(reads: SameRequest): Task<EffectOutcome> {
     const [read] = reads
     const { context, effect } = this
+    const acceptable = acceptableFor((reads.find(({ kind }) => !kind.metadataOnly) ?? read).kind)
     let fresh: RawObject[] = []
     const answers =
       read.type === 'get'
-        ? [read.ref.name ? yield* context.get(read.ref, effect) : E.right(undefined)]
-        : yield* all(scopesOf(read).map((scope) => context.list(read.connection, scope, effect)))
+        ? [read.ref.name ? yield* context.get(read.ref, acceptable, effect) : E.right(undefined)]
+        : yield* all(scopesOf(read).map((scope) => context.list(read.connection, scope, acceptable, effect)))
     for (const answer of answers) {
       if (E.isLeft(answer)) return refused('failed', answer.left)
       fresh = fresh.concat(answer.right ?? [])
@@ -82,7 +92,11 @@ export class Confirmation {
     for (const each of reads) moved ??= this.firstDifference(each, fresh)
     if (moved === undefined) return DONE
     // A list does not tell a deleted object from one that left the selector.
-    yield* context.lookAgain(moved)
+    const found = yield* context.lookAgain(moved)
+    // The cache will never show such an object, so another run would only get as far as this one.
+    if (E.isRight(found) && found.right && isHidden(found.right, read.watches) && !wasRead(moved, read)) {
+      return { type: 'failed', ...outsideCache(moved) }
+    }
     return stale(describeRef(moved))
   }
 
@@ -104,5 +118,8 @@ export class Confirmation {
     return undefined
   }
 }
+
+const wasRead = (ref: ObjectRef, { entries }: GetRecord | ListRecord): boolean =>
+  entries.some((entry) => isSameObject(entry.ref, ref))
 
 const stale = (what: string): EffectOutcome => stopped('conflict', 'StaleRead', `${what} has changed since it was read`)

@@ -5,6 +5,7 @@ import { getOrAdd } from '../../maps.js'
 import type { Scope } from '../../ports.js'
 import { allOf } from '../../selectors.js'
 import type { Entry } from '../observe/entry.js'
+import { declaredScope } from '../observe/hidden.js'
 import type { GetRecord, ListRecord, LoadRecord, ReadRecord } from '../observe/reads.js'
 import { RuleError } from '../rules.js'
 
@@ -35,12 +36,12 @@ class Catalogue {
     this.byObject ??= this.index()
     const found = this.byObject.get(objectId(ref))
     if (!found) throw new RuleError(`confirmReads names ${describeRef(ref)}, which this run did not read.`)
-    return found.map(([{ kind, connection, sources, part, query }, entry]) => ({
+    return found.map(([{ kind, connection, watches, part, query }, entry]) => ({
       type: 'get',
       kind,
       connection,
       ref,
-      sources,
+      watches,
       entries: entry ? [entry] : [],
       part,
       query,
@@ -78,9 +79,9 @@ export function readsToConfirm(effect: ConfirmEffect, reads: readonly ReadRecord
   return chosen
 }
 
-export function scopesOf({ sources, query: { namespace, selector, index } }: ListRecord): Scope[] {
+export function scopesOf({ watches, query: { namespace, selector, index } }: ListRecord): Scope[] {
   const narrowed = index?.[0].selectorFor?.(index[1])
-  return sources.map(({ scope }) => ({
+  return watches.map(declaredScope).map((scope) => ({
     ...scope,
     namespace: scope.namespace ?? namespace,
     labels: allOf(scope.labels, selector, narrowed?.labels),

@@ -13,7 +13,15 @@ export const stopped = (type: 'conflict' | 'failed', reason: string, message: st
   safeMessage: message,
 })
 
-const QUOTES_NOTHING = new Set(['NotFound', 'NotServed', 'NotLeader', 'AlreadyExists', 'Unreachable', 'Unauthorized'])
+const QUOTES_NOTHING = new Set([
+  'NotFound',
+  'NotServed',
+  'VersionNotServed',
+  'NotLeader',
+  'AlreadyExists',
+  'Unreachable',
+  'Unauthorized',
+])
 
 /** A server's message may quote what was sent, so the safe form keeps it only where it is known not to. */
 export function refused(

@@ -2,10 +2,11 @@ import * as E from 'fp-ts/lib/Either.js'
 import type { Guard, SingleEffect, WriteEffect } from '../../../effects/effect.js'
 import { isJsonArray } from '../../../effects/json.js'
 import { refOf } from '../../../effects/origin.js'
-import type { Connection, ObjectRef, RawObject } from '../../../effects/reference.js'
-import type { ApiFailure, ApiReply, ApiRequest, Scope } from '../../ports.js'
+import type { Connection, ObjectRef, RawObject, TypeRef } from '../../../effects/reference.js'
+import { type ApiFailure, type ApiReply, type ApiRequest, type Scope, typeOfRequest } from '../../ports.js'
 import { expectationOf } from '../observe/cache.js'
 import type { World } from '../observe/observation.js'
+import { type Acceptable, compatibleVersionsOf, sendInServedVersion } from '../observe/served-versions.js'
 import type { Waiter } from '../observe/source.js'
 import type { Sender } from '../protocol.js'
 import type { Task } from '../runtime/task.js'
@@ -46,9 +47,25 @@ export class RunContext {
     readonly actor: Actor,
   ) {}
 
-  send(connection: Connection | undefined, request: ApiRequest, effect?: SingleEffect): Task<ApiReply> {
-    this.actor.waitsFor(connection)
-    return this.world.runtime.request(connection, request, this.senderOf(effect), this.actor.isBulk)
+  /** `acceptable` are the versions to turn to if the request's own is not served. By default those of a write. */
+  send(
+    connection: Connection | undefined,
+    request: ApiRequest,
+    effect?: SingleEffect,
+    acceptable?: Acceptable,
+  ): Task<ApiReply> {
+    const { actor, world } = this
+    actor.waitsFor(connection)
+    return sendInServedVersion(
+      (each) => world.runtime.request(connection, each, this.senderOf(effect), actor.isBulk),
+      request,
+      (refused) => acceptable ?? this.writableVersions(typeOfRequest(refused)),
+    )
+  }
+
+  private writableVersions({ apiVersion, kind }: TypeRef): Acceptable {
+    const declared = this.world.writtenKinds.filter((each) => each.apiVersion === apiVersion && each.kind === kind)
+    return declared.flatMap(compatibleVersionsOf)
   }
 
   senderOf(effect?: SingleEffect): Sender {
@@ -56,8 +73,12 @@ export class RunContext {
     return { controller: controllerName, key: ref, effect, isWebhook }
   }
 
-  *get(ref: ObjectRef, effect?: SingleEffect): Task<E.Either<ApiFailure, RawObject | undefined>> {
-    const reply = yield* this.send(ref.connection, { verb: 'get', target: ref }, effect)
+  *get(
+    ref: ObjectRef,
+    acceptable: Acceptable,
+    effect?: SingleEffect,
+  ): Task<E.Either<ApiFailure, RawObject | undefined>> {
+    const reply = yield* this.send(ref.connection, { verb: 'get', target: ref }, effect, acceptable)
     if (E.isRight(reply)) return E.right(reply.right.body as RawObject)
     return reply.left.code === 404 ? E.right(undefined) : reply
   }
@@ -65,9 +86,10 @@ export class RunContext {
   *list(
     connection: Connection | undefined,
     scope: Scope,
+    acceptable: Acceptable,
     effect?: SingleEffect,
   ): Task<E.Either<ApiFailure, readonly RawObject[]>> {
-    const reply = yield* this.send(connection, { verb: 'list', scope }, effect)
+    const reply = yield* this.send(connection, { verb: 'list', scope }, effect, acceptable)
     if (E.isLeft(reply)) return reply.left.code === 404 ? E.right([]) : reply
     const { items } = reply.right.body
     return E.right(isJsonArray(items) ? (items as readonly RawObject[]) : [])
@@ -83,7 +105,7 @@ export class RunContext {
   *lookAgain(ref: ObjectRef): Task<E.Either<ApiFailure, RawObject | undefined>> {
     // Taken first: a namesake that reaches the view while we ask is not the one that is gone.
     const held = this.world.cache.copiesOf(ref).map(({ metadata }) => metadata.uid)
-    const found = yield* this.get(ref)
+    const found = yield* this.get(ref, 'any')
     if (E.isLeft(found)) return found
     if (found.right) this.awaitInView(ref, found.right)
     else if (held.length === 0) this.world.loads.saw(ref, undefined)
@@ -101,7 +123,7 @@ export class RunContext {
       return undefined
     }
     const { apiVersion, kind, namespace, connection } = ref
-    const listed = yield* this.list(connection, { apiVersion, kind, namespace, metadataOnly: true })
+    const listed = yield* this.list(connection, { apiVersion, kind, namespace, metadataOnly: true }, 'any')
     if (E.isLeft(listed)) return listed.left
     const candidates = listed.right.filter(({ metadata }) => metadata.generateName === generateName)
     for (const object of candidates) this.awaitInView(refOf(object, connection), object)

@@ -1,3 +1,4 @@
+import { jsonEquals } from '../../../effects/json.js'
 import { appended, NONE } from '../../../effects/lists.js'
 import {
   type Connection,
@@ -13,6 +14,7 @@ import { getOrAdd } from '../../maps.js'
 import type { Scope } from '../../ports.js'
 import { formatSelector, type LabelSelector } from '../../selectors.js'
 import type { Runtime } from '../runtime/runtime.js'
+import { acceptableFor } from './served-versions.js'
 import { type Expectation, Source, type Waiter } from './source.js'
 
 /** Maps within maps, so that finding a watch builds no string. Each read and each write does it. */
@@ -43,15 +45,20 @@ export class Cache {
   /** By connection, kind, name and namespace, since there may be thousands of watches of one object. */
   private readonly shelves = new Shelves()
 
-  constructor(private readonly runtime: Runtime) {}
+  /** `onLeave` is told when a watch with a selector loses an object. */
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly onLeave: (ref: ObjectRef) => void = () => {},
+  ) {}
 
   /** Starts the watch if it is not running. The caller must `hold` it. */
   open(kind: Kind, connection: Connection | undefined, width: Width): Source {
     const { namespace = '', name = '', selector } = width
     const shelf = this.ofKind(kind, connection)?.within.get(name)?.within.get(namespace)
     const running = shelf?.sources.find(
-      ({ scope }) =>
+      ({ scope, acceptable }) =>
         scope.apiVersion === kind.apiVersion &&
+        jsonEquals(acceptable, acceptableFor(kind)) &&
         Boolean(scope.metadataOnly) === kind.metadataOnly &&
         (scope.labels === selector || labelsOf(scope.labels) === labelsOf(selector)),
     )
@@ -63,9 +70,9 @@ export class Cache {
     let whole: readonly RawObject[] = NONE
     let bare: readonly RawObject[] = NONE
     for (const source of this.covering(ref)) {
-      const { scope, state, store } = source
-      const copy =
-        state.type === 'ready' && scope.apiVersion === ref.apiVersion && store.entries.get(source.nameOf(ref))
+      const { scope, watched, state, store } = source
+      const isInVersion = scope.apiVersion === ref.apiVersion || watched.apiVersion === ref.apiVersion
+      const copy = state.type === 'ready' && isInVersion && store.entries.get(source.nameOf(ref))
       if (copy && scope.metadataOnly) bare = appended(bare, copy.raw)
       else if (copy) whole = appended(whole, copy.raw)
     }
@@ -75,7 +82,7 @@ export class Cache {
   /** Keeps the waiter from running until every watch that covers the object shows this. */
   expect(ref: ObjectRef, expectation: Expectation, waiter: Waiter): void {
     for (const source of this.covering(ref)) {
-      if (expectation.type === 'version' && source.scope.apiVersion === ref.apiVersion) source.sawServed()
+      if (expectation.type === 'version') source.sawServed()
       source.expect(ref, expectation, waiter)
     }
   }
@@ -94,9 +101,20 @@ export class Cache {
       ...(kind.metadataOnly ? { metadataOnly: true } : {}),
     }
     const path = [connectionId(connection), kind.kind, name, namespace]
-    const source = new Source(this.runtime, connection, scope, kind.definition?.optional ?? false, () => {
-      if (this.sources.delete(source.id)) this.shelves.remove(source, path)
+    const source = new Source(this.runtime, {
+      connection,
+      scope,
+      acceptable: acceptableFor(kind),
+      isOptional: kind.definition?.optional ?? false,
+      onStop: () => {
+        if (this.sources.delete(source.id)) this.shelves.remove(source, path)
+      },
     })
+    if (scope.labels) {
+      source.store.listeners.add((_name, entry, cause) => {
+        if (!entry && 'ref' in cause) this.onLeave({ ...cause.ref, apiVersion: kind.apiVersion })
+      })
+    }
     this.sources.set(source.id, source)
     path.reduce((shelf, step) => shelf.at(step), this.shelves).sources.push(source)
     return source

@@ -7,7 +7,7 @@ import { suspend, type Task } from '../runtime/task.js'
 import { newTimer } from '../runtime/timers.js'
 import { expectationOf } from './cache.js'
 import { isBehind, type Source, type Waiter } from './source.js'
-import { isAtLeast } from './versions.js'
+import { isAtLeast, isOrdered } from './versions.js'
 
 /** A list that never works must not keep every key from running. */
 const LONGEST_TRYING = 30_000
@@ -22,7 +22,7 @@ function* listMetadata(runtime: Runtime, source: Source): Task<ApiReply> {
   for (;;) {
     const reply = yield* runtime.request(source.connection, {
       verb: 'list',
-      scope: { ...source.scope, metadataOnly: true },
+      scope: { ...source.watched, metadataOnly: true },
     })
     if (E.isRight(reply) || !mayPass(reply.left) || runtime.now >= giveUpAt || source.state.type !== 'ready')
       return reply
@@ -45,7 +45,8 @@ export function* catchUp(runtime: Runtime, source: Source): Task<void> {
   for (const item of items) source.expect(item.metadata, expectationOf(item), waiter)
   const listed = new Set(items.map(({ metadata }) => qualifiedName(metadata)))
   for (const [name, { raw }] of source.store.entries) {
-    const isGone = !listed.has(name) && isAtLeast(listedAt, raw.metadata.resourceVersion ?? '')
+    const isGone =
+      !listed.has(name) && (!isOrdered(listedAt) || isAtLeast(listedAt, raw.metadata.resourceVersion ?? ''))
     if (isGone) source.expect(raw.metadata, { type: 'gone', uid: raw.metadata.uid }, waiter)
   }
   if (!isBehind(waiter)) return

@@ -1,9 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { LoaderChange } from '../../../effects/effect.js'
-import { canonicalJson, deepFreeze, type Json } from '../../../effects/json.js'
+import { canonicalJson, deepFreeze, type Json, jsonEquals } from '../../../effects/json.js'
 import type { ObjectRef, RawObject } from '../../../effects/reference.js'
 import { describeFieldErrors } from '../../codecs/field-errors.js'
-import { type Loader, lookUp } from '../../definitions/loader.js'
+import { LOOK_UPS, type Loader, lookUpUncached } from '../../definitions/loader.js'
 import type { CallResult } from '../protocol.js'
 import type { Runtime } from '../runtime/runtime.js'
 import { spawn, type Task } from '../runtime/task.js'
@@ -11,6 +11,7 @@ import { newTimer, type Timer } from '../runtime/timers.js'
 import type { Cause } from '../step.js'
 import { Cell, type CellState } from './cell.js'
 import type { Interest, Unsubscribe } from './dependents.js'
+import { sendInServedVersion } from './served-versions.js'
 
 export const loadId = (loader: string, key: Json): string => `${loader}|${canonicalJson(key)}`
 
@@ -20,6 +21,8 @@ export class Load {
   /** What the cell's state was made from. Kept only with the `traces` setting. */
   answer?: CallResult
   private failures = 0
+  /** An answer that repeats the last gives the very same value, since an instance of a class equals only itself. */
+  private last?: { readonly json: Json; readonly state: CellState }
   /** Counts fetches and replies, so that an answer to an older question is dropped. */
   private epoch = 0
   /** What the readers are woken with once the change that an effect made is known. */
@@ -51,7 +54,9 @@ export class Load {
     const epoch = ++this.epoch
     const { runtime, loader, viaApi } = this
     const result: CallResult = viaApi
-      ? E.map(({ body }: { body: Json }) => body)(yield* runtime.request(viaApi.connection, viaApi.request))
+      ? E.map(({ body }: { body: Json }) => body)(
+          yield* sendInServedVersion((request) => runtime.request(viaApi.connection, request), viaApi.request),
+        )
       : yield* runtime.call('loader', loader.name, this.key)
     const state = this.stateOf(result)
     if (epoch === this.epoch) this.settle(result, state)
@@ -84,8 +89,12 @@ export class Load {
       const safeMessage = `${name} cannot be loaded (${reason})`
       return { type: 'failed', failure: { reason, message: `${safeMessage}: ${message}`, safeMessage } }
     }
+    if (this.last && jsonEquals(this.last.json, result.right)) return this.last.state
     const decoded = this.loader.decode(result.right)
-    if (E.isRight(decoded)) return { type: 'ready', value: deepFreeze(decoded.right) }
+    if (E.isRight(decoded)) {
+      this.last = { json: result.right, state: { type: 'ready', value: deepFreeze(decoded.right) } }
+      return this.last.state
+    }
     const message = `What ${name} loaded does not decode: ${describeFieldErrors(decoded.left)}`
     return { type: 'failed', failure: { reason: 'Undecodable', message, safeMessage: message } }
   }
@@ -144,7 +153,13 @@ export class Loads {
   saw(ref: ObjectRef, object: RawObject | undefined): void {
     if (this.entries.size === 0) return
     const items = object ? [{ apiVersion: object.apiVersion, kind: object.kind, metadata: object.metadata }] : []
-    this.entries.get(loadId(lookUp.name, lookUp.cacheKey(ref)))?.change({ items })
+    for (const loader of LOOK_UPS) this.entries.get(loadId(loader.name, loader.cacheKey(ref)))?.change({ items })
+  }
+
+  /** A watch has lost an object, which may have been deleted or may only have left the watch's selector. */
+  sawLeave(ref: ObjectRef): void {
+    if (this.entries.size > 0)
+      this.entries.get(loadId(lookUpUncached.name, lookUpUncached.cacheKey(ref)))?.change(undefined)
   }
 
   /** Forgets the entries that only linger. */

@@ -1,6 +1,7 @@
 import { type Effect, writtenRefs } from '../../../effects/effect.js'
 import { objectId } from '../../../effects/reference.js'
 import type { Derived } from '../../definitions/declarations.js'
+import type { Kind } from '../../kinds/kind.js'
 import type { Declarer } from '../rules.js'
 import type { Runtime } from '../runtime/runtime.js'
 import type { Cache } from './cache.js'
@@ -22,6 +23,8 @@ export type World = {
   readonly runtime: Runtime
   readonly cache: Cache
   readonly loads: Loads
+  /** The kinds that the operator declares writes to. Their definitions say which versions are compatible. */
+  readonly writtenKinds: readonly Kind[]
   derived(value: Derived): DerivedState
   /** Ids of the objects that runs wrote after reading Secret data. Reading one is like reading a Secret. */
   readonly tainted: Set<string>

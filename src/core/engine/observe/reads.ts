@@ -2,6 +2,7 @@ import { refOf } from '../../../effects/origin.js'
 import type { Connection, KubeObject, ObjectRef } from '../../../effects/reference.js'
 import type { Query } from '../../definitions/view.js'
 import type { Kind } from '../../kinds/kind.js'
+import type { NarrowedWatch } from '../limits.js'
 import type { ReadSummary } from '../step.js'
 import type { AnyPart } from './dependents.js'
 import type { Entry } from './entry.js'
@@ -10,8 +11,11 @@ import type { Source } from './source.js'
 
 type OfKind = { readonly kind: Kind; readonly connection: Connection | undefined }
 
+/** A watch that a read used. It is ready, or its kind is not served. */
+export type OpenWatch = { readonly source: Source } & Pick<NarrowedWatch, 'declaredSelector'>
+
 type OfObjects = OfKind & {
-  readonly sources: readonly Source[]
+  readonly watches: readonly OpenWatch[]
   readonly entries: readonly Entry[]
   readonly part?: AnyPart
 }

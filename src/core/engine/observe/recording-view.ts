@@ -11,7 +11,7 @@ import {
   qualifiedName,
 } from '../../../effects/reference.js'
 import { anyKind } from '../../definitions/declarations.js'
-import type { Loader } from '../../definitions/loader.js'
+import { type Loader, lookUpUncached } from '../../definitions/loader.js'
 import type { Address, DerivedValue, Listing, Part, Query, View } from '../../definitions/view.js'
 import type { Kind } from '../../kinds/kind.js'
 import type { ServedResource } from '../../ports.js'
@@ -19,7 +19,10 @@ import { selectorProblems } from '../../selectors.js'
 import { declarationsFor, type ReadWidth, RuleError, undeclaredRead } from '../rules.js'
 import type { Cell, Failure } from './cell.js'
 import type { Entry } from './entry.js'
+import { isHidden, outsideCache } from './hidden.js'
+import type { Load } from './loads.js'
 import type { Observation, World } from './observation.js'
+import type { OpenWatch } from './reads.js'
 import type { Source } from './source.js'
 import { questionOf } from './trace.js'
 
@@ -36,6 +39,9 @@ const INTERRUPTION = new Error('A read ended this run. Do not catch this; use th
 const byPlace = ({ raw: one }: Entry, { raw: other }: Entry): number =>
   compareText(one.metadata.namespace ?? '', other.metadata.namespace ?? '') ||
   compareText(one.metadata.name, other.metadata.name)
+
+const readyAmong = (watches: readonly OpenWatch[]): Source[] =>
+  watches.map(({ source }) => source).filter(({ state }) => state.type === 'ready')
 
 const pieceOf = <Whole, Piece>(whole: unknown, part: Part<Whole, Piece> | undefined): Piece =>
   part ? part(whole as Whole) : (whole as Piece)
@@ -95,7 +101,8 @@ export class RecordingView {
     const ref = this.refAt(kind, address)
     const opened = this.open(kind, ref, wakeOnFailure)
     if (E.isLeft(opened)) return opened
-    const sources = opened.right
+    const watches = opened.right
+    const sources = readyAmong(watches)
     if (!ref.namespace && sources[0]?.resource?.namespaced) {
       throw new RuleError(`${kind.kind} is namespaced. Read ${ref.name} as { namespace, name }.`)
     }
@@ -107,8 +114,11 @@ export class RecordingView {
       trace?.found(source, { namespace: ref.namespace, name: ref.name }, found ? [found] : [])
       entry ??= found
     }
-    reads.push({ type: 'get', kind, connection: this.connection, ref, sources, entries: entry ? [entry] : [], part })
-    return entry ? this.decoded(entry, kind, part) : E.right(undefined)
+    reads.push({ type: 'get', kind, connection: this.connection, ref, watches, entries: entry ? [entry] : [], part })
+    if (entry) return this.decoded(entry, kind, part)
+    return typeof address === 'object' && 'onlyIfCached' in address
+      ? E.right(undefined)
+      : this.proveAbsence(ref, watches)
   }
 
   tryList<Decoded extends KubeObject, Piece>(
@@ -125,7 +135,7 @@ export class RecordingView {
     if (E.isLeft(opened)) return opened
     const { reader, subscriptions, reads, trace } = this.observation
     let entries: Entry[] = []
-    for (const source of opened.right) {
+    for (const source of readyAmong(opened.right)) {
       const scoped = source.resource?.namespaced || !query.namespace ? query : { ...query, namespace: undefined }
       const [found, unsubscribe] = source.store.list(scoped, { reader, part, decode: kind.decode })
       subscriptions.push(unsubscribe)
@@ -135,7 +145,7 @@ export class RecordingView {
         entries.length === 0 ? found : distinctBy([...entries, ...found], ({ raw }) => qualifiedName(raw.metadata))
     }
     entries.sort(byPlace)
-    reads.push({ type: 'list', kind, connection: this.connection, query, sources: opened.right, entries, part })
+    reads.push({ type: 'list', kind, connection: this.connection, query, watches: opened.right, entries, part })
 
     const items: Piece[] = []
     const undecodable: Listing<Piece>['undecodable'][number][] = []
@@ -150,7 +160,7 @@ export class RecordingView {
   tryServed(kind: Kind): Result<ServedResource | undefined> {
     this.observation.reads.push({ type: 'served', kind, connection: this.connection })
     // Any one watch of the kind can tell.
-    return E.map((sources: readonly Source[]) => sources[0]?.resource)(this.open(kind, {}, true, 1))
+    return E.map((watches: readonly OpenWatch[]) => readyAmong(watches)[0]?.resource)(this.open(kind, {}, true, 1))
   }
 
   tryDerived<Value, Piece>(value: DerivedValue<Value>, part?: Part<Value, Piece>): Result<Piece> {
@@ -179,16 +189,34 @@ export class RecordingView {
     // After a miss, a key may have been worked out from something that only looked absent.
     const mayStart = !observation.missed
     return keys.map((key) => {
-      const load = this.world.loads.open(loader, key, mayStart)
+      const load = this.follow(loader, key, mayStart)
       if (load === undefined) return E.left(NOT_LOADED)
-      observation.subscriptions.push(load.follow({ reader: observation.reader }))
-      observation.trace?.loaded(load)
       const result = this.valueOf(load.cell) as Result<Value>
       if (E.isLeft(result)) return result
       observation.reads.push({ type: 'load', load, value: result.right })
       observation.sensitive ||= loader.holdsSecret?.(result.right) ?? false
       return result
     })
+  }
+
+  private follow<Key>(loader: Loader<Key>, key: Key, mayStart: boolean): Load | undefined {
+    const { observation } = this
+    const load = this.world.loads.open(loader, key, mayStart)
+    if (load === undefined) return undefined
+    observation.subscriptions.push(load.follow({ reader: observation.reader }))
+    observation.trace?.loaded(load)
+    return load
+  }
+
+  /** A cache selector hides objects that the reader did not ask to have hidden, so the server says whether this is one. */
+  private proveAbsence(ref: ObjectRef, watches: readonly OpenWatch[]): Result<undefined> {
+    const limited = watches.find(({ source, declaredSelector }) => declaredSelector && source.resource)
+    if (limited === undefined || ref.name === '') return E.right(undefined)
+    const namespace = limited.source.resource?.namespaced ? ref.namespace : undefined
+    const load = this.follow(lookUpUncached, { ...ref, namespace }, !this.observation.missed)
+    const found = load ? (this.valueOf(load.cell) as Result<KubeObject | undefined>) : E.left(NOT_LOADED)
+    if (E.isLeft(found)) return found
+    return found.right && isHidden(found.right, watches) ? E.left(outsideCache(ref)) : E.right(undefined)
   }
 
   private orHold<Value>(result: Result<Value>): Value {
@@ -217,11 +245,11 @@ export class RecordingView {
     }
   }
 
-  /** The ready watches that answer a read. One that is loading is noted as a miss, and answers nothing. */
-  private open(kind: Kind, place: ReadWidth, wakeOnFailure: boolean, most?: number): Result<readonly Source[]> {
+  /** The watches that answer a read. One that is loading is noted as a miss, and is not among them. */
+  private open(kind: Kind, place: ReadWidth, wakeOnFailure: boolean, most?: number): Result<readonly OpenWatch[]> {
     const { observation, connection } = this
     const { limits } = this.world.runtime.settings
-    let ready: readonly Source[] = NONE
+    let watches: readonly OpenWatch[] = NONE
     let failure = observation.distrusted?.get(kindId(kind, connection))
     const declarations = declarationsFor(observation.declarer, kind, connection, place, limits)
     for (const declared of most === undefined ? declarations : declarations.slice(0, most)) {
@@ -236,13 +264,13 @@ export class RecordingView {
       observation.subscriptions.push(source.hold())
       if (wakeOnFailure || state.type !== 'ready')
         observation.subscriptions.push(source.followState(observation.reader))
-      if (state.type === 'ready') ready = appended(ready, source)
       if (state.type === 'loading') observation.miss(source)
+      else watches = appended(watches, { source, declaredSelector: declared.declaredSelector })
       if (state.type === 'failed') {
         failure = plainFailure(state.failure.reason, `${source.description} cannot be read: ${state.failure.message}`)
       }
     }
-    return failure ? E.left(failure) : E.right(ready)
+    return failure ? E.left(failure) : E.right(watches)
   }
 
   private decoded<Decoded extends KubeObject, Piece>(

@@ -1,4 +1,5 @@
 import { isSameVersion } from '../../../effects/effect.js'
+import { jsonEquals } from '../../../effects/json.js'
 import { type Connection, inCluster, type Place, qualifiedName, type RawObject } from '../../../effects/reference.js'
 import { afterDeleting } from '../../maps.js'
 import type { ApiFailure, Scope, ServedResource, WatchEvent } from '../../ports.js'
@@ -8,8 +9,9 @@ import type { Runtime } from '../runtime/runtime.js'
 import { newTimer, type Timer } from '../runtime/timers.js'
 import { Dependents, type Reader, type Unsubscribe } from './dependents.js'
 import { Entry } from './entry.js'
+import { type Acceptable, versionAfter } from './served-versions.js'
 import { Store } from './store.js'
-import { isAtLeast } from './versions.js'
+import { isAtLeast, isOrdered } from './versions.js'
 
 export type SourceState =
   { readonly type: 'loading' | 'ready' | 'unserved' } | { readonly type: 'failed'; readonly failure: ApiFailure }
@@ -42,28 +44,55 @@ export function isBehind({ barriers }: Waiter): boolean {
 
 const never = (): boolean => false
 
+/** How long a write's own event has to arrive before a list is used instead, where versions cannot be compared. */
+const UNORDERED_WAIT = 1000
+
+export type SourceOptions = {
+  readonly connection: Connection | undefined
+  readonly scope: Scope
+  readonly acceptable: Acceptable
+  /** Its absence is not worth a warning. */
+  readonly isOptional: boolean
+  onStop(): void
+}
+
 /** One watch: its state, its objects, and the keys that wait for it to catch up with their writes. */
 export class Source {
   readonly id: number
   readonly store: Store
+  readonly connection: Connection | undefined
+  /** What was asked for. */
+  readonly scope: Scope
+  /** What is watched: the same, but in another version if that of `scope` is not served. */
+  watched: Scope
+  readonly acceptable: Acceptable
   state: SourceState = { type: 'loading' }
   resource?: ServedResource
   private version?: string
   private listings = 0
+  private isListing = true
   private holders = 0
   /** The state that the log last heard of. */
   private announced = 'ready'
+  private readonly isOptional: boolean
   private readonly idle: Timer
+  private readonly relisting = newTimer(() => {
+    this.isRelistPlanned = false
+    if (this.isWaitingBlindly) this.restart()
+  })
+  private isRelistPlanned = false
   private readonly stateReaders = new Dependents()
   private barriers = new Map<string, Barrier[]>()
 
   constructor(
     private readonly runtime: Runtime,
-    readonly connection: Connection | undefined,
-    readonly scope: Scope,
-    private readonly isOptional: boolean,
-    onStop: () => void,
+    { connection, scope, acceptable, isOptional, onStop }: SourceOptions,
   ) {
+    this.connection = connection
+    this.scope = scope
+    this.watched = scope
+    this.acceptable = acceptable
+    this.isOptional = isOptional
     this.id = runtime.newId()
     this.store = new Store((problem) => runtime.notice('warn', problem))
     this.idle = newTimer(() => {
@@ -108,17 +137,20 @@ export class Source {
     switch (event.type) {
       case 'listing':
         this.listings++
+        this.isListing = true
         break
       case 'page':
         // Nothing reads a loading store. One that is being read changes only to a whole list.
         if (this.isLoading) for (const item of event.items) this.put(qualifiedName(item.metadata), item)
         break
       case 'listed':
+        this.isListing = false
         this.resource = event.resource
         this.version = event.resourceVersion
         this.replaceAll(event.items)
         this.enter({ type: 'ready' })
         this.releaseAll((barrier) => barrier.listings < this.listings)
+        if (this.isWaitingBlindly) this.relistSoon()
         break
       case 'changed':
       case 'deleted': {
@@ -138,9 +170,13 @@ export class Source {
         this.replaceAll([])
         this.enter({ type: 'unserved' })
         break
-      case 'failed':
-        this.enter({ type: 'failed', failure: event.failure })
+      case 'failed': {
+        const version = versionAfter(event.failure, this.acceptable)
+        if (version === undefined || version === this.watched.apiVersion)
+          this.enter({ type: 'failed', failure: event.failure })
+        else this.switchTo(version)
         break
+      }
       case 'resumed':
         this.enter({ type: 'ready' })
     }
@@ -160,15 +196,42 @@ export class Source {
     this.barriers.set(name, earlier ? [...earlier, barrier] : [barrier])
     waiter.barriers ??= new Set()
     waiter.barriers.add(barrier)
+    if (!isOrdered(this.version)) this.relistSoon()
   }
 
   /** The server has shown an object of this kind, so "not served" is out of date. Readers wait for a new answer. */
   sawServed(): void {
-    if (this.state.type !== 'unserved') return
-    const { runtime, id, connection, scope } = this
-    this.state = { type: 'loading' }
+    if (this.state.type === 'unserved') this.restart()
+  }
+
+  /** Without an order, a write's event cannot be told to have passed already, so only a later list ends the wait. */
+  private get isWaitingBlindly(): boolean {
+    return this.barriers.size > 0 && this.state.type === 'ready' && !this.isListing && !isOrdered(this.version)
+  }
+
+  private relistSoon(): void {
+    const { timers, now } = this.runtime
+    if (!this.isRelistPlanned) timers.set(this.relisting, now + UNORDERED_WAIT)
+    this.isRelistPlanned = true
+  }
+
+  private switchTo(apiVersion: string): void {
+    const { description, watched } = this
+    this.runtime.notice(
+      'info',
+      `${description} is not served in ${watched.apiVersion}; watching ${apiVersion} instead.`,
+    )
+    this.watched = { ...watched, apiVersion }
+    this.restart()
+  }
+
+  /** Readers keep the objects that it has until the new list arrives. */
+  private restart(): void {
+    const { runtime, id, connection, watched } = this
+    if (this.state.type === 'unserved') this.state = { type: 'loading' }
+    this.isListing = true
     runtime.emit({ type: 'unwatch', id })
-    runtime.emit({ type: 'watch', id, connection, scope })
+    runtime.emit({ type: 'watch', id, connection, scope: watched })
   }
 
   private shows(name: string, expectation: Expectation): boolean {
@@ -205,9 +268,11 @@ export class Source {
 
   private put(name: string, object: RawObject): void {
     const held = this.store.entries.get(name)?.raw
-    if (held && isSameVersion(held.metadata, object.metadata)) return
-    // A namesake is another object, whatever it has in common with the first.
-    if (held && held.metadata.uid !== object.metadata.uid) this.store.put(name, undefined)
+    const hasSameVersion = held !== undefined && isSameVersion(held.metadata, object.metadata)
+    if (hasSameVersion && jsonEquals(held, object)) return
+    // A namesake is another object, whatever it has in common with the first. So is other content under the same
+    // version, which comes from a restored etcd, from another version of the kind, or from an API that has no versions.
+    if (hasSameVersion || (held && held.metadata.uid !== object.metadata.uid)) this.store.put(name, undefined)
     this.store.put(name, new Entry(object, this.connection))
   }
 

@@ -1,10 +1,10 @@
 import { ObjectRefCodec } from '../../../effects/codecs.js'
 import { refOf } from '../../../effects/origin.js'
-import { isSameObject, type KubeObject, type ObjectRef } from '../../../effects/reference.js'
+import { isSameKind, isSameObject, type KubeObject, type ObjectRef } from '../../../effects/reference.js'
 import { decoderOf, MISFIT } from '../../codecs/shortcut.js'
 import type { Controller, KeySource } from '../../definitions/controller.js'
 import type { Kind } from '../../kinds/kind.js'
-import { narrow } from '../limits.js'
+import { limitsFor, narrow } from '../limits.js'
 import type { Unsubscribe } from '../observe/dependents.js'
 import type { World } from '../observe/observation.js'
 import { Observer } from '../observe/observer.js'
@@ -27,6 +27,10 @@ function requireRefs(keys: readonly ObjectRef[]): readonly ObjectRef[] {
 const isSameKey = (one: ObjectRef, other: ObjectRef | undefined): boolean =>
   one.apiVersion === other?.apiVersion && isSameObject(one, other)
 
+/** An object keeps its key when its watch turns to another version, or it would be reconciled under two. */
+const inDeclaredVersion = (key: ObjectRef, { scope }: Source): ObjectRef =>
+  isSameKind(key, scope) ? { ...key, apiVersion: scope.apiVersion } : key
+
 function follow(
   { world, controller, tally }: Feed,
   source: Source,
@@ -38,7 +42,8 @@ function follow(
     world.runtime.notice('warn', `${controller.name} finds no key in ${problem}.`)
   const listener: StoreListener = (name, entry, cause) => {
     const before = yielded.get(name) ?? []
-    const after = entry?.keys(kind.decode, keysOf, before, report) ?? []
+    const keys = entry?.keys(kind.decode, keysOf, before, report) ?? []
+    const after = source.watched === source.scope ? keys : keys.map((key) => inDeclaredVersion(key, source))
     if (after.length === before.length && after.every((key, at) => isSameKey(key, before[at]))) {
       for (const key of after) tally(key, 0, cause)
       return
@@ -101,13 +106,14 @@ function followKinds(feed: Feed, { derived, kinds, connection }: Extract<KeySour
 /** Turns a controller's key sources into calls of `tally`, from now on. */
 export function feedKeys(feed: Feed): void {
   const { cache, runtime } = feed.world
+  const limits = limitsFor(feed.controller.reads, runtime.settings.limits)
   for (const source of feed.controller.keys) {
     if ('derived' in source) {
       followKinds(feed, source)
       continue
     }
     const { kind, connection } = source.watch
-    for (const width of narrow(source.watch, kind, runtime.settings.limits))
+    for (const width of narrow(source.watch, kind, limits))
       follow(feed, cache.open(kind, connection, width), kind, (object) => requireRefs(source.keys(object)))
   }
 }

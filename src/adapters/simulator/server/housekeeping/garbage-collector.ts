@@ -2,7 +2,7 @@ import { getOrAdd } from '../../../../core/maps.js'
 import type { Propagation } from '../../../../effects/effect.js'
 import type { OwnerReference, RawObject } from '../../../../effects/reference.js'
 import { FOREGROUND, ORPHAN } from '../metadata.js'
-import { LOADER, type State, type StoreChange } from '../state.js'
+import { DEFINITIONS, LOADER, type State, type StoreChange } from '../state.js'
 import { unlessEmpty } from '../values.js'
 import { isHeldBy, patch, remove, removeFinalizer } from './actions.js'
 import type { Agenda, Chore } from './agenda.js'
@@ -35,6 +35,8 @@ export class GarbageCollector implements Chore {
 
   notice(state: State, agenda: Agenda, kind: string, { before, after, actor }: StoreChange): void {
     if (before !== undefined) this.waiting.delete(uidOf(before))
+    // An edit of a CRD may serve the version that an owner reference names again.
+    if (kind === DEFINITIONS && before && after && before.spec !== after.spec) this.recheckAll(state, agenda)
     if (before?.metadata.ownerReferences !== undefined) this.unlink(agenda, kind, before)
     if (after?.metadata.ownerReferences !== undefined) this.link(state, agenda, kind, after, actor === LOADER)
     if (before !== undefined && before.metadata.uid !== after?.metadata.uid) this.wakeDependents(agenda, before)
@@ -72,6 +74,12 @@ export class GarbageCollector implements Chore {
     for (const dependent of this.dependentsOf(owner)) this.check(state, agenda, dependent)
   }
 
+  private recheckAll(state: State, agenda: Agenda): void {
+    for (const dependents of this.dependents.values()) {
+      for (const dependent of dependents.values()) this.check(state, agenda, dependent)
+    }
+  }
+
   private unlink(agenda: Agenda, kind: string, object: RawObject): void {
     for (const reference of ownersOf(object)) {
       const siblings = this.dependents.get(reference.uid)
@@ -95,7 +103,10 @@ export class GarbageCollector implements Chore {
     const { namespace = '' } = dependent.metadata
     if (!state.everStored.has(reference.uid) && this.presumed.has(reference.uid)) return 'present'
     const kind = state.catalog.find(reference)
-    if (kind === undefined) return state.everStored.has(reference.uid) ? 'gone' : 'unresolvable'
+    if (kind === undefined) {
+      const isKindRemoved = state.catalog.versionsOf(reference).length === 0
+      return isKindRemoved && state.everStored.has(reference.uid) ? 'gone' : 'unresolvable'
+    }
     if (kind.resource.namespaced && namespace === '') return 'unresolvable'
     const owner = state.find(kind, { namespace, name: reference.name })
     if (owner?.metadata.uid !== reference.uid) return 'gone'
