@@ -14,7 +14,7 @@ export {
   type ReviewContext,
   type Webhook,
 } from './core/admission/webhook.js'
-export { AnyJson, Integer, LabelSelectorCodec } from './core/codecs/common.js'
+export { AnyJson, Int64, Integer, LabelSelectorCodec } from './core/codecs/common.js'
 export { Duration, formatDuration, HOUR, MINUTE, parseDuration, SECOND } from './core/codecs/duration.js'
 export { decodeWith, describeFieldErrors, type FieldError } from './core/codecs/field-errors.js'
 export { mapOf } from './core/codecs/map.js'
@@ -161,6 +161,7 @@ export {
   jsonEquals,
 } from './effects/json.js'
 export type { PatchOperation } from './effects/json-patch.js'
+export { integerOf, parseJsonOrThrow, stringifyJson } from './effects/json-text.js'
 export { distinctBy } from './effects/lists.js'
 export { rawOf, refOf } from './effects/origin.js'
 export {

@@ -1,4 +1,5 @@
 import { compareText, isJsonArray, isJsonObject, type Json, type JsonObject, toJson } from '../effects/json.js'
+import { parseJsonOrThrow, stringifyJson } from '../effects/json-text.js'
 import { mergePatched } from './differences.js'
 import { checkIndependence } from './play/independence.js'
 import { makerFor } from './play/people.js'
@@ -84,15 +85,17 @@ function* foldedEdits(scenario: Scenario): Generator<Scenario> {
 const straysIn = (setup: Setup, scenario: Scenario): number =>
   scenario.filter((move) => 'object' in move && !makerFor(setup, move)).length
 
+const parseScenario = (text: string): Scenario => parseJsonOrThrow(text) as Scenario
+
 /** Uses the first name of a pool in place of another. */
 function* renamings(setup: Setup, scenario: Scenario): Generator<Scenario> {
   const { names, namespaces } = setup
-  const text = JSON.stringify(scenario)
+  const text = stringifyJson(scenario)
   for (const pool of [names, namespaces]) {
     for (const [at, name] of pool.entries()) {
       for (const plainer of pool.slice(0, at)) {
         const swap = (_all: string, edge: string, word: string) => edge + (word === name ? plainer : word)
-        const renamed: Scenario = JSON.parse(text.replace(/(:"|\["|","|[ /])([^"/ ]+)(?=\/|"[,\]}])/g, swap))
+        const renamed = parseScenario(text.replace(/(:"|\["|","|[ /])([^"/ ]+)(?=\/|"[,\]}])/g, swap))
         if (straysIn(setup, renamed) <= straysIn(setup, scenario)) yield renamed
       }
     }
@@ -141,23 +144,23 @@ function sizeOf({ scenario, stage }: Trial): number {
     (sum, move) => sum + (move.during === undefined ? 0 : isFaultMove(move) ? 0.3 : 0.7),
     0,
   )
-  return 1e6 * (stage.journal.entries.length + scenario.length + subtlety) + JSON.stringify(scenario).length
+  return 1e6 * (stage.journal.entries.length + scenario.length + subtlety) + stringifyJson(scenario).length
 }
 
 /** Between equals, the one with the earlier names and the lower digits. */
 const isSimpler = (one: Trial, other: Trial): boolean =>
-  (sizeOf(one) - sizeOf(other) || compareText(JSON.stringify(one.scenario), JSON.stringify(other.scenario))) < 0
+  (sizeOf(one) - sizeOf(other) || compareText(stringifyJson(one.scenario), stringifyJson(other.scenario))) < 0
 
 /** Looks for the shortest story that breaks the same property. */
 export function shrink(failed: Trial): Trial {
   const { setup } = failed
-  const tried = new Set([JSON.stringify(failed.scenario)])
+  const tried = new Set([stringifyJson(failed.scenario)])
   const improve = (best: Trial): Trial | undefined => {
     for (const scenario of candidates(best)) {
-      const text = JSON.stringify(scenario)
+      const text = stringifyJson(scenario)
       if (tried.has(text) || tried.size > ATTEMPTS) continue
       tried.add(text)
-      const trial = attempt(setup, JSON.parse(text))
+      const trial = attempt(setup, parseScenario(text))
       if (trial && trial.violation?.property === best.violation?.property && isSimpler(trial, best)) return trial
     }
     return undefined

@@ -18,6 +18,7 @@ const MOST_FIELDS = 4
 /** As one would write it in TypeScript. */
 export function literal(value: Json | undefined): string {
   if (typeof value === 'string') return quote(value)
+  if (typeof value === 'bigint') return `${value}n`
   if (isJsonArray(value)) return `[${value.map(literal).join(', ')}]`
   if (!isJsonObject(value)) return String(value)
   const fields = Object.entries(value).filter(([, inner]) => inner !== undefined)
