@@ -19,7 +19,12 @@ const quoteNumberLike: ScalarStyleRule = (layout) => {
   }
 }
 
-const scalarStyleRules = [quoteNumberLike, ...Object.values(DEFAULT_SCALAR_STYLE_RULES)]
+/** The library lets these stand in any style. In double quotes a command can escape them for the terminal. */
+const quoteBidiControls: ScalarStyleRule = (layout) => {
+  if (/\p{Bidi_Control}/u.test(layout.node.value)) layout.style = SCALAR_STYLE.DOUBLE_QUOTED
+}
+
+const scalarStyleRules = [quoteNumberLike, quoteBidiControls, ...Object.values(DEFAULT_SCALAR_STYLE_RULES)]
 
 /** The library's own tag for integers does not take a bigint, which it would leave out. */
 const schema = DUMP_SCHEMA.withTags({
