@@ -50,6 +50,7 @@ export class Driver {
   private readonly calls = new Map<AbortController, Sender | undefined>()
   private readonly waiting = new Map<() => boolean, () => void>()
   private readonly stopping = new AbortController()
+  private readonly windingDown = new AbortController()
   private readonly clock = new Clock()
   private turn?: NodeJS.Immediate
   private sleep?: NodeJS.Timeout
@@ -59,7 +60,7 @@ export class Driver {
     private readonly connections: Connections,
     private readonly options: DriverOptions,
   ) {
-    setMaxListeners(0, this.stopping.signal)
+    setMaxListeners(0, this.stopping.signal, this.windingDown.signal)
     const settings = { slowFights: true, ...options.settings }
     this.engine = new Engine(operator, { now: this.clock.now(), random: Math.random, settings })
     this.poke()
@@ -101,8 +102,14 @@ export class Driver {
     for (const [giveUp, sender] of this.calls) if (!this.mayAct(sender)) giveUp.abort()
   }
 
+  /** Tells the handlers under way that a graceful stop has begun. */
+  windDown(): void {
+    this.windingDown.abort()
+  }
+
   /** Abandons whatever is under way. The connections are the caller's to close. */
   stop(): void {
+    this.windDown()
     this.stopping.abort()
     this.abandonForbidden()
     this.wake()
@@ -190,6 +197,7 @@ export class Driver {
     const { connections } = this
     return {
       signal,
+      stopping: this.windingDown.signal,
       request: (connection, request) =>
         connections.request(connection, request, { signal, mayWrite: () => this.mayAct(sender) }),
       async kubeconfig(connection) {

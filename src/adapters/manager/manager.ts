@@ -220,6 +220,7 @@ class Lifecycle implements Manager {
 
   /** Webhooks read the caches, so those go on until the end. */
   private async stopGracefully(): Promise<void> {
+    this.driver?.windDown()
     await this.stopTasks?.()
     await this.leadership?.resign()
     await this.webhookServer?.stop()

@@ -38,6 +38,7 @@ export function loadForReal(
   const real = findHandler(universe.operator, 'loader', name)?.real
   const context = (): RealContext => ({
     signal: AbortSignal.timeout(LOAD_DEADLINE),
+    stopping: new AbortController().signal,
     async request(connection, request) {
       await universe.backing?.prepare(connection, request)
       return requestAsOperator(universe, connection, request)

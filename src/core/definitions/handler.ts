@@ -10,6 +10,8 @@ export type Outside = Map<string, Json>
 
 export type RealContext = {
   readonly signal: AbortSignal
+  /** Aborted once the operator has been told to stop. Long work should then end early, since the stop waits for it. */
+  readonly stopping: AbortSignal
   /** Asks a cluster, as the operator. In a plan or a simulation, the simulated cluster answers. */
   request(connection: Connection | undefined, request: ApiRequest): Promise<ApiReply>
   /** The text of a kubeconfig with the connection's present credentials, for another program. */
