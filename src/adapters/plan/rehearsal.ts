@@ -11,6 +11,7 @@ import type { Change, Universe } from '../simulator/universe.js'
 import { type Deleter, makeDeletions } from './deletion.js'
 import { check, type Given } from './given.js'
 import type { Loading } from './load.js'
+import { problemsIn } from './problems.js'
 import { resultingObjects } from './results.js'
 import { idInPlan, Secrecy } from './secrecy.js'
 import { type Refusals, Timeline } from './timeline.js'
@@ -113,6 +114,7 @@ export class Rehearsal implements Loading {
         ...each,
         place: given.get(idInPlan(each.key))?.place,
       })),
+      problems: problemsIn(this.universe),
       until: simulation.now,
       timeline: timeline.entries,
       counts: timeline.counts,

@@ -151,6 +151,9 @@ export type UnsettledKey = {
   readonly frames?: readonly string[]
 }
 
+/** A failure that an object reports when the plan ends, by its controller's `problems`. */
+export type ObjectProblem = { readonly controller: string; readonly key: ObjectRef; readonly message: string }
+
 /** Objects, each counted once however often it is written. One that is created and then deleted counts as both. */
 export type PlanCounts = {
   readonly created: number
@@ -163,6 +166,7 @@ export type PlanCounts = {
 export type Plan = {
   readonly settled: boolean
   readonly unsettled: readonly UnsettledKey[]
+  readonly problems: readonly ObjectProblem[]
   /** Where the clock stopped. */
   readonly until: number
   readonly timeline: readonly PlanEntry[]

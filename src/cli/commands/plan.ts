@@ -5,8 +5,8 @@ import { withPolicyFlags } from '../policies.js'
 import { optionOf } from '../run/flags.js'
 
 const EXIT_CODES = `
-Exit codes: 0 done, 1 an error, a plan that did not settle or a write that the server refused,
-2 changes (with --detailed-exitcode).
+Exit codes: 0 done, 1 an error, a plan that did not settle, an object that ends up failed
+or a write that the server refused, 2 changes (with --detailed-exitcode).
 
 Examples:
   reckon plan --policy usage -f manifests/ --now 2027-03-01 --advance 30d

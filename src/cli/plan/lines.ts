@@ -97,11 +97,14 @@ export function sectionOf(entry: PlanEntry, explains: boolean): readonly [headin
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`
 
-export function closingLine({ counts, settled, unsettled, until }: Plan): Line {
+export function closingLine({ counts, settled, unsettled, problems, until }: Plan): Line {
   const { created, changed, deleted, otherEffects } = counts
   const others = otherEffects > 0 ? `, ${plural(otherEffects, 'other effect')}` : ''
   const total = `Plan: ${created} to create, ${changed} to change, ${deleted} to delete${others}.`
   const summary = created + changed + deleted + otherEffects > 0 ? total : 'No changes.'
+  if (settled && problems.length > 0) {
+    return [0, 'red', `${summary} Settled at ${formatTime(until)}, with ${plural(problems.length, 'failure')}.`]
+  }
   return settled
     ? [0, 'bold', `${summary} Settled at ${formatTime(until)}.`]
     : [0, 'red', `${summary} ${plural(unsettled.length, 'key')} did not settle by ${formatTime(until)}.`]

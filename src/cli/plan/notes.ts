@@ -1,11 +1,13 @@
-import type { Plan } from '../../adapters/plan/index.js'
+import type { ObjectProblem, Plan } from '../../adapters/plan/index.js'
 import { describeRef } from '../../effects/reference.js'
 import { printable } from '../output.js'
 
 export type Notes = { readonly title: string; readonly isSevere: boolean; readonly messages: readonly string[] }
 
+export const describeProblem = ({ key, message }: ObjectProblem): string => `${describeRef(key)}: ${message}`
+
 /** What the reader of a page or a comment must not miss, since they see neither stderr nor the exit code. */
-export function notesOf({ unsettled, timeline, unknowns, warnings }: Plan): Notes[] {
+export function notesOf({ unsettled, problems, timeline, unknowns, warnings }: Plan): Notes[] {
   const stuck = unsettled.map(
     ({ controller, key, state, reason }) => `${controller} for ${describeRef(key)} is ${state}: ${reason}`,
   )
@@ -16,6 +18,7 @@ export function notesOf({ unsettled, timeline, unknowns, warnings }: Plan): Note
   )
   return [
     { title: 'Did not settle', isSevere: true, messages: stuck },
+    { title: 'Failed', isSevere: true, messages: problems.map(describeProblem) },
     { title: 'Refused', isSevere: true, messages: refused },
     { title: 'What the plan could not know', isSevere: false, messages: unknowns.map(({ message }) => message) },
     { title: 'Warnings', isSevere: false, messages: warnings },

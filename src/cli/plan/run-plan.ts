@@ -14,6 +14,7 @@ import { optionOf } from '../run/flags.js'
 import { durationFlag, nowFlag } from '../times.js'
 import { FORMATS, text } from './formats.js'
 import { LIVE_SETTINGS } from './live-flags.js'
+import { describeProblem } from './notes.js'
 import { progressOn } from './progress.js'
 import type { TextOptions } from './text.js'
 import { tuneForLargePlan } from './tuning.js'
@@ -66,7 +67,7 @@ function explain({ place, key, controller, state, reason, frames }: UnsettledKey
   return `${place ? `${place}: ` : ''}${describeRef(key)} did not settle: ${controller} ${verdict}: ${reason}${thrownAt(frames)}`
 }
 
-function reportProblems({ timeline, objects, warnings, unsettled, unknowns }: Plan, flags: PlanFlags): void {
+function reportProblems({ timeline, objects, warnings, unsettled, problems, unknowns }: Plan, flags: PlanFlags): void {
   warnings.forEach(firstFew(warn, 'warnings'))
   if (flags.output === 'text' && objects.some((object) => !isSecret(object) && annotationOf(object, REDACTED_MARK)))
     warn('values are hidden where a run that read a Secret wrote them. --show-secrets shows them.')
@@ -79,10 +80,11 @@ function reportProblems({ timeline, objects, warnings, unsettled, unknowns }: Pl
   }
   if (flags.output === 'yaml') unknowns.map(({ message }) => message).forEach(firstFew(warn, 'unknowns'))
   unsettled.map(explain).forEach(firstFew(reportError, 'keys that did not settle'))
+  problems.map(describeProblem).forEach(firstFew(reportError, 'failures'))
 }
 
-function exitCodeOf({ settled, counts, serverDryRun }: Plan, { detailedExitcode }: PlanFlags): number {
-  if (!settled || serverDryRun?.refused) return 1
+function exitCodeOf({ settled, problems, counts, serverDryRun }: Plan, { detailedExitcode }: PlanFlags): number {
+  if (!settled || problems.length > 0 || serverDryRun?.refused) return 1
   return detailedExitcode && Object.values(counts).some((count) => count > 0) ? 2 : 0
 }
 

@@ -70,6 +70,7 @@ export type Controller = {
   readonly writes: Writes
   readonly workers?: number
   readonly reconcile: ReconcileKey
+  readonly problems?: { readonly watch: Watch; of(object: KubeObject): readonly string[] }
 }
 
 type Declared<Each extends Read> = {
@@ -88,6 +89,11 @@ export type ControllerDefinition<
   /** The reconciler runs for each of these objects while it exists. */
   readonly for: Kind<Decoded, Name> | Watch<Decoded, Name>
   readonly reconcile: Reconcile<NoInfer<Decoded>, NoInfer<Name | NamesOf<Each>>>
+  /**
+   * The failures that an object reports, usually in its status. A plan that ends with any prints them as they are and
+   * exits with 1, so they must hold no Secret data.
+   */
+  readonly problems?: (object: NoInfer<Decoded>) => readonly string[]
 }
 
 export type KeyedControllerDefinition<
@@ -125,7 +131,8 @@ export function defineController<Decoded extends KubeObject, Name extends string
 ): Controller
 export function defineController<Decoded extends KubeObject>(definition: ControllerDefinition<Decoded>): Controller {
   const watch = asWatch(definition.for)
-  return defineKeyedController({
+  const { problems } = definition
+  const controller = defineKeyedController({
     ...definition,
     keys: [keysFrom(watch)],
     reconcile({ key, now, view, failures }) {
@@ -137,4 +144,5 @@ export function defineController<Decoded extends KubeObject>(definition: Control
       return isOurs ? definition.reconcile({ key, now, view, failures, object }) : []
     },
   })
+  return problems ? { ...controller, problems: { watch, of: problems } } : controller
 }
