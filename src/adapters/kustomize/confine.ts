@@ -26,6 +26,12 @@ const folded = (field: string): string => field.toUpperCase().toLowerCase()
 
 const listOf = (value: Json | undefined): readonly Json[] => (isJsonArray(value) ? value : [value ?? null])
 
+function withComponents(kustomization: JsonObject, more: readonly string[]): JsonObject {
+  if (more.length === 0) return kustomization
+  const field = Object.keys(kustomization).find((name) => folded(name) === 'components') ?? 'components'
+  return { ...kustomization, [field]: [...listOf(kustomization[field] ?? []), ...more] }
+}
+
 function orRejection<Value>(result: E.Either<string, Value>): Value {
   if (E.isLeft(result)) throw new Rejection(result.left)
   return result.right
@@ -38,7 +44,11 @@ class Confinement {
   readonly files = new Map<string, Buffer | string>()
   private readonly visited = new Set<string>()
 
-  constructor(private readonly tree: Tree) {}
+  constructor(
+    private readonly tree: Tree,
+    private readonly start: string,
+    private readonly components: readonly string[],
+  ) {}
 
   /** `pluginsOf` is the kustomization that takes this one's objects as the settings of its plugins. */
   visit(folder: string, pluginsOf?: string): void {
@@ -52,10 +62,9 @@ class Confinement {
     for (const file of found) {
       const content = orRejection(parseYaml(this.textAt(file), file))
       if (!isJsonObject(content)) throw new Rejection(`${file} is not a map of fields`)
-      const fields = Object.entries(content).map(([field, value = null]) => [
-        field,
-        this.checkField(field, value, { file, root: folder }, pluginsOf),
-      ])
+      const fields = Object.entries(folder === this.start ? withComponents(content, this.components) : content).map(
+        ([field, value = null]) => [field, this.checkField(field, value, { file, root: folder }, pluginsOf)],
+      )
       this.files.set(file, toYaml(Object.fromEntries(fields)))
     }
   }
@@ -140,9 +149,13 @@ class Confinement {
 const remote = (file: string, address: string): Rejection =>
   new Rejection(`${file}: ${address.replace(/[^/]*@|\?.*/g, '')} is remote. Copy it into the source`)
 
-/** The files that a build of this folder needs, once it is certain to read no others. */
-export function confine(tree: Tree, folder: string): ReadonlyMap<string, Buffer | string> {
-  const confinement = new Confinement(tree)
+/** The files that a build of this folder needs with those components added, once it is certain to read no others. */
+export function confine(
+  tree: Tree,
+  folder: string,
+  components: readonly string[] = [],
+): ReadonlyMap<string, Buffer | string> {
+  const confinement = new Confinement(tree, folder, components)
   confinement.visit(folder)
   return confinement.files
 }

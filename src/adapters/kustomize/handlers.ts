@@ -32,9 +32,9 @@ function explain(error: unknown, top: string): unknown {
   return new Rejection(said.replaceAll(top + sep, '').replaceAll(top, '.'))
 }
 
-async function build(kustomize: Program, tree: Tree, path: string, signal: AbortSignal) {
+async function build(kustomize: Program, tree: Tree, path: string, components: readonly string[], signal: AbortSignal) {
   const start = startOf(path)
-  const files = confine(tree, start)
+  const files = confine(tree, start, components)
   const printed = await inScratchFolder(async (top) => {
     await writeAll(top, files)
     // With no flags, plugins and Helm are off. With no PATH, there is no git either.
@@ -49,7 +49,7 @@ async function build(kustomize: Program, tree: Tree, path: string, signal: Abort
 export function kustomizeHandler(withTree: WithTree, program?: string): Handler {
   const kustomize = defineProgram({ name: 'kustomize', install: 'Kustomize 5 (https://kustomize.io)', path: program })
   return handle(kustomizeBuild, {
-    real: ({ archive, path }, { signal }) =>
-      withTree(archive, (tree) => build(kustomize, tree, path, signal)).catch(asRejected),
+    real: ({ archive, path, components = [] }, { signal }) =>
+      withTree(archive, (tree) => build(kustomize, tree, path, components, signal)).catch(asRejected),
   })
 }

@@ -1,10 +1,11 @@
 /** Holds the manual's list of fields to the reference's CRDs, and to what the policy does. */
-import { readdirSync, readFileSync } from 'node:fs'
-import { loadAll } from 'js-yaml'
+import { readFileSync } from 'node:fs'
 import { SveltosCluster } from 'kube-reckon/addons'
 import { expect, test } from 'vitest'
-import { describeWithReferences, referenceFile } from '../../support/requirements.js'
+import { refusalOf } from '../../../src/policies/addons/kinds/refusals.js'
+import { describeWithReferences } from '../../support/requirements.js'
 import { chart, charts, helmFleet } from './helm/support.js'
+import { fieldsOf, referenceCrds, schemaOf } from './reference-crds.js'
 import { at, cluster, running } from './support.js'
 
 const namesIn = (cell) => [...cell.matchAll(/`([^`]+)`/g)].map(([, name]) => name)
@@ -21,33 +22,49 @@ function documented(kind) {
   return { supported: pathsIn(1), idle: pathsIn(2), unsupported: pathsIn(3) }
 }
 
-function pathsOf(schema, unsupported, parent = '') {
-  return Object.entries((schema.items ?? schema).properties ?? {}).flatMap(([name, inner]) => {
-    const path = parent + name
-    return [path, ...(unsupported.includes(path) ? [] : pathsOf(inner, unsupported, `${path}.`))]
-  })
+const currentSpecOf = (kind) =>
+  schemaOf(referenceCrds('addons-current', `projectsveltos.io_${kind.toLowerCase()}s.yaml`)[0]).properties.spec
+
+/** A value with the required fields and those along `path`, each different from its default. */
+function sample(schema, [step, ...rest] = []) {
+  if (schema.items) return [sample(schema.items, step ? [step, ...rest] : [])]
+  if (schema.type === 'boolean') return !schema.default
+  if (schema.type === 'integer') return 7
+  if (schema.type !== 'object') return schema.enum?.[0] ?? (schema.pattern ? '1' : 'a')
+  const needed = ['kind', 'name', 'version', 'chartName', 'chartVersion'].filter((name) => schema.properties?.[name])
+  const fields = [...(schema.required ?? []), ...needed].map((name) => [name, sample(schema.properties[name])])
+  return Object.fromEntries([...fields, ...(step ? [[step, sample(schema.properties[step], rest)]] : [])])
 }
 
-describeWithReferences("the reference's specs", () => {
+describeWithReferences("current Sveltos's specs", () => {
   test.each(['ClusterProfile', 'Profile', 'ClusterSet', 'Set', 'SveltosCluster'])(
     'each field of %s is listed once',
     (kind) => {
-      const folder = referenceFile('addons/crds/')
-      const file = readdirSync(folder).find((name) => name.endsWith(`_${kind.toLowerCase()}s.yaml`))
-      const { versions } = loadAll(readFileSync(folder + file, 'utf8')).find(Boolean).spec
-      const { spec } = versions.find(({ name }) => name === 'v1beta1').schema.openAPIV3Schema.properties
       const listed = documented(kind)
-      expect(Object.values(listed).flat().sort()).toEqual(pathsOf(spec, listed.unsupported).sort())
+      const isListed = (path) => !listed.unsupported.some((parent) => path.startsWith(`${parent}.`))
+      const paths = [...fieldsOf(currentSpecOf(kind)).keys()].filter(isListed)
+      expect(Object.values(listed).flat().sort()).toEqual(paths.sort())
     },
   )
+
+  test('a profile is refused, by name, for just the fields that are listed as not supported', () => {
+    const { supported, idle, unsupported } = documented('Profile')
+    const schema = currentSpecOf('Profile')
+    const refusalFor = (path) => {
+      const spec = { stopMatchingBehavior: 'LeavePolicies', ...sample(schema, path.split('.')) }
+      return refusalOf(spec)?.replaceAll('[0]', '')
+    }
+    expect([...supported, ...idle].filter(refusalFor)).toEqual([])
+    const refused = unsupported.filter((path) => !path.endsWith('.recreate'))
+    expect(refused.map(refusalFor)).toEqual(refused.map((path) => `The field ${path} is not supported`))
+  })
 })
 
-test.each(documented('Profile').unsupported)('%s shows in status', (path) => {
-  const [, ...steps] = path.split('.')
-  const entry = steps.reduceRight((value, step) => ({ [step]: value }), true)
-  expect(helmFleet([charts('dns', [chart('apps/web', entry)])]).feature()).toMatchObject({
+test("a chart's upgradeOptions.recreate shows in status", () => {
+  const entry = chart('apps/web', { options: { upgradeOptions: { recreate: true } } })
+  expect(helmFleet([charts('dns', [entry])]).feature()).toMatchObject({
     status: 'FailedNonRetriable',
-    failureMessage: expect.stringContaining(`${steps.join('.')} is not supported`),
+    failureMessage: expect.stringContaining('upgradeOptions.recreate is not supported'),
   })
 })
 
@@ -56,9 +73,9 @@ test.each(documented('SveltosCluster').unsupported)("a cluster's %s shows in sta
     activeWindow: { from: '0 8 * * *', to: '0 17 * * *' },
     tokenRequestRenewalOption: { renewTokenRequestInterval: '1h' },
   }
-  const { home } = running([cluster('north/oslo', {}, { [field]: samples[field] })])
+  const { home } = running([cluster('north/oslo', {}, { [field]: samples[field] ?? true })])
   expect(home.get(SveltosCluster, at('north/oslo')).status).toMatchObject({
-    ready: true,
+    ready: field in samples,
     failureMessage: expect.stringContaining(field),
   })
 })

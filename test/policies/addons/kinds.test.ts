@@ -1,41 +1,39 @@
-import { readdirSync, readFileSync } from 'node:fs'
-import { loadAll } from 'js-yaml'
 import { crdOf } from 'kube-reckon'
 import { addonsPolicy } from 'kube-reckon/addons'
 import { expect, test } from 'vitest'
-import { describeWithReferences, referenceFile } from '../../support/requirements.js'
+import { describeWithReferences } from '../../support/requirements.js'
+import { fieldsOf, referenceCrds, schemaOf } from './reference-crds.js'
 
-/** What decides whether an object is accepted, and what is stored of it. */
-function essenceOf(schema) {
-  const { type, properties, items, required, minLength, maxLength, minimum, pattern } = schema
-  const fields = Object.entries(properties ?? {}).map(([field, inner]) => [field, essenceOf(inner)])
-  const limits = {
-    minLength,
-    maxLength,
-    minimum,
-    pattern,
-    default: properties ? undefined : schema.default,
-    enum: schema.enum?.toSorted(),
-  }
-  return {
-    type,
-    ...limits,
-    required: required?.toSorted(),
-    items: items && essenceOf(items),
-    fields: Object.fromEntries(fields),
-  }
+/** The ways in which our schema refuses a value that theirs takes, or reads it differently. */
+function clashes(ours, theirs) {
+  const isStricter = (limit, looser) => ours[limit] !== undefined && !looser(ours[limit], theirs[limit])
+  return Object.entries({
+    type: ours.type !== theirs.type,
+    default: !ours.properties && isStricter('default', Object.is),
+    required: isStricter('required', (mine, other) => mine.every((name) => other?.includes(name))),
+    enum: isStricter('enum', (mine, other) => other?.every((value) => mine.includes(value))),
+    minLength: isStricter('minLength', (mine, other) => mine <= other),
+    maxLength: isStricter('maxLength', (mine, other) => mine >= other),
+    minimum: isStricter('minimum', (mine, other) => mine <= other),
+    pattern: isStricter('pattern', Object.is),
+  }).flatMap(([keyword, isClash]) => (isClash ? keyword : []))
 }
 
-describeWithReferences("the reference's CRDs", () => {
-  test('have the same names, fields, defaults and limits as ours', () => {
-    const folder = referenceFile('addons/crds/')
-    const essence = ({ metadata, spec }) => {
-      const { properties } = spec.versions.find(({ name }) => name === 'v1beta1').schema.openAPIV3Schema
-      const [wanted, status] = [properties.spec, properties.status].map((part) => part && essenceOf(part))
-      return [metadata.name, { scope: spec.scope, wanted, status }]
-    }
-    const theirs = readdirSync(folder).flatMap((file) => loadAll(readFileSync(folder + file, 'utf8')).filter(Boolean))
+describeWithReferences("Sveltos's CRDs", () => {
+  test.each(['addons', 'addons-current'])('in %s take no value that ours refuse or read differently', (release) => {
+    const theirs = referenceCrds(release, 'projectsveltos.io')
     const ours = addonsPolicy().kinds.map(crdOf)
-    expect(Object.fromEntries(ours.map(essence))).toEqual(Object.fromEntries(theirs.map(essence)))
+    const names = (crds) => crds.map(({ metadata, spec }) => `${metadata.name} ${spec.scope}`).sort()
+    expect(names(ours)).toEqual(names(theirs))
+
+    const found = ours.flatMap((crd) => {
+      const other = fieldsOf(schemaOf(theirs.find(({ metadata }) => metadata.name === crd.metadata.name)))
+      return [...fieldsOf(schemaOf(crd))].flatMap(([path, mine]) => {
+        const its = other.get(path)
+        const keywords = its ? [...clashes(mine, its), ...(mine.items ? clashes(mine.items, its.items) : [])] : []
+        return keywords.map((keyword) => `${crd.spec.names.kind} ${path}: ${keyword}`)
+      })
+    })
+    expect(found).toEqual([])
   })
 })

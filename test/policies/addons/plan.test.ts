@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { reckon } from '../../support/reckon.js'
-import { cluster, profile, set, yamlOf, ZONES } from './support.js'
+import { at, cluster, from, profile, set, yamlOf, ZONES } from './support.js'
 
 const NOW = ['--now', '2027-03-01T09:00:00Z']
 const plan = (flags, input?) => reckon(['plan', '--policy', 'addons', ...NOW, ...flags], { input })
@@ -30,4 +30,21 @@ test('a cluster that the files give as Down stays so', async () => {
     profile('dns', { clusterSelector: undefined, setRefs: ['one'] }),
   ]
   expect(deployed(await plan(['-f', '-', '-o', 'json'], `---\n${yamlOf(...objects)}`))).toEqual(['north/riga resolver'])
+})
+
+test('a feature that ends Failed makes the plan exit 1, with its reason even where a Secret was read', async () => {
+  const type = 'addons.projectsveltos.io/cluster-profile'
+  const secret = { apiVersion: 'v1', kind: 'Secret', type, metadata: at('lib/keys'), stringData: { 'a.yaml': '' } }
+  const policyRefs = [from('lib/keys', { kind: 'Secret' }), from('lib/zoens')]
+  const objects = [
+    cluster(),
+    secret,
+    profile('dns', { policyRefs }),
+    profile('far', { clusterSelector: { ring: 'a' } }),
+  ]
+  const { code, stdout, stderr } = await plan(['-f', '-'], `---\n${yamlOf(...objects)}`)
+  expect(code).toBe(1)
+  expect(stdout).toContain('with 2 failures.')
+  expect(stderr).toContain('dns-sveltos-oslo: Resources is FailedNonRetriable: ConfigMap lib/zoens does not exist')
+  expect(stderr).toContain('ClusterProfile far: The field clusterSelector.ring is not supported')
 })

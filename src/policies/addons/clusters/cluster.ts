@@ -10,6 +10,7 @@ import {
 } from '../../../index.js'
 import { CapiCluster, SveltosCluster } from '../kinds/clusters.js'
 import type { ClusterId } from '../kinds/names.js'
+import { refusalOfCluster } from '../kinds/refusals.js'
 import { LIB, type Reference } from '../kinds/shared.js'
 
 const SHARD = 'sharding.projectsveltos.io/key'
@@ -20,6 +21,8 @@ export type Cluster = ClusterId & {
   readonly paused: boolean
   readonly terminating: boolean
   readonly shard: string
+  /** Set if the cluster needs something that the policy does not have, such as pull mode. */
+  readonly refusal?: string
   readonly kubeconfig: { readonly name: string; readonly key?: string }
 }
 
@@ -36,6 +39,7 @@ function sharedFacts(cluster: SveltosCluster | CapiCluster) {
 export const sveltosFacts = (cluster: SveltosCluster): Cluster => ({
   ...sharedFacts(cluster),
   type: 'Sveltos',
+  refusal: refusalOfCluster(cluster)?.concat(` in SveltosCluster ${cluster.metadata.name}`),
   ready: cluster.status?.ready === true,
   down: cluster.status?.connectionStatus === 'Down',
   kubeconfig: {

@@ -14,6 +14,8 @@ import {
   SECOND,
 } from '../../../index.js'
 import { SveltosCluster } from '../kinds/clusters.js'
+import { unknownFieldsOf } from '../kinds/refusals.js'
+import { listOf } from '../maps.js'
 import { connectionTo } from './access.js'
 import { shardOf, sveltosFacts } from './cluster.js'
 
@@ -33,6 +35,15 @@ function markHealthy(cluster: SveltosCluster): Effect {
     status.failureMessage = ignored.length > 0 ? `Not supported, and ignored: ${ignored.join(', ')}` : undefined
   })
 }
+
+const markRefused = (cluster: SveltosCluster, refusal: string): Effect =>
+  patchStatus(cluster, (status) => {
+    status.ready = false
+    status.failureMessage = refusal
+  })
+
+/** Unlike `refusalOfCluster`, this includes the readiness and liveness checks, which this controller cannot run. */
+const unknownFields = ({ spec }: SveltosCluster): string | undefined => unknownFieldsOf(SveltosCluster, spec)
 
 function markFailing(cluster: SveltosCluster, cause: string, now: number): Effect[] {
   // The schema has no field for the time, and the count must survive a restart.
@@ -58,10 +69,13 @@ export const defineHealthController = (shardKey: string, keepOutages: boolean): 
   defineController({
     name: 'addons-cluster-health',
     for: SveltosCluster,
+    problems: (cluster) => listOf(unknownFields(cluster)),
     reads: [EVERY_NAMESPACE],
     writes: [[SveltosCluster, 'status']],
     reconcile({ object: cluster, view, now }) {
       if (shardOf(cluster) !== shardKey) return []
+      const refusal = unknownFields(cluster)
+      if (refusal) return [markRefused(cluster, refusal)]
       if (keepOutages && (cluster.status?.ready === false || cluster.status?.connectionStatus === 'Down')) return []
       const watch = view.on(connectionTo(sveltosFacts(cluster))).tryServed(NamespaceMetadata)
       // A server that refuses us this one kind has still answered, and knows who we are.

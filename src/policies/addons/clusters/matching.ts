@@ -1,10 +1,10 @@
 import { distinctBy, type Effect, emitEvent, type KubeObject, selectorProblems, type View } from '../../../index.js'
 import { clusterKey } from '../kinds/names.js'
-import type { ProfileSpec } from '../kinds/spec.js'
+import type { WrittenSpec } from '../kinds/spec.js'
 import { type Cluster, clusterIdOf, listClusters, readCluster } from './cluster.js'
 
 /** A profile or a set. */
-type Chooser = KubeObject & { readonly spec: Pick<ProfileSpec, 'clusterSelector' | 'clusterRefs'> }
+type Chooser = KubeObject & { readonly spec: Pick<WrittenSpec, 'clusterSelector' | 'clusterRefs'> }
 
 export type Choice = {
   /** Undefined if the selector is invalid, which must not look as if it chose nothing. */

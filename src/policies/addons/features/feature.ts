@@ -22,6 +22,8 @@ export type State = {
   /** From `featureHash`. */
   readonly hash?: string
   readonly message?: string
+  /** For code to tell one cause from another. It is stored as `failureReason`. */
+  readonly reason?: string
   /** The feature's `deployedGVKs`. Left out, they stay as they are. */
   readonly kinds?: readonly string[]
   /** The same for `helmReleaseSummaries`. */

@@ -14,22 +14,25 @@ import { RELOADER_KIND, removeReloader, writeReloader } from './reloader/index.j
 function asProvisioned(pass: Pass, id: FeatureId): Pass {
   const { summary } = pass
   const featureSummaries = summary.status?.featureSummaries?.map((entry) =>
-    entry.featureID === id ? { ...entry, status: 'Provisioned' as const, failureMessage: undefined } : entry,
+    entry.featureID === id
+      ? { ...entry, status: 'Provisioned' as const, failureMessage: undefined, failureReason: undefined }
+      : entry,
   )
   return { ...pass, summary: { ...summary, status: { ...summary.status, featureSummaries } } }
 }
 
 function untilHealthy(pass: Pass, id: FeatureId, deploy: Feature['deploy']): Work {
-  if (checksOf(pass.spec, id).length === 0) return deploy(pass)
+  if (checksOf(pass.spec.validateHealths, id).length === 0) return deploy(pass)
   const entry = entryOf(pass.summary, id)
   const isWaiting = entry !== undefined && awaitsHealth(entry)
   const work = deploy(isWaiting ? asProvisioned(pass, id) : pass)
   const { before, after } = work
   if (isWaiting && before.status === 'Provisioned') {
-    return { ...work, before: { ...before, status: entry.status ?? 'Provisioning', message: entry.failureMessage } }
+    const { status = 'Provisioning', failureMessage: message, failureReason: reason } = entry
+    return { ...work, before: { ...before, status, message, reason } }
   }
   if (after?.status !== 'Provisioned') return work
-  return { ...work, after: { ...after, status: 'Provisioning', message: NOT_CHECKED_YET } }
+  return { ...work, after: { ...after, ...NOT_CHECKED_YET } }
 }
 
 /** If they cannot be worked out, the feature's own effects still run: they may bring what is missing. */

@@ -25,7 +25,7 @@ function wantsStatus({ subresources = '' }: Content, source: string): boolean {
 
 function wantedBy(pass: Pass, reference: PolicyRef): Wanted[] {
   const source = resolveSource(pass, reference)
-  const content = readSource(pass, source, reference.path)
+  const content = readSource(pass, source, reference)
   const { files, isTemplate } = content
   const secret = source.kind === 'Secret' || (isTemplate && readsSecrets(pass))
   const isFlux = isFluxKind(source.kind)

@@ -13,7 +13,7 @@ import { hasAnnotation } from '../kinds/names.js'
 import type { Pass } from './feature.js'
 import { artifactOf, getFluxSource, isFluxKind } from './flux/artifact.js'
 import { type Artifact, fluxFiles, type Rejected } from './flux/declarations.js'
-import { orProblem, Problem } from './problem.js'
+import { attempt, orProblem, Problem, Unread } from './problem.js'
 import { namespaceOf, render, renderName } from './templates.js'
 
 const SECRET_TYPE = 'addons.projectsveltos.io/cluster-profile'
@@ -40,8 +40,18 @@ export const renderPath = (pass: Pass, path = ''): string =>
     ? render({ ...pass, spec: { ...pass.spec, templateResourceRefs: [] } }, path, `the path ${path}`, false)
     : path
 
+class Missing extends Problem {}
+
+/** Only a source that is known not to exist is passed over: one that cannot be read is still a problem. */
+export function unlessMissing<Value>(optional: boolean | undefined, read: () => Value): Value | undefined {
+  const result = attempt(read)
+  if (E.isRight(result)) return result.right
+  if (optional && result.left instanceof Missing) return undefined
+  throw result.left
+}
+
 function existing<Piece>(source: SourceRef, piece: Piece | undefined): Piece {
-  if (piece === undefined) throw new Problem(`${describeSource(source)} does not exist`, 'FailedNonRetriable')
+  if (piece === undefined) throw new Missing(`${describeSource(source)} does not exist`, 'FailedNonRetriable')
   return piece
 }
 
@@ -73,7 +83,7 @@ export function loadedFrom<Value extends object>(
   place: string,
   result: E.Either<ReadFailure, Value | Rejected>,
 ): Value {
-  if (E.isLeft(result)) throw new Problem(`${place}: ${result.left.message}`)
+  if (E.isLeft(result)) throw new Unread(`${place}: ${result.left.message}`)
   if ('error' in result.right) throw new Problem(`${place}: ${result.right.error}`)
   return result.right
 }
@@ -94,14 +104,22 @@ const ofConfigMap = (map: ObjectOf<typeof ConfigMap>) => contentOf(map, map.data
 
 const ofSecret = (secret: ObjectOf<typeof Secret>) => contentOf(secret, secret.data, (key) => secretText(secret, key))
 
-/** Only a Flux source has paths. */
-export function readSource(pass: Pass, source: SourceRef, path?: string): Content {
+function readContent(pass: Pass, source: SourceRef, path?: string): Content {
   if (source.kind === 'Secret') return readSecret(pass, source, ofSecret)
   if (source.kind === 'ConfigMap') return readConfigMap(pass, source, ofConfigMap)
   const { artifact, treatment } = readFlux(pass, source)
   const loaded = pass.view.tryLoad(fluxFiles, { artifact, path: renderPath(pass, path) })
   return { files: loadedFrom(describeSource(source), loaded).files, ...treatment }
 }
+
+const NO_CONTENT: Content = { files: [], isTemplate: false }
+
+/** Only a Flux source has paths. An optional source that does not exist has no files. */
+export const readSource = (
+  pass: Pass,
+  source: SourceRef,
+  { path, optional }: { readonly path?: string; readonly optional?: boolean } = {},
+): Content => unlessMissing(optional, () => readContent(pass, source, path)) ?? NO_CONTENT
 
 /** A Flux source's artifact, or else the binary value at `key`. */
 export function readArchive(pass: Pass, source: SourceRef, key: string): Artifact | { readonly base64: string } {
@@ -114,3 +132,6 @@ export function readArchive(pass: Pass, source: SourceRef, key: string): Artifac
     throw new Problem(`${describeSource(source)} has no ${key} in its ${isSecret ? 'data' : 'binaryData'}`)
   return { base64 }
 }
+
+export const templatesFirst = <Each extends Pick<Content, 'isTemplate'>>(sources: readonly Each[]): Each[] =>
+  sources.toSorted((one, other) => Number(other.isTemplate) - Number(one.isTemplate))

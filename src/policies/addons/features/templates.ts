@@ -7,20 +7,26 @@ import { renderTemplate } from '../template/index.js'
 import type { Pass } from './feature.js'
 import { orProblem, Problem } from './problem.js'
 
-/** A Profile's references all lie in its own namespace, whatever they say. */
-export const namespaceOf = ({ profile, clusterId }: Pass, written: string | undefined): string =>
-  profile.kind === 'Profile' || !written ? clusterId.namespace : written
+function readWholeCluster({ view, clusterId }: Pass): RawObject | undefined {
+  const cluster = clusterId.type === 'Sveltos' ? view.get(SveltosCluster, clusterId) : view.get(CapiCluster, clusterId)
+  return cluster && rawOf(cluster)
+}
 
-/** The name in a reference is a template that knows only which cluster it is for. */
-export function renderName({ clusterId: { type, namespace, name } }: Pass, text: string): string {
+/** The name or namespace in a reference is a template over the cluster alone, whose `kind` is `Capi` or `Sveltos`. */
+export function renderName(pass: Pass, text: string): string {
   if (!text.includes('{{')) return text
+  const { type, namespace, name } = pass.clusterId
   const data = {
-    Cluster: { kind: type, metadata: { namespace, name } },
+    Cluster: { metadata: { namespace, name }, ...readWholeCluster(pass), kind: type },
     ClusterNamespace: namespace,
     ClusterName: name,
   }
   return orProblem(renderTemplate(text, data, { name: `the name ${text}` }))
 }
+
+/** A Profile's references all lie in its own namespace, whatever they say. */
+export const namespaceOf = (pass: Pass, written = ''): string =>
+  (pass.profile.kind === 'ClusterProfile' && renderName(pass, written)) || pass.clusterId.namespace
 
 function readReferenced(pass: Pass, reference: Reference, field: string): RawObject | undefined {
   const { apiVersion, kind, name } = reference
@@ -36,9 +42,14 @@ function readReferenced(pass: Pass, reference: Reference, field: string): RawObj
 }
 
 function readResources(pass: Pass): Record<string, JsonObject> {
-  const entries = (pass.spec.templateResourceRefs ?? []).flatMap(({ identifier, resource }) => {
+  const entries = (pass.spec.templateResourceRefs ?? []).flatMap(({ identifier, resource, optional }) => {
     const reference = { ...resource, name: renderName(pass, resource.name ?? '') }
-    const object = readReferenced(pass, reference, `templateResourceRefs ${identifier}`)
+    const field = `templateResourceRefs ${identifier}`
+    const object = readReferenced(pass, reference, field)
+    // Only current Sveltos's CRDs fill in `false`. Profiles written for older ones count on a missing object being left out.
+    if (object === undefined && optional === false) {
+      throw new Problem(`${field}: ${reference.kind} ${reference.name} does not exist`, 'FailedNonRetriable')
+    }
     return object ? [[identifier, object] as const] : []
   })
   return Object.fromEntries(entries)
@@ -46,10 +57,7 @@ function readResources(pass: Pass): Record<string, JsonObject> {
 
 function readClusterData(pass: Pass, text: string): JsonObject {
   const { view, clusterId } = pass
-  if (clusterId.type === 'Sveltos') {
-    const cluster = view.get(SveltosCluster, clusterId)
-    return { Cluster: cluster && rawOf(cluster) }
-  }
+  if (clusterId.type === 'Sveltos') return { Cluster: readWholeCluster(pass) }
   const cluster = view.get(CapiCluster, clusterId)
   // Each costs a watch and a permission, and few templates want them.
   const ifNamed = (field: string, reference: Reference | undefined) =>

@@ -1,13 +1,13 @@
 import * as t from 'io-ts'
 import { defineKind, described, Integer, type ObjectOf, withDefault } from '../../../index.js'
-import { LIB, Name, oneOf, Reference, Strings, shape, Time } from './shared.js'
+import { LIB, Name, oneOf, Reference, Strings, section, Time } from './shared.js'
 
 export const SveltosCluster = defineKind({
   ...LIB,
   kind: 'SveltosCluster',
   scope: 'Namespaced',
   description: 'A managed cluster, reached through a kubeconfig Secret of this namespace.',
-  spec: shape(
+  spec: section(
     {
       consecutiveFailureThreshold: described(
         withDefault(Integer, 3),
@@ -19,10 +19,10 @@ export const SveltosCluster = defineKind({
       kubeconfigName: described(t.string, 'The Secret. By default NAME-sveltos-kubeconfig.'),
       kubeconfigKeyName: described(t.string, 'The key in the Secret. By default kubeconfig, or else its first.'),
       data: described(Strings, 'Free text for templates.'),
-      activeWindow: t.type({ from: Name, to: Name }),
-      tokenRequestRenewalOption: shape(
+      activeWindow: section({ from: Name, to: Name }, {}),
+      tokenRequestRenewalOption: section(
         { renewTokenRequestInterval: t.string },
-        { saName: t.string, saNamespace: t.string },
+        { saName: t.string, saNamespace: t.string, kubeconfigKeyName: t.string, tokenDuration: t.string },
       ),
     },
   ),

@@ -1,13 +1,13 @@
 import * as t from 'io-ts'
 import { defineKind, described, Integer, type ObjectOf } from '../../../index.js'
-import { Bytes, CONFIG, LIB, References } from './shared.js'
-import { clusterChoice, ProfileSpec } from './spec.js'
+import { Bytes, CONFIG, LIB, References, section } from './shared.js'
+import { clusterChoice, WrittenSpec } from './spec.js'
 
 const Wave = t.partial({ hash: Bytes, clusters: References })
 
 const profile = {
   ...CONFIG,
-  spec: ProfileSpec,
+  spec: WrittenSpec,
   status: t.partial({ matchingClusters: References, updatingClusters: Wave, updatedClusters: Wave }),
 }
 
@@ -29,7 +29,7 @@ export type AnyProfile = ObjectOf<typeof ClusterProfile>
 
 const set = {
   ...LIB,
-  spec: t.partial({ ...clusterChoice, maxReplicas: described(Integer, 'How many clusters to select.') }),
+  spec: section({}, { ...clusterChoice, maxReplicas: described(Integer, 'How many clusters to select.') }),
   status: t.partial({ matchingClusterRefs: References, selectedClusterRefs: References }),
 }
 

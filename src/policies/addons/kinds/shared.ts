@@ -11,6 +11,13 @@ export const oneOf = <Name extends string>(...names: Name[]): t.Type<Name> =>
 export const shape = <Required extends t.Props, Optional extends t.Props>(required: Required, optional: Optional) =>
   t.intersection([t.type(required), t.partial(optional)])
 
+/** The server keeps a field that the schema lacks, so that the policy can refuse it by name. See refusals.ts. */
+export const KEEPS_UNKNOWN = { 'x-kubernetes-preserve-unknown-fields': true } as const
+
+/** As `shape`, for an object that users write. */
+export const section = <Required extends t.Props, Optional extends t.Props>(required: Required, optional: Optional) =>
+  withSchema(shape(required, optional), KEEPS_UNKNOWN)
+
 export const keyedBy = <Item extends t.Mixed>(key: string, item: Item) =>
   withSchema(t.array(item), { 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': [key] })
 
@@ -36,6 +43,13 @@ export const Reference = withSchema(
 )
 export type Reference = Readonly<t.TypeOf<typeof Reference>>
 export const References = t.array(Reference)
+
+export const WrittenReference = withSchema(Reference, KEEPS_UNKNOWN)
+
+/** A ConfigMap or Secret that holds values or patches. */
+export const DataRefs = t.array(
+  section({ kind: oneOf('ConfigMap', 'Secret'), name: Name }, { namespace: t.string, optional: t.boolean }),
+)
 
 export const FeatureId = oneOf('Resources', 'Helm', 'Kustomize')
 export type FeatureId = t.TypeOf<typeof FeatureId>

@@ -1,112 +1,89 @@
 /** The spec that ClusterProfile and Profile share, and that each summary copies. */
 import * as t from 'io-ts'
 import { described, type Frozen, Integer, LabelSelectorCodec, withDefault, withSchema } from '../../../index.js'
-import { FeatureId, keyedBy, Name, Names, Off, On, oneOf, Reference, References, Strings, shape } from './shared.js'
+import { ChartEntry } from './charts.js'
+import {
+  DataRefs,
+  FeatureId,
+  KEEPS_UNKNOWN,
+  keyedBy,
+  Name,
+  Names,
+  Off,
+  oneOf,
+  Strings,
+  section,
+  WrittenReference,
+} from './shared.js'
 
 const SourceKind = oneOf('GitRepository', 'OCIRepository', 'Bucket', 'ConfigMap', 'Secret')
 const deploymentType = withDefault(oneOf('Local', 'Remote'), 'Remote')
 
-const PolicyRef = shape({ kind: SourceKind, name: Name, deploymentType }, { namespace: t.string, path: t.string })
+/** Sveltos lets a `remoteURL` stand in for these. Such an entry must decode, so that it can be refused by name. */
+const address = { kind: SourceKind, namespace: t.string, name: t.string }
 
-const ValuesFrom = t.array(shape({ kind: oneOf('ConfigMap', 'Secret'), name: Name }, { namespace: t.string }))
+const source = {
+  ...address,
+  path: t.string,
+  optional: described(t.boolean, 'A source that does not exist counts as empty.'),
+  skipNamespaceCreation: t.boolean,
+  tier: withSchema(Integer, { format: 'int32', minimum: 1 }),
+}
 
-const KustomizationRef = shape(
-  { kind: SourceKind, name: Name, namespace: t.string, deploymentType },
+const PolicyRef = section({ deploymentType }, source)
+
+const KustomizationRef = section(
+  { deploymentType },
   {
-    path: t.string,
+    ...source,
     targetNamespace: withSchema(Name, { maxLength: 63 }),
     values: Strings,
-    valuesFrom: ValuesFrom,
+    valuesFrom: DataRefs,
+    components: Names,
   },
 )
 
-const HelmOptions = shape(
+const Target = section(
+  {},
   {
-    atomic: Off,
-    dependencyUpdate: Off,
-    disableHooks: Off,
-    disableOpenAPIValidation: Off,
-    enableClientCache: Off,
-    skipCRDs: Off,
-    skipSchemaValidation: Off,
-    wait: Off,
-    waitForJobs: Off,
-  },
-  {
-    description: t.string,
-    labels: Strings,
-    timeout: t.string,
-    installOptions: t.type({ createNamespace: On, disableHooks: Off, replace: On }),
-    upgradeOptions: t.type({
-      cleanupOnFail: Off,
-      disableHooks: Off,
-      force: Off,
-      maxHistory: withDefault(Integer, 2),
-      recreate: Off,
-      resetThenReuseValues: Off,
-      resetValues: Off,
-      reuseValues: Off,
-      subNotes: Off,
-      upgradeCRDs: Off,
-    }),
-    uninstallOptions: shape(
-      { disableHooks: Off },
-      { deletionPropagation: oneOf('orphan', 'foreground', 'background'), keepHistory: t.boolean },
-    ),
-  },
-)
-
-const SecretRef = t.partial({ namespace: t.string, name: t.string })
-
-const HelmChart = shape(
-  {
-    repositoryURL: Name,
-    repositoryName: Name,
-    chartName: Name,
-    chartVersion: Name,
-    releaseName: Name,
-    releaseNamespace: Name,
-    helmChartAction: withDefault(oneOf('Install', 'Uninstall'), 'Install'),
-  },
-  {
-    values: t.string,
-    valuesFrom: ValuesFrom,
-    options: HelmOptions,
-    registryCredentialsConfig: t.partial({
-      credentials: SecretRef,
-      key: t.string,
-      ca: SecretRef,
-      insecureSkipTLSVerify: t.boolean,
-      plainHTTP: t.boolean,
-    }),
-  },
-)
-
-const Target = t.partial({
-  group: t.string,
-  version: t.string,
-  kind: t.string,
-  namespace: t.string,
-  name: t.string,
-  labelSelector: t.string,
-  annotationSelector: t.string,
-})
-
-const HealthCheck = shape(
-  { name: t.string, featureID: FeatureId, group: t.string, version: t.string, kind: Name },
-  {
+    group: t.string,
+    version: t.string,
+    kind: t.string,
     namespace: t.string,
-    labelFilters: t.array(t.type({ key: t.string, operation: oneOf('Equal', 'Different'), value: t.string })),
+    name: t.string,
+    labelSelector: t.string,
+    annotationSelector: t.string,
+  },
+)
+
+export const PatchEntry = section({ patch: t.string }, { target: Target })
+
+const HealthCheck = section(
+  { name: t.string, featureID: FeatureId },
+  {
+    group: t.string,
+    version: t.string,
+    kind: t.string,
+    namespace: t.string,
+    labelFilters: t.array(
+      section({ key: t.string, operation: oneOf('Equal', 'Different', 'Has', 'DoesNotHave') }, { value: t.string }),
+    ),
     script: t.string,
   },
 )
 
+const Selector = withSchema(LabelSelectorCodec, {
+  ...KEEPS_UNKNOWN,
+  properties: { matchExpressions: { items: KEEPS_UNKNOWN } },
+})
+
 export const clusterChoice = {
-  clusterSelector: described(LabelSelectorCodec, 'Chooses ready clusters by label. An empty selector chooses none.'),
-  clusterRefs: described(References, 'Chooses clusters by name.'),
+  clusterSelector: described(Selector, 'Chooses ready clusters by label. An empty selector chooses none.'),
+  clusterRefs: described(t.array(WrittenReference), 'Chooses clusters by name.'),
 }
 
-export const ProfileSpec = shape(
+/** A new field has no default, because that would change the hash of every stored summary and deploy it again. */
+export const WrittenSpec = section(
   {
     syncMode: withDefault(oneOf('OneTime', 'Continuous', 'ContinuousWithDriftDetection', 'DryRun'), 'Continuous'),
     tier: withSchema(withDefault(Integer, 100), {
@@ -130,16 +107,18 @@ export const ProfileSpec = shape(
     }),
     dependsOn: described(Names, 'Profiles that must be provisioned in a cluster before this one.'),
     templateResourceRefs: described(
-      keyedBy('identifier', t.type({ identifier: t.string, resource: Reference })),
+      keyedBy('identifier', section({ identifier: t.string, resource: WrittenReference }, { optional: t.boolean })),
       'Objects of the management cluster that templates may read.',
     ),
     policyRefs: described(t.array(PolicyRef), 'Where the manifests are.'),
-    helmCharts: t.array(HelmChart),
+    helmCharts: t.array(ChartEntry),
     kustomizationRefs: t.array(KustomizationRef),
     validateHealths: t.array(HealthCheck),
-    patches: t.array(shape({ patch: t.string }, { target: Target })),
+    patches: t.array(PatchEntry),
+    patchesFrom: described(DataRefs, 'ConfigMaps and Secrets, each of whose values is a patch with its target.'),
+    continueOnError: t.boolean,
     driftExclusions: described(
-      t.array(shape({ paths: Names }, { target: Target })),
+      t.array(section({ paths: Names }, { target: Target })),
       'JSON pointers to fields that drift repair leaves as it finds them.',
     ),
     extraLabels: Strings,
@@ -147,8 +126,25 @@ export const ProfileSpec = shape(
   },
 )
 
-export type ProfileSpec = Frozen<t.TypeOf<typeof ProfileSpec>>
-export type PolicyRef = Frozen<t.TypeOf<typeof PolicyRef>>
-export type KustomizationRef = Frozen<t.TypeOf<typeof KustomizationRef>>
-export type HelmChart = Frozen<t.TypeOf<typeof HelmChart>>
+export type WrittenSpec = Frozen<t.TypeOf<typeof WrittenSpec>>
+
+/** The fields that each entry of a list needs, although the CRDs do not ask for them. */
+export const NEEDED = {
+  policyRefs: ['kind', 'name'],
+  kustomizationRefs: ['kind', 'name'],
+  helmCharts: ['chartName', 'chartVersion'],
+  validateHealths: ['version', 'kind'],
+} as const
+
+type List = keyof typeof NEEDED
+type WrittenEntry<Of extends List> = NonNullable<WrittenSpec[Of]>[number]
+type Entry<Of extends List> = WrittenEntry<Of> &
+  Required<Pick<WrittenEntry<Of>, (typeof NEEDED)[Of][number] & keyof WrittenEntry<Of>>>
+
+/** A spec that is not refused. */
+export type ProfileSpec = Omit<WrittenSpec, List> & { readonly [Of in List]?: readonly Entry<Of>[] }
+export type PolicyRef = Entry<'policyRefs'>
+export type KustomizationRef = Entry<'kustomizationRefs'>
+export type HelmChart = Entry<'helmCharts'>
+export type HealthCheck = Entry<'validateHealths'>
 export type Target = Frozen<t.TypeOf<typeof Target>>

@@ -1,10 +1,18 @@
 /** The objects that the policy makes for each match of a profile and a cluster. */
 import * as t from 'io-ts'
 import { defineKind, type Frozen, type ObjectOf, withDefault } from '../../../index.js'
-import { Bytes, CONFIG, FeatureId, keyedBy, Name, Names, Off, oneOf, Reference, shape, Time } from './shared.js'
-import { ProfileSpec } from './spec.js'
+import { Bytes, CONFIG, FeatureId, keyedBy, Name, Names, oneOf, Reference, shape, Time } from './shared.js'
+import { WrittenSpec } from './spec.js'
 
-const FeatureStatus = oneOf('Provisioning', 'Provisioned', 'Failed', 'FailedNonRetriable', 'Removing', 'Removed')
+const FeatureStatus = oneOf(
+  'Provisioning',
+  'Provisioned',
+  'Failed',
+  'FailedNonRetriable',
+  'Removing',
+  'Removed',
+  'AgentRemoving',
+)
 export type FeatureStatus = t.TypeOf<typeof FeatureStatus>
 
 const FeatureEntry = shape(
@@ -41,7 +49,7 @@ export const ClusterSummary = defineKind({
   kind: 'ClusterSummary',
   scope: 'Namespaced',
   description: 'One profile in one cluster: what it wants there, and how far that has come.',
-  spec: t.type({ ...clusterAddress, clusterType: t.string, clusterProfileSpec: withDefault(ProfileSpec, EMPTY_SPEC) }),
+  spec: t.type({ ...clusterAddress, clusterType: t.string, clusterProfileSpec: withDefault(WrittenSpec, EMPTY_SPEC) }),
   status: t.partial({
     dependencies: t.string,
     featureSummaries: keyedBy('featureID', FeatureEntry),
@@ -63,8 +71,9 @@ export type ClusterSummary = ObjectOf<typeof ClusterSummary>
 export type SummaryStatus = NonNullable<ClusterSummary['status']>
 
 const ListedResource = shape(
-  { group: t.string, version: Name, kind: Name, name: Name, owner: Reference, ignoreForConfigurationDrift: Off },
-  { namespace: t.string, lastAppliedTime: Time },
+  { group: t.string, version: Name, kind: Name, name: Name },
+  // Current Sveltos's CRDs drop `owner`, which its older ones require.
+  { namespace: t.string, lastAppliedTime: Time, owner: Reference, ignoreForConfigurationDrift: t.boolean },
 )
 export type ListedResource = Frozen<t.TypeOf<typeof ListedResource>>
 
@@ -95,13 +104,13 @@ export type ClusterConfiguration = ObjectOf<typeof ClusterConfiguration>
 
 const ResourceReport = shape(
   { resource: ListedResource },
-  { action: oneOf('No Action', 'Create', 'Update', 'Delete', 'Conflict'), message: t.string },
+  { action: oneOf('No Action', 'Create', 'Update', 'Delete', 'Conflict', 'Error'), message: t.string },
 )
 export type ResourceReport = Frozen<t.TypeOf<typeof ResourceReport>>
 
 const ReleaseReport = shape(
   { chartName: Name, releaseNamespace: Name, chartVersion: t.string },
-  { action: oneOf('No Action', 'Install', 'Upgrade', 'Delete', 'Conflict'), message: t.string },
+  { action: oneOf('No Action', 'Install', 'Upgrade', 'Update Values', 'Delete', 'Conflict'), message: t.string },
 )
 export type ReleaseReport = Frozen<t.TypeOf<typeof ReleaseReport>>
 

@@ -18,9 +18,19 @@ import { byPlace, CLUSTER_KINDS, type Cluster, clusterIdsOf, readCluster, refere
 import { chooseClusters, distinct, isStaying } from '../clusters/matching.js'
 import { clusterKey } from '../kinds/names.js'
 import type { AnyProfile, AnySet } from '../kinds/profiles.js'
+import { refusalOf } from '../kinds/refusals.js'
 import { ClusterSummary } from '../kinds/summaries.js'
+import { listOf } from '../maps.js'
 import { isPaced, pace } from './rollout.js'
-import { createSummary, type Held, hasSpecOf, listSummaries, releaseSummary, updateSummary } from './summaries.js'
+import {
+  createSummary,
+  type Held,
+  hasSpecOf,
+  releaseSummary,
+  repairSummary,
+  summariesOf,
+  updateSummary,
+} from './summaries.js'
 
 const selectionOf = (set: AnySet) => set.status?.selectedClusterRefs
 
@@ -44,7 +54,8 @@ function release(view: View, profile: AnyProfile, setKind: Kind<AnySet>, held: H
 function keep(view: View, profile: AnyProfile, setKind: Kind<AnySet>): Effect[] {
   const { selected, named, warnings } = chooseClusters(view, profile)
   if (selected === undefined) return [...warnings]
-  const summaries = listSummaries(view, profile)
+  const refusal = refusalOf(profile.spec)
+  const { items: summaries, undecodable } = summariesOf(view, profile)
   const heldIn = new Map(summaries.map((held) => [clusterKey(held.cluster), held]))
   // A cluster must be ready to be chosen, but not to stay so: its summary holds the inventory.
   const bySelector = selected.filter((cluster) => cluster.ready || heldIn.has(clusterKey(cluster)))
@@ -61,7 +72,11 @@ function keep(view: View, profile: AnyProfile, setKind: Kind<AnySet>): Effect[] 
     return cluster.ready && admitted.has(cluster) ? createSummary(view, profile, cluster) : []
   })
   const matched = new Set(matching.map(clusterKey))
-  const leaving = summaries.filter(({ cluster }) => !matched.has(clusterKey(cluster)))
+  const unmatched = summaries.filter(({ cluster }) => !matched.has(clusterKey(cluster)))
+  // What is refused may be what chooses the clusters, as with a misspelt selector, so none is let go.
+  const leaving = unmatched.map((held) =>
+    refusal && !held.terminating ? updateSummary(profile, held, true) : release(view, profile, setKind, held),
+  )
 
   const report = patchStatus(profile, (status) => {
     status.matchingClusters = matching.length > 0 ? matching.map(referenceTo) : undefined
@@ -71,19 +86,24 @@ function keep(view: View, profile: AnyProfile, setKind: Kind<AnySet>): Effect[] 
   const check = isPaced(profile) && updates.length > 0 ? [confirmReads(profile, ClusterSummary)] : []
   return [
     ...warnings,
+    ...(refusal ? [emitEvent(profile, 'Warning', 'Refused', `${refusal}, so nothing is deployed or removed`)] : []),
     report,
     ...check,
     independently([
       ...updates.map((effect) => [effect]),
-      ...leaving.map((held) => release(view, profile, setKind, held)),
+      ...leaving,
+      ...undecodable.map(({ ref, message }) => repairSummary(view, profile, ref, message)),
     ]),
   ]
 }
 
 function cleanUp(view: View, profile: AnyProfile): Effect[] | { notYet: Effect[] } {
-  const summaries = listSummaries(view, profile)
-  if (summaries.length === 0) return [confirmReads(ClusterSummary)]
-  return { notYet: [independently(summaries.map((held) => releaseSummary(profile, held)))] }
+  const { items, undecodable } = summariesOf(view, profile)
+  const branches = [
+    ...items.map((held) => releaseSummary(profile, held)),
+    ...undecodable.map(({ ref, message }) => repairSummary(view, profile, ref, message)),
+  ]
+  return branches.length === 0 ? [confirmReads(ClusterSummary)] : { notYet: [independently(branches)] }
 }
 
 /** A profile's status has no place for a message. */
@@ -98,6 +118,7 @@ export const defineProfileController = (name: string, kind: Kind<AnyProfile>, se
   defineController({
     name,
     for: kind,
+    problems: ({ spec }) => listOf(refusalOf(spec)),
     reads: [...CLUSTER_KINDS, setKind, ClusterSummary],
     writes: [
       [kind, 'status', 'finalizer'],

@@ -5,13 +5,18 @@ import {
   type Draft,
   type Effect,
   emitEvent,
+  isJsonObject,
   isLabelValue,
   isTerminating,
   jsonEquals,
+  type Listing,
   metadataOf,
+  type ObjectRef,
   type OwnerReference,
   patch,
+  rawOf,
   remove,
+  untypedKind,
   type View,
   withLatest,
 } from '../../../index.js'
@@ -28,10 +33,12 @@ import {
   UNMATCHED,
 } from '../kinds/names.js'
 import type { AnyProfile } from '../kinds/profiles.js'
-import type { ProfileSpec } from '../kinds/spec.js'
+import { isAccepted } from '../kinds/refusals.js'
+import type { WrittenSpec } from '../kinds/spec.js'
 import { ClusterSummary } from '../kinds/summaries.js'
 import { type Strings, unlessEmpty, without } from '../maps.js'
 import { isProvisioned } from '../summaries/progress.js'
+import { listSummaries } from '../summaries/reading.js'
 import { isPaced } from './rollout.js'
 
 const SummaryMetadata = metadataOf(ClusterSummary)
@@ -55,15 +62,16 @@ const withoutProgress = (summary: ClusterSummary) => watchedPart(summary, false)
 export type Held = ReturnType<typeof watchedPart>
 
 /** Only a paced rollout wakes at its summaries' progress. */
-export function listSummaries(view: View, profile: AnyProfile): readonly Held[] {
+export function summariesOf(view: View, profile: AnyProfile): Listing<Held> {
   const { kind, name } = idOf(profile)
-  if (!isLabelValue(name)) return []
+  if (!isLabelValue(name)) return { items: [], undecodable: [] }
   const query = { namespace: profile.metadata.namespace, selector: { matchLabels: { [PROFILE_NAME[kind]]: name } } }
-  return view.list(ClusterSummary, query, isPaced(profile) ? withProgress : withoutProgress)
+  return listSummaries(view, query, isPaced(profile) ? withProgress : withoutProgress)
 }
 
-const specFor = ({ spec }: AnyProfile, held: Held): ProfileSpec =>
-  spec.syncMode === 'OneTime' ? { ...held.spec, syncMode: spec.syncMode } : spec
+/** A OneTime summary keeps its first spec, unless that is refused and could never be deployed. */
+const specFor = ({ spec }: AnyProfile, held: Held): WrittenSpec =>
+  spec.syncMode === 'OneTime' && isAccepted(held.spec) ? { ...held.spec, syncMode: spec.syncMode } : spec
 
 export const hasSpecOf = (profile: AnyProfile, held: Held): boolean => jsonEquals(held.spec, specFor(profile, held))
 
@@ -100,9 +108,17 @@ export function createSummary(view: View, profile: AnyProfile, cluster: Cluster)
   )
 }
 
+/** Another program wrote it. If its spec is what does not decode, the profile's own puts that right. */
+export function repairSummary(view: View, profile: AnyProfile, ref: ObjectRef, message: string): Effect[] {
+  const summary = view.get(untypedKind(ClusterSummary), ref)
+  if (summary === undefined || !isJsonObject(summary.spec)) return []
+  const spec = { ...summary.spec, clusterProfileSpec: rawOf(profile).spec }
+  return [emitEvent(profile, 'Warning', 'BadSummary', message), patch(summary, () => ({ ...summary, spec }))]
+}
+
 const exists = (): boolean => true
 
-function bringInLine(profile: AnyProfile, held: Held, spec: ProfileSpec, ownAnnotations: Strings = {}): Effect[] {
+function bringInLine(profile: AnyProfile, held: Held, spec: WrittenSpec, ownAnnotations: Strings = {}): Effect[] {
   const tenantLabels = [TENANT_NAME, TENANT_NAMESPACE]
   const tenant = Object.entries(profile.metadata.labels ?? {}).filter(([key]) => tenantLabels.includes(key))
   const labels = { ...without(held.labels, tenantLabels), ...Object.fromEntries(tenant) }
@@ -112,7 +128,7 @@ function bringInLine(profile: AnyProfile, held: Held, spec: ProfileSpec, ownAnno
     patch(held.latest, (draft) => {
       draft.metadata.labels = labels
       draft.metadata.annotations = annotations
-      draft.spec.clusterProfileSpec = spec as Draft<ProfileSpec>
+      draft.spec.clusterProfileSpec = spec as Draft<WrittenSpec>
     }),
   ]
 }
@@ -128,8 +144,8 @@ export const updateSummary = (profile: AnyProfile, held: Held, isAdmitted: boole
 export function releaseSummary(profile: AnyProfile, held: Held): Effect[] {
   const { syncMode, stopMatchingBehavior } = profile.spec
   const stays = held.terminating || (syncMode === 'DryRun' && !isTerminating(profile))
-  return [
-    ...bringInLine(profile, held, { ...held.spec, syncMode, stopMatchingBehavior }, { [UNMATCHED]: 'true' }),
-    ...(stays ? [] : [remove(held.latest)]),
-  ]
+  // A refusal holds up the withdrawal, so both it and its correction must reach the summary.
+  const spec =
+    isAccepted(profile.spec) && isAccepted(held.spec) ? { ...held.spec, syncMode, stopMatchingBehavior } : profile.spec
+  return [...bringInLine(profile, held, spec, { [UNMATCHED]: 'true' }), ...(stays ? [] : [remove(held.latest)])]
 }

@@ -4,7 +4,6 @@ import {
   type Controller,
   confirmReads,
   create,
-  type Draft,
   defineKeyedController,
   type Effect,
   type Index,
@@ -22,8 +21,11 @@ import { MARKED_OBJECTS } from '../features/objects/site.js'
 import { attempt } from '../features/problem.js'
 import { CLUSTER_NAME, clusterLabels, clusterOf, configurationName, type ProfileId, profileOf } from '../kinds/names.js'
 import { ClusterConfiguration, ClusterSummary, type ListedFeature } from '../kinds/summaries.js'
+import { unlessEmpty } from '../maps.js'
 import { passOf } from './controller.js'
+import { isStoredAs } from './listings.js'
 import { entryOf } from './progress.js'
+import { listSummaries } from './reading.js'
 
 function configurationOf(summary: ClusterSummary): ObjectRef {
   const { apiVersion, kind } = ClusterConfiguration
@@ -65,22 +67,21 @@ function featuresOf(context: Context, summary: ClusterSummary, stored: readonly 
   })
 }
 
-function update(context: Context, configuration: ClusterConfiguration, summaries: readonly ClusterSummary[]): Effect {
+function update(context: Context, configuration: ClusterConfiguration, summaries: readonly ClusterSummary[]): Effect[] {
   const sections = summaries.map((summary) => {
     const profile = profileOf(summary)
     const listed = featuresOf(context, summary, storedFor(configuration, profile))
-    return { ...profile, Features: listed.length > 0 ? (listed as Draft<ListedFeature>[]) : undefined }
+    return { ...profile, Features: listed.length > 0 ? listed : undefined }
   })
   const [wide, confined] = [
     sections.filter(({ kind }) => kind !== 'Profile'),
     sections.filter(({ kind }) => kind === 'Profile'),
   ]
-  return patchStatus(configuration, (status) => {
-    status.clusterProfileResources =
-      wide.length > 0 ? wide.map(({ name, Features }) => ({ clusterProfileName: name, Features })) : undefined
-    status.profileResources =
-      confined.length > 0 ? confined.map(({ name, Features }) => ({ profileName: name, Features })) : undefined
-  })
+  const wanted = {
+    clusterProfileResources: unlessEmpty(wide.map(({ name, Features }) => ({ clusterProfileName: name, Features }))),
+    profileResources: unlessEmpty(confined.map(({ name, Features }) => ({ profileName: name, Features }))),
+  }
+  return isStoredAs(configuration.status ?? {}, wanted) ? [] : [patchStatus(configuration, () => wanted)]
 }
 
 export const defineConfigurationController = (features: readonly Feature[], shardKey: string): Controller =>
@@ -91,9 +92,11 @@ export const defineConfigurationController = (features: readonly Feature[], shar
     writes: [[ClusterConfiguration, 'create', 'patch', 'status', 'delete']],
     reconcile({ key: { namespace = '', name }, view, now }) {
       const configuration = view.get(ClusterConfiguration, { namespace, name })
-      const summaries = view.list(ClusterSummary, { namespace, index: [byConfiguration, `${namespace}/${name}`] })
+      const query = { namespace, index: [byConfiguration, `${namespace}/${name}`] } as const
+      const { items: summaries, undecodable } = listSummaries(view, query, (summary) => summary)
       const [first] = summaries
-      if (first === undefined) return configuration ? [confirmReads(ClusterSummary), remove(configuration)] : []
+      if (first === undefined)
+        return configuration && undecodable.length === 0 ? [confirmReads(ClusterSummary), remove(configuration)] : []
       const cluster = readCluster(view, clusterOf(first))
       if (!isInShard(cluster, shardKey)) return []
 
@@ -106,7 +109,7 @@ export const defineConfigurationController = (features: readonly Feature[], shar
         patch(configuration, (draft) => {
           draft.metadata.ownerReferences = ownerReferences.length > 0 ? ownerReferences : undefined
         }),
-        update({ view, now, failures: [], features, cluster }, configuration, summaries),
+        ...update({ view, now, failures: [], features, cluster }, configuration, summaries),
       ]
     },
   })

@@ -16,11 +16,13 @@ import { CLUSTER_KINDS, type Cluster, isInShard, readCluster } from '../clusters
 import { EVERY_NAMESPACE } from '../clusters/health.js'
 import type { Feature, Pass, Work } from '../features/feature.js'
 import { MARKED_OBJECTS } from '../features/objects/site.js'
-import { attempt, NOT_READY, type Problem } from '../features/problem.js'
+import { attempt, NOT_READY, Problem } from '../features/problem.js'
 import { clusterOf, hasAnnotation, PAUSED, profileOf, UNMATCHED } from '../kinds/names.js'
+import { isAccepted, refusalOf } from '../kinds/refusals.js'
+import type { FeatureId } from '../kinds/shared.js'
 import { ClusterReport, ClusterSummary, type ReportStatus } from '../kinds/summaries.js'
 import { checkDependencies, dependentsOf } from './dependencies.js'
-import { entryOf, isProvisioned, kindsOf, usesFeature } from './progress.js'
+import { entryOf, FEATURE_IDS, failuresOf, isProvisioned, kindsOf, usesFeature } from './progress.js'
 import { dropReport, writeReport } from './report.js'
 import { carryOut, type Job } from './status.js'
 
@@ -28,20 +30,48 @@ const FINALIZER = 'clustersummaryfinalizer.projectsveltos.io'
 
 type Run = Pass & { readonly features: readonly Feature[] }
 
-export const passOf = (
-  { view, now, failures }: Pick<KeyContext, 'view' | 'now' | 'failures'>,
-  summary: ClusterSummary,
-  cluster: Cluster | undefined,
-): Pass => ({
-  view,
-  now,
-  failures,
-  summary,
-  spec: summary.spec.clusterProfileSpec,
-  profile: profileOf(summary),
-  clusterId: clusterOf(summary),
-  cluster: cluster?.terminating ? undefined : cluster,
-})
+type Context = Pick<KeyContext, 'view' | 'now' | 'failures'>
+
+/** Throws a `Problem` if the summary's spec or its cluster is refused. */
+export function passOf({ view, now, failures }: Context, summary: ClusterSummary, cluster: Cluster | undefined): Pass {
+  const spec = summary.spec.clusterProfileSpec
+  if (!isAccepted(spec)) throw new Problem(refusalOf(spec) ?? '', 'FailedNonRetriable')
+  if (cluster?.refusal && !cluster.terminating) throw new Problem(cluster.refusal, 'FailedNonRetriable')
+  return {
+    view,
+    now,
+    failures,
+    summary,
+    spec,
+    profile: profileOf(summary),
+    clusterId: clusterOf(summary),
+    cluster: cluster?.terminating ? undefined : cluster,
+  }
+}
+
+const isFinished = (summary: ClusterSummary): boolean =>
+  summary.spec.clusterProfileSpec.syncMode === 'OneTime' && summary.status !== undefined && isProvisioned(summary)
+
+/** Nothing is deployed or removed. A withdrawal waits too, since what we do not understand may be a guard against it. */
+function refuse(context: Context, summary: ClusterSummary, { state }: Problem): readonly Effect[] {
+  const { status, spec } = summary
+  const concerned = FEATURE_IDS.filter((id) => usesFeature(spec.clusterProfileSpec, id) || entryOf(summary, id))
+  const ids: readonly FeatureId[] = concerned.length > 0 ? concerned : ['Resources']
+  const drop = dropReport({ view: context.view, profile: profileOf(summary), clusterId: clusterOf(summary) })
+  const tell = () => [
+    ...drop,
+    ...carryOut(
+      summary,
+      context,
+      ids.map((id) => ({ id, work: { before: state } })),
+    ),
+  ]
+  const hasDeployed = ids.some((id) => kindsOf(summary, id).length > 0) || status?.helmReleaseSummaries?.length
+  return withFinalizer(summary, FINALIZER, {
+    keep: () => (isFinished(summary) ? drop : tell()),
+    cleanUp: () => (hasDeployed ? { notYet: tell() } : [confirmReads(summary), ...drop]),
+  })
+}
 
 const workOf = (decide: () => Work): Work =>
   E.getOrElseW((problem: Problem) => ({ before: problem.state }))(attempt(decide))
@@ -81,7 +111,7 @@ function dryRun(run: Run, dependencies: string): Effect[] {
 function serve(run: Run): readonly Effect[] {
   const { summary, spec, cluster } = run
   // Before readiness, or an outage would make a OneTime profile deploy a second time.
-  if (spec.syncMode === 'OneTime' && summary.status && isProvisioned(summary)) return dropReport(run)
+  if (isFinished(summary)) return dropReport(run)
   if (!cluster?.ready) return reportNotReady(run)
   if (cluster.paused || hasAnnotation(summary, PAUSED)) return []
   const { met, message } = checkDependencies(run)
@@ -121,6 +151,7 @@ export const defineSummaryController = (features: readonly Feature[], shardKey: 
   defineController({
     name: 'addons-summary',
     for: ClusterSummary,
+    problems: failuresOf,
     reads: [
       ...CLUSTER_KINDS,
       ClusterReport,
@@ -142,7 +173,10 @@ export const defineSummaryController = (features: readonly Feature[], shardKey: 
     reconcile({ object: summary, view, now, failures }) {
       const cluster = readCluster(view, clusterOf(summary))
       if (!isInShard(cluster, shardKey)) return []
-      const run: Run = { features, ...passOf({ view, now, failures }, summary, cluster) }
+      const context = { view, now, failures }
+      const pass = attempt(() => passOf(context, summary, cluster))
+      if (E.isLeft(pass)) return refuse(context, summary, pass.left)
+      const run: Run = { features, ...pass.right }
       return withFinalizer(summary, FINALIZER, { keep: () => serve(run), cleanUp: () => withdraw(run) })
     },
   })

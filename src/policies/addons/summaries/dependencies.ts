@@ -1,7 +1,8 @@
 import type { Pass } from '../features/feature.js'
 import { clusterLabels, profileOf } from '../kinds/names.js'
-import { ClusterSummary } from '../kinds/summaries.js'
+import type { ClusterSummary } from '../kinds/summaries.js'
 import { isProvisioned } from './progress.js'
+import { listSummaries } from './reading.js'
 
 const edgesOf = (summary: ClusterSummary) => ({
   ...profileOf(summary),
@@ -15,13 +16,10 @@ const withPresence = (summary: ClusterSummary) => ({
 
 type Node = ReturnType<typeof edgesOf>
 
-/** Some facts about each summary in the pass's cluster, its own included. */
+/** Some facts about each summary in the pass's cluster, its own included, less those that do not decode. */
 export const summariesBeside = <Facts>({ view, clusterId }: Pass, part: (summary: ClusterSummary) => Facts) =>
-  view.list(
-    ClusterSummary,
-    { namespace: clusterId.namespace, selector: { matchLabels: clusterLabels(clusterId) } },
-    part,
-  )
+  listSummaries(view, { namespace: clusterId.namespace, selector: { matchLabels: clusterLabels(clusterId) } }, part)
+    .items
 
 /** Those whose profiles are of the same kind, by profile name. */
 function siblings<Facts extends Node>(pass: Pass, part: (summary: ClusterSummary) => Facts) {

@@ -34,6 +34,7 @@ function record(status: Draft<SummaryStatus>, id: FeatureId, state: State, appli
   const entry = entryFor(status.featureSummaries, id)
   entry.status = state.status
   entry.hash = state.hash
+  entry.failureReason = state.reason
   entry.failureMessage = state.message?.slice(0, LONGEST_MESSAGE)
   if (appliedAt !== undefined) entry.lastAppliedTime = formatTime(appliedAt)
   if (state.releases) status.helmReleaseSummaries = state.releases.length > 0 ? [...state.releases] : undefined

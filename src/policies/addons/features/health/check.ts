@@ -13,25 +13,25 @@ import {
   untypedKind,
   type View,
 } from '../../../../index.js'
-import type { ProfileSpec } from '../../kinds/spec.js'
+import type { HealthCheck } from '../../kinds/spec.js'
 import { isValidType } from '../objects/types.js'
 import { orProblem, Problem } from '../problem.js'
 import { type Outcome, runScript } from './lua/index.js'
 
-export type HealthCheck = NonNullable<ProfileSpec['validateHealths']>[number]
-
 const MOST_STEPS_IN_ALL = 5_000_000
 
-export const typeOf = ({ group, version, kind }: HealthCheck): TypeRef => ({
+export const typeOf = ({ group = '', version, kind }: HealthCheck): TypeRef => ({
   apiVersion: joinApiVersion(group, version),
   kind,
 })
 
+const OPERATORS = { Equal: 'In', Different: 'NotIn', Has: 'Exists', DoesNotHave: 'DoesNotExist' } as const
+
 const selectorOf = ({ labelFilters = [] }: HealthCheck): LabelSelector => ({
-  matchExpressions: labelFilters.map(({ key, operation, value }) => ({
+  matchExpressions: labelFilters.map(({ key, operation, value = '' }) => ({
     key,
-    operator: operation === 'Equal' ? 'In' : 'NotIn',
-    values: [value],
+    operator: OPERATORS[operation],
+    values: operation === 'Equal' || operation === 'Different' ? [value] : undefined,
   })),
 })
 

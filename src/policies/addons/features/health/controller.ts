@@ -13,11 +13,13 @@ import {
 import { remoteWriter, TENANT_KUBECONFIGS } from '../../clusters/access.js'
 import { CLUSTER_KINDS, type Cluster, isInShard, readCluster } from '../../clusters/cluster.js'
 import { clusterOf } from '../../kinds/names.js'
+import { isAccepted } from '../../kinds/refusals.js'
+import type { HealthCheck } from '../../kinds/spec.js'
 import { ClusterSummary } from '../../kinds/summaries.js'
 import { isForSpec } from '../../summaries/progress.js'
 import { attempt, orProblem } from '../problem.js'
-import { type HealthCheck, requireHealthy, typeOf } from './check.js'
-import { awaitsHealth, CHECK, checksOf } from './waiting.js'
+import { requireHealthy, typeOf } from './check.js'
+import { AWAITING_HEALTH, awaitsHealth, checksOf } from './waiting.js'
 
 function firstFailure(
   view: View,
@@ -28,7 +30,7 @@ function firstFailure(
   for (const check of checks) {
     // A script can tell what it is shown, so a tenant's sees only what the tenant may.
     const result = attempt(() => requireHealthy(view.on(orProblem(remoteWriter(view, summary, cluster))), check))
-    if (E.isLeft(result)) return `${CHECK} ${check.name}: ${result.left.message}`
+    if (E.isLeft(result)) return `Health check ${check.name}: ${result.left.message}`
   }
   return undefined
 }
@@ -42,18 +44,22 @@ export const defineChecksController = (shardKey: string): Controller =>
     reconcile({ object: summary, view, now }) {
       const spec = summary.spec.clusterProfileSpec
       const waiting = summary.status?.featureSummaries?.filter((entry) => awaitsHealth(entry) && isForSpec(entry, spec))
-      if (!waiting?.length) return []
+      if (!waiting?.length || !isAccepted(spec)) return []
       const cluster = readCluster(view, clusterOf(summary))
       if (!cluster?.ready || !isInShard(cluster, shardKey)) return []
 
       const failures = new Map(
-        waiting.map(({ featureID: id }) => [id, firstFailure(view, summary, cluster, checksOf(spec, id))]),
+        waiting.map(({ featureID: id }) => [
+          id,
+          firstFailure(view, summary, cluster, checksOf(spec.validateHealths, id)),
+        ]),
       )
-      const passed = [...failures].flatMap(([id, failure]) => (failure ? [] : checksOf(spec, id)))
+      const passed = [...failures].flatMap(([id, failure]) => (failure ? [] : checksOf(spec.validateHealths, id)))
       const record = patchStatus(summary, ({ featureSummaries = [] }) => {
         for (const entry of featureSummaries.filter(({ featureID }) => failures.has(featureID))) {
           entry.failureMessage = failures.get(entry.featureID)
           entry.status = entry.failureMessage ? 'Failed' : 'Provisioned'
+          entry.failureReason = entry.failureMessage && AWAITING_HEALTH
           if (!entry.failureMessage) entry.lastAppliedTime = formatTime(now)
         }
       })

@@ -1,14 +1,18 @@
-/** The schema has no status for a feature that is applied but not yet healthy, so the start of its message tells. */
+/** The schema has no status for a feature that is applied but not yet healthy, so its `failureReason` tells. */
 import type { FeatureId } from '../../kinds/shared.js'
-import type { ProfileSpec } from '../../kinds/spec.js'
+import type { HealthCheck } from '../../kinds/spec.js'
 import type { FeatureEntry } from '../../kinds/summaries.js'
-import type { HealthCheck } from './check.js'
+import type { State } from '../feature.js'
 
-export const CHECK = 'Health check'
+export const AWAITING_HEALTH = 'AwaitingHealth'
 
-export const NOT_CHECKED_YET = `${CHECK}s have not run yet`
+export const NOT_CHECKED_YET: State = {
+  status: 'Provisioning',
+  reason: AWAITING_HEALTH,
+  message: 'Health checks have not run yet',
+}
 
-export const checksOf = ({ validateHealths = [] }: ProfileSpec, id: FeatureId): HealthCheck[] =>
-  validateHealths.filter(({ featureID }) => featureID === id)
+export const checksOf = (checks: readonly HealthCheck[] | undefined, id: FeatureId): HealthCheck[] =>
+  (checks ?? []).filter(({ featureID }) => featureID === id)
 
-export const awaitsHealth = ({ failureMessage = '' }: FeatureEntry): boolean => failureMessage.startsWith(CHECK)
+export const awaitsHealth = ({ failureReason }: FeatureEntry): boolean => failureReason === AWAITING_HEALTH

@@ -2,19 +2,30 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { isJsonObject, type JsonObject } from '../../../../index.js'
 import type { KustomizationRef } from '../../kinds/spec.js'
+import { unlessEmpty } from '../../maps.js'
 import type { Pass } from '../feature.js'
 import type { ObjectSource } from '../objects/source.js'
 import { asManifest, type Manifest, type Wanted } from '../objects/wanted.js'
 import { Problem } from '../problem.js'
-import { describeSource, loadedFrom, readArchive, renderPath, resolveSource, type SourceRef } from '../sources.js'
+import {
+  describeSource,
+  loadedFrom,
+  readArchive,
+  renderPath,
+  resolveSource,
+  type SourceRef,
+  unlessMissing,
+} from '../sources.js'
 import { kustomizeBuild } from './declarations.js'
 import { substitute, valuesOf } from './values.js'
 
 /** An object with no braces is the same for the whole fleet, so it is checked and hashed once for each namespace. */
 const finished = new WeakMap<JsonObject, { readonly hasBraces: boolean; readonly byNamespace: Map<string, Manifest> }>()
 
-function build(pass: Pass, source: SourceRef, path: string, place: string): readonly JsonObject[] {
-  const built = pass.view.tryLoad(kustomizeBuild, { archive: readArchive(pass, source, 'kustomize.tar.gz'), path })
+type BuildKey = Parameters<typeof kustomizeBuild.cacheKey>[0]
+
+function build(pass: Pass, source: SourceRef, key: BuildKey, place: string): readonly JsonObject[] {
+  const built = pass.view.tryLoad(kustomizeBuild, key)
   if (source.kind === 'Secret' && E.isRight(built) && 'error' in built.right) {
     throw new Problem(`${place} does not build. The reason is withheld, since it could quote the Secret`)
   }
@@ -28,9 +39,12 @@ const inNamespace = (object: JsonObject, namespace: string): JsonObject =>
 function wantedBy(pass: Pass, reference: KustomizationRef): Wanted[] {
   const { targetNamespace = '' } = reference
   const source = resolveSource(pass, reference)
+  const archive = unlessMissing(reference.optional, () => readArchive(pass, source, 'kustomize.tar.gz'))
+  if (archive === undefined) return []
+  const components = unlessEmpty(reference.components?.map((component) => renderPath(pass, component)))
   const path = renderPath(pass, reference.path)
   const place = `${describeSource(source)}${path && `, path ${path}`}`
-  const objects = build(pass, source, path, place)
+  const objects = build(pass, source, { archive, path, ...(components && { components }) }, place)
   const values = valuesOf(pass, reference)
   const secret = source.kind === 'Secret' || values?.secret === true
 

@@ -3,7 +3,7 @@ import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../../
 import type { KustomizationRef } from '../../kinds/spec.js'
 import { renderTemplate } from '../../template/index.js'
 import type { Pass } from '../feature.js'
-import { type Content, describeSource, readSource, resolveSource } from '../sources.js'
+import { type Content, describeSource, readSource, resolveSource, templatesFirst } from '../sources.js'
 import { discreetly, readsSecrets, render } from '../templates.js'
 
 export type Values = { readonly data: Readonly<Record<string, string>>; readonly secret: boolean }
@@ -14,11 +14,11 @@ type Layer = Pick<Content, 'files' | 'isTemplate'> & { readonly name: string; re
 function layersOf(pass: Pass, { values = {}, valuesFrom = [] }: KustomizationRef): Layer[] {
   const sources = valuesFrom.map((reference): Layer => {
     const source = resolveSource(pass, reference)
-    return { name: describeSource(source), isSecret: source.kind === 'Secret', ...readSource(pass, source) }
+    return { name: describeSource(source), isSecret: source.kind === 'Secret', ...readSource(pass, source, reference) }
   })
   return [
     { name: 'values', isSecret: false, isTemplate: true, files: Object.entries(values) },
-    ...sources.toSorted((one, other) => Number(other.isTemplate) - Number(one.isTemplate)),
+    ...templatesFirst(sources),
   ]
 }
 

@@ -1,28 +1,20 @@
 /** A profile's `patches`, by Kustomize's rules. */
 import * as E from 'fp-ts/lib/Either.js'
 import { applyJsonPatch, fieldOf, isJsonObject, type Json, type JsonObject, type RawObject } from '../../../../index.js'
-import type { Pass } from '../feature.js'
 import { matchesTarget } from '../objects/target.js'
 import { asManifest, type Manifest } from '../objects/wanted.js'
 import { attempt, Problem } from '../problem.js'
-import { discreetly, readsSecrets, render } from '../templates.js'
+import { discreetly } from '../templates.js'
 import { layoutOf } from './merge-keys.js'
-import { type Patch, parsePatch } from './parse.js'
+import type { Patch } from './parse.js'
 import { strategicMerge } from './strategic-merge.js'
 
+export { patchesOf } from './sources.js'
 export type { Patch }
 
 /** Above what a server stores. A few `copy` operations could double an object many times over. */
 const LARGEST_OBJECT = 8 * 2 ** 20
 const DEEPEST_OBJECT = 200
-
-/** Rendered and parsed. Throws a `Problem` for a bad one. */
-export const patchesOf = (pass: Pass): Patch[] =>
-  (pass.spec.patches ?? []).flatMap(({ patch, target }, at) => {
-    const name = `patches[${at}]`
-    if (!patch.includes('{{')) return parsePatch(patch, target, name, false)
-    return parsePatch(render(pass, patch, name, false), target, name, readsSecrets(pass))
-  })
 
 /** Roughly the characters left of `room` once the value is written. It stops looking when there are none. */
 function roomAfter(value: Json | undefined, room: number, depth = 0): number {

@@ -1,0 +1,48 @@
+/** Where a profile's patches are written: in `patches`, and in the ConfigMaps and Secrets of `patchesFrom`. */
+import * as E from 'fp-ts/lib/Either.js'
+import { decodeWith, describeFieldErrors, parseYaml } from '../../../../index.js'
+import { unknownFieldsOfPatch } from '../../kinds/refusals.js'
+import { PatchEntry } from '../../kinds/spec.js'
+import type { Pass } from '../feature.js'
+import { describeSource, readSource, resolveSource, templatesFirst } from '../sources.js'
+import { discreetly, readsSecrets, render } from '../templates.js'
+import { type Patch, parsePatch } from './parse.js'
+
+const inlinePatches = (pass: Pass): Patch[] =>
+  (pass.spec.patches ?? []).flatMap(({ patch, target }, at) => {
+    const name = `patches[${at}]`
+    if (!patch.includes('{{')) return parsePatch(patch, target, name, false)
+    return parsePatch(render(pass, patch, name, false), target, name, readsSecrets(pass))
+  })
+
+/** A value has the fields of an entry of `patches`. Empty text holds no patch. */
+function parseEntry(text: string, name: string, secret: boolean): Patch[] {
+  const value = discreetly(parseYaml(text, name), name, secret) ?? null
+  if (value === null) return []
+  const decoded = E.mapLeft(describeFieldErrors)(decodeWith(PatchEntry, value))
+  const checked = E.flatMap(decoded, (entry) => {
+    const unknown = unknownFieldsOfPatch(entry)
+    return unknown ? E.left(unknown) : E.right(entry)
+  })
+  const { patch, target } = discreetly(E.mapLeft((flaw) => `${name}: ${flaw}`)(checked), name, secret)
+  return parsePatch(patch, target, name, secret)
+}
+
+/** As in Sveltos, the sources that are templates come before the others. */
+function referencedPatches(pass: Pass): Patch[] {
+  const sources = (pass.spec.patchesFrom ?? []).map((reference) => {
+    const source = resolveSource(pass, reference)
+    return { source, ...readSource(pass, source, reference) }
+  })
+  return templatesFirst(sources).flatMap(({ source, files, isTemplate }) =>
+    files.flatMap(([key, text]) => {
+      const name = `${describeSource(source)}, key ${key}`
+      const isRendered = isTemplate && text.includes('{{')
+      const secret = source.kind === 'Secret' || (isRendered && readsSecrets(pass))
+      return parseEntry(isRendered ? render(pass, text, name, secret) : text, name, secret)
+    }),
+  )
+}
+
+/** Rendered and parsed. Throws a `Problem` for a bad one. */
+export const patchesOf = (pass: Pass): Patch[] => [...inlinePatches(pass), ...referencedPatches(pass)]
