@@ -105,7 +105,7 @@ const EXPECTED = {
   'deploy_kubevela.yaml': [{ 'kubevela-core': managing('vela-system/kubevela-core-latest') }],
   'external_dns.yaml': [{ 'external-dns': managing('external-dns/external-dns') }],
   'flux.yaml': [{ flux: managing('flux2/flux2') }],
-  'istio.yaml': [{ istio: managing('istio-system/istio-base', 'istio-system/istiod', 'istio-system/istio-ingress') }],
+  'istio.yaml': [{ istio: ['Helm FailedNonRetriable'] }],
   'kustomize.yaml': [{ 'flux-system': ['Kustomize Provisioned'] }, (it) => expect(builtPath(it)).toBe('./helloWorld/')],
   'kustomize_with_configmap.yaml': [
     { 'flux-system': ['Kustomize Provisioned'] },
@@ -130,11 +130,12 @@ describeWithReferences("the reference's examples", () => {
   })
 
   test('only istio.yaml has a field that the schema lacks', async () => {
-    const warnings = {}
+    const complaints = {}
     for (const file of Object.keys(EXPECTED)) {
       const planned = await plan(addonsPolicy({ handlers }), { objects: objectsIn(file), now: 0 })
-      if (planned.warnings.length > 0) warnings[file] = planned.warnings
+      const refusals = planned.problems.filter(({ key }) => key.kind === 'ClusterProfile').map(({ message }) => message)
+      if (planned.warnings.length + refusals.length > 0) complaints[file] = [...planned.warnings, ...refusals]
     }
-    expect(warnings).toEqual({ 'istio.yaml': [expect.stringContaining('options.createNamespace')] })
+    expect(complaints).toEqual({ 'istio.yaml': [expect.stringContaining('options.createNamespace')] })
   })
 })
