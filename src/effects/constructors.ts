@@ -3,6 +3,7 @@ import { changesBetween, cook, type Draft, type Exactly, type Recipe } from './d
 import type { ApplyEffect, Effect, Propagation, ReadName } from './effect.js'
 import { guardOf } from './effect.js'
 import { spread, type Writable } from './fields.js'
+import { refuseAsync } from './mistakes.js'
 import { rawOf, refOf } from './origin.js'
 import {
   type Connection,
@@ -175,4 +176,7 @@ export const fail = (message: string, options: { readonly terminal?: boolean } =
 })
 
 /** Runs the branches side by side, each to its own end. If any fails, the effects after this one do not run. */
-export const independently = (branches: readonly (readonly Effect[])[]): Effect => ({ type: 'independently', branches })
+export const independently = (branches: readonly (readonly Effect[])[]): Effect => ({
+  type: 'independently',
+  branches: refuseAsync('The function that makes a branch', branches),
+})

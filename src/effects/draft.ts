@@ -1,8 +1,9 @@
-import { createCustomEqual } from 'fast-equals'
 import { Immer } from 'immer'
 import type { Change } from './change.js'
 import { diff } from './diff.js'
+import { isEqual } from './equality.js'
 import { type Json, toJson } from './json.js'
+import { refuseAsync } from './mistakes.js'
 import { originOf } from './origin.js'
 import type { KubeObject } from './reference.js'
 
@@ -37,18 +38,14 @@ export type Exactly<Returned, Value> = [Stray<Returned, Value>] extends [never]
 const { produce } = new Immer({ autoFreeze: false })
 
 // immer types its drafts by rules of its own, which do not end on a recursive type such as Json.
-export const cook = produce as <Value>(base: Value, recipe: Recipe<Value>) => Value
+const edit = produce as <Value>(base: Value, recipe: Recipe<Value>) => Value
 
-/** A codec may decode to a class that keeps its value in private fields, so only the encoded forms of those can tell. */
-const surelyEqual = createCustomEqual({
-  createCustomConfig: ({ areObjectsEqual }) => ({
-    areObjectsEqual: (one, other, state) => one.constructor === Object && areObjectsEqual(one, other, state),
-  }),
-})
+export const cook = <Value>(base: Value, recipe: Recipe<Value>): Value =>
+  edit(base, (draft) => refuseAsync('A recipe', recipe(draft)))
 
 /** What differs between the encoded forms, so a value that is merely spelt another way on the server stays as it is. */
 export function changesBetween(object: KubeObject, edited: KubeObject): Change[] {
-  if (surelyEqual(edited, object)) return []
+  if (isEqual(edited, object)) return []
   const origin = originOf(object)
   const changes = diff(origin.encode(object, edited), origin.encode(edited, object), origin.raw)
   // Only the changes are copied, since a whole object with its managed fields is large.

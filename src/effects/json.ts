@@ -1,3 +1,4 @@
+import { isEqual } from './equality.js'
 import { integerOf, parseJsonOrThrow, stringifyJson } from './json-text.js'
 
 /** A `bigint` stands for an integer past 2^53, whose digits a number would change. */
@@ -16,30 +17,7 @@ export const fieldOf = (value: Json | undefined, field: string): Json | undefine
   isJsonObject(value) && Object.hasOwn(value, field) ? value[field] : undefined
 
 /** Structural equality, in which the order of fields does not matter. */
-export function jsonEquals(left: Json | undefined, right: Json | undefined): boolean {
-  if (left === right) return true
-  if (typeof left !== 'object' || typeof right !== 'object' || left === null || right === null) return false
-  if (isJsonArray(left)) return isJsonArray(right) && itemsEqual(left, right)
-  return !isJsonArray(right) && fieldsEqual(left, right)
-}
-
-function itemsEqual(left: readonly Json[], right: readonly Json[]): boolean {
-  if (left.length !== right.length) return false
-  for (let at = 0; at < left.length; at++) if (!jsonEquals(left[at], right[at])) return false
-  return true
-}
-
-function fieldsEqual(left: JsonObject, right: JsonObject): boolean {
-  let unmatched = 0
-  for (const field in left) {
-    const value = left[field]
-    if (value === undefined) continue
-    if (value !== right[field] && !jsonEquals(value, fieldOf(right, field))) return false
-    unmatched++
-  }
-  for (const field in right) if (right[field] !== undefined) unmatched--
-  return unmatched === 0
-}
+export const jsonEquals = (left: Json | undefined, right: Json | undefined): boolean => isEqual(left, right, true)
 
 /** Orders by code unit, so that the result does not depend on the machine's locale. */
 export const compareText = (left: string, right: string): number => (left < right ? -1 : left > right ? 1 : 0)

@@ -1,3 +1,4 @@
+import { ORIGIN } from './equality.js'
 import { spread } from './fields.js'
 import { toJson } from './json.js'
 import { type Connection, type KubeObject, type ObjectRef, type RawObject, refTo } from './reference.js'
@@ -12,9 +13,6 @@ export type Origin = {
    */
   encode(object: KubeObject, other?: KubeObject): RawObject
 }
-
-// Registered, so that objects keep their origin between two copies of this package.
-const ORIGIN = Symbol.for('kube-reckon.origin')
 
 /** Tells a new object its origin. The mark is not enumerable, so comparisons and JSON do not see it. */
 export const markOrigin = <Decoded extends KubeObject>(object: Decoded, origin: Origin): Decoded =>

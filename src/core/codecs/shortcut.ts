@@ -7,6 +7,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import * as t from 'io-ts'
 import { spread } from '../../effects/fields.js'
 import { isJsonObject } from '../../effects/json.js'
+import { refuseAsync } from '../../effects/mistakes.js'
 import { type Inspected, unwrap } from './inspected.js'
 import { mapOf } from './map.js'
 
@@ -158,9 +159,11 @@ function converter(leaf: (codec: t.Mixed) => Conversion): (codec: t.Mixed) => Co
 
 /** As the codec's `decode`, with `MISFIT` for its errors. */
 export const decoderOf = converter((codec) => (value) => {
-  const decoded = codec.decode(value)
+  const decoded = refuseAsync('A codec', codec.decode(value))
   return E.isRight(decoded) ? decoded.right : MISFIT
 })
 
 /** As the codec's `encode`, with `MISFIT` where its `is` says no. */
-export const encoderOf = converter((codec) => (value) => (codec.is(value) ? codec.encode(value) : MISFIT))
+export const encoderOf = converter(
+  (codec) => (value) => (codec.is(value) ? refuseAsync('A codec', codec.encode(value)) : MISFIT),
+)

@@ -1,4 +1,5 @@
 import type { Effect } from '../../effects/effect.js'
+import { refuseAsync } from '../../effects/mistakes.js'
 import { refOf } from '../../effects/origin.js'
 import type { Connection, KubeObject, ObjectRef } from '../../effects/reference.js'
 import type { Kind } from '../kinds/kind.js'
@@ -53,14 +54,21 @@ export type KeySource =
 export const keysFrom = <Decoded extends KubeObject, Name extends string = string>(
   kind: Kind<Decoded, Name> | Watch<Decoded, Name>,
   keys: (object: Decoded) => readonly ObjectRef[] = (object) => [refOf(object)],
-): WatchedKeys<Name> => ({ watch: asWatch(kind), keys })
+): WatchedKeys<Name> => ({
+  watch: asWatch(kind),
+  keys: (object: Decoded) => refuseAsync('The function that gives its keys', keys(object)),
+})
 
 /** Each object of the kinds that a derived value names is a key. The value and `anyKind` count as declared. */
 export const keysOfKinds = <Value>(
   derived: Derived<Value>,
   kinds: (value: Value) => readonly Kind[],
   options: { readonly connection?: Connection } = {},
-): KeySource => ({ derived, kinds, ...options })
+): KeySource => ({
+  derived,
+  kinds: (value: Value) => refuseAsync(`The function that gives the kinds of ${derived.name}`, kinds(value)),
+  ...options,
+})
 
 export type Controller = {
   /** Also the field manager of its writes, and the source of its events. */

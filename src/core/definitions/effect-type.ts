@@ -1,6 +1,7 @@
 import * as t from 'io-ts'
 import type { Effect, LoaderChange } from '../../effects/effect.js'
 import { toJson } from '../../effects/json.js'
+import { refuseAsync } from '../../effects/mistakes.js'
 import type { ObjectRef } from '../../effects/reference.js'
 import type { Codec } from '../codecs/schema.js'
 import type { Loader } from './loader.js'
@@ -41,10 +42,10 @@ export function defineEffect<Input, Output = unknown>(definition: {
   const build = (value: Input): Effect => ({
     type: 'custom',
     name,
-    input: toJson(input.encode(value)),
-    changes: changes?.(value) ?? [],
-    ...(objects && { objects: objects(value) }),
-    ...(describe && { description: describe(value) }),
+    input: toJson(refuseAsync(`The codec of ${name}`, input.encode(value))),
+    changes: refuseAsync(`The changes of ${name}`, changes?.(value) ?? []),
+    ...(objects && { objects: refuseAsync(`The objects of ${name}`, objects(value)) }),
+    ...(describe && { description: refuseAsync(`The describe of ${name}`, describe(value)) }),
   })
   return Object.assign(Object.defineProperty(build, 'name', { value: name }), {
     declares: 'effect' as const,

@@ -1,4 +1,5 @@
 import { type Json, toJson } from '../../effects/json.js'
+import { refuseAsync } from '../../effects/mistakes.js'
 import type { Connection } from '../../effects/reference.js'
 import { decodeOrThrow } from '../codecs/field-errors.js'
 import type { Codec } from '../codecs/schema.js'
@@ -50,12 +51,15 @@ export function handle<Input, Output>(
 ): Handler {
   const { declares, name } = declaration
   const decode = (input: Json): Input => decodeOrThrow(declaration.input, input, `The input of ${name}`)
-  const encode = (output: Output): Json => toJson(declaration.output.encode(output))
+  const encode = (output: Output): Json =>
+    toJson(refuseAsync(`The codec of ${name}`, declaration.output.encode(output)))
   return {
     handles: declares,
     name,
     timeout,
     real: real && (async (input, context) => encode(await real(decode(input), context))),
-    simulated: simulated && ((input, context) => encode(simulated(decode(input), context))),
+    simulated:
+      simulated &&
+      ((input, context) => encode(refuseAsync(`The simulated handler of ${name}`, simulated(decode(input), context)))),
   }
 }

@@ -2,6 +2,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import * as t from 'io-ts'
 import { RawObjectCodec } from '../../effects/codecs.js'
 import { type Json, toJson } from '../../effects/json.js'
+import { refuseAsync } from '../../effects/mistakes.js'
 import { refOf } from '../../effects/origin.js'
 import type { Connection, KubeObject, ObjectRef } from '../../effects/reference.js'
 import { MINUTE, SECOND } from '../codecs/duration.js'
@@ -49,11 +50,12 @@ export function defineLoader<Key, Value>(definition: {
     name,
     refresh,
     secret: secret === true,
-    holdsSecret: typeof secret === 'function' ? secret : undefined,
+    holdsSecret:
+      typeof secret === 'function' ? (value) => refuseAsync(`The secret of ${name}`, secret(value)) : undefined,
     immutable,
     input,
     output,
-    cacheKey: (key) => toJson(input.encode(key)),
+    cacheKey: (key) => toJson(refuseAsync(`The codec of ${name}`, input.encode(key))),
     decode: (value) => decodeWith(output, value),
   }
 }

@@ -1,13 +1,13 @@
 import { jsonEquals } from '../../effects/json.js'
 import { appended, NONE } from '../../effects/lists.js'
+import { RuleError, refuseAsync } from '../../effects/mistakes.js'
 import { type Connection, connectionId, describeRef, inCluster } from '../../effects/reference.js'
 import { anyConnection, anyKind, type Reads, type WatchDeclaration } from '../definitions/declarations.js'
 import type { Kind } from '../kinds/kind.js'
 import type { LabelSelector } from '../selectors.js'
 import { type CacheLimits, limitsFor, type NarrowedWatch, narrow } from './limits.js'
 
-/** A mistake in a controller. Its message names the fix, and holds no values. */
-export class RuleError extends Error {}
+export { RuleError, refuseAsync }
 
 /** A controller, derived value or webhook, and what it declared. */
 export type Declarer = { readonly name: string; readonly reads: Reads }
@@ -80,10 +80,3 @@ export function declarationsFor(
 
 export const undeclaredRead = (reader: string, name: string): RuleError =>
   new RuleError(`${reader} reads ${name}, which it does not declare. Add that to its reads.`)
-
-export function refuseAsync(name: string, returned: unknown): void {
-  if (!(returned instanceof Promise)) return
-  // Left alone, its rejection would end the process.
-  returned.catch(() => {})
-  throw new RuleError(`${name} is async. It must return its result at once; use a loader to wait for I/O.`)
-}

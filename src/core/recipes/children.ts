@@ -1,6 +1,7 @@
 import { applyRaw, confirmReads, fail, independently, remove } from '../../effects/constructors.js'
 import type { Effect } from '../../effects/effect.js'
 import { spread } from '../../effects/fields.js'
+import { refuseAsync } from '../../effects/mistakes.js'
 import { rawOf, refOf } from '../../effects/origin.js'
 import { describeRef, isSameKind, type KubeObject, objectId } from '../../effects/reference.js'
 import type { Index, View } from '../definitions/view.js'
@@ -37,6 +38,7 @@ export function ownChildren(
   kinds: readonly Kind[],
   wanted: readonly KubeObject[],
 ): readonly Effect[] {
+  refuseAsync('The function that makes a child', wanted)
   // The garbage collector has them now, and a new child would hold up a foreground delete for ever.
   if (isTerminating(owner)) return []
   const { connection } = refOf(owner)

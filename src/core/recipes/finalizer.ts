@@ -1,5 +1,6 @@
 import { addFinalizer, removeFinalizer } from '../../effects/constructors.js'
 import type { Effect } from '../../effects/effect.js'
+import { refuseAsync } from '../../effects/mistakes.js'
 import type { KubeObject } from '../../effects/reference.js'
 import { hasFinalizer, isTerminating } from './metadata.js'
 
@@ -17,8 +18,11 @@ export type Lifecycle = {
 export function withFinalizer(object: KubeObject, finalizer: string, { keep, cleanUp }: Lifecycle): readonly Effect[] {
   const holds = hasFinalizer(object, finalizer)
   // The finalizer comes first, or a delete between two effects would leak what `keep` made.
-  if (!isTerminating(object)) return holds ? keep() : [addFinalizer(object, finalizer), ...keep()]
+  if (!isTerminating(object)) {
+    const kept = refuseAsync(`The keep of ${finalizer}`, keep())
+    return holds ? kept : [addFinalizer(object, finalizer), ...kept]
+  }
   if (!holds) return []
-  const cleaning = cleanUp()
+  const cleaning = refuseAsync(`The cleanUp of ${finalizer}`, cleanUp())
   return 'notYet' in cleaning ? cleaning.notYet : [...cleaning, removeFinalizer(object, finalizer)]
 }

@@ -6,5 +6,5 @@ export const withLatest = <Facts extends object, Whole>(
   facts: Facts,
   latest: Whole,
 ): Facts & { readonly latest: Whole } =>
-  // Parts are compared by their enumerable fields.
+  // Comparisons leave a field of this name aside if it is not enumerable.
   Object.defineProperty({ ...facts }, 'latest', { value: latest }) as Facts & { readonly latest: Whole }

@@ -1,7 +1,7 @@
 import type { Controller, KeyContext } from '../../core/definitions/controller.js'
 import type { View } from '../../core/definitions/view.js'
 import type { Effect } from '../../effects/effect.js'
-import { jsonEquals } from '../../effects/json.js'
+import { isEqual } from '../../effects/equality.js'
 import type { Connection, ObjectRef } from '../../effects/reference.js'
 
 type Method = Exclude<keyof View, '~declared'>
@@ -61,7 +61,7 @@ export class Witness {
       // The engine explains what is wrong with anything else.
       if (!Array.isArray(effects)) return effects
       const again = runAgain(controller, context, looks)
-      const secondOpinion = jsonEquals(effects, again) ? undefined : again
+      const secondOpinion = isEqual(effects, again) ? undefined : again
       this.onDecision?.({ controller: controller.name, key: context.key, looks, effects, secondOpinion })
       return effects
     }

@@ -1,6 +1,6 @@
-import { deepEqual } from 'fast-equals'
 import * as E from 'fp-ts/lib/Either.js'
 import type { ConfirmEffect } from '../../../effects/effect.js'
+import { isEqual } from '../../../effects/equality.js'
 import { refOf } from '../../../effects/origin.js'
 import {
   describeRef,
@@ -71,7 +71,7 @@ export class Confirmation {
     if (this.changedLoads.has(loadId(load.loader.name, load.key))) return DONE
     const state = yield* load.fetch()
     if (state.type === 'failed') return { type: 'failed', ...state.failure }
-    return state.type === 'ready' && deepEqual(state.value, value) ? DONE : stale(`What ${load.loader.name} loads`)
+    return state.type === 'ready' && isEqual(state.value, value) ? DONE : stale(`What ${load.loader.name} loads`)
   }
 
   private *objects(reads: SameRequest): Task<EffectOutcome> {

@@ -7,7 +7,7 @@ import { allOf } from '../../selectors.js'
 import type { Entry } from '../observe/entry.js'
 import { declaredScope } from '../observe/hidden.js'
 import type { GetRecord, ListRecord, LoadRecord, ReadRecord } from '../observe/reads.js'
-import { RuleError } from '../rules.js'
+import { RuleError, refuseAsync } from '../rules.js'
 
 export type Confirmable = GetRecord | ListRecord | LoadRecord
 
@@ -80,7 +80,7 @@ export function readsToConfirm(effect: ConfirmEffect, reads: readonly ReadRecord
 }
 
 export function scopesOf({ watches, query: { namespace, selector, index } }: ListRecord): Scope[] {
-  const narrowed = index?.[0].selectorFor?.(index[1])
+  const narrowed = index && refuseAsync(`The selectorFor of ${index[0].name}`, index[0].selectorFor?.(index[1]))
   return watches.map(declaredScope).map((scope) => ({
     ...scope,
     namespace: scope.namespace ?? namespace,

@@ -1,4 +1,4 @@
-import { deepEqual } from 'fast-equals'
+import { isEqual } from '../../../effects/equality.js'
 import type { Cause, Explained } from '../step.js'
 import { Dependents, type Interest, partDiffers, type Unsubscribe } from './dependents.js'
 
@@ -49,7 +49,7 @@ export class Cell {
     this.dependents.wake('loading', cause)
     if (state.type === 'failed') {
       this.dependents.wake('ready', cause)
-      if (!deepEqual(this.failure, state.failure)) this.dependents.wake('failed', cause)
+      if (!isEqual(this.failure, state.failure)) this.dependents.wake('failed', cause)
       this.failure = state.failure
       return
     }

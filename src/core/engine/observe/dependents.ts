@@ -1,5 +1,6 @@
-import { createCustomEqual } from 'fast-equals'
+import { isEqual } from '../../../effects/equality.js'
 import { appended } from '../../../effects/lists.js'
+import { refuseAsync } from '../../../effects/mistakes.js'
 import type { Cause } from '../step.js'
 
 export interface Reader {
@@ -12,19 +13,13 @@ export type Unsubscribe = () => void
 
 export type AnyPart = (whole: never) => unknown
 
-/** An instance with no visible field keeps its value in private ones, and so equals only itself. */
-const looksEqual = createCustomEqual({
-  createCustomConfig: ({ areObjectsEqual }) => ({
-    areObjectsEqual: (one, other, state) =>
-      (one.constructor === Object || !one.constructor || Object.keys(one).length > 0) &&
-      areObjectsEqual(one, other, state),
-  }),
-})
+export const partOf = (whole: unknown, part: AnyPart): unknown =>
+  refuseAsync('The part of a read', part(whole as never))
 
 /** A part that throws counts as changed, so that its reader runs and meets the error itself. */
 export function partDiffers(part: AnyPart, before: unknown, after: unknown): boolean {
   try {
-    return !looksEqual(part(before as never), part(after as never))
+    return !isEqual(partOf(before, part), partOf(after, part))
   } catch {
     return true
   }

@@ -3,6 +3,7 @@ import { isSameVersion } from '../../../effects/effect.js'
 import { deepFreeze } from '../../../effects/json.js'
 import { stringifyJson } from '../../../effects/json-text.js'
 import { distinctBy } from '../../../effects/lists.js'
+import { refuseAsync } from '../../../effects/mistakes.js'
 import { refOf, withOrigin } from '../../../effects/origin.js'
 import {
   type Connection,
@@ -62,10 +63,11 @@ export class Entry {
     report: (problem: string) => void,
   ): readonly Key[] {
     const decoded = this.decode(by)
+    const keysIn = (object: KubeObject) => refuseAsync('The function that gives its keys', keysOf(object))
     try {
-      if (E.isRight(decoded)) return [...keysOf(decoded.right)]
+      if (E.isRight(decoded)) return [...keysIn(decoded.right)]
       const raw = deepFreeze(this.raw)
-      const guessed = keysOf(withOrigin(raw, { raw, connection: this.connection, encode: () => raw }))
+      const guessed = keysIn(withOrigin(raw, { raw, connection: this.connection, encode: () => raw }))
       return distinctBy([...earlier, ...guessed], (key) => stringifyJson(key))
     } catch (error) {
       const mistake = error instanceof RuleError ? error.message : 'the function that gives its keys threw'

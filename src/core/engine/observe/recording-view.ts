@@ -18,6 +18,7 @@ import type { ServedResource } from '../../ports.js'
 import { selectorProblems } from '../../selectors.js'
 import { declarationsFor, type ReadWidth, RuleError, undeclaredRead } from '../rules.js'
 import type { Cell, Failure } from './cell.js'
+import { partOf } from './dependents.js'
 import type { Entry } from './entry.js'
 import { isHidden, outsideCache } from './hidden.js'
 import type { Load } from './loads.js'
@@ -44,7 +45,7 @@ const readyAmong = (watches: readonly OpenWatch[]): Source[] =>
   watches.map(({ source }) => source).filter(({ state }) => state.type === 'ready')
 
 const pieceOf = <Whole, Piece>(whole: unknown, part: Part<Whole, Piece> | undefined): Piece =>
-  part ? part(whole as Whole) : (whole as Piece)
+  (part ? partOf(whole, part) : whole) as Piece
 
 /** Answers from the cache, and notes each question in the observation. */
 export class RecordingView {

@@ -1,0 +1,24 @@
+/** A mistake in a controller. Its message names the fix, and holds no values. */
+export class RuleError extends Error {}
+
+/** As far down as a list of branches, each a list of effects, holds its items. */
+const DEEPEST_LIST = 2
+
+/** Whether it is a promise, or a list with one. Left alone, a promise's rejection would end the process. */
+function silencePromises(value: unknown, depth = 0): boolean {
+  if (typeof value !== 'object' || value === null) return false
+  let found = false
+  if (Array.isArray(value)) {
+    if (depth < DEEPEST_LIST) for (const item of value) found = silencePromises(item, depth + 1) || found
+  } else if ('then' in value && typeof value.then === 'function') {
+    value.then(undefined, () => {})
+    found = true
+  }
+  return found
+}
+
+/** Gives back what a user's pure function returned, or throws if that function, or one that it maps with, is async. */
+export function refuseAsync<Returned>(name: string, returned: Returned): Returned {
+  if (!silencePromises(returned)) return returned
+  throw new RuleError(`${name} is async. It must return its result at once; use a loader to wait for I/O.`)
+}
