@@ -41,7 +41,8 @@ export type Patch =
   | { readonly type: 'merge'; readonly body: JsonObject }
   | { readonly type: 'apply'; readonly body: JsonObject; readonly force: boolean }
 
-type Written = { readonly fieldManager: string; readonly dryRun?: boolean }
+/** With `strict`, a field that the server does not know is refused. Otherwise it is dropped. An apply is always strict. */
+type Written = { readonly fieldManager: string; readonly dryRun?: boolean; readonly strict?: boolean }
 
 /**
  * A target's `connection` is ignored here, since a request is already addressed to one cluster. So is its namespace

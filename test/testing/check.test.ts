@@ -240,3 +240,10 @@ test.each([
 ])('the move %j is refused', (move, message) => {
   expect(() => replay({ operator: mirror }, [move])).toThrow(message)
 })
+
+test.each([
+  ['property', { always: { never: async () => false } }],
+  ['action', { actions: { later: async () => {} } }],
+])('an async %s is an error, where it would pass in silence', (_name, more) => {
+  expect(() => check({ ...quick, operator: mirror, ...more })).toThrow(/is async/)
+})

@@ -9,7 +9,7 @@
 import type { Either } from 'fp-ts/lib/Either.js'
 import type { SingleEffect } from '../../effects/effect.js'
 import type { Json } from '../../effects/json.js'
-import type { Connection, ObjectRef } from '../../effects/reference.js'
+import type { Connection, ObjectRef, RawObject } from '../../effects/reference.js'
 import type { ReadFailure } from '../definitions/view.js'
 import type { ApiReply, ApiRequest, Scope, WatchEvent } from '../ports.js'
 import type { CacheLimits } from './limits.js'
@@ -89,6 +89,8 @@ export type EngineSettings = {
    * after `stop` the effects that follow it are dropped. `requeueAt` and `fail` are never withheld.
    */
   withhold?(effect: SingleEffect, sender: Sender): 'skip' | 'stop' | undefined
+  /** Whether the server would leave the object as it is. Such a write is not reported as withheld. */
+  changesNothing?(request: Extract<ApiRequest, { readonly verb: 'patch' }>, object: RawObject): boolean
   /** Each step carries its `inputs`, for a recording. */
   readonly traces?: boolean
   /** Slows keys that fight over an object. Only for a real clock: on one that stands still, they would seem settled. */

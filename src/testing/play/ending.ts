@@ -4,6 +4,7 @@ import { SECOND } from '../../core/codecs/duration.js'
 import type { Step } from '../../core/engine/step.js'
 import { isTerminating } from '../../core/recipes/metadata.js'
 import { describeEffect } from '../../effects/describe.js'
+import { refuseAsync } from '../../effects/mistakes.js'
 import { refOf } from '../../effects/origin.js'
 import { describeRef, type RawObject } from '../../effects/reference.js'
 import { subjectOf } from '../world.js'
@@ -60,7 +61,12 @@ function checkNotFailing(stage: Stage): void {
   const { journal, replicas, setup } = stage
   for (const step of replicas.flatMap(({ process }) => process.engine.failing)) {
     const refusal = refusalIn(stage.shown(step))
-    if (!refusal || !('message' in refusal.outcome) || setup.suite.mayKeepFailing?.(step.key, journal.world)) continue
+    if (
+      !refusal ||
+      !('message' in refusal.outcome) ||
+      refuseAsync('mayKeepFailing', setup.suite.mayKeepFailing?.(step.key, journal.world))
+    )
+      continue
     const lines = [
       `${step.controller} still cannot ${describeEffect(refusal.effect)}: ${refusal.outcome.message}`,
       'If that is right, say so in mayKeepFailing.',
@@ -80,7 +86,10 @@ function checkDeletions({ journal, universe, setup }: Stage): void {
   for (const [cluster, server] of universe.servers) {
     const terminating = server.objects().filter(isTerminating)
     for (const object of terminating) {
-      if (terminating.some((other) => waitsFor(object, other)) || setup.suite.mayBeHeld?.(object, journal.world))
+      if (
+        terminating.some((other) => waitsFor(object, other)) ||
+        refuseAsync('mayBeHeld', setup.suite.mayBeHeld?.(object, journal.world))
+      )
         continue
       const holders = object.metadata.finalizers?.join(', ') ?? 'what it contains'
       const lines = [

@@ -3,6 +3,7 @@ import { isTerminating } from '../../core/recipes/metadata.js'
 import { formatPath } from '../../effects/change.js'
 import { canonicalJson, type Json, toJson } from '../../effects/json.js'
 import { stringifyJson } from '../../effects/json-text.js'
+import { refuseAsync } from '../../effects/mistakes.js'
 import { refOf } from '../../effects/origin.js'
 import { describeRef, isSecret, type RawObject } from '../../effects/reference.js'
 import { differences, writtenFields } from '../differences.js'
@@ -42,7 +43,7 @@ function objectsIn({ stage }: Trial): Json {
 
 function endStateOf(trial: Trial): Json {
   const { endState } = trial.setup.suite
-  return endState ? toJson(endState(trial.stage.journal.world)) : objectsIn(trial)
+  return endState ? toJson(refuseAsync('endState', endState(trial.stage.journal.world))) : objectsIn(trial)
 }
 
 /** Undefined if people fared otherwise without the faults, since the ends may then rightly differ. */

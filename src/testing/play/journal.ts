@@ -6,6 +6,7 @@ import type { Outside } from '../../core/definitions/handler.js'
 import { isDefinition } from '../../core/kinds/well-known.js'
 import { messageOf } from '../../core/thrown.js'
 import { jsonEquals } from '../../effects/json.js'
+import { refuseAsync } from '../../effects/mistakes.js'
 import type { Property } from '../suite.js'
 import { type PastChange, subjectOf, World } from '../world.js'
 import type { Detail, Entry, Happening, Run, Violation } from './record.js'
@@ -94,7 +95,7 @@ export class Journal {
     for (const [property, holds] of Object.entries(properties)) {
       if (this.violation) return
       try {
-        if (holds(this.world) === false) this.violate({ property, explain: () => [] })
+        if (refuseAsync('The property', holds(this.world)) === false) this.violate({ property, explain: () => [] })
       } catch (error) {
         this.violate({ property, explain: () => messageOf(error).split('\n') })
       }

@@ -2,6 +2,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import { PERSON } from '../../adapters/simulator/cluster.js'
 import { bodyOf, Refusal } from '../../adapters/simulator/refusal.js'
 import { isJsonObject, type JsonObject } from '../../effects/json.js'
+import { refuseAsync } from '../../effects/mistakes.js'
 import {
   kindId,
   type ObjectRef,
@@ -79,8 +80,10 @@ export class People {
       const { actions = {} } = this.setup.suite
       const action = Object.hasOwn(actions, move.name) ? actions[move.name] : undefined
       if (action === undefined) throw new Error(`The suite has no action named ${move.name}.`)
-      if (typeof action === 'function') action(world)
-      else action.run(world, move.input)
+      refuseAsync(
+        `The action ${move.name}`,
+        typeof action === 'function' ? action(world) : action.run(world, move.input),
+      )
     } else if (move.do === 'undo') this.patch(this.undos.pop() ?? nothingTo('undo'))
     else if (move.do === 'recreate') this.create(this.deleted.get(aimId(move)) ?? nothingTo('create again'))
     else if (move.do === 'create') this.create(move)
