@@ -1,9 +1,10 @@
-import { describeChange } from './change.js'
+import { describeChange, startsWith } from './change.js'
+import { type Placement, targetOf } from './copies.js'
 import { changesBetween, cook, type Draft, type Exactly, type Recipe } from './draft.js'
 import type { ApplyEffect, Effect, Propagation, ReadName } from './effect.js'
 import { guardOf } from './effect.js'
 import { spread, type Writable } from './fields.js'
-import { refuseAsync } from './mistakes.js'
+import { RuleError, refuseAsync } from './mistakes.js'
 import { rawOf, refOf } from './origin.js'
 import {
   type Connection,
@@ -33,10 +34,11 @@ function manifestOf(raw: RawObject): RawObject {
 }
 
 /** Creates an object from a kind's `make`, or plain JSON. If its name is taken, the key observes again. */
-export const create = <Wanted extends KubeObject>(
-  object: Wanted,
-  options: { readonly connection?: Connection } = {},
-): Effect => ({ type: 'create', target: refOf(object, options.connection), object: manifestOf(rawOf(object)) })
+export const create = <Wanted extends KubeObject>(object: Wanted, options: Placement = {}): Effect => ({
+  type: 'create',
+  target: targetOf(object, object, options),
+  object: manifestOf(rawOf(object)),
+})
 
 export type ApplyOptions = {
   readonly connection?: Connection
@@ -51,7 +53,7 @@ export type ApplyOptions = {
 
 /** Server-side apply: the object should hold just the fields that this controller owns. */
 export const apply = <Wanted extends KubeObject>(object: Wanted, options: ApplyOptions = {}): Effect =>
-  applyRaw(rawOf(object), refOf(object, options.connection), options)
+  applyRaw(rawOf(object), targetOf(object, object, options), options)
 
 export function applyRaw(raw: RawObject, target: ObjectRef, options: ApplyOptions): Effect {
   const { fieldManager, force = true, subresource, onlyIf } = options
@@ -67,15 +69,23 @@ export function applyRaw(raw: RawObject, target: ObjectRef, options: ApplyOption
   return effect
 }
 
-const IDENTITY = new Set(['kind', 'apiVersion', 'metadata.name', 'metadata.namespace'])
+/** A patch may set `managedFields`, unlike the other fields that the server assigns. */
+const UNCHANGEABLE = ['name', 'namespace', ...ASSIGNED_BY_SERVER]
+  .filter((field) => field !== 'managedFields')
+  .map((field) => ['metadata', field])
+  .concat([['kind'], ['apiVersion']])
+
+/** Only the `finalize` subresource changes these. */
+const UNCHANGEABLE_IN_NAMESPACE = [...UNCHANGEABLE, ['spec', 'finalizers']]
 
 /** Writes what the recipe changes and nothing else. */
 export function patch<Observed extends KubeObject>(object: Observed, recipe: Recipe<Observed>): Effect {
-  const changes = changesBetween(object, cook(object, recipe))
-  const renaming = changes.find(({ path }) => path.length <= 2 && IDENTITY.has(path.join('.')))
-  if (renaming !== undefined)
-    throw new Error(`${describeRef(refOf(object))}: a patch cannot change ${describeChange(renaming)}.`)
-  return { type: 'patch', target: refOf(object), guard: guardOf(object), changes }
+  const edited = cook(object, recipe)
+  const changes = changesBetween(object, edited)
+  const fixed = object.kind === 'Namespace' && object.apiVersion === 'v1' ? UNCHANGEABLE_IN_NAMESPACE : UNCHANGEABLE
+  const futile = changes.find(({ path }) => fixed.some((prefix) => startsWith(path, prefix)))
+  if (futile) throw new RuleError(`${describeRef(refOf(object))}: a patch cannot change ${describeChange(futile)}.`)
+  return { type: 'patch', target: targetOf(object, edited), guard: guardOf(object), changes }
 }
 
 const NO_STATUS = Object.freeze({})
@@ -96,13 +106,14 @@ export function patchStatus<
 
 /** As `patchStatus`, for those who need no draft. */
 export function replaceStatus(object: KubeObject & { readonly status?: unknown }, status: unknown): Effect {
-  const changes = status === object.status ? [] : changesBetween(object, spread(object, { status }))
-  return { type: 'patchStatus', target: refOf(object), guard: guardOf(object), changes }
+  const edited = status === object.status ? undefined : spread(object, { status })
+  const changes = edited ? changesBetween(object, edited) : []
+  return { type: 'patchStatus', target: targetOf(object, edited), guard: guardOf(object), changes }
 }
 
 export const scale = (object: KubeObject, replicas: number): Effect => ({
   type: 'scale',
-  target: refOf(object),
+  target: targetOf(object),
   guard: guardOf(object),
   replicas,
 })
@@ -110,21 +121,21 @@ export const scale = (object: KubeObject, replicas: number): Effect => ({
 /** Deletes this version of the object. One that is already gone counts as deleted. */
 export const remove = (object: KubeObject, options: { readonly propagation?: Propagation } = {}): Effect => ({
   type: 'delete',
-  target: refOf(object),
+  target: targetOf(object),
   guard: guardOf(object),
   propagation: options.propagation ?? 'Background',
 })
 
 export const addFinalizer = (object: KubeObject, finalizer: string): Effect => ({
   type: 'addFinalizer',
-  target: refOf(object),
+  target: targetOf(object),
   guard: guardOf(object),
   finalizer,
 })
 
 export const removeFinalizer = (object: KubeObject, finalizer: string): Effect => ({
   type: 'removeFinalizer',
-  target: refOf(object),
+  target: targetOf(object),
   guard: guardOf(object),
   finalizer,
 })
@@ -141,7 +152,7 @@ export function emitEvent(
   const { action } = options
   return {
     type: 'emitEvent',
-    target: refOf(object),
+    target: targetOf(object),
     ...(uid ? { uid } : {}),
     eventType,
     reason,
@@ -163,7 +174,7 @@ export function requeueAt(time: number): Effect {
 export const confirmReads = (...reads: readonly (KubeObject | ObjectRef | TypeRef)[]): Effect => ({
   type: 'confirmReads',
   reads: reads.map((read): ReadName => {
-    if ('metadata' in read) return refOf(read)
+    if ('metadata' in read) return targetOf(read)
     return 'name' in read ? read : { apiVersion: read.apiVersion, kind: read.kind }
   }),
 })

@@ -7,6 +7,8 @@ import { type Connection, type KubeObject, type ObjectRef, type RawObject, refTo
 export type Origin = {
   readonly raw: RawObject
   readonly connection?: Connection
+  /** Its cluster is certain, because it was read there or `make` was told. */
+  readonly isPlaced?: boolean
   /**
    * Throws when the value does not fit the codec. The result may share parts with the object. What the object shares
    * with `other` may be left as it is, which is enough for comparing the two.
@@ -14,20 +16,29 @@ export type Origin = {
   encode(object: KubeObject, other?: KubeObject): RawObject
 }
 
-/** Tells a new object its origin. The mark is not enumerable, so comparisons and JSON do not see it. */
-export const markOrigin = <Decoded extends KubeObject>(object: Decoded, origin: Origin): Decoded =>
-  Object.defineProperty(object, ORIGIN, { value: origin })
+type Mark = Origin & { owner?: KubeObject }
+
+/** Tells a new object its origin, which no other may share. It is not enumerable, so `toEqual` and JSON do not see it. */
+export function markOrigin<Decoded extends KubeObject>(object: Decoded, origin: Mark): Decoded {
+  origin.owner = object
+  return Object.defineProperty(object, ORIGIN, { value: origin })
+}
 
 /** A shallow copy that knows its origin. */
-export const withOrigin = <Decoded extends KubeObject>(object: Decoded, origin: Origin): Decoded =>
+export const withOrigin = <Decoded extends KubeObject>(object: Decoded, origin: Mark): Decoded =>
   markOrigin(spread(object, {}), origin)
 
 const asWritten = (object: KubeObject): RawObject => toJson(object) as RawObject
 
-const markOf = (object: KubeObject): Origin | undefined => (object as { [ORIGIN]?: Origin })[ORIGIN]
+export const markOf = (object: KubeObject): Mark | undefined => (object as { [ORIGIN]?: Mark })[ORIGIN]
 
 /** An object that came from neither the view nor a kind's `make` is taken to be in its wire form already. */
-export const originOf = (object: KubeObject): Origin => markOf(object) ?? { raw: asWritten(object), encode: asWritten }
+export function originOf(object: KubeObject): Origin {
+  const mark = markOf(object)
+  if (mark === undefined) return { raw: asWritten(object), encode: asWritten }
+  // Some ways of copying take hidden fields along, and the copy may have been changed since.
+  return mark.owner === object ? mark : { ...mark, raw: toJson(mark.encode(object)) as RawObject }
+}
 
 /** The object as the server holds it, before any decoding. */
 export const rawOf = (object: KubeObject): RawObject => originOf(object).raw

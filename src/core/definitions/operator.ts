@@ -41,7 +41,7 @@ export const agentsOf = ({ controllers, webhooks }: Pick<Operator, 'controllers'
 
 const repeated = (names: readonly string[]): string | undefined => names.find((name, at) => names.indexOf(name) < at)
 
-const declaredKinds = ({ reads, writes }: Agent): Kind[] =>
+export const declaredKinds = ({ reads, writes }: Agent): Kind[] =>
   [...withDerivedReads(reads).flatMap(({ watches }) => watches), ...writes.kinds].flatMap(({ kind }) =>
     kind === anyKind ? [] : kind,
   )

@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js'
 import * as t from 'io-ts'
 import { ObjectMetaCodec } from '../../effects/codecs.js'
+import { madeFor, type Placement } from '../../effects/copies.js'
 import type { Frozen } from '../../effects/draft.js'
 import { spread } from '../../effects/fields.js'
 import { deepFreeze, toJson } from '../../effects/json.js'
@@ -118,7 +119,7 @@ function codingOf({ spec, status, fields }: Pick<KindDefinition, 'spec' | 'statu
   function decode(raw: RawObject, connection?: Connection): E.Either<readonly FieldError[], KubeObject> {
     const decoded = decodeWith(codec, spec && raw.spec === undefined ? spread(raw, { spec: {} }) : raw)
     if (E.isLeft(decoded)) return decoded
-    return E.right(deepFreeze(withOrigin(decoded.right, { raw: deepFreeze(raw), connection, encode })))
+    return E.right(deepFreeze(withOrigin(decoded.right, { raw: deepFreeze(raw), connection, isPlaced: true, encode })))
   }
 
   return { decode, encode }
@@ -129,9 +130,19 @@ function kindOf<Decoded extends KubeObject, Name extends string>(
   { decode, encode }: Coding,
   { definition, metadataOnly }: Pick<Kind, 'definition' | 'metadataOnly'>,
 ): Kind<Decoded, Name> {
-  function make(fields: Fresh<Decoded>, { connection }: { readonly connection?: Connection } = {}): Decoded {
-    const object = { apiVersion, kind, ...fields, metadata: { name: '', ...fields.metadata } }
-    return markOrigin(object, { raw: toJson(encode(object)) as RawObject, connection, encode }) as KubeObject as Decoded
+  function make(fields: Fresh<Decoded>, placement: Placement = {}): Decoded {
+    // The fields may be those of another object, whose type must not come along.
+    const object = Object.assign({ apiVersion, kind }, fields, {
+      apiVersion,
+      kind,
+      metadata: { name: '', ...fields.metadata },
+    })
+    const isPlaced = 'connection' in placement
+    const connection = isPlaced ? placement.connection : madeFor.get(fields.metadata as ObjectMeta)
+    if (connection !== undefined) madeFor.set(object.metadata, connection)
+    const raw = toJson(encode(object)) as RawObject
+    const origin = { raw, connection, isPlaced: isPlaced || connection !== undefined, encode }
+    return markOrigin(object, origin) as KubeObject as Decoded
   }
   return { apiVersion, kind, definition, metadataOnly, decode: decode as Kind<Decoded>['decode'], make }
 }

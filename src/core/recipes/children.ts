@@ -1,9 +1,10 @@
 import { applyRaw, confirmReads, fail, independently, remove } from '../../effects/constructors.js'
+import { unplacedOf, withNote } from '../../effects/copies.js'
 import type { Effect } from '../../effects/effect.js'
 import { spread } from '../../effects/fields.js'
 import { refuseAsync } from '../../effects/mistakes.js'
-import { rawOf, refOf } from '../../effects/origin.js'
-import { describeRef, isSameKind, type KubeObject, objectId } from '../../effects/reference.js'
+import { markOf, rawOf, refOf } from '../../effects/origin.js'
+import { connectionId, describeRef, isSameKind, type KubeObject, objectId } from '../../effects/reference.js'
 import type { Index, View } from '../definitions/view.js'
 import type { Kind } from '../kinds/kind.js'
 import { controllerOf, isTerminating, ownerReferenceTo } from './metadata.js'
@@ -68,6 +69,9 @@ function applyChild(view: View, owner: KubeObject, kinds: readonly Kind[], child
     )
   }
 
+  if (connectionId(ref.connection) !== connectionId(ownerRef.connection))
+    throw new Error(`${describeRef(ownerRef)} cannot own ${describeRef(ref)}, which is in another cluster.`)
+
   const existing = view.get(kind, ref)
   if (existing && controllerOf(existing)?.uid !== owner.metadata.uid) {
     return [fail(`${describeRef(ref)} exists, and does not belong to ${describeRef(ownerRef)}.`)]
@@ -76,5 +80,6 @@ function applyChild(view: View, owner: KubeObject, kinds: readonly Kind[], child
   const raw = rawOf(child)
   const ownerReferences = [...(raw.metadata.ownerReferences ?? []), ownerReferenceTo(owner)]
   const owned = spread(raw, { metadata: spread(raw.metadata, { ownerReferences }) })
-  return [applyRaw(owned, ref, { onlyIf: existing ?? 'absent' })]
+  const note = { unplaced: unplacedOf(owner), unencoded: markOf(child) ? undefined : child }
+  return [applyRaw(owned, withNote(ref, note), { onlyIf: existing ?? 'absent' })]
 }

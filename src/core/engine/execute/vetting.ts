@@ -13,6 +13,7 @@ import { messageOf } from '../../thrown.js'
 import type { ReadRecord } from '../observe/reads.js'
 import { RuleError, reaches, refuseAsync, spell } from '../rules.js'
 import { readsToConfirm } from './confirmable.js'
+import { requireSoundCopies } from './copies.js'
 
 const VERBS: Readonly<Record<WriteEffect['type'], Verb>> = {
   create: 'create',
@@ -71,6 +72,7 @@ export function vetted(agent: Agent, returned: unknown, reads: readonly ReadReco
   if (!isEffectList(returned)) throw new RuleError(`${agent.name} must return a flat list of effects.`)
   for (const effect of flattenEffects(returned)) {
     requireWellFormed(agent, effect)
+    requireSoundCopies(agent, effect, reads)
     requireAllowed(agent, effect)
     if (effect.type === 'confirmReads') readsToConfirm(effect, reads)
   }

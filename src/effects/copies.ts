@@ -1,0 +1,46 @@
+/**
+ * A copy such as `{ ...object }` has lost the origin that told its cluster and its codec. An effect that is built from
+ * one gets a hidden note, so that the engine can check it against what the run read.
+ */
+import { ORIGIN } from './equality.js'
+import { RuleError } from './mistakes.js'
+import { markOf, refOf } from './origin.js'
+import { type Connection, describeRef, type KubeObject, type ObjectMeta, type ObjectRef } from './reference.js'
+
+export type CopyNote = {
+  /** An object with a uid, whose cluster was taken to be the home cluster only because nothing said otherwise. */
+  readonly unplaced?: KubeObject
+  /** Values that were taken to be in wire form only because no codec was known. */
+  readonly unencoded?: KubeObject
+}
+
+export type Placement = { readonly connection?: Connection }
+
+/** The cluster that `make` was given, by the metadata that it made. A shallow copy still has that very metadata. */
+export const madeFor = new WeakMap<ObjectMeta, Connection>()
+
+export const withNote = <Holder extends object>(holder: Holder, note: CopyNote): Holder =>
+  note.unplaced || note.unencoded ? Object.defineProperty(holder, ORIGIN, { value: note }) : holder
+
+export const noteOf = (holder: object): CopyNote | undefined => (holder as { [ORIGIN]?: CopyNote })[ORIGIN]
+
+export const lostCluster = (ref: ObjectRef): RuleError =>
+  new RuleError(
+    `An effect was built from a copy of ${describeRef(ref)}, and a copy does not know its cluster. Pass the object ` +
+      'itself, or give { connection } to make, create or apply. There, { connection: undefined } means the home cluster.',
+  )
+
+/** The object, if it may be a copy of one that was read in another cluster. */
+export function unplacedOf(object: KubeObject, placement: Placement = {}): KubeObject | undefined {
+  if ('connection' in placement || markOf(object)?.isPlaced) return undefined
+  const connection = madeFor.get(object.metadata)
+  if (connection !== undefined) throw lostCluster(refOf(object, connection))
+  return object.metadata.uid === undefined ? undefined : object
+}
+
+/** Where an effect on the object goes. `written` is the object as the effect would have it, if it sends values. */
+export const targetOf = (object: KubeObject, written?: KubeObject, placement?: Placement): ObjectRef =>
+  withNote(refOf(object, placement?.connection), {
+    unplaced: unplacedOf(object, placement),
+    unencoded: markOf(object) ? undefined : written,
+  })
