@@ -11,7 +11,7 @@ function* jsonList(name: string, items: readonly unknown[]): Generator<string> {
   yield items.length > 0 ? '\n  ]' : ']'
 }
 
-function* json({ settled, timeline, objects, unknowns, serverDryRun }: Plan): Generator<string> {
+function* json({ settled, problems, timeline, objects, unknowns, serverDryRun }: Plan): Generator<string> {
   const steps = timeline.flatMap((step, entry) => {
     if (step.type !== 'step') return []
     const { controller, key, causes, reads, results, serverRefusals } = step
@@ -20,6 +20,7 @@ function* json({ settled, timeline, objects, unknowns, serverDryRun }: Plan): Ge
   })
   yield `{\n  "settled": ${settled},\n`
   if (serverDryRun) yield `  "serverDryRun": ${JSON.stringify(serverDryRun)},\n`
+  if (problems.length > 0) yield* [...jsonList('problems', problems), ',\n']
   if (unknowns.length > 0) yield* [...jsonList('unknowns', unknowns), ',\n']
   yield* jsonList('steps', steps)
   yield ',\n'
