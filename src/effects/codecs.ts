@@ -84,6 +84,7 @@ export const SINGLE_EFFECTS = {
     t.partial({
       fieldManager: t.string,
       subresource: t.literal('status'),
+      mayDropStatus: t.boolean,
       guard: t.union([t.literal('absent'), guard]),
     }),
   ]),

@@ -47,6 +47,8 @@ export type ApplyOptions = {
   /** Takes over fields that others manage. True by default, as is usual for controllers. */
   readonly force?: boolean
   readonly subresource?: 'status'
+  /** For manifests that others wrote: a `status` that the server would ignore is no error. */
+  readonly mayDropStatus?: boolean
   /** Applies only while the object is this very version, or only while there is none. */
   readonly onlyIf?: KubeObject | 'absent'
 }
@@ -56,7 +58,7 @@ export const apply = <Wanted extends KubeObject>(object: Wanted, options: ApplyO
   applyRaw(rawOf(object), targetOf(object, object, options), options)
 
 export function applyRaw(raw: RawObject, target: ObjectRef, options: ApplyOptions): Effect {
-  const { fieldManager, force = true, subresource, onlyIf } = options
+  const { fieldManager, force = true, subresource, mayDropStatus, onlyIf } = options
   const effect: Writable<ApplyEffect> = {
     type: 'apply',
     target,
@@ -65,6 +67,7 @@ export function applyRaw(raw: RawObject, target: ObjectRef, options: ApplyOption
   }
   if (fieldManager) effect.fieldManager = fieldManager
   if (subresource) effect.subresource = subresource
+  if (mayDropStatus && raw.status !== undefined) effect.mayDropStatus = true
   if (onlyIf) effect.guard = onlyIf === 'absent' ? onlyIf : guardOf(onlyIf)
   return effect
 }

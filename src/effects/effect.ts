@@ -26,6 +26,7 @@ export type ApplyEffect = {
   readonly force: boolean
   readonly fieldManager?: string
   readonly subresource?: 'status'
+  readonly mayDropStatus?: boolean
   readonly guard?: Guard | 'absent'
 }
 

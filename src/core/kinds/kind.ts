@@ -131,12 +131,9 @@ function kindOf<Decoded extends KubeObject, Name extends string>(
   { definition, metadataOnly }: Pick<Kind, 'definition' | 'metadataOnly'>,
 ): Kind<Decoded, Name> {
   function make(fields: Fresh<Decoded>, placement: Placement = {}): Decoded {
+    const object = { apiVersion, kind, ...fields, metadata: { name: '', ...fields.metadata } }
     // The fields may be those of another object, whose type must not come along.
-    const object = Object.assign({ apiVersion, kind }, fields, {
-      apiVersion,
-      kind,
-      metadata: { name: '', ...fields.metadata },
-    })
+    Object.assign(object, { apiVersion, kind })
     const isPlaced = 'connection' in placement
     const connection = isPlaced ? placement.connection : madeFor.get(fields.metadata as ObjectMeta)
     if (connection !== undefined) madeFor.set(object.metadata, connection)
