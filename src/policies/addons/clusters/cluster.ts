@@ -16,6 +16,8 @@ import { LIB, type Reference } from '../kinds/shared.js'
 const SHARD = 'sharding.projectsveltos.io/key'
 
 export type Cluster = ClusterId & {
+  /** The version in which the server gave it. */
+  readonly apiVersion: string
   readonly ready: boolean
   readonly down: boolean
   readonly paused: boolean
@@ -33,7 +35,8 @@ export const shardOf = ({ metadata }: KubeObject): string => metadata.annotation
 function sharedFacts(cluster: SveltosCluster | CapiCluster) {
   const { namespace, name } = cluster.metadata
   const paused = cluster.spec.paused === true
-  return { namespace, name, paused, terminating: isTerminating(cluster), shard: shardOf(cluster) }
+  const { apiVersion } = cluster
+  return { apiVersion, namespace, name, paused, terminating: isTerminating(cluster), shard: shardOf(cluster) }
 }
 
 export const sveltosFacts = (cluster: SveltosCluster): Cluster => ({
@@ -49,12 +52,12 @@ export const sveltosFacts = (cluster: SveltosCluster): Cluster => ({
 })
 
 function capiFacts(cluster: CapiCluster): Cluster {
-  const { controlPlaneReady = false, conditions = [] } = cluster.status ?? {}
+  const { controlPlaneReady = false, initialization, conditions = [] } = cluster.status ?? {}
   const isInitialized = conditions.some(({ type, status }) => type === 'ControlPlaneInitialized' && status === 'True')
   return {
     ...sharedFacts(cluster),
     type: 'Capi',
-    ready: controlPlaneReady || isInitialized,
+    ready: controlPlaneReady || isInitialized || initialization?.controlPlaneInitialized === true,
     down: false,
     kubeconfig: { name: `${cluster.metadata.name}-kubeconfig`, key: 'value' },
   }
@@ -73,9 +76,9 @@ export const listClusters = (view: View, namespace: string | undefined, selector
 export const isInShard = (cluster: Cluster | undefined, shardKey: string): boolean =>
   cluster === undefined || cluster.shard === shardKey
 
-export function referenceTo({ type, namespace, name }: ClusterId): ObjectRef {
-  const { apiVersion, kind } = type === 'Capi' ? CapiCluster : SveltosCluster
-  return { apiVersion, kind, namespace, name }
+export function referenceTo({ type, apiVersion, namespace, name }: ClusterId & Partial<Cluster>): ObjectRef {
+  const declared = type === 'Capi' ? CapiCluster : SveltosCluster
+  return { apiVersion: apiVersion ?? declared.apiVersion, kind: declared.kind, namespace, name }
 }
 
 /** Undefined if the reference names no cluster. `confinedTo` replaces whatever namespace it has. */

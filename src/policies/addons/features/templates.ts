@@ -1,7 +1,7 @@
 /** What templates are given, and how their failures are told. */
 import * as E from 'fp-ts/lib/Either.js'
-import { type JsonObject, metadataOf, type RawObject, rawOf, untypedKind } from '../../../index.js'
-import { CapiCluster, SveltosCluster } from '../kinds/clusters.js'
+import { apiGroup, type JsonObject, metadataOf, type RawObject, rawOf, untypedKind } from '../../../index.js'
+import { CapiCluster, type ProviderRef, SveltosCluster } from '../kinds/clusters.js'
 import type { Reference } from '../kinds/shared.js'
 import { renderTemplate } from '../template/index.js'
 import type { Pass } from './feature.js'
@@ -55,17 +55,26 @@ function readResources(pass: Pass): Record<string, JsonObject> {
   return Object.fromEntries(entries)
 }
 
+/** A reference that names only a group is read in the server's preferred version. */
+function readProvider(pass: Pass, reference: ProviderRef, field: string): RawObject {
+  const { apiGroup: group, kind, name } = reference
+  const served = group ? orProblem(pass.view.tryLoad(apiGroup, { group })).resources : []
+  const apiVersion = reference.apiVersion ?? served.find((resource) => resource.kind === kind)?.apiVersion
+  const found = apiVersion && readReferenced(pass, { ...reference, apiVersion }, field)
+  if (!found) throw new Problem(`${field}: the Cluster's ${kind} ${name} does not exist`)
+  return found
+}
+
 function readClusterData(pass: Pass, text: string): JsonObject {
   const { view, clusterId } = pass
-  if (clusterId.type === 'Sveltos') return { Cluster: readWholeCluster(pass) }
-  const cluster = view.get(CapiCluster, clusterId)
+  const spec = clusterId.type === 'Capi' ? view.get(CapiCluster, clusterId)?.spec : undefined
   // Each costs a watch and a permission, and few templates want them.
-  const ifNamed = (field: string, reference: Reference | undefined) =>
-    reference && text.includes(field) ? { [field]: readReferenced(pass, reference, field) } : {}
+  const ifNamed = (field: string, reference: ProviderRef | undefined) =>
+    reference && text.includes(field) ? { [field]: readProvider(pass, reference, field) } : {}
   return {
-    Cluster: cluster && rawOf(cluster),
-    ...ifNamed('InfrastructureProvider', cluster?.spec.infrastructureRef),
-    ...ifNamed('KubeadmControlPlane', cluster?.spec.controlPlaneRef),
+    Cluster: readWholeCluster(pass),
+    ...ifNamed('InfrastructureProvider', spec?.infrastructureRef),
+    ...ifNamed('KubeadmControlPlane', spec?.controlPlaneRef),
   }
 }
 

@@ -43,16 +43,22 @@ export const SveltosCluster = defineKind({
 })
 export type SveltosCluster = ObjectOf<typeof SveltosCluster>
 
+/** In `v1beta2` it has an `apiGroup`, in place of the `apiVersion` and the namespace. */
+const ProviderRef = t.intersection([Reference, t.partial({ apiGroup: t.string })])
+export type ProviderRef = Readonly<t.TypeOf<typeof ProviderRef>>
+
 export const CapiCluster = defineKind({
   group: 'cluster.x-k8s.io',
   version: 'v1beta1',
+  compatibleVersions: ['v1beta2'],
   kind: 'Cluster',
   scope: 'Namespaced',
   external: true,
   optional: true,
-  spec: t.partial({ paused: t.boolean, infrastructureRef: Reference, controlPlaneRef: Reference }),
+  spec: t.partial({ paused: t.boolean, infrastructureRef: ProviderRef, controlPlaneRef: ProviderRef }),
   status: t.partial({
     controlPlaneReady: t.boolean,
+    initialization: t.partial({ controlPlaneInitialized: t.boolean }),
     conditions: t.array(t.partial({ type: t.string, status: t.string })),
   }),
 })

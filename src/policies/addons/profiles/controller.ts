@@ -21,6 +21,7 @@ import type { AnyProfile, AnySet } from '../kinds/profiles.js'
 import { refusalOf } from '../kinds/refusals.js'
 import { ClusterSummary } from '../kinds/summaries.js'
 import { listOf } from '../maps.js'
+import { selectClusters } from '../sets/controller.js'
 import { isPaced, pace } from './rollout.js'
 import {
   createSummary,
@@ -43,10 +44,19 @@ const clustersOfSets = (view: View, profile: AnyProfile, setKind: Kind<AnySet>):
     .flatMap((id) => readCluster(view, id) ?? [])
     .filter(isStaying)
 
+/** A set's status can lag or be lost, as after a restore from a backup. What it is about to select must not be let go. */
+const isAboutToBeSelected = (view: View, profile: AnyProfile, setKind: Kind<AnySet>, { cluster }: Held): boolean =>
+  setRefsOf(profile, setKind).some((ref) => {
+    const set = view.get(setKind, ref)
+    if (set === undefined) return false
+    const { clusters } = selectClusters(view, set)
+    return clusters ? clusters.chosen.map(clusterKey).includes(clusterKey(cluster)) : set.status === undefined
+  })
+
 /** Withdrawal cannot be undone, so the server is asked again about all that could still want the cluster. */
 function release(view: View, profile: AnyProfile, setKind: Kind<AnySet>, held: Held): Effect[] {
   const effects = releaseSummary(profile, held)
-  if (effects.length === 0) return []
+  if (effects.length === 0 || isAboutToBeSelected(view, profile, setKind, held)) return []
   readCluster(view, held.cluster)
   return [confirmReads(profile, referenceTo(held.cluster), ...setRefsOf(profile, setKind)), ...effects]
 }

@@ -1,4 +1,12 @@
-import { type Controller, defineController, emitEvent, type Kind, patchStatus } from '../../../index.js'
+import {
+  type Controller,
+  defineController,
+  type Effect,
+  emitEvent,
+  type Kind,
+  patchStatus,
+  type View,
+} from '../../../index.js'
 import { CLUSTER_KINDS, type Cluster, clusterIdsOf, referenceTo } from '../clusters/cluster.js'
 import { chooseClusters, distinct } from '../clusters/matching.js'
 import { clusterKey } from '../kinds/names.js'
@@ -6,11 +14,24 @@ import type { AnySet } from '../kinds/profiles.js'
 import { refusalOfSet } from '../kinds/refusals.js'
 import { listOf } from '../maps.js'
 
+type Selection = {
+  readonly warnings: readonly Effect[]
+  /** Undefined if the set's spec cannot be acted on. */
+  readonly clusters?: { readonly matching: readonly Cluster[]; readonly chosen: readonly Cluster[] }
+}
+
 /** Sticky: a cluster that recovers does not displace its replacement. */
-function select(set: AnySet, matching: readonly Cluster[]): Cluster[] {
+export function selectClusters(view: View, set: AnySet): Selection {
+  const refusal = refusalOfSet(set)
+  if (refusal)
+    return { warnings: [emitEvent(set, 'Warning', 'Refused', `${refusal}, so the selection stays as it is`)] }
+  const { selected, named, warnings } = chooseClusters(view, set)
+  if (selected === undefined) return { warnings }
+  const matching = distinct([...selected.filter(({ ready }) => ready), ...named])
   const candidates = new Map(matching.filter(({ down }) => !down).map((cluster) => [clusterKey(cluster), cluster]))
   const kept = clusterIdsOf(set.status?.selectedClusterRefs).flatMap((id) => candidates.get(clusterKey(id)) ?? [])
-  return distinct([...kept, ...candidates.values()]).slice(0, Math.max(0, set.spec.maxReplicas ?? 0))
+  const chosen = distinct([...kept, ...candidates.values()]).slice(0, Math.max(0, set.spec.maxReplicas ?? 0))
+  return { warnings, clusters: { matching, chosen } }
 }
 
 export const defineSetController = (name: string, kind: Kind<AnySet>): Controller =>
@@ -21,12 +42,9 @@ export const defineSetController = (name: string, kind: Kind<AnySet>): Controlle
     reads: CLUSTER_KINDS,
     writes: [[kind, 'status']],
     reconcile({ object: set, view }) {
-      const refusal = refusalOfSet(set)
-      if (refusal) return [emitEvent(set, 'Warning', 'Refused', `${refusal}, so the selection stays as it is`)]
-      const { selected, named, warnings } = chooseClusters(view, set)
-      if (selected === undefined) return warnings
-      const matching = distinct([...selected.filter(({ ready }) => ready), ...named])
-      const chosen = select(set, matching)
+      const { warnings, clusters } = selectClusters(view, set)
+      if (clusters === undefined) return warnings
+      const { matching, chosen } = clusters
       return [
         ...warnings,
         patchStatus(set, (status) => {

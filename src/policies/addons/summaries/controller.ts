@@ -2,6 +2,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import {
   anyConnection,
   anyKind,
+  apiGroup,
   ConfigMap,
   type Controller,
   confirmReads,
@@ -162,6 +163,7 @@ export const defineSummaryController = (features: readonly Feature[], shardKey: 
       MARKED_OBJECTS,
       EVERY_NAMESPACE,
       lookUp,
+      apiGroup,
       ...features.flatMap(({ reads = [] }) => reads),
     ],
     writes: [

@@ -1,4 +1,4 @@
-import { compareText, isJsonArray, isJsonObject, type Json } from '../../../index.js'
+import { compareText, integerOf, isJsonArray, isJsonObject, type Json } from '../../../index.js'
 import { BYTES_PER_ITEM, checkDepth, checkSize } from './limits.js'
 
 /** Go tells integers from floats, so a `bigint` is an integer and a `number` a float. */
@@ -16,10 +16,13 @@ export const isNil = (value: Value): boolean => value === null || value === NIL_
 
 const NESTED = 'maps and lists are'
 
-/** Makes a copy, which a template is free to change. Kubernetes reads whole numbers as integers; Go's JSON does not. */
+/**
+ * Makes a copy, which a template is free to change. Kubernetes reads whole numbers as integers; Go's JSON reads
+ * them as floats, which we do too unless that would change their digits.
+ */
 export function fromJson(json: Json, wholeNumbers: 'integers' | 'floats', depth = 0): Value {
   checkDepth(depth, NESTED)
-  if (typeof json === 'number') return wholeNumbers === 'integers' && isInt64(json) ? BigInt(json) : json
+  if (typeof json === 'number') return wholeNumbers === 'integers' && isInt64(json) ? BigInt(String(json)) : json
   if (isJsonArray(json)) return json.map((item) => fromJson(item, wholeNumbers, depth + 1))
   if (!isJsonObject(json)) return json
   const dict: Dict = new Map()
@@ -35,7 +38,7 @@ export function toJson(value: Value): Json {
   if (isNil(value)) return null
   if (isList(value)) return value.map(toJson)
   if (isDict(value)) return Object.fromEntries(sortedEntries(value).map(([key, item]) => [key, toJson(item)]))
-  return typeof value === 'bigint' ? Number(value) : value
+  return typeof value === 'bigint' ? integerOf(value) : value
 }
 
 export const sortedEntries = (dict: Dict): [string, Value][] =>

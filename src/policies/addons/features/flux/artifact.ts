@@ -1,12 +1,23 @@
 /** Flux's sources. Their CRDs may be installed at any time, or never. */
-import { isJsonObject, type KubeObject, rawOf, untypedKind, type View } from '../../../../index.js'
+import { defineKind, isJsonObject, type Kind, type KubeObject, rawOf, type View } from '../../../../index.js'
 import { orProblem } from '../problem.js'
 import type { Artifact } from './declarations.js'
 
-/** Older releases of Flux serve OCIRepository and Bucket only as the second, and newer ones only as the first. */
-const VERSIONS = ['v1', 'v1beta2']
+/** Older releases of Flux serve OCIRepository and Bucket only as `v1beta2`, and newer ones only as `v1`. */
+const sourceKind = (kind: string): Kind =>
+  defineKind({
+    group: 'source.toolkit.fluxcd.io',
+    version: 'v1',
+    compatibleVersions: ['v1beta2'],
+    kind,
+    scope: 'Namespaced',
+    external: true,
+    optional: true,
+  })
 
-export const isFluxKind = (kind: string): boolean => ['GitRepository', 'OCIRepository', 'Bucket'].includes(kind)
+const KINDS = new Map(['GitRepository', 'OCIRepository', 'Bucket'].map((kind) => [kind, sourceKind(kind)]))
+
+export const isFluxKind = (kind: string): boolean => KINDS.has(kind)
 
 export function artifactOf(source: KubeObject): Artifact | undefined {
   const { status } = rawOf(source)
@@ -19,10 +30,6 @@ export function getFluxSource<Piece>(
   source: { readonly kind: string; readonly namespace: string; readonly name: string },
   part: (object: KubeObject) => Piece,
 ): Piece | undefined {
-  for (const version of VERSIONS) {
-    const kind = untypedKind({ apiVersion: `source.toolkit.fluxcd.io/${version}`, kind: source.kind })
-    const found = orProblem(view.tryGet(kind, source, part))
-    if (found !== undefined) return found
-  }
-  return undefined
+  const kind = KINDS.get(source.kind)
+  return kind && orProblem(view.tryGet(kind, source, part))
 }

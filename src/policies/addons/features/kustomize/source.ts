@@ -1,6 +1,6 @@
 /** The feature behind `kustomizationRefs`. */
 import * as E from 'fp-ts/lib/Either.js'
-import { isJsonObject, type JsonObject } from '../../../../index.js'
+import { isJsonObject, type JsonObject, stringifyJson } from '../../../../index.js'
 import type { KustomizationRef } from '../../kinds/spec.js'
 import { unlessEmpty } from '../../maps.js'
 import type { Pass } from '../feature.js'
@@ -49,7 +49,7 @@ function wantedBy(pass: Pass, reference: KustomizationRef): Wanted[] {
   const secret = source.kind === 'Secret' || values?.secret === true
 
   function manifestOf(object: JsonObject): Manifest {
-    const known = finished.get(object) ?? { hasBraces: JSON.stringify(object).includes('{{'), byNamespace: new Map() }
+    const known = finished.get(object) ?? { hasBraces: stringifyJson(object).includes('{{'), byNamespace: new Map() }
     finished.set(object, known)
     if (values && known.hasBraces) {
       return asManifest(inNamespace(substitute(object, { data: values.data, secret }, place), targetNamespace), place)

@@ -4,7 +4,7 @@ import { bytesToHex } from '@noble/hashes/utils.js'
 import { type BytesCoder, base32, base64 } from '@scure/base'
 import * as E from 'fp-ts/lib/Either.js'
 import { parse as parseToml, stringify as stringifyToml } from 'smol-toml'
-import { type Json, parseYaml, toYaml } from '../../../../index.js'
+import { type Json, parseJsonOrThrow, parseYaml, stringifyJson, toYaml } from '../../../../index.js'
 import { refuse } from '../error.js'
 import { hexOf } from '../printing/quote.js'
 import {
@@ -72,8 +72,8 @@ const catching =
     )
 
 const readYaml: Reader = (text) => parseYaml(text, 'YAML')
-const readJson = catching(JSON.parse)
-const readToml = catching((text) => JSON.parse(JSON.stringify(parseToml(text))))
+const readJson = catching(parseJsonOrThrow)
+const readToml = catching((text) => parseJsonOrThrow(stringifyJson(parseToml(text, { integersAsBigInt: 'asNeeded' }))))
 
 /** The reader starts again at each line that is too shallow for its brackets, up to a limit of its own. */
 const stepsToReparse = (text: string): number => (/[[{"']/.test(text) ? text.split('\n', 128).length ** 2 : 0)
@@ -113,7 +113,7 @@ export const encodings: Functions = {
   fromToml: reading(readToml, 'map'),
   mustFromJson: fixed([string], (text) =>
     fromJson(
-      attempt(() => JSON.parse(text)),
+      attempt(() => parseJsonOrThrow(text)),
       'floats',
     ),
   ),

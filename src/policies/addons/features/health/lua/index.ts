@@ -17,6 +17,7 @@ function push(state: State, value: Json | undefined): void {
   if (typeof value === 'string') lua.lua_pushstring(state, value)
   else if (typeof value === 'boolean') lua.lua_pushboolean(state, value)
   else if (typeof value === 'number') lua[fitsInteger(value) ? 'lua_pushinteger' : 'lua_pushnumber'](state, value)
+  else if (typeof value === 'bigint') lua.lua_pushnumber(state, Number(value))
   else if (value === null || value === undefined) lua.lua_pushnil(state)
   else {
     lauxlib.luaL_checkstack(state, 3, null)
