@@ -53,6 +53,7 @@ export {
   type RealContext,
   type SimulatedContext,
 } from './core/definitions/handler.js'
+export type { Configuration, KindInUse, KindsInUse } from './core/definitions/kinds-in-use.js'
 export { apiGroup, defineLoader, type HandledLoader, type Loader, lookUp, scaleOf } from './core/definitions/loader.js'
 export { defineOperator, type Operator, type OperatorDefinition } from './core/definitions/operator.js'
 export {

@@ -1,4 +1,6 @@
-import { loadAll } from 'js-yaml'
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { load, loadAll } from 'js-yaml'
 import { afterEach, beforeAll, expect, test } from 'vitest'
 import { findCondition, rawOf } from '../../src/index.js'
 import { deployment, idler, pool, poolCrd, poolTarget, slice, statefulSet, target } from '../policies/idler/support.js'
@@ -10,6 +12,11 @@ import { describeWithReferences, referenceFile } from '../support/requirements.j
 
 const POLICIES = ['--policy', 'idler', '--policy', 'usage']
 const TARGETS = [target('web'), target('db', 'statefulsets'), poolTarget('batch')]
+const METERING = aConfig({
+  group: 'apps',
+  kind: 'Deployment',
+  traits: { replicas: { path: '.resource.spec.replicas' } },
+})
 
 describeWithCluster('the idler on a real server, with the RBAC that it prints', () => {
   const cluster = useControlPlane({ audit: true, controllerManager: true })
@@ -64,7 +71,12 @@ describeWithCluster('the idler on a real server, with the RBAC that it prints', 
     })
 
   beforeAll(async () => {
-    await apply([...(await manifests(POLICIES)), poolCrd])
+    const inUse = join(cluster.folder, 'in-use.json')
+    writeFileSync(
+      inUse,
+      JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [METERING, idler({ targetScalables: TARGETS })] }),
+    )
+    await apply([...(await manifests([...POLICIES, '-f', inUse])), poolCrd])
     await cluster.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
   })
 
@@ -75,9 +87,7 @@ describeWithCluster('the idler on a real server, with the RBAC that it prints', 
   })
 
   test('three kinds sleep and wake across kill -9, while the usage policy meters them', async () => {
-    const traits = { replicas: { path: '.resource.spec.replicas' } }
-    const config = aConfig({ group: 'apps', kind: 'Deployment', traits })
-    await openShop('shop', { wantIdle: true, triggerServiceNames: ['front'] }, [config])
+    await openShop('shop', { wantIdle: true, triggerServiceNames: ['front'] }, [METERING])
     let operator = await start()
     await eventually(async () => (await get(idlerPath('shop'))).status.idled)
     await kill(operator)
@@ -104,23 +114,16 @@ describeWithCluster('the idler on a real server, with the RBAC that it prints', 
     expect(scalings.filter(({ responseStatus }) => responseStatus.code === 200)).toHaveLength(6)
   })
 
-  test('a role narrowed to some kinds works for those, and a kill half way loses nothing', async () => {
-    const narrow = (rule) => {
-      if (!rule.apiGroups.includes('*')) return rule
-      return { ...rule, apiGroups: ['apps'], resources: rule.resources.map((each) => each.replace('*', 'deployments')) }
-    }
+  test('the built-in workloads need no flag, and the rules that status gives for another kind suffice', async () => {
     const objects = await manifests(['--policy', 'idler'])
-    await apply(objects.map((object) => ({ ...object, rules: object.rules?.map(narrow) })))
+    await apply(objects)
     await openShop('narrow', { wantIdle: true })
 
-    const operator = await start('idler', ['--policy', 'idler'])
-    expect(findCondition(await reaches('narrow', 'FallingAsleep', [0, 3, 5]), 'Ready')).toMatchObject({
-      reason: 'UnableToGetScale',
-      message: expect.stringMatching(/statefulsets.apps\/db: .*forbidden/),
-    })
-    await kill(operator)
-
-    await start()
+    await start('idler', ['--policy', 'idler'])
+    const { reason, message } = findCondition(await reaches('narrow', 'FallingAsleep', [0, 0, 5]), 'Ready')
+    expect(reason).toBe('UnableToGetScale')
+    const role = objects.find(({ kind }) => kind === 'ClusterRole')
+    await apply([{ ...role, rules: [...role.rules, ...load(`[${message.split('Add to its role: ')[1]}]`)] }])
     await reaches('narrow', 'Asleep', [0, 0, 0])
     await cluster.kubectl(['delete', 'idler', 'night', '-n', 'narrow', '--cascade=foreground'])
     expect(await sizes('narrow')).toEqual([2, 3, 5])

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import * as t from 'io-ts'
+import { loadAll } from 'js-yaml'
 import { Agent, request } from 'undici'
 import { expect, onTestFinished, test } from 'vitest'
 import { manifestsOf } from '../../src/adapters/manifests/manifests.js'
@@ -12,7 +13,9 @@ import { permissionsOf } from '../../src/core/permissions/permissions.js'
 import * as library from '../../src/index.js'
 import { builtInSamples } from '../kinds/built-in-samples.js'
 import { codecCases } from '../kinds/codec-cases.js'
+import { startReplica } from '../manager/replicas.js'
 import shop, { Shop, sweeper } from '../manifests/shop.js'
+import { ENFORCE_OWNERS } from '../support/admission-plugins.js'
 import { describeWithCluster, useControlPlane } from '../support/cluster.js'
 import { eventually } from '../support/control-plane.js'
 import { reckon } from '../support/reckon.js'
@@ -22,6 +25,7 @@ const {
   Deployment,
   Duration,
   defineKind,
+  Endpoints,
   Event,
   HOUR,
   Integer,
@@ -30,6 +34,7 @@ const {
   Node,
   Pod,
   Secret,
+  ServiceAccount,
   withDefault,
 } = library
 
@@ -62,7 +67,7 @@ function requestsAbout(kind, namespace, name) {
 }
 
 describeWithCluster('manifests on a real server', () => {
-  const cluster = useControlPlane()
+  const cluster = useControlPlane({ apiServerFlags: [ENFORCE_OWNERS] })
   const applyAll = (items) =>
     cluster.kubectl(['apply', '--server-side', '-f', '-'], JSON.stringify({ apiVersion: 'v1', kind: 'List', items }))
   const tryCreate = (kind, fields) =>
@@ -157,6 +162,27 @@ describeWithCluster('manifests on a real server', () => {
     expect(await admit({ ...spec, securityContext: {} })).toBe(403)
   })
 
+  test('the printed rules let a controller adopt and own, where the server checks owner references', async () => {
+    const { stdout } = await reckon(['manifests', '--operator', 'test/manifests/adopter.ts'])
+    await cluster.kubectl(['apply', '-f', '-'], stdout)
+    const inDefault = (kind, name, labels?) => kind.make({ metadata: { namespace: 'default', name, labels } })
+    const wanted = { 'adopt-by': 'parent' }
+    await applyAll([
+      inDefault(ServiceAccount, 'parent'),
+      inDefault(ConfigMap, 'stray', wanted),
+      inDefault(Endpoints, 'kept', wanted),
+    ])
+    const replica = await startReplica(cluster, loadAll(stdout).at(-1), ['--leader-elect=false'])
+
+    const ownersOf = async (kind, name) =>
+      (await cluster.api('GET', `${pathOf(kind)}/${name}`)).body.metadata.ownerReferences
+    const parent = [{ name: 'parent', blockOwnerDeletion: true }]
+    expect(await eventually(() => ownersOf(ConfigMap, 'stray'))).toMatchObject(parent)
+    expect(await eventually(() => ownersOf(Lease, 'stray'))).toMatchObject(parent)
+    await eventually(() => replica.lines.some((line) => line.includes("To adopt, declare 'delete'")))
+    expect(await ownersOf(Endpoints, 'kept')).toBeUndefined()
+  })
+
   test.each([
     ['narrow', shop, []],
     ['confined', shop, ['default']],
@@ -166,7 +192,7 @@ describeWithCluster('manifests on a real server', () => {
     "the server agrees with allows, in its very words, on a ServiceAccount's token: %s",
     async (name, operator, watchNamespaces) => {
       const namespace = `${name}-system`
-      await applyAll(manifestsOf(operator, { image: 'shop', name, watchNamespaces }))
+      await applyAll(manifestsOf(operator, { image: 'shop', name, watchNamespaces, grants: ['*'] }))
       const permissions = permissionsOf(operator, { watchNamespaces, leaseNamespace: namespace })
       const token = await cluster.kubectl(['create', 'token', name, '-n', namespace])
       const dispatcher = new Agent({ connect: { ca: readFileSync(cluster.caFile) } })

@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from 'vitest'
 import { deployWithWebhooks } from '../admission/deployed.js'
 import { INVALID_SAMPLES, readSample, referenceCrds, VALID_SAMPLES } from '../policies/protection/samples.js'
+import { ENFORCE_OWNERS } from '../support/admission-plugins.js'
 import { describeWithCluster, useControlPlane } from '../support/cluster.js'
 import { eventually, kill } from '../support/control-plane.js'
 import { describeWithReferences, referenceFile } from '../support/requirements.js'
@@ -11,11 +12,14 @@ const example = (name) => `examples/protection/${name}.yaml`
 const CONFIG = `--protection-config=${example('config')}`
 
 describeWithCluster('protection on a real server, with the RBAC that it prints', () => {
-  const cluster = useControlPlane({ controllerManager: true })
+  const cluster = useControlPlane({ controllerManager: true, apiServerFlags: [ENFORCE_OWNERS] })
   const deployed = {}
 
   beforeAll(async () => {
-    Object.assign(deployed, await deployWithWebhooks(cluster, ['--policy', 'protection', CONFIG]))
+    Object.assign(
+      deployed,
+      await deployWithWebhooks(cluster, ['--policy', 'protection', CONFIG, '-f', example('usage'), '--grant=crds']),
+    )
     await cluster.kubectl(['create', 'namespace', 'crossplane-system'])
   })
 

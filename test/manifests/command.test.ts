@@ -68,8 +68,8 @@ test('wildcards and unnamed clusters are explained', () => {
     reconcile: () => [],
   })
   const notesOn = (controller, only) =>
-    manifestNotes(defineOperator({ name: 'a', controllers: [controller] }), { image: 'a', only })
-  expect(notesOn(sweeper)[0]).toMatch(/"\*" rules .* sweeper/)
+    manifestNotes(defineOperator({ name: 'a', controllers: [controller] }), { image: 'a', only, grants: ['*'] })
+  expect(notesOn(sweeper)[0]).toMatch(/"\*" rules cover Secrets/)
   expect(notesOn(sweeper, ['crds'])).toEqual([])
   expect(notesOn(roamer)).toEqual([expect.stringMatching(/roamer .* kubeconfig Secret/)])
 })

@@ -47,20 +47,24 @@ test('an operator gets the rules that its declarations need, and no others', () 
     [
       "cluster: create,get,patch [] events",
       "cluster: get,list,watch [] namespaces named default",
+      "cluster: update [] namespaces/finalizers named default",
       "cluster: create,delete,get,list,patch,watch [apps] deployments",
       "cluster: get,patch [apps] deployments/scale",
+      "cluster: update [apps] deployments/finalizers",
       "cluster: get,list,patch,watch [example.dev] shops",
       "cluster: patch [example.dev] shops/status",
       "cluster: update [example.dev] shops/finalizers",
       "default: get,list,patch,watch [] configmaps",
+      "default: update [] configmaps/finalizers",
       "default: get,list,watch [] secrets named licence",
+      "default: update [] secrets/finalizers named licence",
       "shop-system: create,get,list,update,watch [coordination.k8s.io] leases",
     ]
   `)
 })
 
 test('wildcards stand beside the rules for named kinds, so that they can be replaced', () => {
-  expect(rulesOf(asOperator(sweeper))).toMatchInlineSnapshot(`
+  expect(rulesOf(asOperator(sweeper), { grants: ['*'] })).toMatchInlineSnapshot(`
     [
       "cluster: create,get,patch [] events",
       "cluster: delete,get,list,watch [*] *",
@@ -101,6 +105,14 @@ test('A22: a controller that makes objects may update the finalizers of its keys
   expect(granted({ keys, writes: [[Pod, 'delete']] })).not.toContain('jobs/finalizers: update')
 })
 
+test('a controller that may patch and delete a kind may adopt it, for any owner that it reads', () => {
+  const declared = { keys: [keysFrom(Job)], reads: [Node] }
+  const owners = (...writes) => granted({ ...declared, writes }).filter((line) => line.includes('/finalizers'))
+  expect(owners([Pod, 'patch'], [Pod, 'delete'])).toEqual(['jobs/finalizers: update', 'nodes/finalizers: update'])
+  expect(owners([Pod, 'patch'])).toEqual([])
+  expect(owners([Node, 'create'])).toEqual(['nodes/finalizers: update'])
+})
+
 test('scaleOf reads the scale of kinds that may have one', () => {
   const lines = granted({ reads: [scaleOf, ConfigMap, anyKind] })
   expect(lines.filter((line) => line.includes('scale'))).toEqual(['*/scale: get'])
@@ -115,6 +127,10 @@ test('watch namespaces confine all but cluster-scoped kinds and declared namespa
     'configmaps in c: get list watch',
     'jobs in a: create get patch',
     'jobs in b: create get patch',
+    'pods/finalizers in a: update',
+    'pods/finalizers in b: update',
+    'nodes/finalizers: update',
+    'configmaps/finalizers in c: update',
   ])
 })
 

@@ -76,6 +76,7 @@ async function install(home: ControlPlane, { built, shards }: Plot, webhookPort:
     ...POLICIES.map((policy) => `--policy=${policy}`),
     ...(shards > 1 ? [`--shards=${shards}`] : []),
     `--webhook-ca=${join(certDir, 'tls.crt')}`,
+    '--grant=configmaps,deployments',
     config,
   ])
   const printed = loadAll(stdout).filter(Boolean)

@@ -1,8 +1,11 @@
 import { anyConnection } from '../../core/definitions/declarations.js'
-import { agentsOf, type Operator } from '../../core/definitions/operator.js'
+import { type Agent, agentsOf, type Operator } from '../../core/definitions/operator.js'
 import { isDnsLabel, slugOf } from '../../core/names.js'
 import type { Permission } from '../../core/permissions/access.js'
-import { declarationsOf, permissionsOf } from '../../core/permissions/permissions.js'
+import { declarationsOf, type Grant, permissionsOf } from '../../core/permissions/permissions.js'
+import type { ServedResource } from '../../core/ports.js'
+import type { Written } from '../plan/given.js'
+import { resolveGrants } from './grants.js'
 
 export type InstallOptions = {
   /** An image whose entry point is the `reckon` command. */
@@ -26,15 +29,22 @@ export type InstallOptions = {
   readonly clusters?: readonly string[]
   /** Gives what this other cluster needs, in place of the home cluster's manifests. */
   readonly forCluster?: string
+  /** The objects that configure the operator, and CRDs. The kinds that they name stand in for `anyKind`. */
+  readonly objects?: readonly Written[]
+  /** More resources to stand in for `anyKind`, as kubectl spells them. */
+  readonly grants?: readonly string[]
 }
 
 /** The options, checked and with their defaults filled in. */
-export type Installation = Required<Omit<InstallOptions, 'forCluster' | 'webhookCa'>> & {
+export type Installation = Required<Omit<InstallOptions, 'forCluster' | 'webhookCa' | 'objects' | 'grants'>> & {
   readonly operator: Operator
   readonly forCluster?: string
   readonly webhookCa?: string
   readonly labels: Readonly<Record<string, string>>
   readonly permissions: readonly Permission[]
+  /** The built-in kinds, and those of the CRDs at hand. */
+  readonly known: readonly ServedResource[]
+  readonly grantsOf: (agent: Agent) => readonly Grant[]
 }
 
 /** Leaves room for what is appended to the name, within the 63 characters of a label. */
@@ -75,7 +85,14 @@ export function installationOf(operator: Operator, options: InstallOptions): Ins
   checkShards(shards)
 
   const leaseNamespace = forCluster === undefined ? namespace : undefined
-  const permissions = permissionsOf(operator, { connection: forCluster, watchNamespaces, leaseNamespace })
+  const { known, grantsOf } = resolveGrants(operator, options.objects ?? [], options.grants ?? [])
+  const permissions = permissionsOf(operator, {
+    connection: forCluster,
+    watchNamespaces,
+    leaseNamespace,
+    known,
+    grantsOf,
+  })
   const labels = { 'app.kubernetes.io/name': name }
   return {
     operator,
@@ -92,5 +109,7 @@ export function installationOf(operator: Operator, options: InstallOptions): Ins
     forCluster,
     labels,
     permissions,
+    known,
+    grantsOf,
   }
 }

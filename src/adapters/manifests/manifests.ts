@@ -10,6 +10,7 @@ import { configOf, deploymentOf, kubeconfigSecret } from './deployment.js'
 import { type Installation, type InstallOptions, installationOf } from './installation.js'
 import { MANIFEST_PARTS, type ManifestPart } from './parts.js'
 import { rbacOf } from './rbac.js'
+import { rbacNotes, rbacWarnings } from './rbac-notes.js'
 import { webhookNotes, webhooksOf } from './webhooks.js'
 
 export type ManifestOptions = InstallOptions & { readonly only?: readonly ManifestPart[] }
@@ -18,6 +19,8 @@ type Part = {
   objects(installation: Installation): readonly KubeObject[]
   /** What whoever applies the objects should know. */
   notes?(installation: Installation): readonly string[]
+  /** What is likely to be a mistake, and so must be seen even if the objects are piped on. */
+  warnings?(installation: Installation): readonly string[]
   /** Left out of the manifests for another cluster. */
   readonly homeOnly?: boolean
 }
@@ -26,27 +29,6 @@ function namespaceOf({ name, namespace }: Installation): KubeObject {
   // A namespace with another name may be shared, with Pods that the level would keep out.
   const labels = namespace === `${name}-system` ? { 'pod-security.kubernetes.io/enforce': 'restricted' } : undefined
   return Namespace.make({ metadata: { name: namespace, labels } })
-}
-
-function rbacNotes({ operator, permissions, forCluster }: Installation): string[] {
-  const declaring = (matches: (declaration: WatchDeclaration) => boolean) =>
-    agentsOf(operator)
-      .filter((agent) => declarationsOf(agent).some(matches))
-      .map(({ name }) => name)
-  const hasWildcards = permissions.some(({ resource }) => resource === '*')
-  const readsSecrets = permissions.some(({ verb, resource }) => verb === 'watch' && ['*', 'secrets'].includes(resource))
-  const configured = hasWildcards ? declaring(({ kind }) => kind === anyKind) : []
-  const roaming = readsSecrets || forCluster ? [] : declaring(({ connection }) => connection === anyConnection)
-  const wildcardNotes = [
-    `The "*" rules are there because configuration names the kinds of: ${configured.join(', ')}.`,
-    'They cover Secrets and subresources too. Replace them with the kinds that you configure.',
-  ]
-  return [
-    ...(configured.length > 0 ? wildcardNotes : []),
-    ...roaming.map(
-      (name) => `If ${name} reaches a cluster through a kubeconfig Secret, let it list and watch that Secret.`,
-    ),
-  ]
 }
 
 const deploymentNotes = ({ clusters, namespace, shards, replicas }: Installation): string[] => [
@@ -71,7 +53,7 @@ function kindsIn({ operator, forCluster }: Installation): Kind[] {
 const PARTS: Readonly<Record<ManifestPart, Part>> = {
   namespace: { objects: (installation) => [namespaceOf(installation)] },
   crds: { objects: (installation) => crdsOf(kindsIn(installation)) },
-  rbac: { objects: rbacOf, notes: rbacNotes },
+  rbac: { objects: rbacOf, notes: rbacNotes, warnings: rbacWarnings },
   deployment: {
     objects: (installation) => [...configOf(installation), deploymentOf(installation)],
     notes: deploymentNotes,
@@ -95,4 +77,9 @@ export function manifestsOf(operator: Operator, options: ManifestOptions): RawOb
 export function manifestNotes(operator: Operator, options: ManifestOptions): string[] {
   const installation = installationOf(operator, options)
   return partsFor(options).flatMap((part) => part.notes?.(installation) ?? [])
+}
+
+export function manifestWarnings(operator: Operator, options: ManifestOptions): string[] {
+  const installation = installationOf(operator, options)
+  return partsFor(options).flatMap((part) => part.warnings?.(installation) ?? [])
 }

@@ -1,8 +1,10 @@
 import type { Webhook } from '../../core/admission/webhook.js'
 import { Service } from '../../core/kinds/builtin/network.js'
+import { pluralOf } from '../../core/kinds/crd.js'
+import { resourceOf } from '../../core/permissions/resources.js'
 import type { LabelSelector } from '../../core/selectors.js'
 import type { JsonObject } from '../../effects/json.js'
-import type { KubeObject, RawObject } from '../../effects/reference.js'
+import { groupOf, type KubeObject, type RawObject } from '../../effects/reference.js'
 import type { Installation } from './installation.js'
 
 const CONFIGURATIONS = { mutating: 'MutatingWebhookConfiguration', validating: 'ValidatingWebhookConfiguration' }
@@ -19,8 +21,21 @@ function namespacesOf({ namespaceSelector }: Webhook, { watchNamespaces }: Insta
   return { ...namespaceSelector, matchExpressions: [...(namespaceSelector?.matchExpressions ?? []), watched] }
 }
 
+/** The plural of a kind with no definition was a guess when the webhook was defined, and a CRD may know better. */
+function rulesOf({ rules, kinds, operations }: Webhook, { known }: Installation): JsonObject[] {
+  const corrected = (groups: readonly string[], plural: string): string => {
+    const kind = kinds.find((each) => groups.includes(groupOf(each)) && pluralOf(each) === plural)
+    return kind ? resourceOf(kind, known).resource : plural
+  }
+  return rules.map((rule) => ({
+    ...rule,
+    resources: rule.resources.map((plural) => corrected(rule.apiGroups, plural)),
+    operations,
+  }))
+}
+
 function entryOf(webhook: Webhook, installation: Installation): JsonObject {
-  const { name, path, rules, operations, objectSelector, failurePolicy, timeoutSeconds } = webhook
+  const { name, path, objectSelector, failurePolicy, timeoutSeconds } = webhook
   const { namespace, webhookCa } = installation
   return {
     name,
@@ -29,7 +44,7 @@ function entryOf(webhook: Webhook, installation: Installation): JsonObject {
       service: { namespace, name: webhookName(installation), path },
       caBundle: webhookCa && Buffer.from(webhookCa).toString('base64'),
     },
-    rules: rules.map((rule) => ({ ...rule, operations })),
+    rules: rulesOf(webhook, installation),
     objectSelector,
     namespaceSelector: namespacesOf(webhook, installation),
     failurePolicy,

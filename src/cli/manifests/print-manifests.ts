@@ -1,9 +1,10 @@
 import { relative, sep } from 'node:path'
 import { Command } from 'commander'
-import { manifestNotes, manifestsOf } from '../../adapters/manifests/manifests.js'
+import { manifestNotes, manifestsOf, manifestWarnings } from '../../adapters/manifests/manifests.js'
 import { CONFIG_FOLDER, type ManifestPart } from '../../adapters/manifests/parts.js'
 import { toYamlStream } from '../../core/yaml/print.js'
 import { readSource } from '../input/files.js'
+import { readObjects } from '../input/objects.js'
 import { print, printable, warn } from '../output.js'
 import { loadOperator, type PolicyFlags, withPolicyFlags } from '../policies.js'
 
@@ -18,6 +19,9 @@ type Flags = PolicyFlags & {
   readonly cluster?: readonly string[]
   readonly forCluster?: string
   readonly webhookCa?: string
+  readonly filename?: readonly string[]
+  readonly recursive?: boolean
+  readonly grant?: readonly string[]
 }
 
 const PROTECTION_FILE = 'protection.json'
@@ -62,6 +66,8 @@ export async function printManifests(flags: Flags, command: Command): Promise<vo
     ...flags,
     clusters,
     watchNamespaces: flags.watchNamespace,
+    objects: flags.filename && (await readObjects({ ...flags, filename: flags.filename }, warn)),
+    grants: flags.grant,
     policyFlags: policyFlagsOf(command),
     configFiles: await configFilesOf(flags),
     webhookCa: flags.webhookCa && (await readCa(flags.webhookCa)),
@@ -69,6 +75,7 @@ export async function printManifests(flags: Flags, command: Command): Promise<vo
 
   const objects = manifestsOf(operator, options)
   if (objects.length === 0) warn(`Operator ${operator.name} has no such manifests.`)
+  for (const warning of manifestWarnings(operator, options)) warn(warning)
   const outside = flags.operator?.find((file) => pathInImage(file).startsWith('../'))
   if (outside && objects.some(({ kind }) => kind === 'Deployment')) {
     warn(`${outside} is outside this folder. The Deployment looks for it at ${pathInImage(outside)} in the image.`)

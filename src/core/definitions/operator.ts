@@ -5,6 +5,7 @@ import type { Kind } from '../kinds/kind.js'
 import type { Controller } from './controller.js'
 import { anyKind, withDerivedReads } from './declarations.js'
 import type { Handler } from './handler.js'
+import type { KindsInUse } from './kinds-in-use.js'
 
 export type Operator = {
   readonly name: string
@@ -13,6 +14,8 @@ export type Operator = {
   readonly handlers: readonly Handler[]
   /** The kinds whose CRDs it ships. */
   readonly kinds: readonly Kind[]
+  /** Each `kindsInUse` of its parts, with the controllers and webhooks that it speaks for. */
+  readonly kindsInUse: readonly { readonly agents: readonly Agent[]; readonly find: KindsInUse }[]
 }
 
 export type OperatorDefinition = {
@@ -22,6 +25,8 @@ export type OperatorDefinition = {
   readonly handlers?: readonly Handler[]
   /** Kinds to ship beyond those that the controllers and webhooks declare. */
   readonly kinds?: readonly Kind[]
+  /** What `anyKind` stands for in the printed RBAC of these controllers and webhooks, included ones too. */
+  readonly kindsInUse?: KindsInUse
   /** Operators whose parts become this one's, such as the ready policies. */
   readonly include?: readonly Operator[]
   /**
@@ -81,6 +86,10 @@ export function defineOperator(definition: OperatorDefinition): Operator {
     webhooks,
     handlers: parts.flatMap((part) => part.handlers ?? []),
     kinds: distinctBy(kinds, (kind) => `${kindId(kind)}|${kind.apiVersion}`),
+    kindsInUse: [
+      ...(definition.include ?? []).flatMap(({ kindsInUse }) => kindsInUse),
+      ...(definition.kindsInUse ? [{ agents: agentsOf({ controllers, webhooks }), find: definition.kindsInUse }] : []),
+    ],
   }
 }
 

@@ -5,6 +5,8 @@ import { type AdmissionResponse, errorResponse } from '../admission/response.js'
 import type { Webhook } from '../admission/webhook.js'
 import { anyConnection, anyKind, type Reads, withDerivedReads } from '../definitions/declarations.js'
 import { agentsOf, type Operator } from '../definitions/operator.js'
+import { withRemedy } from '../permissions/remedy.js'
+import type { ApiFailure } from '../ports.js'
 import { EventRecorder } from './execute/events.js'
 import { limitsFor, narrow, warningOfIgnoredLimits } from './limits.js'
 import { Cache } from './observe/cache.js'
@@ -52,10 +54,12 @@ export class Engine {
   private readonly scheduler: Scheduler
   private readonly controllers: readonly Keys[]
   private readonly declared = new Set<Source>()
+  private readonly withRemedy: (failure: ApiFailure) => ApiFailure
 
   constructor(operator: Operator, { now, random, settings }: EngineOptions) {
     const runtime = new Runtime({ ...defaultSettings, ...settings }, random)
     runtime.now = now
+    this.withRemedy = (failure) => withRemedy(operator, failure)
     const reads = agentsOf(operator).flatMap((agent) => withDerivedReads(agent.reads))
     const loads = new Loads(
       runtime,
@@ -112,12 +116,13 @@ export class Engine {
     const { runtime, cache, tainted } = this.world
     runtime.now = now
     if (input.type !== 'event') {
-      runtime.answer(input.id, input.type === 'reply' ? input.reply : input.result)
+      runtime.answer(input.id, input.type === 'reply' ? E.mapLeft(this.withRemedy)(input.reply) : input.result)
       return
     }
     const source = cache.sources.get(input.id)
     runtime.inBulk = input.event.type === 'page' || input.event.type === 'listed'
-    source?.receive(input.event)
+    const { event } = input
+    source?.receive(event.type === 'failed' ? { ...event, failure: this.withRemedy(event.failure) } : event)
     runtime.inBulk = false
     if (source && input.event.type === 'deleted') tainted.sawDeletion(source, input.event.object)
   }

@@ -1,6 +1,7 @@
 import { groupOf } from '../../effects/reference.js'
 import { isNamespace } from '../kinds/well-known.js'
 import type { ApiRequest, KindRequest, ServedResource } from '../ports.js'
+import { includesResource } from './resources.js'
 
 export type ApiVerb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete'
 
@@ -24,8 +25,7 @@ export const resourcePath = ({ resource, subresource }: Permission): string =>
 /** As the server's RBAC authorizer decides, to which a bare `*` means every subresource too. */
 export const covers = (granted: Permission, needed: Permission): boolean =>
   granted.verb === needed.verb &&
-  (granted.group === '*' || granted.group === needed.group) &&
-  (granted.resource === '*' || granted.resource === needed.resource) &&
+  includesResource(granted, needed) &&
   (granted.subresource === needed.subresource || resourcePath(granted) === '*') &&
   (granted.namespace === undefined || granted.namespace === needed.namespace) &&
   (granted.name === undefined || granted.name === needed.name)

@@ -1,34 +1,41 @@
-import { type Connection, connectionId, groupOf, isSameKind } from '../../effects/reference.js'
+import { type Connection, connectionId } from '../../effects/reference.js'
 import {
   anyConnection,
   anyKind,
   type Verb,
   type WatchDeclaration,
-  type Writes,
   withDerivedReads,
 } from '../definitions/declarations.js'
 import { scaleOf } from '../definitions/loader.js'
 import { type Agent, agentsOf, type Operator } from '../definitions/operator.js'
 import { Event, Lease, Secret } from '../kinds/builtin/core.js'
-import { pluralOf } from '../kinds/crd.js'
+import type { ServedResource } from '../ports.js'
 import type { ApiVerb, Permission } from './access.js'
+import { type ApiResource, EVERY_RESOURCE, includesResource, resourceOf } from './resources.js'
 
 export type PermissionOptions = {
-  /** The cluster that the permissions are for. By default the home cluster. */
+  /** The cluster that the permissions are for. By default the home cluster; `anyConnection` is all of them. */
   readonly connection?: Connection
   /** Confines the operator to these namespaces, and any that a declaration names. */
   readonly watchNamespaces?: readonly string[]
   /** Where it holds its Leases, if it elects a leader. */
   readonly leaseNamespace?: string
+  /** What `anyKind` stands for in the declarations of a controller or webhook. By default every resource. */
+  readonly grantsOf?: (agent: Agent) => readonly Grant[]
+  /** What is known of kinds that have no definition. */
+  readonly known?: readonly ServedResource[]
 }
 
-/** Some objects of one kind. */
-type Reach = Pick<WatchDeclaration, 'kind' | 'namespace' | 'name'>
+/** A resource that stands in for `anyKind`. */
+export type Grant = ApiResource & { readonly readOnly?: boolean }
 
-type Written = Writes['kinds'][number]
+/** Some objects of one resource. */
+type Reach = ApiResource & Pick<WatchDeclaration, 'namespace' | 'name'>
+
+type Written = Reach & { readonly verbs: readonly Verb[]; readonly isAnyKind: boolean }
 
 /** A `get` confirms a read. */
-const READ: readonly ApiVerb[] = ['get', 'list', 'watch']
+export const READ: readonly ApiVerb[] = ['get', 'list', 'watch']
 
 const SENT: Readonly<Record<Verb, { readonly verbs: readonly ApiVerb[]; readonly subresource?: string }>> = {
   // If the reply is lost, only a list can find an object whose name was generated.
@@ -41,16 +48,16 @@ const SENT: Readonly<Record<Verb, { readonly verbs: readonly ApiVerb[]; readonly
   delete: { verbs: ['delete'] },
 }
 
-function grant({ kind, namespace, name }: Reach, verbs: readonly ApiVerb[], subresource?: string): Permission[] {
-  const group = kind === anyKind ? '*' : groupOf(kind)
-  const resource = kind === anyKind ? '*' : pluralOf(kind)
-  return verbs.map((verb) => ({ verb, group, resource, subresource, namespace, name }))
-}
+const grant = (
+  { group, resource, namespace, name }: Reach,
+  verbs: readonly ApiVerb[],
+  subresource?: string,
+): Permission[] => verbs.map((verb) => ({ verb, group, resource, subresource, namespace, name }))
 
-const isClusterScoped = ({ kind }: Reach): boolean => kind !== anyKind && kind.definition?.scope === 'Cluster'
+const isClusterScoped = ({ namespaced }: Reach): boolean => namespaced === false
 
-const mayBeSameKind = ({ kind: left }: Reach, { kind: right }: Reach): boolean =>
-  left === anyKind || right === anyKind || isSameKind(left, right)
+const mayHave = ({ subresources }: Reach, subresource: string | undefined): boolean =>
+  subresource === undefined || (subresources?.includes(subresource) ?? true)
 
 const makesObjects = ({ verbs }: Written): boolean => verbs.includes('create') || verbs.includes('apply')
 
@@ -62,10 +69,12 @@ function confined(reach: Reach, { watchNamespaces = [] }: PermissionOptions): Re
 
 /** A controller can change only what it has read, unless it makes such objects itself or never reads their kind. */
 function reachOfWrite(write: Written, reads: readonly Reach[], options: PermissionOptions): Reach[] {
-  const observed = reads
-    .filter((read) => mayBeSameKind(read, write))
-    .flatMap((read) => confined(write.kind === anyKind ? read : { ...read, kind: write.kind }, options))
-  if (observed.some(({ kind }) => kind === write.kind) && !makesObjects(write)) return observed
+  const observed = reads.flatMap((read) => {
+    if (includesResource(read, write))
+      return confined({ ...write, namespace: read.namespace, name: read.name }, options)
+    return includesResource(write, read) ? read : []
+  })
+  if (reads.some((read) => includesResource(read, write)) && !makesObjects(write)) return observed
   // RBAC cannot limit a create by name.
   return [...confined(write, options), ...observed.map((reach) => ({ ...reach, name: undefined }))]
 }
@@ -77,20 +86,30 @@ const toWrite = (reach: Reach, verbs: readonly Verb[]): Permission[] => [
 ]
 
 const toReportOn = (reach: Reach): Permission[] =>
-  grant({ kind: Event, namespace: isClusterScoped(reach) ? 'default' : reach.namespace }, ['create', 'get', 'patch'])
+  grant({ ...resourceOf(Event), namespace: isClusterScoped(reach) ? 'default' : reach.namespace }, [
+    'create',
+    'get',
+    'patch',
+  ])
 
-const mayScale = ({ kind }: Reach): boolean => kind === anyKind || !kind.definition || Boolean(kind.definition.scale)
+/** Scaling any kind does not mean scaling those that have no such subresource. */
+const verbsOn = (reach: Reach, { isAnyKind, verbs }: Written): readonly Verb[] =>
+  isAnyKind ? verbs.filter((verb) => mayHave(reach, SENT[verb].subresource)) : verbs
 
-/** Scaling any kind does not mean scaling the other kinds that are read and have no such subresource. */
-const verbsOn = (reach: Reach, { kind, verbs }: Written): readonly Verb[] =>
-  kind === anyKind && !mayScale(reach) ? verbs.filter((verb) => verb !== 'scale') : verbs
+/** Under the admission plugin OwnerReferencesPermissionEnforcement, to adopt an object takes the right to delete it. */
+function maySetOwners(write: Written, all: readonly Written[]): boolean {
+  const mayDelete = all.some((other) => other.verbs.includes('delete') && includesResource(other, write))
+  return makesObjects(write) || (write.verbs.includes('patch') && mayDelete)
+}
+
+/** That plugin also asks for this on an owner, before a child may block the owner's deletion. */
+function toOwn(owners: readonly Reach[], children: readonly Reach[]): Permission[] {
+  // An object in a namespace cannot own one outside it.
+  const canOwn = (owner: Reach) => children.some((child) => !isClusterScoped(child) || !owner.namespaced)
+  return owners.filter(canOwn).flatMap((owner) => grant(owner, ['update'], 'finalizers'))
+}
 
 const watchesOf = ({ reads }: Agent): WatchDeclaration[] => withDerivedReads(reads).flatMap(({ watches }) => watches)
-
-const keyWatchesOf = (agent: Agent): WatchDeclaration[] =>
-  ('keys' in agent ? agent.keys : []).map((source) =>
-    'watch' in source ? source.watch : { kind: anyKind, connection: source.connection },
-  )
 
 const readsScale = ({ reads }: Agent): boolean =>
   withDerivedReads(reads).some(({ loaders }) => loaders.some(({ name }) => name === scaleOf.name))
@@ -100,34 +119,49 @@ export const declarationsOf = (agent: Agent): WatchDeclaration[] => [...watchesO
 
 function neededBy(agent: Agent, options: PermissionOptions): Permission[] {
   const isHere = ({ connection }: Pick<WatchDeclaration, 'connection'>) =>
-    connection === anyConnection || connectionId(connection) === connectionId(options.connection)
-  const reachOf = (watches: readonly WatchDeclaration[]) =>
-    watches.filter(isHere).flatMap((watch) => confined(watch, options))
+    [connection, options.connection].includes(anyConnection) ||
+    connectionId(connection) === connectionId(options.connection)
+  const grants = options.grantsOf?.(agent) ?? [EVERY_RESOURCE]
+  const resourcesIn = ({ kind }: WatchDeclaration): readonly Grant[] =>
+    kind === anyKind ? grants : [resourceOf(kind, options.known)]
 
-  const reads = reachOf(watchesOf(agent))
-  const declared = agent.writes.kinds.filter(isHere)
+  const reads = watchesOf(agent)
+    .filter(isHere)
+    .flatMap((watch) => resourcesIn(watch).map((each) => ({ ...each, namespace: watch.namespace, name: watch.name })))
+    .flatMap((reach) => confined(reach, options))
+  const declared = agent.writes.kinds.filter(isHere).flatMap((write) =>
+    resourcesIn(write)
+      .filter(({ readOnly }) => !readOnly)
+      .map((each): Written => ({ ...each, verbs: write.verbs, isAnyKind: write.kind === anyKind })),
+  )
   const writes = declared.flatMap((write) =>
     reachOfWrite(write, reads, options).map((reach) => ({ ...reach, verbs: verbsOn(reach, write) })),
   )
-  const scalable = [...reads.filter(mayScale), ...writes.filter(({ verbs }) => verbs.includes('scale'))]
-  // Some clusters, OpenShift among them, ask for this before a child may block its owner's deletion.
-  const owners = declared.some(makesObjects) ? reachOf(keyWatchesOf(agent)) : []
+  const scalable = [
+    ...reads.filter((read) => mayHave(read, 'scale')),
+    ...writes.filter(({ verbs }) => verbs.includes('scale')),
+  ]
   return [
     ...reads.flatMap((reach) => grant(reach, READ)),
     ...writes.flatMap((write) => toWrite(write, write.verbs)),
     ...(readsScale(agent) ? scalable : []).flatMap((reach) => grant(reach, ['get'], 'scale')),
-    ...owners.flatMap((reach) => grant(reach, ['update'], 'finalizers')),
+    ...toOwn(
+      reads,
+      declared.filter((write) => maySetOwners(write, declared)),
+    ),
     ...[...reads, ...writes].flatMap(toReportOn),
   ]
 }
 
 const toReadKubeconfig = ({ connection }: WatchDeclaration): Permission[] =>
-  typeof connection === 'object' && connection.secret ? grant({ ...connection.secret, kind: Secret }, READ) : []
+  typeof connection === 'object' && connection.secret
+    ? grant({ ...connection.secret, ...resourceOf(Secret) }, READ)
+    : []
 
 /** Standbys watch the Leases, and each change of holder is announced. */
 const toElect = (namespace: string): Permission[] => [
-  ...grant({ kind: Lease, namespace }, [...READ, 'create', 'update']),
-  ...grant({ kind: Event, namespace }, ['create']),
+  ...grant({ ...resourceOf(Lease), namespace }, [...READ, 'create', 'update']),
+  ...grant({ ...resourceOf(Event), namespace }, ['create']),
 ]
 
 /** What the engine may send to one cluster on behalf of the operator's declarations. Entries may overlap. */

@@ -4,6 +4,7 @@ import { withFollowUps } from './features/follow-ups.js'
 import { defineChecksController } from './features/health/controller.js'
 import { FEATURES } from './features/index.js'
 import { ClusterProfile, ClusterSet, NamespacedSet, Profile } from './kinds/profiles.js'
+import { kindsAtHome } from './kinds-in-use.js'
 import { defineProfileController } from './profiles/controller.js'
 import { defineSetController } from './sets/controller.js'
 import { defineConfigurationController } from './summaries/configuration.js'
@@ -32,6 +33,7 @@ export function defineAddons(options: PolicyOptions): Operator {
     name: shardKey === '' ? 'addons' : childName('addons', shardKey),
     needsAllObjects: true,
     kinds: [ClusterProfile, Profile, ClusterSet, NamespacedSet],
+    kindsInUse: kindsAtHome,
     controllers: [
       ...(checkClusters ? [defineHealthController(shardKey, keepOutages)] : []),
       ...(shardKey === '' ? fleetWide : []),

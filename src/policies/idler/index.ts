@@ -1,9 +1,15 @@
 import { defineOperator, type Operator } from '../../index.js'
 import { idleWorkloads } from './controller.js'
+import { scalableKinds } from './kinds-in-use.js'
 import { followSchedule } from './schedule.js'
 
 export { Idler } from './kind.js'
 
 /** Scales the workloads that an Idler names to 0 and back, on request or on a schedule. */
 export const idlerPolicy = (): Operator =>
-  defineOperator({ name: 'idler', needsAllObjects: true, controllers: [followSchedule, idleWorkloads] })
+  defineOperator({
+    name: 'idler',
+    needsAllObjects: true,
+    controllers: [followSchedule, idleWorkloads],
+    kindsInUse: scalableKinds,
+  })

@@ -43,11 +43,15 @@ function stateOf({ idler, decisions, records, inactive, idled }: Pass): { reason
   return { reason: 'NothingToIdle', message: "No target in this Idler's charge has any replicas" }
 }
 
-/** It gives the server's reason alone: a message that differed each time would make the status write for ever. */
-const scaleProblem = ({ effect, reason }: EffectFailure): Problem[] =>
-  effect.type === 'scale'
-    ? [{ reason: 'UnableToUpdateScale', message: `${describeRef(effect.target)} cannot be scaled (${reason})` }]
-    : []
+/**
+ * A message that differed each time, as a webhook's may, would make the status write for ever. So only a refusal by
+ * RBAC, which names the rule to add, is quoted.
+ */
+function scaleProblem({ effect, reason, message }: EffectFailure): Problem[] {
+  if (effect.type !== 'scale') return []
+  const why = /cannot \w+ resource/.test(message) ? message : reason
+  return [{ reason: 'UnableToUpdateScale', message: `${describeRef(effect.target)} cannot be scaled (${why})` }]
+}
 
 /** The server keeps unknown fields without a word, so a misspelt `wantIdle` would just do nothing. */
 function ignoredFields(idler: Idler) {

@@ -1,5 +1,6 @@
 import { defineOperator, type Operator } from '../../index.js'
 import { guardSources } from './guard.js'
+import { kindsInRecords, kindsInUsages } from './kinds-in-use.js'
 import { keepRecords } from './records.js'
 import type { Tracker } from './tracker.js'
 import { usageControllers } from './usages.js'
@@ -19,19 +20,24 @@ export type ProtectionOptions = {
   readonly usages?: boolean
 }
 
+/** Each way of protecting is an operator of its own, so that neither is granted the kinds of the other. */
+const byRecords = (trackers: readonly Tracker[], refuseDeletes = false): Operator =>
+  defineOperator({
+    name: 'protection-records',
+    needsAllObjects: true,
+    controllers: [...trackers.map(trackUsers), keepRecords(trackers), guardSources(trackers)],
+    webhooks: refuseDeletes && trackers.length > 0 ? [refuseRecorded(trackers)] : [],
+    kindsInUse: kindsInRecords(trackers),
+  })
+
+const byUsages: Operator = defineOperator({
+  name: 'protection-usages',
+  needsAllObjects: true,
+  controllers: usageControllers,
+  webhooks: [refuseUsed],
+  kindsInUse: kindsInUsages,
+})
+
 /** Keeps an object from being deleted while others depend on it. */
 export const protectionPolicy = ({ trackers = [], refuseDeletes, usages = true }: ProtectionOptions = {}): Operator =>
-  defineOperator({
-    name: 'protection',
-    needsAllObjects: true,
-    controllers: [
-      ...trackers.map(trackUsers),
-      keepRecords(trackers),
-      guardSources(trackers),
-      ...(usages ? usageControllers : []),
-    ],
-    webhooks: [
-      ...(usages ? [refuseUsed] : []),
-      ...(refuseDeletes && trackers.length > 0 ? [refuseRecorded(trackers)] : []),
-    ],
-  })
+  defineOperator({ name: 'protection', include: [byRecords(trackers, refuseDeletes), ...(usages ? [byUsages] : [])] })

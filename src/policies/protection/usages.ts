@@ -120,7 +120,8 @@ export const usageControllers: readonly Controller[] = USAGE_KINDS.map((kind) =>
     for: kind,
     reads: [...USAGE_KINDS, anyKind, apiGroup],
     writes: [
-      [kind, 'patch', 'status', 'finalizer'],
+      // Some clusters let an owner be added to a Usage only by someone who may delete it.
+      [kind, 'patch', 'status', 'finalizer', 'delete'],
       [anyKind, 'patch', 'delete'],
     ],
     reconcile: (context) => [

@@ -14,6 +14,7 @@ import { sameType } from './config.js'
 import { defineConfigController, defineKindsController } from './feedback.js'
 import { byIdentity, identityKey, identityOf, refOfIdentity } from './identity.js'
 import { ResourceUsage, UsageServiceConfig } from './kinds.js'
+import { trackedKinds } from './kinds-in-use.js'
 import { meter } from './meter.js'
 import { observe } from './observe.js'
 import { defineSettings, type Settings, watchConfig } from './settings.js'
@@ -64,6 +65,7 @@ export function usagePolicy({ providerName = 'usage', configCluster, recordsClus
     name: 'usage',
     needsAllObjects: true,
     kinds: [UsageServiceConfig],
+    kindsInUse: trackedKinds(providerName),
     controllers: [
       defineConfigController(config, settings),
       defineKindsController(config, settings, recordsCluster),

@@ -1,0 +1,26 @@
+/** The kinds that the printed RBAC covers. What is protected is written to, and its user is only read. */
+import type { KindInUse, KindsInUse, TypeRef } from '../../index.js'
+import { formerClaim } from './claims.js'
+import { trackedKinds } from './guard.js'
+import { ResourceUsage } from './record.js'
+import type { Tracker } from './tracker.js'
+import { USAGE_KINDS } from './usage.js'
+
+const named = ({ apiVersion, kind }: Partial<TypeRef> = {}, readOnly = false): KindInUse[] =>
+  apiVersion && kind ? [{ apiVersion, kind, readOnly }] : []
+
+export const kindsInUsages: KindsInUse = (configuration) =>
+  USAGE_KINDS.flatMap((kind) => configuration.list(kind)).flatMap((usage) => [
+    ...named(usage.spec.of),
+    ...named(formerClaim(usage)),
+    ...named(usage.spec.by, true),
+  ])
+
+export const kindsInRecords =
+  (trackers: readonly Tracker[]): KindsInUse =>
+  (configuration) => [
+    ...trackedKinds(trackers),
+    ...configuration
+      .list(ResourceUsage)
+      .flatMap(({ spec }) => [...named(spec.sourceRef), ...named(spec.targetRef, true)]),
+  ]
