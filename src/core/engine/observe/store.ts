@@ -57,9 +57,10 @@ class Lookup {
     const { buckets, dependents } = this
     const was = this.keysByName.get(name) ?? NO_KEYS
     const is = after ? distinct(this.keysOf(after, was)) : NO_KEYS
+    const [wasUnder, isUnder] = [new Set(was), new Set(is)]
     let stayed = 0
     for (const key of was) {
-      const stays = is.includes(key)
+      const stays = isUnder.has(key)
       const bucket = stays ? undefined : buckets.get(key)
       if (bucket?.delete(name) && bucket.size === 0) buckets.delete(key)
       if (stays) stayed++
@@ -67,7 +68,7 @@ class Lookup {
     }
     if (stayed === was.length && stayed === is.length) return
     for (const key of is) {
-      if (was.includes(key)) continue
+      if (wasUnder.has(key)) continue
       getOrAdd(buckets, key, () => new Set<string>()).add(name)
       if (cause) wakeAffected(dependents, key, undefined, after, cause)
     }
