@@ -12,7 +12,6 @@ import {
 import { CapiCluster } from './kinds/clusters.js'
 import { ClusterProfile, Profile } from './kinds/profiles.js'
 import type { Reference } from './kinds/shared.js'
-import type { PolicyRef } from './kinds/spec.js'
 
 const FLUX_SOURCES = ['gitrepositories', 'ocirepositories', 'buckets'].map((resource) => ({
   group: 'source.toolkit.fluxcd.io',
@@ -25,7 +24,7 @@ const ALWAYS_READ = [Secret, ...FLUX_SOURCES].map((kind): KindInUse => ({ ...kin
 const toRead = ({ apiVersion, kind }: Reference = {}): KindInUse[] =>
   kind ? [{ apiVersion: apiVersion || 'v1', kind, readOnly: true }] : []
 
-function textsOf(configuration: Configuration, { kind, namespace, name }: PolicyRef): string[] {
+function textsOf(configuration: Configuration, { kind, namespace, name }: Reference): string[] {
   const isNamed = ({ metadata }: { readonly metadata: Reference }): boolean =>
     metadata.name === name && (!namespace || !metadata.namespace || metadata.namespace === namespace)
   const maps = kind === 'ConfigMap' ? configuration.list(ConfigMap).filter(isNamed) : []
