@@ -143,7 +143,9 @@ describe('validateHealths', () => {
       data: { state: btoa('hunter2') },
     }
     const fleet = checked([check({ kind: 'Secret' })], [secret])
-    expect(fleet.feature().failureMessage).toBe('Health check gate: Secret gates/key is not healthy')
+    expect(fleet.feature().failureMessage).toBe(
+      "Health check gate: Secret gates/key is not healthy. The script's words are withheld, since they could quote a Secret",
+    )
   })
 })
 

@@ -1,10 +1,11 @@
-/** What every feature does once its own work is done: its Reloader, and waiting for its health checks. */
+/** What every feature does besides its own work: its checks and its Reloader. */
 
 import * as E from 'fp-ts/lib/Either.js'
 import type { Effect } from '../../../index.js'
 import type { FeatureId } from '../kinds/shared.js'
 import { entryOf, kindsOf } from '../summaries/progress.js'
 import type { Feature, Pass, State, Work } from './feature.js'
+import { checkedObjects, gatedDeployment, gatedWithdrawal } from './health/gates.js'
 import { awaitsHealth, checksOf, NOT_CHECKED_YET } from './health/waiting.js'
 import { distinctKinds } from './objects/types.js'
 import { attempt } from './problem.js'
@@ -61,9 +62,14 @@ function withReloader(work: Work, pass: Pass, id: FeatureId, isWanted: boolean):
 /** The feature must reach `Provisioned` and `Removed` by way of `after`. */
 export const withFollowUps = (feature: Feature): Feature => ({
   ...feature,
-  deploy: (pass) =>
-    untilHealthy(pass, feature.id, (shown) =>
-      withReloader(feature.deploy(shown), shown, feature.id, pass.spec.reloader),
-    ),
-  withdraw: (pass, leave) => withReloader(feature.withdraw(pass, leave), pass, feature.id, false),
+  reads: [...(feature.reads ?? []), checkedObjects],
+  deploy(pass) {
+    const { id } = feature
+    const deploy = (shown: Pass) => withReloader(feature.deploy(shown), shown, id, pass.spec.reloader)
+    return gatedDeployment(pass, id, untilHealthy(pass, id, deploy))
+  },
+  withdraw(pass, leave) {
+    const { id } = feature
+    return withReloader(gatedWithdrawal(pass, id, leave, feature.withdraw(pass, leave)), pass, id, false)
+  },
 })

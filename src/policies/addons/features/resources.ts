@@ -23,7 +23,9 @@ function wantsStatus({ subresources = '' }: Content, source: string): boolean {
   return names.length > 0
 }
 
-function wantedBy(pass: Pass, reference: PolicyRef): Wanted[] {
+type Reference = Pick<PolicyRef, 'kind' | 'namespace' | 'name' | 'path' | 'optional'>
+
+export function manifestsIn(pass: Pass, reference: Reference): Wanted[] {
   const source = resolveSource(pass, reference)
   const content = readSource(pass, source, reference)
   const { files, isTemplate } = content
@@ -49,5 +51,5 @@ export const policyRefs: ObjectSource<PolicyRef> = {
   reportField: 'resourceReports',
   reads: [fluxFiles],
   references: (spec) => spec.policyRefs ?? [],
-  render: wantedBy,
+  render: manifestsIn,
 }

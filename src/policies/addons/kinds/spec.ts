@@ -2,9 +2,9 @@
 import * as t from 'io-ts'
 import { described, type Frozen, Integer, LabelSelectorCodec, withDefault, withSchema } from '../../../index.js'
 import { ChartEntry } from './charts.js'
+import { Check, HealthCheck } from './checks.js'
 import {
   DataRefs,
-  FeatureId,
   KEEPS_UNKNOWN,
   keyedBy,
   Name,
@@ -58,20 +58,6 @@ const Target = section(
 
 export const PatchEntry = section({ patch: t.string }, { target: Target })
 
-const HealthCheck = section(
-  { name: t.string, featureID: FeatureId },
-  {
-    group: t.string,
-    version: t.string,
-    kind: t.string,
-    namespace: t.string,
-    labelFilters: t.array(
-      section({ key: t.string, operation: oneOf('Equal', 'Different', 'Has', 'DoesNotHave') }, { value: t.string }),
-    ),
-    script: t.string,
-  },
-)
-
 const Selector = withSchema(LabelSelectorCodec, {
   ...KEEPS_UNKNOWN,
   properties: { matchExpressions: { items: KEEPS_UNKNOWN } },
@@ -113,7 +99,10 @@ export const WrittenSpec = section(
     policyRefs: described(t.array(PolicyRef), 'Where the manifests are.'),
     helmCharts: t.array(ChartEntry),
     kustomizationRefs: t.array(KustomizationRef),
-    validateHealths: t.array(HealthCheck),
+    preDeployChecks: described(t.array(Check), 'Must pass before a feature is deployed or updated.'),
+    validateHealths: described(t.array(HealthCheck), 'Must pass before a deployed feature is Provisioned.'),
+    preDeleteChecks: described(t.array(Check), 'Must pass before a feature is withdrawn.'),
+    postDeleteChecks: described(t.array(Check), 'Must pass before a withdrawal is complete.'),
     patches: t.array(PatchEntry),
     patchesFrom: described(DataRefs, 'ConfigMaps and Secrets, each of whose values is a patch with its target.'),
     continueOnError: t.boolean,
@@ -133,7 +122,6 @@ export const NEEDED = {
   policyRefs: ['kind', 'name'],
   kustomizationRefs: ['kind', 'name'],
   helmCharts: ['chartName', 'chartVersion'],
-  validateHealths: ['version', 'kind'],
 } as const
 
 type List = keyof typeof NEEDED
@@ -146,5 +134,4 @@ export type ProfileSpec = Omit<WrittenSpec, List> & { readonly [Of in List]?: re
 export type PolicyRef = Entry<'policyRefs'>
 export type KustomizationRef = Entry<'kustomizationRefs'>
 export type HelmChart = Entry<'helmCharts'>
-export type HealthCheck = Entry<'validateHealths'>
 export type Target = Frozen<t.TypeOf<typeof Target>>

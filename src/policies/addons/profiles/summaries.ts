@@ -138,14 +138,14 @@ export const updateSummary = (profile: AnyProfile, held: Held, isAdmitted: boole
   bringInLine(profile, held, isAdmitted ? specFor(profile, held) : held.spec)
 
 /**
- * The edit that drops a cluster may also say how to leave it, so those two fields reach the summary first. A dry run
+ * The edit that drops a cluster may also say how to leave it, so those fields reach the summary first. A dry run
  * only marks the summary: a deletion could not be called off when the edit is.
  */
 export function releaseSummary(profile: AnyProfile, held: Held): Effect[] {
-  const { syncMode, stopMatchingBehavior } = profile.spec
+  const { syncMode, stopMatchingBehavior, preDeleteChecks, postDeleteChecks } = profile.spec
+  const leaving = { syncMode, stopMatchingBehavior, preDeleteChecks, postDeleteChecks }
   const stays = held.terminating || (syncMode === 'DryRun' && !isTerminating(profile))
   // A refusal holds up the withdrawal, so both it and its correction must reach the summary.
-  const spec =
-    isAccepted(profile.spec) && isAccepted(held.spec) ? { ...held.spec, syncMode, stopMatchingBehavior } : profile.spec
+  const spec = isAccepted(profile.spec) && isAccepted(held.spec) ? { ...held.spec, ...leaving } : profile.spec
   return [...bringInLine(profile, held, spec, { [UNMATCHED]: 'true' }), ...(stays ? [] : [remove(held.latest)])]
 }

@@ -1,33 +1,33 @@
-/** One entry of `validateHealths`, against the managed cluster. */
-
+/** One check of some objects in the managed cluster. */
 import {
   describeRef,
   joinApiVersion,
   type KubeObject,
   type LabelSelector,
-  metadataOf,
   rawOf,
   refOf,
   selectorProblems,
   type TypeRef,
-  untypedKind,
-  type View,
 } from '../../../../index.js'
-import type { HealthCheck } from '../../kinds/spec.js'
+import type { Check } from '../../kinds/checks.js'
+import type { Pass } from '../feature.js'
 import { isValidType } from '../objects/types.js'
-import { orProblem, Problem } from '../problem.js'
+import { Problem } from '../problem.js'
 import { type Outcome, runScript } from './lua/index.js'
+import { mayHoldSecretData } from './secrecy.js'
 
 const MOST_STEPS_IN_ALL = 5_000_000
 
-export const typeOf = ({ group = '', version, kind }: HealthCheck): TypeRef => ({
+export const typeOf = ({ group = '', version = '', kind = '' }: Check): TypeRef => ({
   apiVersion: joinApiVersion(group, version),
   kind,
 })
 
+export const readsContent = ({ script }: Check): boolean => Boolean(script)
+
 const OPERATORS = { Equal: 'In', Different: 'NotIn', Has: 'Exists', DoesNotHave: 'DoesNotExist' } as const
 
-const selectorOf = ({ labelFilters = [] }: HealthCheck): LabelSelector => ({
+const selectorOf = ({ labelFilters = [] }: Check): LabelSelector => ({
   matchExpressions: labelFilters.map(({ key, operation, value = '' }) => ({
     key,
     operator: OPERATORS[operation],
@@ -35,20 +35,29 @@ const selectorOf = ({ labelFilters = [] }: HealthCheck): LabelSelector => ({
   })),
 })
 
-function objectsOf(view: View, check: HealthCheck): readonly KubeObject[] {
-  const type = typeOf(check)
-  const selector = selectorOf(check)
+/** The objects that a check is about. */
+export type Selection = TypeRef & {
+  readonly namespace?: string
+  readonly labels: LabelSelector
+  readonly metadataOnly: boolean
+}
+
+export function selectionOf(check: Check): Selection {
+  const [type, labels] = [typeOf(check), selectorOf(check)]
   if (!isValidType(type)) throw new Problem('its group, version or kind is not valid')
-  const [flaw] = selectorProblems(selector)
+  const [flaw] = selectorProblems(labels)
   if (flaw) throw new Problem(`in its labelFilters, ${flaw}`)
-  const kind = check.script ? untypedKind(type) : metadataOf(untypedKind(type))
-  const served = orProblem(view.tryServed(kind))
-  if (served === undefined) throw new Problem(`the cluster does not serve ${type.kind} of ${type.apiVersion}`)
-  const namespace = (served.namespaced && check.namespace) || undefined
-  const { items, undecodable } = orProblem(view.tryList(kind, { namespace, selector }))
-  if (undecodable.length > 0) throw new Problem(`a ${type.kind} cannot be read`)
-  if (items.length === 0) throw new Problem(`no ${type.kind} matches${namespace ? ` in namespace ${namespace}` : ''}`)
-  return items
+  return { ...type, namespace: check.namespace || undefined, labels, metadataOnly: !readsContent(check) }
+}
+
+/** `objects` is undefined if the cluster does not serve the kind. */
+export function atLeastOne(
+  { apiVersion, kind, namespace }: Selection,
+  objects: readonly KubeObject[] | undefined,
+): readonly KubeObject[] {
+  if (objects === undefined) throw new Problem(`the cluster does not serve ${kind} of ${apiVersion}`)
+  if (objects.length === 0) throw new Problem(`no ${kind} matches${namespace ? ` in namespace ${namespace}` : ''}`)
+  return objects
 }
 
 /** When one object changes, the script need not run again on the others. */
@@ -61,20 +70,22 @@ function outcomeOf(script: string, object: KubeObject): Outcome {
   return outcome
 }
 
-function describeOutcome(object: KubeObject, { type, message }: Outcome): string {
+function describeOutcome(pass: Pass, object: KubeObject, { type, message }: Outcome): string {
   const name = describeRef({ ...refOf(object), connection: undefined })
   const headline = type === 'error' ? `its script failed on ${name}` : `${name} is not healthy`
-  return message && object.kind !== 'Secret' ? `${headline}: ${message}` : headline
+  if (!message) return headline
+  return mayHoldSecretData(pass, object)
+    ? `${headline}. The script's words are withheld, since they could quote a Secret`
+    : `${headline}: ${message}`
 }
 
 /** Throws a `Problem` for the first object that is not healthy. */
-export function requireHealthy(view: View, check: HealthCheck): void {
-  const objects = objectsOf(view, check)
+export function requireHealthy(pass: Pass, check: Check, objects: readonly KubeObject[]): void {
   if (!check.script) return
   let steps = 0
   for (const object of objects) {
     const outcome = outcomeOf(check.script, object)
-    if (outcome.type !== 'healthy') throw new Problem(describeOutcome(object, outcome))
+    if (outcome.type !== 'healthy') throw new Problem(describeOutcome(pass, object, outcome))
     steps += outcome.steps
     if (steps > MOST_STEPS_IN_ALL) {
       throw new Problem(`its script takes more than ${MOST_STEPS_IN_ALL} steps over all its objects. Select fewer`)
