@@ -1,0 +1,49 @@
+import { expect, test } from 'vitest'
+import { mockServer, status } from './mock-server.js'
+
+const tenants = [{ name: 'tenants', kind: 'Tenant', namespaced: false }]
+const target = { apiVersion: 'lease.dev/v1', kind: 'Tenant', name: 'acme' }
+const NO_PATH = status(404, 'NotFound', 'the server could not find the requested resource')
+
+/** `served` says in which versions discovery lists Tenants. No path of theirs answers. */
+async function serverWith(served: () => string[], broken = '') {
+  const server = await mockServer(({ path, reply }) => {
+    const versions = served().map((version) => ({ version }))
+    if (path === broken) return reply(503, status(503, 'ServiceUnavailable'))
+    if (path === '/apis/lease.dev' && versions.length > 0) return reply(200, { versions })
+    const isListed = served().some((version) => path === `/apis/lease.dev/${version}`)
+    return isListed ? reply(200, { resources: tenants }) : reply(404, NO_PATH)
+  })
+  const client = await server.client({ timing: { removalDelay: 50 } })
+  return { server, get: async () => (await client.request({ verb: 'get', target })).left }
+}
+
+test('a kind is not served only when no version of it is', async () => {
+  expect(await (await serverWith(() => [])).get()).toMatchObject({ code: 404, reason: 'NotServed' })
+  expect(await (await serverWith(() => ['v3', 'v2'])).get()).toMatchObject({
+    code: 406,
+    reason: 'VersionNotServed',
+    servedVersions: ['lease.dev/v3', 'lease.dev/v2'],
+  })
+})
+
+test.each(['/apis/lease.dev', '/apis/lease.dev/v2'])('no answer for %s proves nothing', async (broken) => {
+  expect(await (await serverWith(() => ['v2'], broken)).get()).toMatchObject({ code: 503 })
+})
+
+test('a path that discovery lists and the server does not know is no missing object', async () => {
+  expect(await (await serverWith(() => ['v1'])).get()).toMatchObject({ code: 503, reason: 'ServiceUnavailable' })
+})
+
+test.each([
+  [['v2'], 'VersionNotServed'],
+  [[], 'NotServed'],
+])('a kind that leaves discovery is asked for again, and %j then gives %s', async (afterGap, reason) => {
+  let served = () => ['v1']
+  const { server, get } = await serverWith(() => served())
+  await get()
+  const asked = () => server.calls.filter(({ path }) => path === '/apis/lease.dev').length
+  served = () => (asked() <= 1 ? [] : afterGap)
+  expect(await get()).toMatchObject({ reason })
+  expect(asked()).toBe(2)
+})
