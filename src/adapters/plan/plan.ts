@@ -2,6 +2,7 @@ import type { Controller } from '../../core/definitions/controller.js'
 import { asOperator, type Operator } from '../../core/definitions/operator.js'
 import { newUniverse } from '../simulator/simulation.js'
 import { loadGiven } from './load.js'
+import { MissingKinds } from './missing-kinds.js'
 import { checkObjects, Rehearsal } from './rehearsal.js'
 import type { Plan, PlanOptions } from './types.js'
 
@@ -10,10 +11,16 @@ import type { Plan, PlanOptions } from './types.js'
  * the clock. Rejects on an object or a deletion that is wrong. An operator that misbehaves is a result, not an error.
  */
 export async function plan(subject: Operator | Controller, options: PlanOptions): Promise<Plan> {
-  const universe = newUniverse(asOperator(subject), { now: options.now, impliedClusters: true })
+  const missingKinds = new MissingKinds(options.emptyKinds ?? [])
+  const universe = newUniverse(missingKinds.guard(asOperator(subject)), { now: options.now, impliedClusters: true })
   const rehearsal = new Rehearsal(universe, options)
-  const played = await rehearsal.play(loadGiven(rehearsal, checkObjects(options)), {
-    send: async (request) => universe.server(request.target.connection).request(request),
+  const given = loadGiven(rehearsal, checkObjects(options))
+  missingKinds.begin(universe, given, rehearsal.warn)
+  const played = await rehearsal.play(given, {
+    async send(request) {
+      missingKinds.noteDeletion()
+      return universe.server(request.target.connection).request(request)
+    },
   })
   return rehearsal.present(played)
 }

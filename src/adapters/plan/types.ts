@@ -19,6 +19,8 @@ export type PlanOptions = {
   readonly objects: readonly KubeObject[]
   /** Where each object comes from, in the same order, such as `shop.yaml:12`. Errors and warnings name it. */
   readonly places?: readonly string[]
+  /** Kinds of which the cluster really has no object, so that their absence from `objects` is no omission. */
+  readonly emptyKinds?: readonly string[]
   /** Milliseconds since 1970. */
   readonly now: number
   /** Made once the operator has settled at `now`. */

@@ -25,6 +25,7 @@ export const planCommand = (): Command =>
     .description('Show what an operator would do to the objects in some files, or in a cluster. It writes nothing.')
     .option('--now <time>', 'when the plan starts, such as 2027-03-01T09:00:00Z (default: the present)')
     .option('--advance <duration>', 'how far the clock then moves, such as 90m, 720h or 30d')
+    .option('--empty-kind <kind>', 'the files have no object of this kind because there is none (repeatable)', collect)
     .option('--delete <kind/name>', 'delete an object once the operator has settled (repeatable)', collect)
     .option('-n, --namespace <name>', 'the namespace of the objects to --delete (default: "default") or of --why')
     .option('--delete-in <cluster>', 'their cluster, when several have such an object')

@@ -30,6 +30,7 @@ type PlanFlags = PolicyFlags &
     readonly explain?: boolean
     readonly now?: string
     readonly advance?: string
+    readonly emptyKind?: readonly string[]
     readonly delete?: readonly string[]
     readonly namespace?: string
     readonly deleteIn?: string
@@ -131,6 +132,7 @@ export async function runPlan(flags: PlanFlags): Promise<void> {
     brief,
     objects,
     places,
+    emptyKinds: flags.emptyKind,
     now,
     advance,
     deletions,

@@ -23,7 +23,7 @@ import type { Entry } from './entry.js'
 import { isHidden, outsideCache } from './hidden.js'
 import type { Load } from './loads.js'
 import type { Observation, World } from './observation.js'
-import type { OpenWatch } from './reads.js'
+import type { OpenWatch, ReadRecord } from './reads.js'
 import type { Source } from './source.js'
 import { questionOf } from './trace.js'
 
@@ -54,6 +54,11 @@ export class RecordingView {
     private readonly observation: Observation,
     private readonly connection?: Connection,
   ) {}
+
+  /** What the run has read so far, in any cluster. */
+  get reads(): readonly ReadRecord[] {
+    return this.observation.reads
+  }
 
   on(connection: Connection | undefined): View {
     return connection === this.connection ? this : new RecordingView(this.world, this.observation, connection)

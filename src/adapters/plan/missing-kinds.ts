@@ -1,0 +1,117 @@
+/**
+ * Files are taken to be the whole cluster, but a dump may leave a kind out. An operator that needs all objects would then
+ * plan to release or delete things for want of objects that do exist, so such a run fails instead and names the kind.
+ */
+import type { Controller, KeyContext } from '../../core/definitions/controller.js'
+import type { Operator } from '../../core/definitions/operator.js'
+import type { GetRecord, ListRecord, ReadRecord } from '../../core/engine/observe/reads.js'
+import { RecordingView } from '../../core/engine/observe/recording-view.js'
+import { pluralOf } from '../../core/kinds/crd.js'
+import { isNamespace } from '../../core/kinds/well-known.js'
+import { fail } from '../../effects/constructors.js'
+import { type Effect, flattenEffects, isWrite, type WriteEffect } from '../../effects/effect.js'
+import { isJsonArray, isJsonObject, type Json } from '../../effects/json.js'
+import { describeRef, inCluster, kindId, objectId } from '../../effects/reference.js'
+import type { Universe } from '../simulator/universe.js'
+import { isSpelled } from './deletion.js'
+import type { Given } from './given.js'
+
+type ObjectRead = GetRecord | ListRecord
+
+/** The writes that can take something away from an object, or end what it records. */
+const REMOVING: readonly WriteEffect['type'][] = ['delete', 'patch', 'removeFinalizer', 'scale']
+
+const objectReadsIn = (reads: readonly ReadRecord[]): ObjectRead[] =>
+  reads.flatMap((read) => {
+    if (read.type === 'derived') return objectReadsIn(read.reads)
+    return read.type === 'get' || read.type === 'list' ? read : []
+  })
+
+/** Adds `Kind` and `Kind/name` for each part of the value that looks like a reference to an object. */
+function addReferences(value: Json | undefined, found: Set<string>): void {
+  if (isJsonArray(value)) for (const item of value) addReferences(item, found)
+  if (!isJsonObject(value)) return
+  const { kind, name } = value
+  if (typeof kind === 'string' && typeof name === 'string') found.add(kind).add(`${kind}/${name}`)
+  for (const inner of Object.values(value)) addReferences(inner, found)
+}
+
+export class MissingKinds {
+  /** The given objects that a cluster or an earlier plan has stored, which is known by their uid. */
+  private stored = new Map<string, Given>()
+  /** What the stored objects refer to. */
+  private references?: Set<string>
+  /** Ids of the kinds of which the files, or the plan since, have had an object. */
+  private readonly present = new Set<string>()
+  private hasNamespaces = false
+  private isUntouched = true
+  private warn: (message: string) => void = () => {}
+
+  /** `emptyKinds` are those of which the user says that there really is no object. */
+  constructor(private readonly emptyKinds: readonly string[]) {}
+
+  guard(operator: Operator): Operator {
+    const guarded = (controller: Controller): Controller => ({
+      ...controller,
+      reconcile: (context) => this.vet(controller.reconcile(context), context),
+    })
+    return {
+      ...operator,
+      controllers: operator.controllers.map((each) => (each.reads.needsAllObjects ? guarded(each) : each)),
+    }
+  }
+
+  /** Call it once the files are loaded, before the operator runs. */
+  begin(universe: Universe, given: readonly Given[], warn: (message: string) => void): void {
+    this.warn = warn
+    this.stored = new Map(given.filter(({ object }) => object.metadata.uid).map((each) => [objectId(each.ref), each]))
+    this.hasNamespaces = given.some(({ ref }) => isNamespace(ref))
+    for (const { ref } of given) this.present.add(kindId(ref, ref.connection))
+    universe.onChange(({ after, cluster }) => after && this.present.add(kindId(after, cluster)))
+  }
+
+  /** From now on the operator may be answering a deletion that the user asked for, and not the files alone. */
+  noteDeletion(): void {
+    this.isUntouched = false
+  }
+
+  private vet(effects: readonly Effect[], { view }: KeyContext): readonly Effect[] {
+    // The engine explains what is wrong with anything but a list.
+    if (this.stored.size === 0 || !Array.isArray(effects) || !(view instanceof RecordingView)) return effects
+    const writes = flattenEffects(effects).filter(isWrite)
+    const removal = writes.find(({ type, target }) => REMOVING.includes(type) && this.stored.has(objectId(target)))
+    if (removal === undefined) return effects
+    const reads = objectReadsIn(view.reads)
+    const written = new Set(writes.map(({ target }) => objectId(target)))
+    const seesNothingElse =
+      this.isUntouched && reads.every(({ entries }) => entries.every(({ ref }) => written.has(objectId(ref))))
+    const isDump = this.stored.get(objectId(removal.target))?.object.metadata.resourceVersion !== undefined
+    const missing = reads.filter((read) =>
+      isNamespace(read.kind)
+        ? isDump && !this.hasNamespaces && this.isLeftOut(read)
+        : !this.present.has(kindId(read.kind, read.connection)) &&
+          this.isLeftOut(read) &&
+          (seesNothingElse || this.isReferredTo(read)),
+    )
+    if (missing.length === 0) return effects
+    const kinds = [...new Set(missing.map(({ kind, connection }) => `${kind.kind}${inCluster(connection)}`))]
+    // Not in the failure alone, whose message is hidden if the run has read a Secret.
+    for (const kind of kinds) this.warn(`the files hold no ${kind}. Add them or, if there are none, give --empty-kind.`)
+    const message = `${describeRef(removal.target)} is left alone, since the files may lack objects of: ${kinds.join(', ')}`
+    return [fail(message, { terminal: true })]
+  }
+
+  /** A cluster that is reached through a Secret starts empty in a plan, and is not expected to be in the files. */
+  private isLeftOut({ kind, connection }: ObjectRead): boolean {
+    const resource = { apiVersion: kind.apiVersion, kind: kind.kind, plural: pluralOf(kind), shortNames: [] }
+    return typeof connection !== 'object' && !this.emptyKinds.some((text) => isSpelled(text, resource))
+  }
+
+  private isReferredTo(read: ObjectRead): boolean {
+    if (this.references === undefined) {
+      this.references = new Set()
+      for (const { object } of this.stored.values()) addReferences(object, this.references)
+    }
+    return this.references.has(read.type === 'get' ? `${read.kind.kind}/${read.ref.name}` : read.kind.kind)
+  }
+}
