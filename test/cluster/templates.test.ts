@@ -66,6 +66,37 @@ describeUnless(missingPrograms(['helm']), 'templates, beside helm template', () 
     expect(refused.flatMap((text) => differences([text]))).toEqual([])
   })
 
+  test('words, URLs, durations and checksums agree', () => {
+    const pieces = fc.constantFrom('a', 'bc', 'D', 'EF', 'Gh', '1', '23', '_', '-', ' ', '.', '+', 'word', 'HTTP')
+    const phrase = fc.array(pieces, { maxLength: 9 }).map((parts) => JSON.stringify(parts.join('')))
+    const ofPhrases = fc.sample(fc.tuple(phrase, fc.nat(12), fc.nat(12)), 300).flatMap(([text, left, right]) => [
+      ...['snakecase', 'kebabcase', 'swapcase', 'initials', 'adler32sum', 'toDecimal'].map(
+        (name) => `{{ ${name} ${text} }}`,
+      ),
+      // Sprig repeats the last character of a text that has no word.
+      `{{ camelcase (print ${text} "z") }} {{ camelcase (print "Z" ${text}) }}`,
+      `{{ wrap ${left} ${text} }}|{{ wrapWith ${right} "/" ${text} }}|{{ abbrevboth ${left} ${right} ${text} }}`,
+    ])
+    const ofUrls = [
+      'HTTPS://ann:p%40ss:x@Example.com:443/a%20b/../c?q=1&r=%20#top%20(1)',
+      'oci://[::1]:5000',
+      'mailto:ann@example.com?subject=x',
+      'file:///etc/motd',
+      '//host/path',
+      'a/b c',
+      '',
+    ].map((url) => `{{ urlParse "${url}" | toJson }} {{ urlParse "${url}" | urlJoin }}`)
+    const others = [
+      '{{ urlJoin (dict "scheme" "https" "host" "h:1" "path" "é!?" "userinfo" "ann") }}',
+      '{{ duration "95" }} {{ duration (int64 86400) }} {{ duration "x" }} {{ duration "-3" }}',
+      '{{ range list "2h10m5s" "1h" "-49h" "9000h" "1s" "x" }}{{ durationRound . }} {{ end }}',
+      '{{ durationRound (int64 90000000000) }} {{ toDecimal "0777" }} {{ toDecimal 644 }} {{ toDecimal "-17" }}',
+      '{{ push (list 1) 2 }} {{ biggest 1 3 }} {{ trimall "$" "$5$" }} {{ typeIsLike "string" "a" }} {{ hello }}',
+      '{{ isAbs "/a" }} {{ osIsAbs "a" }} {{ osBase "a/b.c" }} {{ osDir "a/b" }} {{ osExt "b.c" }} {{ osClean "a//b" }}',
+    ]
+    expect(differences([...ofPhrases, ...ofUrls, ...others])).toEqual([])
+  })
+
   test('YAML, decoding and versions agree', () => {
     const texts = [
       '{{ omit . "spec" | toYaml }}',

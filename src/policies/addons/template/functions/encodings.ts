@@ -23,6 +23,16 @@ import { anything, attempt, dict, type Functions, fixed, string, withContext } f
 
 const hashing = (hash: (bytes: Uint8Array) => Uint8Array) => fixed([string], (text) => bytesToHex(hash(bytesOf(text))))
 
+/** The checksum of RFC 1950, in decimal. */
+function adler32(text: string): string {
+  let [low, high] = [1, 0]
+  for (const byte of bytesOf(text)) {
+    low = (low + byte) % 65521
+    high = (high + low) % 65521
+  }
+  return String(high * 2 ** 16 + low)
+}
+
 const encoding = (coder: BytesCoder) => fixed([string], (text) => coder.encode(bytesOf(text)))
 
 /** Sprig gives its complaint as the result, which would be deployed in place of the data. */
@@ -97,6 +107,7 @@ export const encodings: Functions = {
   sha1sum: hashing(sha1),
   sha256sum: hashing(sha256),
   sha512sum: hashing(sha512),
+  adler32sum: fixed([string], adler32),
   b64enc: encoding(base64),
   b64dec: decoding(base64),
   b32enc: encoding(base32),

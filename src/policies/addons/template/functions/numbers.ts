@@ -1,9 +1,10 @@
 import { refuse } from '../error.js'
 import { BYTES_PER_ITEM, checkSize } from '../limits.js'
 import { shortestDecimal } from '../printing/floats.js'
+import { print } from '../printing/format.js'
 import { readFloat, readInteger } from '../syntax/literals.js'
 import type { Value } from '../values.js'
-import { type Functions, fixed, integer, string, variadic } from './signature.js'
+import { anything, type Functions, fixed, integer, string, variadic } from './signature.js'
 
 const wrapped = (value: bigint) => BigInt.asIntN(64, value)
 
@@ -74,6 +75,7 @@ export const numbers: Functions = {
   int64: fixed([toInteger], (value) => value),
   float64: fixed([toFloat], (value) => value),
   atoi: fixed([string], (text) => (/^[-+]?\d+$/.test(text) ? toInteger(text.replace(/^([-+]?)0+(?=\d)/, '$1')) : 0n)),
+  toDecimal: fixed([anything], (value) => readInteger(print(value).replace(/^[-+]?/, '$&0o')) ?? 0n),
   add: variadic([], toInteger, (values) => wrapped(values.reduce((sum, value) => sum + value, 0n))),
   add1: fixed([toInteger], (value) => wrapped(value + 1n)),
   sub: fixed([toInteger, toInteger], (left, right) => wrapped(left - right)),

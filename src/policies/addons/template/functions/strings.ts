@@ -16,11 +16,11 @@ function trim(text: string, isTrimmed: (character: string) => boolean): string {
 }
 
 /** Go changes case one character at a time, so ß stays as it is. */
-const upper = (text: string) =>
+export const upper = (text: string) =>
   text.replace(/[a-z]+|\P{ASCII}/gu, (found) =>
     found.toUpperCase().length === found.length ? found.toUpperCase() : found,
   )
-const lower = (text: string) =>
+export const lower = (text: string) =>
   text.replace(/[A-Z]+|\P{ASCII}/gu, (found) => found.toLowerCase().slice(0, found.length))
 
 function join(parts: readonly string[], separator: string): string {
@@ -52,6 +52,17 @@ function indent(width: number, text: string): string {
 function truncate(count: number, text: string): string {
   const { length } = bytesOf(text)
   return count < 0 ? sliceBytes(text, Math.max(0, length + count)) : sliceBytes(text, 0, Math.min(count, length))
+}
+
+const abbreviate = (width: number, text: string): string =>
+  width < 4 || bytesOf(text).length <= width ? text : `${truncate(width - 3, text)}...`
+
+/** The result shows the text from `offset` on, unless that is near its start or its end. */
+function abbreviateBoth(offset: number, width: number, text: string): string {
+  const { length } = bytesOf(text)
+  if (length <= width || (offset > 0 && width < 7)) return text
+  const start = Math.min(offset, length - (width - 3))
+  return start <= 4 ? abbreviate(width, text) : `...${abbreviate(width - 3, sliceBytes(text, start))}`
 }
 
 function substring(start: number, end: number, text: string): string {
@@ -98,9 +109,8 @@ export const strings: Functions = {
   repeat: fixed([integer, string], repeat),
   substr: fixed([integer, integer, string], substring),
   trunc: fixed([integer, string], truncate),
-  abbrev: fixed([integer, string], (width, text) =>
-    width < 4 || bytesOf(text).length <= width ? text : `${truncate(width - 3, text)}...`,
-  ),
+  abbrev: fixed([integer, string], abbreviate),
+  abbrevboth: fixed([integer, integer, string], abbreviateBoth),
   quote: joining((text) => quote(text)),
   squote: joining((text) => `'${text}'`),
   cat: joining((text) => text),
@@ -118,5 +128,7 @@ export const strings: Functions = {
   base: fixed([string], (path) => path.split('/').findLast((part) => part !== '') ?? (path === '' ? '.' : '/')),
   dir: fixed([string], (path) => cleanPath(path.slice(0, path.lastIndexOf('/') + 1))),
   ext: fixed([string], (path) => /\.[^./]*$/.exec(path)?.[0] ?? ''),
+  isAbs: fixed([string], (path) => path.startsWith('/')),
+  hello: fixed([], () => 'Hello!'),
   clean: fixed([string], cleanPath),
 }
