@@ -11,6 +11,7 @@ import { asRejected, Rejection, startOf, type Tree } from '../flux/tree.js'
 import { inScratchFolder } from '../programs/folder.js'
 import { defineProgram, type Program } from '../programs/program.js'
 import { confine } from './confine.js'
+import { refuseRounding } from './integers.js'
 
 async function writeAll(top: string, files: ReadonlyMap<string, Buffer | string>): Promise<void> {
   for (const [path, content] of files) {
@@ -42,6 +43,7 @@ async function build(kustomize: Program, tree: Tree, path: string, components: r
       Promise.reject(explain(error, top)),
     )
   })
+  refuseRounding(files, printed)
   const objects = parseManifests(printed, 'the output of kustomize')
   return E.isRight(objects) ? { objects: objects.right } : { error: objects.left }
 }

@@ -3,13 +3,14 @@ import * as E from 'fp-ts/lib/Either.js'
 import {
   ConfigMap,
   type Configuration,
+  joinApiVersion,
   type KindInUse,
   type KindsInUse,
   parseManifests,
   Secret,
   secretText,
 } from '../../index.js'
-import { CapiCluster } from './kinds/clusters.js'
+import { CapiCluster, type ProviderRef } from './kinds/clusters.js'
 import { ClusterProfile, Profile } from './kinds/profiles.js'
 import type { Reference } from './kinds/shared.js'
 
@@ -21,8 +22,9 @@ const FLUX_SOURCES = ['gitrepositories', 'ocirepositories', 'buckets'].map((reso
 /** Kubeconfigs, credentials and the content of profiles. */
 const ALWAYS_READ = [Secret, ...FLUX_SOURCES].map((kind): KindInUse => ({ ...kind, readOnly: true }))
 
-const toRead = ({ apiVersion, kind }: Reference = {}): KindInUse[] =>
-  kind ? [{ apiVersion: apiVersion || 'v1', kind, readOnly: true }] : []
+/** Rules name no version, so any will do for a reference that gives only its group. */
+const toRead = ({ apiVersion, apiGroup = '', kind }: ProviderRef = {}): KindInUse[] =>
+  kind ? [{ apiVersion: apiVersion || joinApiVersion(apiGroup, 'v1'), kind, readOnly: true }] : []
 
 function textsOf(configuration: Configuration, { kind, namespace, name }: Reference): string[] {
   const isNamed = ({ metadata }: { readonly metadata: Reference }): boolean =>

@@ -48,10 +48,13 @@ function asOperations(list: readonly Json[], target: Target | undefined, name: s
   return E.right([{ type: 'json', target, operations: list as readonly PatchOperation[] }])
 }
 
+export const countDocuments = (text: string): number =>
+  text.split(/^---/m).filter((part) => /^[ \t]*[^\s#]/m.test(part)).length
+
 function readBodies(text: string, target: Target | undefined, name: string): E.Either<string, readonly Body[]> {
   const first = parseYaml(text, name)
   if (E.isLeft(first)) return first
-  const isAlone = text.split(/^---/m).filter((part) => /^[ \t]*[^\s#]/m.test(part)).length === 1
+  const isAlone = countDocuments(text) === 1
   if (isAlone && isJsonArray(first.right)) return asOperations(first.right, target, name)
   // With a target, it need not say what it is.
   if (isAlone && target && isJsonObject(first.right)) return E.right([{ type: 'merge', target, document: first.right }])

@@ -4,9 +4,10 @@ import { decodeWith, describeFieldErrors, parseYaml } from '../../../../index.js
 import { unknownFieldsOfPatch } from '../../kinds/refusals.js'
 import { PatchEntry } from '../../kinds/spec.js'
 import type { Pass } from '../feature.js'
+import { Problem } from '../problem.js'
 import { describeSource, readSource, resolveSource, templatesFirst } from '../sources.js'
 import { discreetly, readsSecrets, render } from '../templates.js'
-import { type Patch, parsePatch } from './parse.js'
+import { countDocuments, type Patch, parsePatch } from './parse.js'
 
 const inlinePatches = (pass: Pass): Patch[] =>
   (pass.spec.patches ?? []).flatMap(({ patch, target }, at) => {
@@ -17,6 +18,7 @@ const inlinePatches = (pass: Pass): Patch[] =>
 
 /** A value has the fields of an entry of `patches`. Empty text holds no patch. */
 function parseEntry(text: string, name: string, secret: boolean): Patch[] {
+  if (countDocuments(text) > 1) throw new Problem(`${name} has several documents. Give each patch a key of its own`)
   const value = discreetly(parseYaml(text, name), name, secret) ?? null
   if (value === null) return []
   const decoded = E.mapLeft(describeFieldErrors)(decodeWith(PatchEntry, value))
