@@ -113,6 +113,42 @@ describe('replies', () => {
     expect([metrics.onRequest.mock.calls, onReply.mock.calls]).toEqual([[['/maps']], [[200]]])
   })
 
+  const nested = (levels) => `${'{"a":'.repeat(levels)}1${'}'.repeat(levels)}`
+  const withText = (body, text) => JSON.stringify(body).replace('"HERE"', text)
+
+  test('an object may be nested 500 deep, and a deeper part of a request is refused by name', async () => {
+    const { post } = await started()
+    const object = { metadata: {}, data: {}, more: 'HERE' }
+    expect((await post(withText(review('one', { object }), nested(499)))).response.allowed).toBe(true)
+    for (const [field, levels] of [
+      ['object', 500],
+      ['object', 9000],
+      ['options', 100_000],
+    ]) {
+      expect((await post(withText(review('one', { [field]: object }), nested(levels)))).response).toMatchObject({
+        uid: 'u1',
+        allowed: false,
+        status: { code: 400, message: `The request's ${field} is nested more than 500 deep, which is the limit` },
+      })
+    }
+    expect((await post(withText(review('one', { uid: 'HERE' }), nested(100_000)))).response.status.code).toBe(400)
+  })
+
+  test('a failure outside the function is a refusal too, which no failure policy can ignore', async () => {
+    const { post, driver } = await started()
+    vi.spyOn(driver, 'admit').mockRejectedValue(new Error('hunter2'))
+    const reply = await post(review('one'))
+    expect(reply.response).toMatchObject({ uid: 'u1', allowed: false, status: { code: 500 } })
+    expect(JSON.stringify(reply)).not.toContain('hunter2')
+  })
+
+  test('a patch keeps the digits of a 64-bit integer', async () => {
+    const { post, driver } = await started()
+    const patch = [{ op: 'add', path: '/id', value: 9007199254740993n }]
+    vi.spyOn(driver, 'admit').mockResolvedValue({ allowed: true, status: { code: 200 }, patch })
+    expect(atob((await post(review('one'))).response.patch)).toContain('"value":9007199254740993}')
+  })
+
   test('an empty patch is left out, and warnings and audit annotations are passed on', async () => {
     const { post } = await started()
     const object = { metadata: {}, data: { added: 'yes' } }

@@ -3,6 +3,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import { type AdmissionResponse, errorResponse } from '../../core/admission/response.js'
 import type { Webhook } from '../../core/admission/webhook.js'
 import { fieldOf, isJsonObject, type JsonObject, parseJson } from '../../effects/json.js'
+import { stringifyJson } from '../../effects/json-text.js'
 
 type WebhookMetrics = {
   /** A request has come in. The function that it gives is called with the HTTP status, when that is sent. */
@@ -57,11 +58,12 @@ async function readReview(request: IncomingMessage): Promise<E.Either<AdmissionR
 }
 
 function replyTo(review: JsonObject, { patch, threw, ...response }: AdmissionResponse): string {
-  const encoded = patch && { patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(patch)).toString('base64') }
+  const encoded = patch && { patchType: 'JSONPatch', patch: Buffer.from(stringifyJson(patch)).toString('base64') }
+  const uid = fieldOf(review.request, 'uid')
   return JSON.stringify({
     apiVersion: review.apiVersion ?? V1,
     kind: 'AdmissionReview',
-    response: { uid: fieldOf(review.request, 'uid') ?? '', ...response, ...encoded },
+    response: { uid: typeof uid === 'string' ? uid : '', ...response, ...encoded },
   })
 }
 
@@ -72,9 +74,16 @@ export function webhookHandler({ webhooks, admit, metrics }: WebhookHandlerOptio
   async function answer(webhook: Webhook, request: IncomingMessage): Promise<string> {
     const review = await readReview(request)
     if (E.isLeft(review)) return replyTo({}, review.left)
-    const response = await admit(webhook, review.right.request)
-    if (response.threw) metrics?.onPanic?.()
-    return replyTo(review.right, response)
+    try {
+      const response = await admit(webhook, review.right.request)
+      if (response.threw) metrics?.onPanic?.()
+      return replyTo(review.right, response)
+    } catch {
+      // A bare HTTP error would let the request through under the failure policy `Ignore`. The error's own text is
+      // left out, as it may quote a Secret.
+      metrics?.onPanic?.()
+      return replyTo(review.right, errorResponse(500, `${webhook.name} could not read the request or write its answer`))
+    }
   }
 
   return (request, response, next = () => response.writeHead(404).end('No webhook has this path.\n')) => {

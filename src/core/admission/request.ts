@@ -46,13 +46,29 @@ function asObject({ apiVersion, kind }: TypeRef, sent: Readonly<Record<string, u
   return { apiVersion, kind, ...sent, metadata: { name: '', ...metadata, ...created } } as RawObject
 }
 
+/** The server accepts 10,000 levels, but decoding, freezing and patching that many would overflow the stack. */
+const MAX_DEPTH = 500
+
+const isBranch = (value: unknown): value is object => typeof value === 'object' && value !== null
+
+/** Goes level by level, since recursion is what it guards against. */
+function isTooDeep(value: unknown): boolean {
+  let level = [value].filter(isBranch)
+  for (let depth = 0; depth < MAX_DEPTH && level.length > 0; depth++)
+    level = level.flatMap((branch) => Object.values(branch).filter(isBranch))
+  return level.length > 0
+}
+
 export type DecodedRequest = { readonly subject: ObjectRef; readonly request: AdmissionRequest<KubeObject> }
 
 /** Gives what is wrong with the request, if it is not one that the webhook can be asked. */
 export function decodeRequest(webhook: Webhook, sent: unknown): E.Either<string, DecodedRequest> {
+  const [deep] = Object.entries(sent ?? {}).find(([, value]) => isTooDeep(value)) ?? []
+  if (deep !== undefined)
+    return E.left(`The request's ${deep} is nested more than ${MAX_DEPTH} deep, which is the limit`)
   const decoded = decodeWith(RequestCodec, sent)
   if (E.isLeft(decoded)) return E.left(`The request is not an admission request: ${describeFieldErrors(decoded.left)}`)
-  const { kind: named, operation, name = '', namespace, subResource, userInfo, dryRun, options } = decoded.right
+  const { kind: named, operation, namespace, subResource, userInfo, dryRun, options } = decoded.right
   if (!webhook.operations.includes(operation)) return E.left(`${webhook.name} does not review ${operation} requests`)
 
   const type = { apiVersion: joinApiVersion(named.group, named.version), kind: named.kind }
@@ -67,6 +83,8 @@ export function decodeRequest(webhook: Webhook, sent: unknown): E.Either<string,
     if (E.isLeft(object)) return E.left(`${which} ${type.kind} is not valid: ${describeFieldErrors(object.left)}`)
     objects[field] = object.right
   }
+  // When a collection is deleted, the server asks about each object but names none.
+  const name = decoded.right.name || objects.oldObject?.metadata.name || ''
   const request = Object.freeze({
     operation,
     name,
