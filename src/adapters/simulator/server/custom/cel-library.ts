@@ -3,6 +3,7 @@ import { createRequire } from 'node:module'
 import { isIP } from 'node:net'
 import { isDeepStrictEqual } from 'node:util'
 import type { Environment } from '@marcbachmann/cel-js'
+import { type Metered, metered } from '../../../../core/cel-cost.js'
 import { parseQuantity } from '../built-in/quantity.js'
 import { patternOf } from './pattern.js'
 
@@ -34,6 +35,9 @@ function findAll(text: string, pattern: string): string[] {
 
 const isIn = (list: readonly unknown[]) => (item: unknown) => list.some((each) => isDeepStrictEqual(each, item))
 
+const best = (beats: (item: Ordered, other: Ordered) => boolean) => (list: Ordered[]) =>
+  list.reduce((held, item) => (beats(item, held) ? item : held))
+
 const FUNCTIONS = {
   'string.matchesRe2(string): bool': (text: string, pattern: string) => patternOf(pattern).test(text),
   'string.find(string): string': (text: string, pattern: string) => findAll(text, pattern)[0] ?? '',
@@ -42,8 +46,8 @@ const FUNCTIONS = {
   'string.charAt(int): string': (text: string, index: bigint) => [...text][Number(index)] ?? '',
   'list.isSorted(): bool': (list: Ordered[]) => list.every((item, index) => (list[index - 1] ?? item) <= item),
   'list.sum(): dyn': (list: bigint[]) => (list.length === 0 ? 0n : list.reduce((sum, item) => sum + item)),
-  'list.min(): dyn': (list: Ordered[]) => list.find((item) => list.every((other) => item <= other)),
-  'list.max(): dyn': (list: Ordered[]) => list.find((item) => list.every((other) => item >= other)),
+  'list.min(): dyn': best((item, other) => item < other),
+  'list.max(): dyn': best((item, other) => item > other),
   'list.indexOf(dyn): int': (list: unknown[], item: unknown) => BigInt(list.findIndex(isIn([item]))),
   'Sets.contains(list, list): bool': (_sets: Sets, left: unknown[], right: unknown[]) => right.every(isIn(left)),
   'Sets.intersects(list, list): bool': (_sets: Sets, left: unknown[], right: unknown[]) => right.some(isIn(left)),
@@ -82,12 +86,14 @@ function cel(): ReturnType<typeof load> {
   return loaded
 }
 
-export type Expression = (variables: { readonly self: unknown; readonly oldSelf?: unknown }) => unknown
+export type Expression = Metered<{ readonly self: unknown; readonly oldSelf?: unknown }>
 
 /** The evaluator's own `matches` takes JavaScript's syntax, and it cannot type the value of an untyped optional. */
 export const compileExpression = (source: string): Expression =>
-  cel().environment.parse(
-    source.replace(/\.\s*matches\s*\(/g, '.matchesRe2(').replaceAll('oldSelf.value()', 'dyn(oldSelf.value())'),
+  metered(
+    cel().environment.parse(
+      source.replace(/\.\s*matches\s*\(/g, '.matchesRe2(').replaceAll('oldSelf.value()', 'dyn(oldSelf.value())'),
+    ),
   )
 
 export const optional = (value: unknown): unknown =>

@@ -1,5 +1,6 @@
 /** A CRD's `x-kubernetes-validations`. */
 
+import { type Meter, OBJECT_BUDGET, RULE_LIMIT } from '../../../../core/cel-cost.js'
 import { getOrAdd } from '../../../../core/maps.js'
 import type { StatusCause } from '../../../../core/ports.js'
 import type { Value } from '../../../../effects/fields.js'
@@ -31,6 +32,7 @@ function celText(format: string | undefined, text: string): unknown {
 
 function celValue(schema: Schema | undefined, value: Json): unknown {
   if (typeof value === 'number') return schema?.type !== 'number' && Number.isInteger(value) ? BigInt(value) : value
+  if (typeof value === 'bigint') return schema?.type === 'number' ? Number(value) : value
   if (typeof value === 'string') return celText(schema?.format, value)
   if (isJsonArray(value)) return value.map((item) => celValue(schema?.items, item))
   if (!isJsonObject(value)) return value
@@ -46,15 +48,37 @@ function celValue(schema: Schema | undefined, value: Json): unknown {
 
 const expressions = new Map<string, Expression>()
 
+/** What the rules of one object may still cost. After `overrun`, no further rule runs. */
+type Budget = { left: number; overrun?: StatusCause }
+
+const NO_FURTHER = 'no further validation rules will be run'
+
 /** Gives the result, or the error that the value caused. */
-function evaluate(source: string, variables: Parameters<Expression>[0]): unknown {
+function evaluate(source: string, variables: Parameters<Expression>[0], meter: Meter): unknown {
   try {
-    return getOrAdd(expressions, source, () => compileExpression(source))(variables)
+    return getOrAdd(expressions, source, () => compileExpression(source))(variables, meter)
   } catch (error) {
     const [summary] = String((error as Error).message).split('\n')
     if (isUnsupported(error)) throw notModelled(`the CEL expression ${JSON.stringify(source)}: ${summary}`)
     return new Error(summary)
   }
+}
+
+/** Takes a cost from the budget. Gives the server's message if the cost is past either limit. */
+function spend(
+  budget: Budget,
+  { cost }: Meter,
+  rule: ValidationRule,
+  part: 'rule' | 'messageExpression',
+): string | undefined {
+  budget.left -= cost
+  const subject = part === 'rule' ? 'validation' : 'messageExpression evaluation'
+  if (budget.left < 0) return `${subject} failed due to running out of cost budget, ${NO_FURTHER}`
+  if (cost <= RULE_LIMIT) return undefined
+  const excess = `${NO_FURTHER} due to call cost exceeds limit for ${part}`
+  return part === 'rule'
+    ? `'operation cancelled: actual cost limit exceeded': ${excess}: ${(rule.message || rule.rule).trim()}`
+    : `${excess}: ${JSON.stringify(rule.messageExpression)}`
 }
 
 function violation(rule: ValidationRule, message: string, path: string, value: Json): StatusCause {
@@ -71,21 +95,30 @@ function violation(rule: ValidationRule, message: string, path: string, value: J
   }
 }
 
-function ownProblems(schema: Schema, value: Json, old: Value, path: string): StatusCause[] {
+function ownProblems(schema: Schema, value: Json, old: Value, path: string, budget: Budget): StatusCause[] {
   const unchanged = jsonEquals(value, old)
   let self: unknown
   return (schema['x-kubernetes-validations'] ?? []).flatMap((rule) => {
+    if (budget.overrun) return []
     const isTransition = /\boldSelf\b/.test(rule.rule)
     if (isTransition ? old === undefined && !rule.optionalOldSelf : unchanged) return []
     self ??= celValue(schema, value)
     const before = isTransition && old !== undefined ? celValue(schema, old) : undefined
     const variables = { self, oldSelf: rule.optionalOldSelf ? optional(before) : before }
-    const result = evaluate(rule.rule, variables)
-    if (result === true) return []
+    const run = (part: 'rule' | 'messageExpression'): unknown => {
+      const meter = { cost: 0 }
+      const result = evaluate(rule[part] ?? '', variables, meter)
+      const overrun = spend(budget, meter, rule, part)
+      if (overrun) budget.overrun = fieldIs.invalid(path, schema.type, overrun)
+      return result
+    }
+    const result = run('rule')
+    if (result === true || budget.overrun) return []
     if (result instanceof Error) {
       return [fieldIs.invalid(path, schema.type, `${result.message} evaluating rule: ${rule.message ?? rule.rule}`)]
     }
-    const computed = rule.messageExpression && evaluate(rule.messageExpression, variables)
+    const computed = rule.messageExpression && run('messageExpression')
+    if (budget.overrun) return []
     const message = (typeof computed === 'string' && computed) || rule.message || `failed rule: ${rule.rule}`
     return [violation(rule, message.trim(), path, value)]
   })
@@ -104,12 +137,20 @@ export const hasRules = (schema: Schema): boolean =>
       ),
   )
 
-export function ruleProblems(schema: Schema | undefined, value: Value, old: Value, path = ''): StatusCause[] {
-  if (schema === undefined || value === undefined || value === null || !hasRules(schema)) return []
-  const causes = schema['x-kubernetes-validations'] ? ownProblems(schema, value, old ?? undefined, path) : []
+function problemsUnder(
+  schema: Schema | undefined,
+  value: Value,
+  old: Value,
+  path: string,
+  budget: Budget,
+): StatusCause[] {
+  if (budget.overrun || schema === undefined || value === undefined || value === null || !hasRules(schema)) return []
+  const causes = schema['x-kubernetes-validations'] ? ownProblems(schema, value, old ?? undefined, path, budget) : []
   if (isJsonArray(value)) {
     const oldItemOf = oldItemFinder(schema, old)
-    const inner = value.flatMap((item, index) => ruleProblems(schema.items, item, oldItemOf(item), `${path}[${index}]`))
+    const inner = value.flatMap((item, index) =>
+      problemsUnder(schema.items, item, oldItemOf(item), `${path}[${index}]`, budget),
+    )
     // Items without keys have no past of their own, but are excused when their whole list is unchanged.
     const excused = inner.length > 0 && !schema['x-kubernetes-list-map-keys'] && jsonEquals(value, old)
     return excused ? causes : [...causes, ...inner]
@@ -117,7 +158,13 @@ export function ruleProblems(schema: Schema | undefined, value: Value, old: Valu
   if (!isJsonObject(value)) return causes
   for (const field in value) {
     const innerPath = schema.properties ? childPath(path, field) : `${path}[${field}]`
-    causes.push(...ruleProblems(schemaOfField(schema, field), value[field], fieldOf(old, field), innerPath))
+    causes.push(...problemsUnder(schemaOfField(schema, field), value[field], fieldOf(old, field), innerPath, budget))
   }
   return causes
+}
+
+export function ruleProblems(schema: Schema | undefined, value: Value, old: Value): StatusCause[] {
+  const budget: Budget = { left: OBJECT_BUDGET }
+  const causes = problemsUnder(schema, value, old, '', budget)
+  return budget.overrun ? [...causes, budget.overrun] : causes
 }
