@@ -319,16 +319,19 @@ describeUnless(missing, "a fleet of real servers, with the reference's CRDs", ()
     expect(await exists(riga, RESOLVER)).toBe(true)
   })
 
-  test("our own CRDs take the reference's examples, but for the one with a misplaced field", async () => {
+  test("our own CRDs take the reference's examples, and keep a misplaced field so that it can be refused", async () => {
     const { stdout: crds } = await reckon(['manifests', '--policy', 'addons', '--only', 'crds'])
     await riga.kubectl(['create', '-f', '-'], crds)
     await riga.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
-    const refusal = await riga
-      .kubectl(['create', '--dry-run=server', '-f', referenceFile('addons/examples')])
-      .catch(String)
-    expect(refusal.match(/Error from server.*/g)).toEqual([
-      expect.stringMatching(/istio\.yaml.*unknown field "spec.helmCharts\[0\].options.createNamespace"/),
+    const stored = await riga.kubectl([
+      'create',
+      '--dry-run=server',
+      '-o',
+      'yaml',
+      '-f',
+      referenceFile('addons/examples'),
     ])
+    expect(stored).toMatch(/\n( +)options:\n(\1 .*\n)*?\1 {2}createNamespace: /)
   })
 
   test('deleting the profiles leaves nothing', async () => {

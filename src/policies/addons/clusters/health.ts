@@ -31,7 +31,8 @@ function markHealthy(cluster: SveltosCluster): Effect {
   return patchStatus(cluster, (status) => {
     status.ready = true
     status.connectionStatus = 'Healthy'
-    status.connectionFailures = undefined
+    // Current Sveltos's CRD fills in 0, and removing that would be a write that changes nothing.
+    if (status.connectionFailures) status.connectionFailures = undefined
     status.failureMessage = ignored.length > 0 ? `Not supported, and ignored: ${ignored.join(', ')}` : undefined
   })
 }
