@@ -6,7 +6,7 @@ import { describeWithCluster } from '../support/cluster.js'
 const FAULTS = [
   ...MISHAPS,
   ...['cut connection', 'stalled watch', 'partition', 'compaction', 'SIGKILL', 'SIGTERM', 'SIGSTOP'],
-  ...['restart of the home API server', 'restart of the managed API server'],
+  ...['restart of the home API server', 'restart of the managed API server', 'retired version', 'etcd restore'],
 ]
 
 describeWithCluster('all four policies under churn', () => {

@@ -7,12 +7,12 @@ import { promisify } from 'node:util'
 import { loadAll } from 'js-yaml'
 import type { Dice } from '../../src/testing/generate/dice.js'
 import { keyPair, mountPair } from '../support/certificates.js'
-import { type ControlPlane, startControlPlane } from '../support/control-plane.js'
+import { type ControlPlane, kill, startControlPlane } from '../support/control-plane.js'
 import { clientOf, kindIn } from './client.js'
 import { startProxy } from './proxy.js'
 import { Replica, startService } from './replica.js'
 import type { Tally } from './tally.js'
-import { PROTECTION_CONFIG, UNASKED } from './workloads/protection.js'
+import { appDefinition, PROTECTION_CONFIG, UNASKED } from './workloads/protection.js'
 
 const POLICIES = ['usage', 'protection', 'idler', 'addons']
 const namespace = kindIn('v1', 'Namespace')
@@ -76,11 +76,15 @@ async function install(home: ControlPlane, { built, shards }: Plot, webhookPort:
     ...POLICIES.map((policy) => `--policy=${policy}`),
     ...(shards > 1 ? [`--shards=${shards}`] : []),
     `--webhook-ca=${join(certDir, 'tls.crt')}`,
-    '--grant=configmaps,deployments',
+    '--grant=configmaps,deployments,apps.soak.example',
     config,
   ])
   const printed = loadAll(stdout).filter(Boolean)
-  const items = [...printed.map((object) => routed(object, webhookPort)), ...POLICIES.map((name) => namespace(name))]
+  const items = [
+    ...printed.map((object) => routed(object, webhookPort)),
+    ...POLICIES.map((name) => namespace(name)),
+    appDefinition(true),
+  ]
   await home.kubectl(
     ['create', '--validate=false', '-f', '-'],
     JSON.stringify({ apiVersion: 'v1', kind: 'List', items }),
@@ -111,12 +115,14 @@ export async function openSite(plot: Plot) {
   defer(() => service.close())
   const args = [...(await install(home, plot, (service.address() as AddressInfo).port)), ...runFlags(slowness)]
   // After the CRDs, which the garbage collector would otherwise take half a minute to discover.
-  home.launch('kube-controller-manager', [
-    `--kubeconfig=${home.kubeconfig}`,
-    '--secure-port=0',
-    '--leader-elect=false',
-    '--controllers=garbage-collector-controller',
-  ])
+  const launchCollector = () =>
+    home.launch('kube-controller-manager', [
+      `--kubeconfig=${home.kubeconfig}`,
+      '--secure-port=0',
+      '--leader-elect=false',
+      '--controllers=garbage-collector-controller',
+    ])
+  let collector = launchCollector()
 
   const managedProxy = await proxyTo(managed, 'to-managed')
   await clientOf(home).apply(
@@ -139,6 +145,10 @@ export async function openSite(plot: Plot) {
     replicas,
     elder,
     mortals,
+    async restartCollector() {
+      await kill(collector)
+      collector = launchCollector()
+    },
     proxies: [managedProxy, ...replicas.map(({ proxy }) => proxy)],
   }
 }

@@ -7,6 +7,7 @@ import { inspect } from 'node:util'
 import { Dice } from '../../src/testing/generate/dice.js'
 import { clientOf } from './client.js'
 import { judgeConduct, judgeFlat, judgeQuiet, judgeStatus, type Vitals } from './health.js'
+import { restoreBoth } from './restore.js'
 import { openSite, type Plot, type Site } from './site.js'
 import { stormsAt } from './storm.js'
 import { Tally } from './tally.js'
@@ -18,6 +19,7 @@ import type { Workload } from './workloads/workload.js'
 
 const BETWEEN_ACTS = 300
 const CALM = 5000
+const STORMS_PER_RESTORE = 10
 
 /** How long the operator has to catch up once all faults have ended. It is there to end a run that is stuck. */
 const PATIENCE = 300_000
@@ -107,6 +109,13 @@ class Run {
     insist(await this.breaches())
   }
 
+  /** The churn that follows shows whether the replicas see what happens after it. */
+  async restore() {
+    this.plot.note('storm', 'etcd restore')
+    await restoreBoth(this.site)
+    this.plot.faults.add('etcd restore')
+  }
+
   async measure() {
     this.vitals.push(await this.site.elder.vitals())
   }
@@ -125,10 +134,12 @@ class Run {
 async function play(run: Run, storm: () => Promise<void>, { minutes, onProgress }: SoakOptions) {
   await run.agree()
   const began = Date.now()
+  let storms = 0
   do {
     await run.churnDuring(storm())
     await run.agree()
     await run.measure()
+    if (storms++ % STORMS_PER_RESTORE === 0) await run.restore()
     await run.churnDuring(sleep(CALM))
     await run.agree()
     await run.measure()

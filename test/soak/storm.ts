@@ -1,8 +1,10 @@
 /** The faults, and how a storm deals them. */
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type ControlPlane, eventually } from '../support/control-plane.js'
+import { clientOf } from './client.js'
 import { type FaultyProxy, MISHAPS } from './proxy.js'
 import type { Plot, Site } from './site.js'
+import { appDefinition } from './workloads/protection.js'
 
 /** Each of a storm's faults begins within this time. */
 const ONSET = 12_000
@@ -70,6 +72,11 @@ function faultsAt(
     untilStruck('stalled watch', (proxy) => proxy.stallWatches(LONGEST_STALL * slowness)),
     () => dice.pick(proxies).partition(stall()),
     counted('compaction', () => Promise.all([home, managed].map(compact))),
+    counted('retired version', async () => {
+      await clientOf(home).apply(appDefinition(false))
+      await sleep(LONGEST_STALL * slowness)
+      await clientOf(home).apply(appDefinition(true))
+    }),
     signal('SIGKILL'),
     signal('SIGTERM'),
     counted('SIGSTOP', async () => {

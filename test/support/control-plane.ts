@@ -2,7 +2,7 @@
 import { type ChildProcess, execFile, spawn } from 'node:child_process'
 import { generateKeyPairSync } from 'node:crypto'
 import { once } from 'node:events'
-import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { closeSync, cpSync, mkdtempSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { type AddressInfo, createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -167,13 +167,33 @@ export async function startControlPlane(options: ControlPlaneOptions = {}) {
     rmSync(folder, { recursive: true, force: true })
   }
 
-  launch('etcd', [
-    '--data-dir=etcd',
-    '--unsafe-no-fsync',
-    `--listen-client-urls=${etcdUrl}`,
-    `--advertise-client-urls=${etcdUrl}`,
-    `--listen-peer-urls=http://127.0.0.1:${peerPort}`,
-  ])
+  const launchEtcd = () =>
+    launch('etcd', [
+      '--data-dir=etcd',
+      '--unsafe-no-fsync',
+      `--listen-client-urls=${etcdUrl}`,
+      `--advertise-client-urls=${etcdUrl}`,
+      `--listen-peer-urls=http://127.0.0.1:${peerPort}`,
+    ])
+  let etcd = launchEtcd()
+
+  /** Copies etcd's files, and gives the function that puts the copy back and starts both servers on it. */
+  async function backUp() {
+    const [data, copy] = [join(folder, 'etcd'), mkdtempSync(join(folder, 'backup-'))]
+    // Paused, so that the copy is what a crash would have left.
+    etcd.kill('SIGSTOP')
+    await sleep(100)
+    cpSync(data, copy, { recursive: true })
+    etcd.kill('SIGCONT')
+    return async () => {
+      await Promise.all([kill(apiServer), kill(etcd)])
+      rmSync(data, { recursive: true })
+      renameSync(copy, data)
+      etcd = launchEtcd()
+      await startApiServer()
+    }
+  }
+
   await startApiServer().catch(async (cause) => {
     const log = readFileSync(join(folder, 'kube-apiserver.log'), 'utf8').slice(-2000)
     await stop()
@@ -202,6 +222,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}) {
     launch,
     stop,
     startApiServer,
+    backUp,
     killApiServer: () => kill(apiServer),
     /** The audit log's entries so far, oldest first. */
     writes: () =>

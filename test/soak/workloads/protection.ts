@@ -4,22 +4,44 @@ import type { Surroundings, Workload } from './workload.js'
 
 const configMap = kindIn('v1', 'ConfigMap', 'protection')
 const deployment = kindIn('apps/v1', 'Deployment', 'protection')
+/** The driver writes in v2, which is always served. The operator is told of v1, which a storm retires. */
+const app = kindIn('soak.example/v2', 'App', 'protection')
 const usage = kindIn('protection.crossplane.io/v1beta1', 'Usage', 'protection')
 const record = kindIn('btp.sap.crossplane.io/v1alpha1', 'ResourceUsage')
 
 /** The webhook for recorded objects is not asked about those with this label, which leaves them to the finalizer. */
 export const UNASKED = 'soak.example/unasked'
 
+const USERS = {
+  Deployment: { make: deployment, type: { apiVersion: 'apps/v1', kind: 'Deployment' } },
+  App: { make: app, type: { apiVersion: 'soak.example/v1', kind: 'App' } },
+}
+
+/** Each way of protecting meets both kinds of user among the first six names. */
+const userOf = (name: string) => (Number(name.at(-1)) % 2 === 0 ? USERS.App : USERS.Deployment)
+
 export const PROTECTION_CONFIG = {
   refuseDeletes: true,
-  track: [
-    {
-      apiVersion: 'apps/v1',
-      kind: 'Deployment',
-      references: [{ path: 'spec.template.spec.volumes.configMap', apiVersion: 'v1', kind: 'ConfigMap' }],
-    },
-  ],
+  track: Object.values(USERS).map(({ type }) => ({
+    ...type,
+    references: [{ path: 'spec.template.spec.volumes.configMap', apiVersion: 'v1', kind: 'ConfigMap' }],
+  })),
 }
+
+const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } }
+
+export const appDefinition = (servesV1: boolean) =>
+  kindIn('apiextensions.k8s.io/v1', 'CustomResourceDefinition')('apps.soak.example', {
+    spec: {
+      group: 'soak.example',
+      scope: 'Namespaced',
+      names: { kind: 'App', plural: 'apps' },
+      versions: [
+        { name: 'v1', served: servesV1, storage: false, schema },
+        { name: 'v2', served: true, storage: true, schema },
+      ],
+    },
+  })
 
 /** One ConfigMap's life. It is `held` from when its Usage was seen to be ready, or its record to exist. */
 export type Hold = {
@@ -89,9 +111,14 @@ export async function protectionWorkload({ home, dice }: Surroundings): Promise<
   async function begin(name: string, by: Hold['by']) {
     const { metadata } = await home.apply(configMap(name, { labels: dice.chance(0.5) ? { [UNASKED]: 'true' } : {} }))
     const volumes = by === 'record' ? [{ name: 'settings', configMap: { name } }] : []
-    await home.apply(deployment(name, { spec: workloadSpec({ volumes }) }))
+    const user = userOf(name)
+    await home.apply(user.make(name, { spec: workloadSpec({ volumes }) }))
     const party = (apiVersion: string, kind: string) => ({ apiVersion, kind, resourceRef: { name } })
-    const spec = { of: party('v1', 'ConfigMap'), by: party('apps/v1', 'Deployment'), replayDeletion: by !== 'Usage' }
+    const spec = {
+      of: party('v1', 'ConfigMap'),
+      by: party(user.type.apiVersion, user.type.kind),
+      replayDeletion: by !== 'Usage',
+    }
     if (by !== 'record') await home.apply(usage(name, { spec }))
     holds.set(name, { name, uid: metadata.uid, by, phase: 'asked', deletes: [] })
     return `protect by a ${by}`
@@ -105,7 +132,7 @@ export async function protectionWorkload({ home, dice }: Surroundings): Promise<
   async function release(hold: Hold, { uid }: Found) {
     Object.assign(hold, { phase: 'released', lastFound: uid })
     const endsUsage = hold.by !== 'record' && dice.chance(0.5)
-    await home.remove((endsUsage ? usage : deployment)(hold.name))
+    await home.remove((endsUsage ? usage : userOf(hold.name).make)(hold.name))
     return endsUsage ? 'delete a Usage' : 'delete a user'
   }
 
@@ -113,7 +140,7 @@ export async function protectionWorkload({ home, dice }: Surroundings): Promise<
     if (judgeHoldSettled(hold, found).length > 0) return undefined
     if ((await home.tryRemove(configMap(hold.name))) !== 'accepted') return undefined
     pastBreaches.push(...judgeHoldKept(hold, found.uid))
-    await home.remove(deployment(hold.name))
+    await home.remove(userOf(hold.name).make(hold.name))
     holds.delete(hold.name)
     return 'delete a released object'
   }
