@@ -1,29 +1,32 @@
+import { escapeControls, printable } from '../core/printable.js'
 import { messageOf } from '../core/thrown.js'
+import { stringifyJson } from '../effects/json-text.js'
 
-const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu
+export { printable }
 
-/** One line that cannot move a terminal's cursor, change its colours or reverse the text around it. */
-export const printable = (text: string): string =>
-  /[^ -~]/.test(text) ? text.replace(/[\t\r\n]+ */g, ' ').replace(UNPRINTABLE, '') : text
+export const toJsonText = (value: unknown): string => `${stringifyJson(value, 2)}\n`
 
-export const toJsonText = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`
+type PrintOptions = {
+  /** The text has control characters of our own, and whoever wrote it has made users' text `printable`. */
+  readonly hasColours?: boolean
+}
 
-/** Writes a result to stdout, and resolves once it has been taken. */
-export const print = (text: string): Promise<void> =>
-  new Promise((resolve) => process.stdout.write(text, () => resolve()))
+/** Writes a result to stdout with its control characters escaped, and resolves once it has been taken. */
+export const print = (text: string, { hasColours }: PrintOptions = {}): Promise<void> =>
+  new Promise((resolve) => process.stdout.write(hasColours ? text : escapeControls(text), () => resolve()))
 
 const CHUNK_LENGTH = 65_536
 
 /** For a result that may be longer than one string can be. */
-export async function printAll(parts: Iterable<string>): Promise<void> {
+export async function printAll(parts: Iterable<string>, options?: PrintOptions): Promise<void> {
   let chunk = ''
   for (const part of parts) {
     chunk += part
     if (chunk.length < CHUNK_LENGTH) continue
-    await print(chunk)
+    await print(chunk, options)
     chunk = ''
   }
-  await print(chunk)
+  await print(chunk, options)
 }
 
 /** A `console.log` in an operator's code must not end up in the middle of the YAML or JSON. */
@@ -49,7 +52,7 @@ export function warn(message: string): void {
 /** Every failure of a command ends here. `RECKON_DEBUG` adds the stack. */
 export function reportError(error: unknown): void {
   process.stderr.write(`error: ${printable(messageOf(error))}\n`)
-  if (process.env.RECKON_DEBUG && error instanceof Error) process.stderr.write(`${error.stack}\n`)
+  if (process.env.RECKON_DEBUG && error instanceof Error) process.stderr.write(escapeControls(`${error.stack}\n`))
   process.exitCode = 1
 }
 

@@ -1,4 +1,5 @@
 import { Command } from 'commander'
+import { escapeControls } from '../core/printable.js'
 import { importCommand } from './commands/import.js'
 import { initCommand } from './commands/init.js'
 import { manifestsCommand } from './commands/manifests.js'
@@ -15,8 +16,7 @@ function refuseStrayWords(command: Command): void {
   throw new Error(`"${stray}" belongs to no flag. See --help.`)
 }
 
-const leavesOf = (command: Command): Command[] =>
-  command.commands.length > 0 ? command.commands.flatMap(leavesOf) : [command]
+const withSubcommands = (command: Command): Command[] => [command, ...command.commands.flatMap(withSubcommands)]
 
 /** A command's file holds its flags, and imports what does the work only when it runs, to keep start-up short. */
 export function createProgram(): Command {
@@ -30,6 +30,10 @@ export function createProgram(): Command {
   program.addCommand(runCommand())
   program.addCommand(replayCommand())
   program.addCommand(usageCommand())
-  for (const command of leavesOf(program)) command.allowExcessArguments().hook('preAction', refuseStrayWords)
+  for (const command of withSubcommands(program)) {
+    // Commander's own errors quote what was typed.
+    command.configureOutput({ outputError: (message, write) => write(escapeControls(message)) })
+    if (command.commands.length === 0) command.allowExcessArguments().hook('preAction', refuseStrayWords)
+  }
   return program
 }

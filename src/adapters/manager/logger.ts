@@ -1,4 +1,5 @@
 import { pino } from 'pino'
+import { escapeControls } from '../../core/printable.js'
 import type { LogLevel } from './log-levels.js'
 
 type Log = (fields: object, message: string) => void
@@ -13,6 +14,7 @@ export const defaultLogger = (name: string, level: LogLevel): Logger =>
       level,
       base: { logger: name },
       timestamp: pino.stdTimeFunctions.isoTime,
+      hooks: { streamWrite: escapeControls },
       formatters: { level: (label) => ({ level: label }) },
     },
     process.stderr,

@@ -145,8 +145,7 @@ export async function runPlan(flags: PlanFlags): Promise<void> {
   // The exit code first: the reader may close the pipe, which ends the process.
   process.exitCode = exitCodeOf(result, flags)
   const { output } = flags
-  await printAll(
-    output === 'text' ? text(result, textOptionsOf(result, flags, operator)) : await FORMATS[output](result),
-  )
+  if (output === 'text') await printAll(text(result, textOptionsOf(result, flags, operator)), { hasColours: true })
+  else await printAll(await FORMATS[output](result))
   reportProblems(result, flags)
 }

@@ -1,7 +1,8 @@
 import type { Json } from '../../effects/json.js'
+import { stringifyJson } from '../../effects/json-text.js'
 import type { ResourceReport } from '../../policies/usage/report.js'
 
-export const textOf = (value: Json): string => (typeof value === 'string' ? value : JSON.stringify(value))
+export const textOf = (value: Json): string => (typeof value === 'string' ? value : stringifyJson(value))
 
 /** A trait's value for people, who could not see an empty one. */
 export const labelOf = (value: Json): string => (value === null ? '<none>' : textOf(value) || '""')
