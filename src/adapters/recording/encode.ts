@@ -39,7 +39,8 @@ export class RunLines {
     const { inputs, effects, outcome } = step
     const reads = inputs && this.reads(inputs.reads)
     const error = outcome.type === 'threw' || outcome.type === 'held' ? outcome.message : undefined
-    this.lines.push({ ...outlineOf(step), failures: unlessEmpty(inputs?.failures ?? []), reads, effects, error })
+    const failures = unlessEmpty(inputs?.failures ?? [])
+    this.lines.push({ ...outlineOf(step), failures, remembered: inputs?.remembered, reads, effects, error })
   }
 
   /** Once the lines are in the file, later ones may refer to them. */

@@ -70,6 +70,7 @@ export const LINES = {
     {
       reads,
       failures: list(t.type({ effect: EffectCodec, ...failure })),
+      remembered: JsonCodec,
       error: t.string,
       omitted: t.keyof({ secret: null, size: null }),
       // For people; a replay does not look at them.

@@ -25,9 +25,9 @@ class Section {
       this.derived.set(line.id, { name: line.name, reads: this.resolve(line.reads), previous })
     }
     if (line.type !== 'run') return undefined
-    const { controller, key, at, failures, reads, omitted, effects, error } = line
+    const { controller, key, at, failures, remembered, reads, omitted, effects, error } = line
     const { clusters = [], limits } = this.header ?? {}
-    const inputs = { controller, key, at, failures, reads: reads && this.resolve(reads), limits, omitted }
+    const inputs = { controller, key, at, failures, remembered, reads: reads && this.resolve(reads), limits, omitted }
     return { line: number, clusters, ...inputs, effects, error }
   }
 

@@ -1,6 +1,7 @@
 import type { Controller } from '../../core/definitions/controller.js'
 import { asOperator, type Operator } from '../../core/definitions/operator.js'
 import { redactEffect } from '../../core/engine/redact.js'
+import { RunMemory } from '../../core/engine/schedule/memory.js'
 import { decide } from '../../core/engine/schedule/reconcile.js'
 import type { Effect } from '../../effects/effect.js'
 import { jsonEquals, toJson } from '../../effects/json.js'
@@ -17,14 +18,14 @@ const notReplayable = (reason: NotReplayable['reason'], message: string): NotRep
 })
 
 function decideToday(subject: Operator | Controller, run: RunInputs): Decided | NotReplayable {
-  const { key, at: now, failures = [], reads = {}, limits, omitted } = run
+  const { key, at: now, failures = [], remembered, reads = {}, limits, omitted } = run
   if (omitted === 'secret') return notReplayable('redacted', 'it handled Secret data, so it is redacted')
   if (omitted === 'size') return notReplayable('tooLarge', "it was larger than the recording's size limit")
   const controller = asOperator(subject).controllers.find(({ name }) => name === run.controller)
   if (!controller) return notReplayable('unknownController', `the operator has no controller named ${run.controller}`)
 
   const { observed, sensitive, lacks } = rerun(controller, reads, limits, (view, made) =>
-    decide(controller, { key, now, view, failures }, made),
+    decide(controller, { key, now, view, failures, memory: new RunMemory(remembered) }, made),
   )
   if (lacks !== undefined || observed.type === 'missed') {
     return notReplayable('unrecordedRead', `it now reads ${lacks ?? 'something'}, which the recording lacks`)

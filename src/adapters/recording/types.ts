@@ -49,6 +49,8 @@ export type RunInputs = {
   /** The `now` that the reconciler was given. */
   readonly at: number
   readonly failures?: readonly EffectFailure[]
+  /** The `memory.previous` that the reconciler was given. */
+  readonly remembered?: Json
   readonly reads?: RecordedReads
   /** Those that the operator ran with. */
   readonly limits?: CacheLimits

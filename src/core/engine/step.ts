@@ -80,6 +80,7 @@ export type Step = {
   /** @internal Only with the `traces` setting: what the reconciler was given, Secret data included. */
   readonly inputs?: {
     readonly failures: readonly EffectFailure[]
+    readonly remembered?: Json
     readonly reads: Trace
     /** Ids of the objects that hold copies of Secret data. */
     readonly tainted: ReadonlySet<string>

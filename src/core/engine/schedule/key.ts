@@ -1,5 +1,6 @@
 import { type Effect, flattenEffects, type WriteEffect } from '../../../effects/effect.js'
 import type { Writable } from '../../../effects/fields.js'
+import type { Json } from '../../../effects/json.js'
 import { type Connection, connectionId, type ObjectRef, type RawObject } from '../../../effects/reference.js'
 import type { EffectFailure } from '../../definitions/controller.js'
 import { afterDeleting } from '../../maps.js'
@@ -19,6 +20,7 @@ import { MAX_CAUSES } from '../step.js'
 import { Agenda } from './agenda.js'
 import { Echoes } from './echoes.js'
 import { Haste, Referee } from './fights.js'
+import { RunMemory } from './memory.js'
 import { FRESH_RUNS, MOST_FRESH_EFFECTS, type Priority } from './priority.js'
 import type { Ticket } from './queue.js'
 import { decide, failuresOf, pacedRequeue, requeueTimeOf, resolveDoubts } from './reconcile.js'
@@ -53,6 +55,8 @@ export class Key implements Reader, Actor {
   private haste?: Haste
   private referee?: Referee
   private told: { readonly failures: readonly EffectFailure[]; readonly sensitive: boolean } = NO_FAILURES
+  /** What its reconciler asked to keep, and whether that may be Secret data. */
+  private kept?: { readonly value: Json; readonly sensitive: boolean }
   private distrusted?: ReadonlyMap<string, Failure>
   private readonly echoes = new Echoes()
   private readonly observer: Observer
@@ -164,10 +168,11 @@ export class Key implements Reader, Actor {
     const { world } = this.scheduler
     const { now } = world.runtime
     const { failures } = this.told
+    const memory = new RunMemory(this.kept?.value)
     // For the loads that it starts.
     world.runtime.inBulk = priority !== 'fresh'
     const [observed, observation] = this.observer.run(
-      (view, reads) => decide(this.home.controller, { key: this.ref, now, view, failures }, reads),
+      (view, reads) => decide(this.home.controller, { key: this.ref, now, view, failures, memory }, reads),
       this.distrusted,
     )
     world.runtime.inBulk = false
@@ -182,9 +187,16 @@ export class Key implements Reader, Actor {
     this.distrusted = undefined
     this.agenda.begin()
     this.echoes.begin()
-    observation.sensitive ||= this.told.sensitive
+    observation.sensitive ||= this.told.sensitive || (this.kept?.sensitive ?? false)
+    if (observed.type === 'value')
+      this.kept = memory.next === undefined ? undefined : { value: memory.next, sensitive: observation.sensitive }
     const effects: readonly Effect[] = observed.type === 'value' ? observed.value : []
-    const inputs = observation.trace && { failures, reads: observation.trace, tainted: world.tainted }
+    const inputs = observation.trace && {
+      failures,
+      remembered: memory.previous,
+      reads: observation.trace,
+      tainted: world.tainted,
+    }
     const decision = { at: now, dueAt, causes, effects, inputs }
     if (observed.type !== 'value') this.finish(decision, observation, { results: [], outcome: observed })
     else if (effects.length === 0) this.finish(decision, observation, { results: [], outcome: { type: 'done' } })
@@ -282,6 +294,7 @@ export class Key implements Reader, Actor {
   private letGo(): void {
     this.observer.release()
     this.agenda.cancel()
+    this.kept = undefined
     this.referee?.dismiss()
     this.scheduler.failing.delete(this)
   }
