@@ -120,11 +120,6 @@ test('metered time equals tracked time, in all and per trait value', () => {
     const counts = metadata?.labels.metered === 'yes' && (!metadata.deletionTimestamp || trackUntil === 'Deletion')
     return counts ? (metadata.labels.plan ?? null) : undefined
   }
-  // An existing object that begins to match outside any record's period is back-dated, by design.
-  const wouldBeBackDated = (cluster, { action }) =>
-    action === 'relabel' &&
-    cluster.get(Ledger, ledger)?.metadata.labels.metered === 'no' &&
-    !cluster.list(ResourceUsage).some(({ spec }) => spec.trackingPeriod.end > cluster.now)
 
   fc.assert(
     fc.property(settings, history, (config, edits) => {
@@ -138,7 +133,7 @@ test('metered time equals tracked time, in all and per trait value', () => {
       }
       for (const step of edits) {
         wait(step.seconds)
-        if (!wouldBeBackDated(cluster, step)) perform(cluster, config, step)
+        perform(cluster, config, step)
         cluster.settle()
       }
       wait(3600)

@@ -8,20 +8,22 @@ const MOST_REMOVED = 200
 
 const NEVER = Number.POSITIVE_INFINITY
 
+export const limitsRecords = ({ keepDuration, keepCount = 0 }: Retention): boolean =>
+  keepDuration !== undefined || keepCount > 0
+
 /** When a Completed record falls due, given how many newer ones there are. */
 function dueAt(end: number, newer: number, { keepDuration, keepCount = 0, andConditions }: Retention): number {
   const limits = [
     ...(keepDuration === undefined ? [] : [end + keepDuration + SECOND]),
     ...(keepCount <= 0 ? [] : [newer >= keepCount ? end : NEVER]),
   ]
-  if (limits.length === 0) return NEVER
   // Until its period is over, a record may become Ongoing again.
   return Math.max(toNextMinute(end), andConditions ? Math.max(...limits) : Math.min(...limits))
 }
 
 /** Deletes the records of one identity that are due, oldest first, and comes back for the next. */
 export function collect(records: readonly ResourceUsage[], retention: Retention, now: number): Effect[] {
-  if (!records.some(isCompleted)) return []
+  if (!limitsRecords(retention) || !records.some(isCompleted)) return []
   const candidates = records
     .flatMap((record) => {
       const end = record.spec.trackingPeriod?.end

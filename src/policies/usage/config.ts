@@ -31,7 +31,7 @@ export type Rule = {
   readonly traits: readonly Trait[]
 }
 
-export type Retention = Omit<NonNullable<Spec['garbageCollection']>, 'interval'>
+export type Retention = Partial<NonNullable<Spec['garbageCollection']>>
 
 /** A config that has been checked, as plain data. */
 export type Compiled = { readonly rules: readonly Rule[]; readonly retention: Retention }
@@ -96,8 +96,8 @@ function compileEntry(entry: Entry, at: number, entries: readonly Entry[]): Chec
 }
 
 function compileSpec({ resourcesToTrack = [], garbageCollection }: Spec): Checked<Compiled> {
-  // Each record is deleted as it falls due, which is within any interval.
-  const { interval, ...retention } = garbageCollection ?? { interval: undefined }
+  const retention: Retention = garbageCollection ?? {}
+  const { interval } = retention
   const rules = resourcesToTrack.map(compileEntry)
   const errors = [
     ...errorIf(interval !== undefined && interval <= 0, 'spec.garbageCollection.interval', 'must be more than 0s'),

@@ -8,17 +8,34 @@ import {
   type Effect,
   emitEvent,
   fail,
-  isTerminating,
+  findCondition,
+  type Json,
+  jsonEquals,
+  type Memory,
   patch,
   type RawObject,
+  setCondition,
   type TypeRef,
-  untypedKind,
   type View,
 } from '../../index.js'
 import { compileConfig, type Rule } from './config.js'
-import { type ConfigWatch, type Loaded, OPERATION, operationOf, type Settings } from './settings.js'
+import { UsageServiceConfig } from './kinds.js'
+import { kindOf } from './observe.js'
+import {
+  type ConfigWatch,
+  isHeeded,
+  type Loaded,
+  OPERATION,
+  operationOf,
+  type Settings,
+  versionOf,
+} from './settings.js'
 
-const isHeeded = (config: RawObject): boolean => !isTerminating(config) && operationOf(config) !== 'ignore'
+/** The policy's own writes to the config wake these controllers too, and must not repeat their events. */
+function isNews(memory: Memory, subject: Json): boolean {
+  memory.keep(subject)
+  return !jsonEquals(memory.previous, subject)
+}
 
 const tell = (config: RawObject, type: 'Normal' | 'Warning', reason: string, message: string): Effect =>
   emitEvent(config, type, reason, message, { action: 'Reconcile' })
@@ -47,25 +64,43 @@ export const defineConfigController = (watch: ConfigWatch, settings: Settings): 
     for: watch,
     reads: [settings],
     writes: [[{ kind: watch.kind, connection: watch.connection }, 'patch']],
-    reconcile({ object: config, view }) {
+    reconcile({ object: config, view, memory }) {
+      const isNew = isNews(memory, versionOf(config))
       if (!isHeeded(config)) return []
       const compiled = compileConfig(config)
       if (E.isLeft(compiled)) return [acknowledge(config), ...refuse(config, compiled.left)]
       const loaded = view.derived(settings)
-      return loaded ? [...announce(config, loaded), acknowledge(config)] : []
+      return loaded ? [...(isNew ? announce(config, loaded) : []), acknowledge(config)] : []
     },
   })
 
-function warnAbout({ type, needsNamespace }: Rule, config: RawObject, cluster: View): Effect[] {
-  const warn = (reason: string, problem: string) => [
-    tell(config, 'Warning', reason, `${describeType(type)} ${problem}`),
+type Problem = { readonly reason: string; readonly message: string; readonly isUnreadable: boolean }
+
+function problemsOf(rule: Rule, cluster: View): Problem[] {
+  const problem = (reason: string, words: string, isUnreadable = true): Problem[] => [
+    { reason, message: `${describeType(rule.type)} ${words}`, isUnreadable },
   ]
-  const served = cluster.tryServed(untypedKind(type))
-  // An outage passes by itself, and the engine reports it.
-  if (E.isLeft(served)) return served.left.reason === 'Forbidden' ? warn('KindForbidden', 'may not be listed') : []
-  if (!served.right) return warn('KindNotServed', 'is not served, and will be metered once it is')
-  if (served.right.namespaced || !needsNamespace) return []
-  return warn('KindHasNoNamespace', 'is cluster-scoped: .namespace traits are null, a namespace filter matches nothing')
+  const served = cluster.tryServed(kindOf(rule))
+  if (E.isLeft(served)) {
+    const { reason, message } = served.left
+    // An outage passes by itself, and the engine reports it.
+    return reason === 'Forbidden' ? problem('KindForbidden', `may not be listed: ${message}`) : []
+  }
+  if (!served.right) return problem('KindNotServed', 'is not served, and will be metered once it is')
+  if (served.right.namespaced || !rule.needsNamespace) return []
+  const words = 'is cluster-scoped: .namespace traits are null, a namespace filter matches nothing'
+  return problem('KindHasNoNamespace', words, false)
+}
+
+const READABLE = 'KindsReadable'
+
+/** A config that never had such a problem is not written. */
+function reportReadable(config: UsageServiceConfig, problems: readonly Problem[], now: number): Effect[] {
+  const unreadable = problems.filter(({ isUnreadable }) => isUnreadable)
+  const [first] = unreadable
+  if (!first && !findCondition(config, READABLE)) return []
+  const message = unreadable.map((problem) => problem.message).join('\n')
+  return [setCondition(config, now, { type: READABLE, status: !first, reason: first?.reason ?? 'Readable', message })]
 }
 
 /** A controller of its own, so that a change in what the cluster serves does not announce the config again. */
@@ -78,8 +113,18 @@ export const defineKindsController = (
     name: 'usage-kinds',
     for: watch,
     reads: [settings, { kind: anyKind, connection: recordsCluster }],
-    reconcile({ object: config, view }) {
-      const rules = isHeeded(config) ? view.derived(settings, (loaded) => loaded?.rules) : undefined
-      return rules?.flatMap((rule) => warnAbout(rule, config, view.on(recordsCluster))) ?? []
+    writes: [[{ kind: UsageServiceConfig, connection: watch.connection }, 'status']],
+    reconcile({ object: config, view, now, memory }) {
+      const loaded = isHeeded(config) ? view.derived(settings) : undefined
+      if (!loaded) return []
+      const problems = loaded.rules.flatMap((rule) => problemsOf(rule, view.on(recordsCluster)))
+      const warnings = problems.map(({ reason, message }) => tell(config, 'Warning', reason, message))
+      // usage-operator's own CRD has no status.
+      const hasStatus = view.on(watch.connection).served(watch.kind)?.subresources.includes('status')
+      const decoded = UsageServiceConfig.decode(config, watch.connection)
+      return [
+        ...(isNews(memory, { version: loaded.version, problems }) ? warnings : []),
+        ...(hasStatus && E.isRight(decoded) ? reportReadable(decoded.right, problems, now) : []),
+      ]
     },
   })

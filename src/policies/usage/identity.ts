@@ -9,7 +9,7 @@ import {
   type ObjectRef,
   splitApiVersion,
 } from '../../index.js'
-import { type Identity, ResourceUsage } from './kinds.js'
+import { type Identity, isCompleted, ResourceUsage } from './kinds.js'
 
 export function identityOf({ apiVersion, kind, namespace = '', name }: ObjectRef): Identity {
   const { group, version } = splitApiVersion(apiVersion)
@@ -40,6 +40,11 @@ export const byIdentity = defineIndex(ResourceUsage, {
     const parts: string[] = JSON.parse(key)
     return { fields: Object.fromEntries(FIELDS.map((field, at) => [`spec.resource.${field}`, parts[at] ?? ''])) }
   },
+})
+
+export const unfinishedByIdentity = defineIndex(ResourceUsage, {
+  name: 'usage/unfinished',
+  keys: (record) => (isCompleted(record) ? [] : byIdentity.keys(record)),
 })
 
 /** Setting a hash up takes as long as hashing a name does, so one is reset and used again. */

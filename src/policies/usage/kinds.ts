@@ -1,6 +1,7 @@
 import * as t from 'io-ts'
 import {
   AnyJson,
+  Conditions,
   Duration,
   defineKind,
   described,
@@ -69,6 +70,9 @@ export const UsageServiceConfig = defineKind({
   spec: t.partial({
     garbageCollection: described(GarbageCollection, 'Without it, records are kept for ever.'),
     resourcesToTrack: described(t.array(ResourceToTrack), 'One entry for each kind to meter.'),
+  }),
+  status: t.partial({
+    conditions: described(Conditions, 'KindsReadable appears once a kind cannot be read, and says what to do.'),
   }),
 })
 

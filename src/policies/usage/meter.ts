@@ -14,8 +14,19 @@ import {
 } from '../../index.js'
 import { identityOf, recordName } from './identity.js'
 import { isCompleted, ResourceUsage } from './kinds.js'
-import type { Tracked, Untracked } from './observe.js'
-import { extended, lastChangeOf, type RecordSpec, runsUntil, stopped, totalOf } from './spans.js'
+import type { Counting, Sighting } from './sighting.js'
+import { isFull, isOvergrown } from './size.js'
+import {
+  begun,
+  extended,
+  lastChangeOf,
+  middleOf,
+  type RecordSpec,
+  restOf,
+  runsUntil,
+  stopped,
+  totalOf,
+} from './spans.js'
 import { type Dated, type Interval, NO_PERIOD, periodOf, toMinute, toNextMinute } from './time.js'
 
 /** After a long downtime one run writes this many records, and the next run goes on from there. */
@@ -25,26 +36,32 @@ export type Facts = {
   readonly key: ObjectRef
   /** Rounded down to the minute. */
   readonly now: number
-  readonly object: Tracked | Untracked
+  readonly object: Sighting
   readonly records: readonly ResourceUsage[]
 }
 
-export function meter(facts: Facts): Effect[] {
-  const { now, records } = facts
+function datedOldestFirst(records: readonly ResourceUsage[]): Dated[] {
   const dated: Dated[] = []
-  const skipped: Effect[] = []
   for (const record of records) {
     const period = periodOf(record)
     if (period) dated.push({ record, period })
-    else skipped.push(reportSkipped(record))
   }
-  dated.sort(oldestFirst)
-  const begun = dated.filter(({ period }) => period.start <= now)
+  return dated.sort(oldestFirst)
+}
+
+/** The record that the present belongs to, or else the last one before it. */
+export const latestOf = (records: readonly ResourceUsage[], now: number): Dated | undefined =>
+  datedOldestFirst(records).findLast(({ period }) => period.start <= now)
+
+export function meter(facts: Facts): Effect[] {
+  const { now, records } = facts
+  const dated = datedOldestFirst(records)
+  const started = dated.filter(({ period }) => period.start <= now)
   const upcoming = dated.find(({ period }) => period.start > now)
   return [
-    ...skipped,
-    ...completeSuperseded(begun),
-    ...decide(facts, begun.at(-1)),
+    ...records.filter((record) => !periodOf(record)).map(reportSkipped),
+    ...completeSuperseded(started),
+    ...decide(facts, started.at(-1)),
     ...(upcoming ? [wakeAfter(upcoming.period.start)] : []),
   ]
 }
@@ -52,31 +69,67 @@ export function meter(facts: Facts): Effect[] {
 function decide(facts: Facts, latest: Dated | undefined): Effect[] {
   const { object, now } = facts
   if (!latest) return object.state === 'tracked' ? begin(facts, object, toMinute(object.createdAt)) : []
+  const { record, period } = latest
 
-  if (now >= latest.period.end) {
-    const successors = object.state === 'tracked' ? succeed(facts, object, latest) : []
-    return [...complete(latest.record, latest.period.end), ...successors]
+  const halving = halveIfOvergrown(facts, latest)
+  if (halving) return halving
+
+  // It ended when it was seen to end, however long the write takes to get through.
+  const lastChange = Math.min(lastChangeOf(record.spec), period.end)
+  const endedAt = Math.max(object.since ?? now, lastChange, period.start)
+
+  if (now >= period.end) {
+    if (object.state !== 'tracked') return complete(record, Math.min(endedAt, period.end))
+    return [...complete(record, period.end), ...succeed(facts, object, latest)]
   }
 
   // A clock ahead of ours wrote it. Spans written now would overlap those.
-  const lastChange = Math.min(lastChangeOf(latest.record.spec), latest.period.end)
   if (lastChange > now) return [wakeAfter(lastChange)]
 
-  if (object.state === 'tracked') return extend(latest, object, now)
-  return isCompleted(latest.record) ? [] : stop(latest, now)
+  if (object.state === 'tracked') return extend(facts, object, latest)
+  return isCompleted(record) ? [] : stop(latest, endedAt)
 }
 
-const extend = ({ record, period }: Dated, { traits }: Tracked, now: number): Effect[] => [
-  ...rewrite(record, extended(record.spec, traits, now)),
-  ...markOngoing(record),
-  ...traits.flatMap(({ name, problem }) =>
-    problem ? emitEvent(record, 'Warning', 'TraitUnreadable', `Trait ${name} is null: its path ${problem}`) : [],
-  ),
-  wakeAfter(period.end),
-]
+function extend(facts: Facts, object: Counting, { record, period }: Dated): Effect[] {
+  const { now } = facts
+  const spec = extended(record.spec, object.traits, now)
+  const overflows = !jsonEquals(record.spec, spec) && isFull(spec)
+  if (overflows && now > period.start) return completeEarly(facts, object, { record, period })
+  return [
+    // All that a record holds in its first minute, other than the present values, lasted for no time.
+    ...rewrite(record, overflows ? restOf(spec, now) : spec),
+    ...markOngoing(record),
+    ...object.traits.flatMap(({ name, problem }) =>
+      problem ? emitEvent(record, 'Warning', 'TraitUnreadable', `Trait ${name} is null: its path ${problem}`) : [],
+    ),
+    wakeAfter(period.end),
+  ]
+}
 
-const stop = ({ record, period }: Dated, now: number): Effect[] => [
-  ...rewrite(record, stopped(record.spec, now)),
+/** The period is cut short in the first write, so after a crash the next run sees a record that ended as any other. */
+function completeEarly(facts: Facts, object: Counting, { record, period }: Dated): Effect[] {
+  const { now } = facts
+  const spec = { ...stopped(record.spec, now), trackingPeriod: { start: period.start, end: now } }
+  return [
+    ...rewrite(record, spec),
+    markCompleted(record, spec),
+    ...createOngoing(facts, object, periodFrom(now, object)),
+  ]
+}
+
+/**
+ * A record that is at the server's limit has no room for the ends of its spans. Its later half is copied to a new record,
+ * and the next run takes that half out of the old one, as it does whenever two overlap.
+ */
+function halveIfOvergrown(facts: Facts, { record, period }: Dated): Effect[] | undefined {
+  if (isCompleted(record) || !isOvergrown(record.spec)) return undefined
+  const rest = { start: toMinute(middleOf(record.spec) ?? period.start), end: period.end }
+  if (rest.start <= period.start || rest.start >= period.end || rest.start > facts.now) return undefined
+  return [create(newRecord(facts, rest, { ...restOf(record.spec, rest.start), trackingPeriod: rest }))]
+}
+
+const stop = ({ record, period }: Dated, at: number): Effect[] => [
+  ...rewrite(record, stopped(record.spec, at)),
   ...markOngoing(record),
   wakeAfter(period.end),
 ]
@@ -88,27 +141,28 @@ function complete(record: ResourceUsage, at: number): Effect[] {
 }
 
 /** Two replicas can each begin a record. The older ends where the newer begins, so that no minute counts twice. */
-const completeSuperseded = (begun: readonly Dated[]): Effect[] =>
-  begun.flatMap(({ record, period }, at) => {
-    const next = begun[at + 1]
+const completeSuperseded = (started: readonly Dated[]): Effect[] =>
+  started.flatMap(({ record, period }, at) => {
+    const next = started[at + 1]
     return next ? complete(record, Math.min(period.end, next.period.start)) : []
   })
 
-function succeed(facts: Facts, object: Tracked, { record, period }: Dated): Effect[] {
+function succeed(facts: Facts, object: Counting, { record, period }: Dated): Effect[] {
   const end = toNextMinute(period.end)
-  const neverLeft = object.createdAt < period.end && runsUntil(record.spec, period.end)
+  const neverLeft = object.createdAt < period.end && (object.since ?? end) <= end && runsUntil(record.spec, period.end)
   return neverLeft ? catchUp(facts, object, end) : begin(facts, object, Math.max(end, toMinute(object.createdAt)))
 }
 
-/** Back-dates the record to `since`, unless it would then be over already. */
-function begin(facts: Facts, object: Tracked, since: number): Effect[] {
+/** Back-dates the record as far as `earliest`, but not over time in which the object was seen not to count. */
+function begin(facts: Facts, object: Counting, earliest: number): Effect[] {
+  const since = Math.max(earliest, object.since ?? earliest)
   if (since > facts.now) return [requeueAt(since)]
   const backDated = periodFrom(since, object)
   return createOngoing(facts, object, backDated.end > facts.now ? backDated : periodFrom(facts.now, object))
 }
 
 /** Covers all the time from `since`, however many periods went by while the operator was down. */
-function catchUp(facts: Facts, object: Tracked, since: number): Effect[] {
+function catchUp(facts: Facts, object: Counting, since: number): Effect[] {
   const missed: Interval[] = []
   let period = periodFrom(since, object)
   while (period.end <= facts.now && missed.length < MOST_FILLED) {
@@ -123,18 +177,18 @@ function catchUp(facts: Facts, object: Tracked, since: number): Effect[] {
   ]
 }
 
-function createOngoing(facts: Facts, object: Tracked, period: Interval): Effect[] {
+function createOngoing(facts: Facts, object: Counting, period: Interval): Effect[] {
   const record = newRecord(facts, period, openSpec(facts, object, period))
   return [create(record), patchStatus(record, () => ({ phase: 'Ongoing' })), wakeAfter(period.end)]
 }
 
-function createCompleted(facts: Facts, object: Tracked, period: Interval): Effect[] {
+function createCompleted(facts: Facts, object: Counting, period: Interval): Effect[] {
   const record = newRecord(facts, period, stopped(openSpec(facts, object, period), period.end))
   return [create(record), markCompleted(record, record.spec)]
 }
 
-const openSpec = ({ key }: Facts, { traits }: Tracked, period: Interval): RecordSpec =>
-  extended({ resource: identityOf(key), trackingPeriod: period }, traits, period.start)
+const openSpec = ({ key }: Facts, { traits }: Counting, period: Interval): RecordSpec =>
+  begun({ resource: identityOf(key), trackingPeriod: period }, traits, period.start)
 
 function newRecord({ key, records }: Facts, period: Interval, spec: RecordSpec): ResourceUsage {
   const name = recordName(identityOf(key), period.start)
@@ -146,7 +200,7 @@ function newRecord({ key, records }: Facts, period: Interval, spec: RecordSpec):
   )
 }
 
-const periodFrom = (start: number, { period }: Tracked): Interval => ({ start, end: toMinute(start + period) })
+const periodFrom = (start: number, { period }: Counting): Interval => ({ start, end: toMinute(start + period) })
 
 const rewrite = (record: ResourceUsage, spec: RecordSpec): Effect[] =>
   jsonEquals(record.spec, spec) ? [] : [patch(record, () => ({ ...record, spec }))]

@@ -3,7 +3,9 @@ import {
   createdAt,
   isTerminating,
   type Json,
+  type Kind,
   matchesSelector,
+  metadataOf,
   type ObjectRef,
   type RawObject,
   untypedKind,
@@ -11,9 +13,9 @@ import {
 } from '../../index.js'
 import type { Rule, Trait } from './config.js'
 import { evaluateJsonPath } from './jsonpath/evaluate.js'
-
-/** A trait's present value, which is null if there was a problem. */
-export type Reading = { readonly name: string; readonly value: Json; readonly problem?: string }
+import type { Reading } from './readings.js'
+import { isSecret, leadsToData, withoutSecretData } from './secrets.js'
+import { fitting } from './size.js'
 
 export type Tracked = {
   readonly state: 'tracked'
@@ -22,14 +24,23 @@ export type Tracked = {
   readonly traits: readonly Reading[]
 }
 
-export type Untracked = { readonly state: 'untracked' }
+/** `excluded`: the config leaves the object out, so it may be there all the same. */
+export type Untracked = { readonly state: 'gone' | 'excluded' }
 
 export type Observation = Tracked | Untracked | { readonly state: 'namespace missing' }
 
-const UNTRACKED: Untracked = { state: 'untracked' }
+const GONE: Untracked = { state: 'gone' }
+const EXCLUDED: Untracked = { state: 'excluded' }
 
 // Trait paths see the whole object, just as the server sent it.
 const RawNamespace = untypedKind({ apiVersion: 'v1', kind: 'Namespace' })
+
+const needsBody = ({ of, path: [first] }: Trait): boolean =>
+  of === 'resource' && !(first?.type === 'field' && first.name === 'metadata')
+
+/** No more of the objects is watched than the traits need. */
+export const kindOf = ({ type, traits }: Rule): Kind<RawObject> =>
+  traits.some(needsBody) ? untypedKind(type) : metadataOf(untypedKind(type))
 
 function read({ name, path }: Trait, object: Json): Reading {
   const matches = evaluateJsonPath(path, object)
@@ -37,17 +48,23 @@ function read({ name, path }: Trait, object: Json): Reading {
   return { name, value: matches.right.length > 1 ? matches.right : (matches.right[0] ?? null) }
 }
 
-function readAll(rule: Rule, of: Trait['of'], object: Json): Reading[] {
+const readOfSecret = (trait: Trait, secret: RawObject): Reading =>
+  leadsToData(trait.path)
+    ? { name: trait.name, value: null, problem: "leads to a Secret's data, which is never recorded" }
+    : read(trait, withoutSecretData(secret))
+
+function readAll(rule: Rule, of: Trait['of'], object: RawObject | null): Reading[] {
   const readings: Reading[] = []
-  for (const trait of rule.traits) if (trait.of === of) readings.push(read(trait, object))
+  for (const trait of rule.traits)
+    if (trait.of === of) readings.push(object && isSecret(object) ? readOfSecret(trait, object) : read(trait, object))
   return readings
 }
 
-function observeObject(rule: Rule, key: ObjectRef, object: RawObject): Tracked | undefined {
+function observeObject(rule: Rule, key: ObjectRef, object: RawObject): Tracked | Untracked {
   const { labels, namespace } = object.metadata
   // A record may give a namespace to a kind that has none. It is not about this object.
-  if ((namespace || undefined) !== key.namespace) return undefined
-  if (!matchesSelector(rule.selector, labels) || (isTerminating(object) && !rule.countsTerminating)) return undefined
+  if ((namespace || undefined) !== key.namespace) return GONE
+  if (!matchesSelector(rule.selector, labels) || (isTerminating(object) && !rule.countsTerminating)) return EXCLUDED
   const traits = readAll(rule, 'resource', object)
   return { state: 'tracked', createdAt: createdAt(object), period: rule.period, traits }
 }
@@ -69,11 +86,22 @@ function observeNamespace(view: View, rule: Rule, name: string | undefined): Nam
 
 /** Each read names the part that it depends on, so a change that alters no answer here wakes nobody. */
 export function observe(view: View, key: ObjectRef, rule: Rule | undefined): Observation {
-  if (!rule) return UNTRACKED
-  const tracked = view.get(untypedKind(rule.type), key, (object) => observeObject(rule, key, object))
-  if (!tracked) return UNTRACKED
-  if (!rule.needsNamespace) return tracked
-  const namespace = observeNamespace(view, rule, key.namespace)
+  if (!rule) return EXCLUDED
+  const object = view.get(kindOf(rule), key, (whole) => observeObject(rule, key, whole)) ?? GONE
+  if (object.state !== 'tracked') return object
+  const namespace = rule.needsNamespace ? observeNamespace(view, rule, key.namespace) : { admitted: true, traits: [] }
   if (!namespace) return { state: 'namespace missing' }
-  return namespace.admitted ? { ...tracked, traits: [...tracked.traits, ...namespace.traits] } : UNTRACKED
+  return namespace.admitted ? { ...object, traits: fitting([...object.traits, ...namespace.traits]) } : EXCLUDED
+}
+
+/** Tests objects against the rule's selectors, and reads each namespace once. One that is not found excludes nothing. */
+export function selectedBy(view: View, rule: Rule): (object: RawObject) => boolean {
+  const admitted = new Map<string | undefined, boolean>()
+  return ({ metadata: { labels, namespace } }) => {
+    if (!matchesSelector(rule.selector, labels)) return false
+    if (!rule.namespaceFilter) return true
+    const isAdmitted = admitted.get(namespace) ?? observeNamespace(view, rule, namespace)?.admitted ?? true
+    admitted.set(namespace, isAdmitted)
+    return isAdmitted
+  }
 }

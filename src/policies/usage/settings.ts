@@ -3,6 +3,7 @@ import {
   type Connection,
   type Derived,
   defineDerived,
+  digestOf,
   isTerminating,
   type RawObject,
   type TypeRef,
@@ -14,9 +15,11 @@ import { UsageServiceConfig } from './kinds.js'
 
 /** The last good config, with the kinds that its version added and dropped. */
 export type Loaded = Compiled & {
-  readonly version: string | undefined
+  readonly version: string
   readonly added: readonly TypeRef[]
   readonly dropped: readonly TypeRef[]
+  /** The kinds that have been in every config since this process first loaded one. */
+  readonly fromStart: readonly TypeRef[]
 }
 
 /** Undefined, which holds everything, until a config has been loaded or is known to be absent. */
@@ -27,6 +30,8 @@ export type ConfigWatch = Watch<RawObject> & { readonly name: string }
 export const OPERATION = 'openmcp.cloud/operation'
 
 export const operationOf = (config: RawObject): string | undefined => config.metadata.annotations?.[OPERATION]
+
+export const isHeeded = (config: RawObject): boolean => !isTerminating(config) && operationOf(config) !== 'ignore'
 
 /** Untyped, so that a config that does not decode can still be given an event. */
 export const watchConfig = (name: string, connection: Connection | undefined): ConfigWatch => ({
@@ -42,6 +47,17 @@ function load(config: RawObject | undefined): Compiled | undefined {
   return E.getOrElseW(() => undefined)(compileConfig(config))
 }
 
+/** It changes with what a person asks of the config, and not with what the policy writes on it. */
+export const versionOf = (config: RawObject | undefined): string =>
+  digestOf(
+    config && {
+      uid: config.metadata.uid,
+      spec: config.spec,
+      operation: operationOf(config),
+      ending: isTerminating(config),
+    },
+  )
+
 const typesOnlyIn = (one: Compiled | undefined, other: Compiled | undefined): TypeRef[] =>
   (one?.rules ?? []).map(({ type }) => type).filter((type) => !other?.rules.some((rule) => sameType(rule.type, type)))
 
@@ -54,9 +70,11 @@ export const defineSettings = (watch: ConfigWatch): Settings =>
       const config = view.on(watch.connection).tryGet(watch.kind, watch.name)
       // Metering goes on while the config's cluster is out of reach.
       if (E.isLeft(config)) return previous
-      const version = config.right?.metadata.resourceVersion
+      const version = versionOf(config.right)
       const next = previous && previous.version === version ? undefined : load(config.right)
       if (!next) return previous
-      return { ...next, version, added: typesOnlyIn(next, previous), dropped: typesOnlyIn(previous, next) }
+      const [added, dropped] = [typesOnlyIn(next, previous), typesOnlyIn(previous, next)]
+      const fromStart = previous?.fromStart.filter((type) => !dropped.some((other) => sameType(other, type))) ?? added
+      return { ...next, version, added, dropped, fromStart }
     },
   })

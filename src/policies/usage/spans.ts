@@ -1,7 +1,7 @@
 /** What happens to a record's spans. Each function returns a new spec, which is equal to the old if nothing does. */
 import { jsonEquals } from '../../index.js'
 import type { ResourceUsage, Span, TraitEntry } from './kinds.js'
-import type { Reading } from './observe.js'
+import type { Reading, SeenReading } from './readings.js'
 import { toMinute } from './time.js'
 
 export type RecordSpec = ResourceUsage['spec']
@@ -44,9 +44,39 @@ const withSpans = (spec: RecordSpec, usage: Spans, traits: RecordSpec['traits'])
 export const extended = (spec: RecordSpec, readings: readonly Reading[], at: number): RecordSpec =>
   withSpans(spec, opened(spec.usage, at), traitsAt(spec, readings, at))
 
+/** The spec of a new record. A value that was seen to come later than the period's start has no span before then. */
+export function begun(spec: RecordSpec, readings: readonly SeenReading[], start: number): RecordSpec {
+  const traits = readings.map(
+    ({ name, value, since = start }) =>
+      [name, [{ value, usage: [{ start: Math.max(since, start) }] }]] as [string, TraitEntry[]],
+  )
+  return withSpans(spec, [{ start }], traits.length > 0 ? Object.fromEntries(traits) : undefined)
+}
+
 /** Nothing counts from `at` on. */
 export const stopped = (spec: RecordSpec, at: number): RecordSpec =>
   withSpans(spec, closed(spec.usage, at), traitsAt(spec, [], at))
+
+const from = (spans: Spans, at: number): Span[] =>
+  (spans ?? [])
+    .filter(({ end }) => end === undefined || end > at)
+    .map((span) => ({ ...span, start: Math.max(span.start ?? at, at) }))
+
+/** The spans from `at` on, and the values that have any. */
+export function restOf(spec: RecordSpec, at: number): RecordSpec {
+  const traits = Object.entries(spec.traits ?? {}).map(([name, entries]) => {
+    const kept = entries.map(({ value, usage }) => ({ value, usage: from(usage, at) }))
+    return [name, kept.filter(({ usage }) => usage.length > 0)] as const
+  })
+  return withSpans(spec, from(spec.usage, at), spec.traits && Object.fromEntries(traits))
+}
+
+/** A time by which about half of the spans had begun. */
+export function middleOf({ usage = [], traits = {} }: RecordSpec): number | undefined {
+  const spans = [...usage, ...Object.values(traits).flatMap((entries) => entries.flatMap((entry) => entry.usage ?? []))]
+  const starts = spans.flatMap(({ start }) => start ?? []).sort((left, right) => left - right)
+  return starts[Math.floor(starts.length / 2)]
+}
 
 export const totalOf = ({ usage = [] }: RecordSpec): number =>
   toMinute(

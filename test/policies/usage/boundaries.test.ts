@@ -132,7 +132,7 @@ describe('a config', () => {
   })
 
   test.each([
-    ['Forbidden', ['Warning KindForbidden: ConfigMap (v1) may not be listed']],
+    ['Forbidden', [expect.stringMatching(/^Warning KindForbidden: ConfigMap \(v1\) may not be listed: .*No/)]],
     ['Unreachable', []],
   ])('whose kind is %s gets the warnings %j', (reason, warnings) => {
     const run = byHand(usagePolicy(), [aConfig()])

@@ -22,8 +22,11 @@ describeWithReferences("our CRDs have the structure of the reference's", () => {
     return structureOf(load(readFileSync(referenceFile(`usage/usage.open-control-plane.io_${plural}.yaml`), 'utf8')))
   }
 
-  test('UsageServiceConfig', () => {
-    expect(structureOf(crdOf(UsageServiceConfig))).toEqual(theirs(crdOf(UsageServiceConfig)))
+  test('UsageServiceConfig, except that it has a status', () => {
+    const ours = structureOf(crdOf(UsageServiceConfig))
+    delete ours.spec.versions[0].subresources
+    delete ours.spec.versions[0].schema.openAPIV3Schema.properties.status
+    expect(ours).toEqual(theirs(crdOf(UsageServiceConfig)))
   })
 
   test('ResourceUsage, except that a record must have a spec', () => {

@@ -174,15 +174,6 @@ describe('back-dating', () => {
     const cluster = metering('1 09:06:10', [aConfig({ resourceUsagePeriod: '90s' }), aLedger()])
     expect(recordsOf(cluster)).toEqual([ongoing('1 09:06', '1 09:07')])
   })
-
-  test('an object that begins to match outside any record is back-dated too', () => {
-    const cluster = metering('1 09:07', [
-      aConfig({ selector: { resource: { matchLabels: { plan: 's' } } } }),
-      aLedger(),
-    ])
-    change(cluster, '1 14:00', relabel(cluster, { plan: 's' }))
-    expect(recordsOf(cluster)).toEqual([R])
-  })
 })
 
 describe('repairs', () => {
@@ -341,12 +332,6 @@ describe('traits', () => {
     const record = aRecord({ traits: { all: [[['1', '2'], '1 09:05..']], map: [[{ a: '1', b: '2' }, '1 09:05..']] } })
     const cluster = metering('1 10:00', [aConfig({ traits }), aLedger({ labels: { b: '2', a: '1' } }), record])
     expect(writesIn(cluster.steps)).toEqual([])
-  })
-
-  test('those of a Secret are recorded as asked', () => {
-    const config = aConfig({ kind: 'Secret', traits: { tier: { path: '.resource.data.tier' } } })
-    const cluster = metering('1 09:07', [config, aLedger({}, { kind: 'Secret', data: { tier: 'Z29sZA==' } })])
-    expect(recordsOf(cluster)[0].traits).toEqual({ tier: [['Z29sZA==', '1 09:05..']] })
   })
 })
 

@@ -77,17 +77,19 @@ function sideOf(operand: Operand, item: Json, spend: Spend): Json | undefined {
   return values[0]
 }
 
+const typeOf = (value: Json): string => (typeof value === 'bigint' ? 'number' : typeof value)
+
 function holds(comparison: Comparison, item: Json, spend: Spend): boolean {
   const left = sideOf(comparison.left, item, spend)
   const right = left === undefined ? undefined : sideOf(comparison.right, item, spend)
   if (left === undefined || right === undefined) return false
   const { operator } = comparison
   const unordered = typeof left === 'boolean' && operator !== '==' && operator !== '!='
-  if (typeof left === 'object' || typeof right === 'object' || typeof left !== typeof right || unordered) {
+  if (typeof left === 'object' || typeof right === 'object' || typeOf(left) !== typeOf(right) || unordered) {
     throw new PathProblem(`has a filter whose sides cannot be compared with ${operator}`)
   }
   if (typeof left === 'string') spend(left.length / CHARACTERS_PER_VISIT)
-  const [equal, less] = [left === right, left < right]
+  const [equal, less] = [left <= right && left >= right, left < right]
   return { '==': equal, '!=': !equal, '<': less, '<=': less || equal, '>': !less && !equal, '>=': !less }[operator]
 }
 

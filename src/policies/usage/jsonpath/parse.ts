@@ -1,4 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js'
+import { integerOf } from '../../../index.js'
 import { attempt, PathProblem } from './problem.js'
 import { type JsonPath, OPERATORS, type Operand, type Step } from './syntax.js'
 
@@ -66,6 +67,7 @@ const unquote = (quoted: string): string =>
 function operand(text: string): Operand {
   if (text === '') throw new PathProblem('has a filter with a side missing')
   if (text === 'true' || text === 'false') return { literal: text === 'true' }
+  if (/^[-+]?\d+$/.test(text)) return { literal: integerOf(BigInt(text)) }
   if (/^[-+]?\d+(\.\d*)?$/.test(text)) return { literal: Number(text) }
   return new RegExp(`^(?:${QUOTED})$`).test(text) ? { literal: unquote(text) } : { path: steps(text) }
 }

@@ -23,4 +23,4 @@ export type Comparison = {
 }
 
 /** A constant, or a path from the item that a filter is looking at. */
-export type Operand = { readonly literal: string | number | boolean } | { readonly path: JsonPath }
+export type Operand = { readonly literal: string | number | bigint | boolean } | { readonly path: JsonPath }

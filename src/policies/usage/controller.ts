@@ -1,0 +1,75 @@
+import {
+  type Connection,
+  type Controller,
+  defineKeyedController,
+  fail,
+  keysFrom,
+  keysOfKinds,
+  requeueAt,
+} from '../../index.js'
+import { collect } from './collect.js'
+import { sameType } from './config.js'
+import { type LongHistory, readRecords, summarise } from './history.js'
+import { refOfIdentity } from './identity.js'
+import { ResourceUsage } from './kinds.js'
+import { latestOf, meter } from './meter.js'
+import { kindOf, observe } from './observe.js'
+import { type Horizons, typeKey } from './passed-over.js'
+import type { Settings } from './settings.js'
+import { type Sighting, sightAgain, sightFirst } from './sighting.js'
+import { toMinute } from './time.js'
+
+/** What each run of a key keeps for the next. */
+type Note = { readonly object: Sighting; readonly history?: LongHistory }
+
+/** One key per identity: each object of a configured kind, and whatever a record is about, even if it is gone. */
+export const defineMeterController = (
+  settings: Settings,
+  horizons: Horizons,
+  connection: Connection | undefined,
+): Controller =>
+  defineKeyedController({
+    name: 'usage-meter',
+    keys: [
+      keysOfKinds(settings, (loaded) => loaded?.rules.map(kindOf) ?? [], { connection }),
+      keysFrom({ kind: ResourceUsage, connection }, ({ spec }) => [refOfIdentity(spec.resource, connection)]),
+    ],
+    reads: [horizons],
+    writes: [[{ kind: ResourceUsage, connection }, 'create', 'patch', 'status', 'delete']],
+    reconcile({ key, now, view, memory }) {
+      const own = view.derived(
+        settings,
+        (loaded) =>
+          loaded && { rule: loaded.rules.find(({ type }) => sameType(type, key)), retention: loaded.retention },
+      )
+      // Without a config to go by, "not loaded yet" would look like "not tracked".
+      if (!own) return []
+      const { rule, retention } = own
+
+      const cluster = view.on(connection)
+      const observed = observe(cluster, key, rule)
+      if (observed.state === 'namespace missing') return [fail(`Namespace ${key.namespace} was not found`)]
+      const note = memory.previous as Note | undefined
+      const { records, isAll } = readRecords(cluster, key, { known: note?.history, retention, now })
+
+      const minute = toMinute(now)
+      const wasPassedOver = (createdAt: number): boolean =>
+        view.derived(horizons, (all) => createdAt <= (all[typeKey(key)] ?? Number.POSITIVE_INFINITY))
+      const object = note
+        ? sightAgain(note.object, observed, minute)
+        : sightFirst(observed, latestOf(records, minute), minute, wasPassedOver)
+
+      const collecting = isAll ? collect(records, retention, now) : []
+      // While there is something to delete, each run reads all the records.
+      const isTidy = collecting.every(({ type }) => type !== 'delete')
+      const history = isAll ? (isTidy ? summarise(records, retention, now) : undefined) : note?.history
+      memory.keep({ object, history } satisfies Note)
+
+      // In this order, the latest record is never collected before its successor exists.
+      return [
+        ...meter({ key, now: minute, object, records }),
+        ...collecting,
+        ...(history?.readAgainAt === undefined ? [] : [requeueAt(history.readAgainAt)]),
+      ]
+    },
+  })

@@ -1,0 +1,47 @@
+/** What this process has seen of one object, so that no record claims more than that for a time which it watched. */
+import { jsonEquals } from '../../index.js'
+import { isCompleted } from './kinds.js'
+import type { Tracked, Untracked } from './observe.js'
+import type { Reading, SeenReading } from './readings.js'
+import { lastChangeOf, runsUntil } from './spans.js'
+import type { Dated } from './time.js'
+
+/** With `since`, the object is not to be taken for being in this state before that minute. */
+export type Sighting = (Untracked | (Omit<Tracked, 'traits'> & { readonly traits: readonly SeenReading[] })) & {
+  readonly since?: number
+}
+
+export type Counting = Extract<Sighting, { readonly state: 'tracked' }>
+
+function dated(reading: Reading, before: readonly SeenReading[], now: number): SeenReading {
+  const earlier = before.find(({ name }) => name === reading.name)
+  const since = earlier && jsonEquals(earlier.value, reading.value) ? earlier.since : now
+  return since === undefined ? reading : { ...reading, since }
+}
+
+/** Compares an object with the last run's sighting of it. `now` is rounded down to the minute. */
+export function sightAgain(before: Sighting, object: Tracked | Untracked, now: number): Sighting {
+  if (object.state !== 'tracked') return { ...object, since: before.state === 'tracked' ? now : before.since }
+  if (before.state === 'excluded') return { ...object, since: now }
+  // A new object counts from its creation, which a watch that was interrupted reports late.
+  if (before.state !== 'tracked' || before.createdAt !== object.createdAt) return object
+  return { ...object, since: before.since, traits: object.traits.map((reading) => dated(reading, before.traits, now)) }
+}
+
+/**
+ * For an object that this process sees for the first time. It may be back-dated, unless an earlier process saw it not
+ * counting. Its latest record can show that, and otherwise `wasPassedOver` is asked.
+ */
+export function sightFirst(
+  object: Tracked | Untracked,
+  latest: Dated | undefined,
+  now: number,
+  wasPassedOver: (createdAt: number) => boolean,
+): Sighting {
+  if (object.state !== 'tracked') return object
+  const wasStopped = latest !== undefined && !runsUntil(latest.record.spec, latest.period.end)
+  if (latest && !wasStopped && !isCompleted(latest.record)) return object
+  const wasThereThen = wasStopped && object.createdAt < lastChangeOf(latest.record.spec)
+  const wasExcluded = wasThereThen || wasPassedOver(object.createdAt)
+  return wasExcluded ? { ...object, since: now } : object
+}
