@@ -1,5 +1,6 @@
 import fc from 'fast-check'
-import { ConfigMap, HOUR, isTerminating, MINUTE, Namespace } from 'kube-reckon'
+import * as t from 'io-ts'
+import { ConfigMap, defineKind, defineOperator, HOUR, isTerminating, MINUTE, Namespace } from 'kube-reckon'
 import { check, checkStory, objectsOf } from 'kube-reckon/testing'
 import { ResourceUsage, UsageServiceConfig, usagePolicy } from 'kube-reckon/usage'
 import { expect, test } from 'vitest'
@@ -105,4 +106,55 @@ test('a period that ends survives any one fault at any point', () => {
     { do: 'delete', object: 'ConfigMap shop/a' },
   ])
   expect(faulted).toBeGreaterThan(100)
+})
+
+test('an object of a custom kind that is never deleted is metered without a break, whichever version is served', () => {
+  const Berth = defineKind({
+    group: 'harbor.dev',
+    version: 'v1',
+    kind: 'Berth',
+    scope: 'Namespaced',
+    spec: t.type({ depth: t.keyof({ shallow: null, deep: null }) }),
+  })
+  const policy = usagePolicy()
+  const berths = {
+    ...rule(HOUR),
+    group: 'harbor.dev',
+    kind: 'Berth',
+    traits: { depth: { path: '.resource.spec.depth' } },
+  }
+  const { faults } = check({
+    operator: defineOperator({ ...policy, kinds: [...policy.kinds, Berth] }),
+    given: [
+      UsageServiceConfig.make({ metadata: { name: 'usage' }, spec: { resourcesToTrack: [berths] } }),
+      Berth.make({ metadata: { namespace: 'shop', name: 'first' }, spec: { depth: 'deep' } }),
+    ],
+    kinds: [objectsOf(Berth, { verbs: ['create', 'edit'] })],
+    waits: suite.waits,
+    seed: suite.seed,
+    log() {},
+    patience: '20m',
+    scenarios: Number(process.env.SCENARIOS ?? 60),
+    always: {
+      'no span ends before its period does'(world) {
+        for (const { spec } of world.list(ResourceUsage))
+          for (const { end = spec.trackingPeriod.end } of spec.usage) expect(end).toBe(spec.trackingPeriod.end)
+      },
+    },
+    eventually: {
+      'each object has a record under way, with its present depth'(world) {
+        const underWay = world.list(ResourceUsage).filter(({ status }) => status?.phase === 'Ongoing')
+        const depthIn = ({ traits }) => traits.depth.find(({ usage: [newest] }) => newest?.end === undefined).value
+        expect(
+          underWay.map(({ spec }) => `${spec.resource.namespace}/${spec.resource.name} ${depthIn(spec)}`).sort(),
+        ).toEqual(
+          world
+            .list(Berth)
+            .map(({ metadata, spec }) => `${metadata.namespace}/${metadata.name} ${spec.depth}`)
+            .sort(),
+        )
+      },
+    },
+  })
+  expect(faults.retiredVersion).toBeGreaterThan(0)
 })

@@ -14,7 +14,7 @@ const { apiVersion, kind } = ResourceUsage
 
 async function listRecords({ kubeconfig, context }: RecordFlags): Promise<Written[]> {
   const { connect } = await import('../../adapters/kubernetes/client.js')
-  const client = await connect({ kubeconfig, context })
+  const client = await connect({ kubeconfig, context }, { onWarning: warn })
   const reply = await client.request({ verb: 'list', scope: { apiVersion, kind } }).finally(() => client.close())
   if (E.isLeft(reply)) {
     const hint = reply.left.reason === 'NotServed' ? ' Does the usage policy keep its records on this cluster?' : ''

@@ -5,7 +5,9 @@ import {
   fail,
   keysFrom,
   keysOfKinds,
+  metadataOf,
   requeueAt,
+  untypedKind,
 } from '../../index.js'
 import { collect } from './collect.js'
 import { sameType } from './config.js'
@@ -13,8 +15,9 @@ import { type LongHistory, readRecords, summarise } from './history.js'
 import { refOfIdentity } from './identity.js'
 import { ResourceUsage } from './kinds.js'
 import { latestOf, meter } from './meter.js'
-import { kindOf, observe } from './observe.js'
+import { EXCLUDED, kindOf } from './observe.js'
 import { type Horizons, typeKey } from './passed-over.js'
+import { observeAsServed, type Retired } from './retired.js'
 import type { Settings } from './settings.js'
 import { type Sighting, sightAgain, sightFirst } from './sighting.js'
 import { toMinute } from './time.js'
@@ -22,16 +25,18 @@ import { toMinute } from './time.js'
 /** What each run of a key keeps for the next. */
 type Note = { readonly object: Sighting; readonly history?: LongHistory }
 
+type Shared = { readonly settings: Settings; readonly horizons: Horizons; readonly retired: Retired }
+
 /** One key per identity: each object of a configured kind, and whatever a record is about, even if it is gone. */
 export const defineMeterController = (
-  settings: Settings,
-  horizons: Horizons,
+  { settings, horizons, retired }: Shared,
   connection: Connection | undefined,
 ): Controller =>
   defineKeyedController({
     name: 'usage-meter',
     keys: [
       keysOfKinds(settings, (loaded) => loaded?.rules.map(kindOf) ?? [], { connection }),
+      keysOfKinds(retired, (types) => types.map((type) => metadataOf(untypedKind(type))), { connection }),
       keysFrom({ kind: ResourceUsage, connection }, ({ spec }) => [refOfIdentity(spec.resource, connection)]),
     ],
     reads: [horizons],
@@ -47,12 +52,12 @@ export const defineMeterController = (
       const { rule, retention } = own
 
       const cluster = view.on(connection)
-      const observed = observe(cluster, key, rule)
-      if (observed.state === 'namespace missing') return [fail(`Namespace ${key.namespace} was not found`)]
+      const minute = toMinute(now)
       const note = memory.previous as Note | undefined
       const { records, isAll } = readRecords(cluster, key, { known: note?.history, retention, now })
 
-      const minute = toMinute(now)
+      const observed = rule ? observeAsServed(cluster, retired, key, rule, () => latestOf(records, minute)) : EXCLUDED
+      if (observed.state === 'namespace missing') return [fail(`Namespace ${key.namespace} was not found`)]
       const wasPassedOver = (createdAt: number): boolean =>
         view.derived(horizons, (all) => createdAt <= (all[typeKey(key)] ?? Number.POSITIVE_INFINITY))
       const object = note

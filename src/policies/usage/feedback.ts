@@ -83,6 +83,8 @@ function problemsOf(rule: Rule, cluster: View): Problem[] {
   const served = cluster.tryServed(kindOf(rule))
   if (E.isLeft(served)) {
     const { reason, message } = served.left
+    if (reason === 'VersionNotServed')
+      return problem(reason, `is metered by its metadata, and other traits keep their last values: ${message}`)
     // An outage passes by itself, and the engine reports it.
     return reason === 'Forbidden' ? problem('KindForbidden', `may not be listed: ${message}`) : []
   }

@@ -6,6 +6,7 @@ import {
   type Effect,
   emitEvent,
   jsonEquals,
+  MINUTE,
   type ObjectRef,
   patch,
   patchStatus,
@@ -20,10 +21,10 @@ import {
   begun,
   extended,
   lastChangeOf,
-  middleOf,
   type RecordSpec,
   restOf,
   runsUntil,
+  startOfNewest,
   stopped,
   totalOf,
 } from './spans.js'
@@ -31,6 +32,9 @@ import { type Dated, type Interval, NO_PERIOD, periodOf, toMinute, toNextMinute 
 
 /** After a long downtime one run writes this many records, and the next run goes on from there. */
 const MOST_FILLED = 100
+
+/** Enough to make room in a record. Each is one operation of a patch, of which a server takes 10,000. */
+const SPANS_MOVED = 100
 
 export type Facts = {
   readonly key: ObjectRef
@@ -71,8 +75,8 @@ function decide(facts: Facts, latest: Dated | undefined): Effect[] {
   if (!latest) return object.state === 'tracked' ? begin(facts, object, toMinute(object.createdAt)) : []
   const { record, period } = latest
 
-  const halving = halveIfOvergrown(facts, latest)
-  if (halving) return halving
+  const splitting = splitIfOvergrown(facts, latest)
+  if (splitting) return splitting
 
   // It ended when it was seen to end, however long the write takes to get through.
   const lastChange = Math.min(lastChangeOf(record.spec), period.end)
@@ -87,7 +91,10 @@ function decide(facts: Facts, latest: Dated | undefined): Effect[] {
   if (lastChange > now) return [wakeAfter(lastChange)]
 
   if (object.state === 'tracked') return extend(facts, object, latest)
-  return isCompleted(record) ? [] : stop(latest, endedAt)
+  if (isCompleted(record)) return []
+  // A cache that is behind, as after a restart, may not have the object yet.
+  const isDeletion = object.state === 'gone' && runsUntil(record.spec, period.end)
+  return [...(isDeletion ? [confirmReads(facts.key)] : []), ...stop(latest, endedAt)]
 }
 
 function extend(facts: Facts, object: Counting, { record, period }: Dated): Effect[] {
@@ -118,13 +125,14 @@ function completeEarly(facts: Facts, object: Counting, { record, period }: Dated
 }
 
 /**
- * A record that is at the server's limit has no room for the ends of its spans. Its later half is copied to a new record,
- * and the next run takes that half out of the old one, as it does whenever two overlap.
+ * A record that is at the server's limit has no room for the ends of its spans. Its newest spans are copied to a new
+ * record, and the next run takes them out of the old one, as it does whenever two overlap.
  */
-function halveIfOvergrown(facts: Facts, { record, period }: Dated): Effect[] | undefined {
+function splitIfOvergrown(facts: Facts, { record, period }: Dated): Effect[] | undefined {
   if (isCompleted(record) || !isOvergrown(record.spec)) return undefined
-  const rest = { start: toMinute(middleOf(record.spec) ?? period.start), end: period.end }
-  if (rest.start <= period.start || rest.start >= period.end || rest.start > facts.now) return undefined
+  const before = toMinute(startOfNewest(record.spec, SPANS_MOVED) ?? period.start) - MINUTE
+  const rest = { start: Math.max(before, toMinute(period.start) + MINUTE), end: period.end }
+  if (rest.start >= period.end || rest.start > facts.now) return undefined
   return [create(newRecord(facts, rest, { ...restOf(record.spec, rest.start), trackingPeriod: rest }))]
 }
 

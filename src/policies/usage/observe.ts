@@ -30,12 +30,12 @@ export type Untracked = { readonly state: 'gone' | 'excluded' }
 export type Observation = Tracked | Untracked | { readonly state: 'namespace missing' }
 
 const GONE: Untracked = { state: 'gone' }
-const EXCLUDED: Untracked = { state: 'excluded' }
+export const EXCLUDED: Untracked = { state: 'excluded' }
 
 // Trait paths see the whole object, just as the server sent it.
 const RawNamespace = untypedKind({ apiVersion: 'v1', kind: 'Namespace' })
 
-const needsBody = ({ of, path: [first] }: Trait): boolean =>
+export const needsBody = ({ of, path: [first] }: Trait): boolean =>
   of === 'resource' && !(first?.type === 'field' && first.name === 'metadata')
 
 /** No more of the objects is watched than the traits need. */
@@ -85,8 +85,7 @@ function observeNamespace(view: View, rule: Rule, name: string | undefined): Nam
 }
 
 /** Each read names the part that it depends on, so a change that alters no answer here wakes nobody. */
-export function observe(view: View, key: ObjectRef, rule: Rule | undefined): Observation {
-  if (!rule) return EXCLUDED
+export function observe(view: View, key: ObjectRef, rule: Rule): Observation {
   const object = view.get(kindOf(rule), key, (whole) => observeObject(rule, key, whole)) ?? GONE
   if (object.state !== 'tracked') return object
   const namespace = rule.needsNamespace ? observeNamespace(view, rule, key.namespace) : { admitted: true, traits: [] }

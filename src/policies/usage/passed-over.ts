@@ -74,6 +74,7 @@ export const defineHorizons = (watch: ConfigWatch, settings: Settings, connectio
   defineDerived({
     name: 'usage/horizons',
     reads: [settings, watch, { kind: ResourceUsage, connection }, { kind: anyKind, connection }],
+    needsAllObjects: true,
     derive({ view, previous }) {
       const cluster = view.on(connection)
       const { rules = [], fromStart = [] } = view.derived(settings) ?? {}

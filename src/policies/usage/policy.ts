@@ -4,6 +4,7 @@ import { defineConfigController, defineKindsController } from './feedback.js'
 import { UsageServiceConfig } from './kinds.js'
 import { trackedKinds } from './kinds-in-use.js'
 import { defineHorizons, defineMarksController } from './passed-over.js'
+import { defineRetired } from './retired.js'
 import { defineSettings, watchConfig } from './settings.js'
 
 export type UsageOptions = {
@@ -28,7 +29,7 @@ export function usagePolicy({ providerName = 'usage', configCluster, recordsClus
     controllers: [
       defineConfigController(config, settings),
       defineKindsController(config, settings, recordsCluster),
-      defineMeterController(settings, horizons, recordsCluster),
+      defineMeterController({ settings, horizons, retired: defineRetired(settings, recordsCluster) }, recordsCluster),
       defineMarksController(config, settings, horizons, recordsCluster),
     ],
   })

@@ -1,5 +1,5 @@
 /** What happens to a record's spans. Each function returns a new spec, which is equal to the old if nothing does. */
-import { jsonEquals } from '../../index.js'
+import { type Json, jsonEquals } from '../../index.js'
 import type { ResourceUsage, Span, TraitEntry } from './kinds.js'
 import type { Reading, SeenReading } from './readings.js'
 import { toMinute } from './time.js'
@@ -71,11 +71,11 @@ export function restOf(spec: RecordSpec, at: number): RecordSpec {
   return withSpans(spec, from(spec.usage, at), spec.traits && Object.fromEntries(traits))
 }
 
-/** A time by which about half of the spans had begun. */
-export function middleOf({ usage = [], traits = {} }: RecordSpec): number | undefined {
+/** When the oldest of the newest `count` spans began. Of a few spans, the newer half counts. */
+export function startOfNewest({ usage = [], traits = {} }: RecordSpec, count: number): number | undefined {
   const spans = [...usage, ...Object.values(traits).flatMap((entries) => entries.flatMap((entry) => entry.usage ?? []))]
   const starts = spans.flatMap(({ start }) => start ?? []).sort((left, right) => left - right)
-  return starts[Math.floor(starts.length / 2)]
+  return starts.at(-Math.min(count, Math.ceil(starts.length / 2)))
 }
 
 export const totalOf = ({ usage = [] }: RecordSpec): number =>
@@ -87,6 +87,13 @@ export const totalOf = ({ usage = [] }: RecordSpec): number =>
 export function runsUntil({ usage = [] }: RecordSpec, end: number): boolean {
   const [newest] = usage
   return newest !== undefined && (newest.end ?? end) >= end
+}
+
+/** The value that a trait has, or had when the record's spans were closed. */
+export function lastValueOf({ traits = {} }: RecordSpec, trait: string): Json {
+  const endOf = ({ usage: [newest] = [] }: TraitEntry): number => (newest ? (newest.end ?? Number.MAX_VALUE) : 0)
+  const entries = Object.hasOwn(traits, trait) ? traits[trait] : undefined
+  return entries?.toSorted((left, right) => endOf(right) - endOf(left))[0]?.value ?? null
 }
 
 /** The latest time that any span names. */
