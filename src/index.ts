@@ -31,6 +31,7 @@ export {
   type KeySource,
   keysFrom,
   keysOfKinds,
+  type Memory,
   type Reconcile,
   type ReconcileKey,
   type WatchedKeys,
@@ -160,6 +161,7 @@ export {
   type Json,
   type JsonObject,
   jsonEquals,
+  parseJson,
 } from './effects/json.js'
 export type { PatchOperation } from './effects/json-patch.js'
 export { integerOf, parseJsonOrThrow, stringifyJson } from './effects/json-text.js'

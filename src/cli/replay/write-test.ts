@@ -77,12 +77,12 @@ async function operatorSource(
 
 function testSource(
   operator: string,
-  { controller, key, at, failures, limits, reads, effects, error }: RecordedRun,
+  { controller, key, at, failures, remembered, limits, reads, effects, error }: RecordedRun,
 ): string {
   return `import { type RunInputs, reconcileRecorded } from 'kube-reckon/replay'
 import { expect, test } from 'vitest'
 ${operator}
-const run: RunInputs = ${literal({ controller, key, at, failures, limits, reads })}
+const run: RunInputs = ${literal({ controller, key, at, failures, remembered, limits, reads })}
 
 test(${literal(`${controller} for ${describeRef(key)} at ${formatTime(at)}`)}, () => {
   expect(reconcileRecorded(operator, run)).toEqual(${literal({ effects, error }).replaceAll('\n', '\n  ')})
