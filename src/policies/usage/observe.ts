@@ -63,7 +63,7 @@ function readAll(rule: Rule, of: Trait['of'], object: RawObject | null): Reading
 function observeObject(rule: Rule, key: ObjectRef, object: RawObject): Tracked | Untracked {
   const { labels, namespace } = object.metadata
   // A record may give a namespace to a kind that has none. It is not about this object.
-  if ((namespace || undefined) !== key.namespace) return GONE
+  if ((namespace || undefined) !== key.namespace) return EXCLUDED
   if (!matchesSelector(rule.selector, labels) || (isTerminating(object) && !rule.countsTerminating)) return EXCLUDED
   const traits = readAll(rule, 'resource', object)
   return { state: 'tracked', createdAt: createdAt(object), period: rule.period, traits }
