@@ -1,4 +1,4 @@
-import { Deployment, HOUR, Namespace } from 'kube-reckon'
+import { Deployment, HOUR, MINUTE, Namespace } from 'kube-reckon'
 import { plan } from 'kube-reckon/plan'
 import { type Step, simulate } from 'kube-reckon/simulator'
 import { UsageServiceConfig, usagePolicy } from 'kube-reckon/usage'
@@ -64,6 +64,20 @@ export async function run(): Promise<void> {
     const objects = [config, ...namespaces, ...deployments(count)]
     return () => plan(usagePolicy(), { objects, now })
   })
+
+  const [rule] = config.spec.resourcesToTrack ?? []
+  for (const [limits, garbageCollection] of [
+    ['all kept', undefined],
+    ['each kept for a day', { interval: 24 * HOUR, keepDuration: 24 * HOUR }],
+  ] as const) {
+    const spec = { resourcesToTrack: [{ ...rule, resourceUsagePeriod: MINUTE }], garbageCollection }
+    const objects = [UsageServiceConfig.make({ metadata: config.metadata, spec }), ...namespaces, ...deployments(1)]
+    await compareTenfold(
+      `Plan of one object's periods, ${limits}`,
+      1000,
+      (count) => () => plan(usagePolicy(), { objects, now, advance: count * MINUTE }),
+    )
+  }
 
   const [few, many] = [objectsRead(oneAtATime(1000).steps), oneAtATime(10_000)]
   const read = objectsRead(many.steps)
