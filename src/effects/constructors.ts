@@ -1,5 +1,5 @@
 import { describeChange, startsWith } from './change.js'
-import { type Placement, targetOf } from './copies.js'
+import { noteOnValues, targetOf } from './copies.js'
 import { changesBetween, cook, type Draft, type Exactly, type Recipe } from './draft.js'
 import type { ApplyEffect, Effect, Propagation, ReadName } from './effect.js'
 import { guardOf } from './effect.js'
@@ -34,9 +34,12 @@ function manifestOf(raw: RawObject): RawObject {
 }
 
 /** Creates an object from a kind's `make`, or plain JSON. If its name is taken, the key observes again. */
-export const create = <Wanted extends KubeObject>(object: Wanted, options: Placement = {}): Effect => ({
+export const create = <Wanted extends KubeObject>(
+  object: Wanted,
+  options: { readonly connection?: Connection } = {},
+): Effect => ({
   type: 'create',
-  target: targetOf(object, object, options),
+  target: targetOf(object, noteOnValues(object, object), options),
   object: manifestOf(rawOf(object)),
 })
 
@@ -55,7 +58,7 @@ export type ApplyOptions = {
 
 /** Server-side apply: the object should hold just the fields that this controller owns. */
 export const apply = <Wanted extends KubeObject>(object: Wanted, options: ApplyOptions = {}): Effect =>
-  applyRaw(rawOf(object), targetOf(object, object, options), options)
+  applyRaw(rawOf(object), targetOf(object, noteOnValues(object, object), options), options)
 
 export function applyRaw(raw: RawObject, target: ObjectRef, options: ApplyOptions): Effect {
   const { fieldManager, force = true, subresource, mayDropStatus, onlyIf } = options
@@ -88,7 +91,12 @@ export function patch<Observed extends KubeObject>(object: Observed, recipe: Rec
   const fixed = object.kind === 'Namespace' && object.apiVersion === 'v1' ? UNCHANGEABLE_IN_NAMESPACE : UNCHANGEABLE
   const futile = changes.find(({ path }) => fixed.some((prefix) => startsWith(path, prefix)))
   if (futile) throw new RuleError(`${describeRef(refOf(object))}: a patch cannot change ${describeChange(futile)}.`)
-  return { type: 'patch', target: targetOf(object, edited), guard: guardOf(object), changes }
+  return {
+    type: 'patch',
+    target: targetOf(object, noteOnValues(object, edited, changes)),
+    guard: guardOf(object),
+    changes,
+  }
 }
 
 const NO_STATUS = Object.freeze({})
@@ -111,7 +119,12 @@ export function patchStatus<
 export function replaceStatus(object: KubeObject & { readonly status?: unknown }, status: unknown): Effect {
   const edited = status === object.status ? undefined : spread(object, { status })
   const changes = edited ? changesBetween(object, edited) : []
-  return { type: 'patchStatus', target: targetOf(object, edited), guard: guardOf(object), changes }
+  return {
+    type: 'patchStatus',
+    target: targetOf(object, edited && noteOnValues(object, edited, changes)),
+    guard: guardOf(object),
+    changes,
+  }
 }
 
 export const scale = (object: KubeObject, replicas: number): Effect => ({

@@ -2,6 +2,7 @@
  * A copy such as `{ ...object }` has lost the origin that told its cluster and its codec. An effect that is built from
  * one gets a hidden note, so that the engine can check it against what the run read.
  */
+import type { Change } from './change.js'
 import { ORIGIN } from './equality.js'
 import { RuleError } from './mistakes.js'
 import { markOf, refOf } from './origin.js'
@@ -12,6 +13,8 @@ export type CopyNote = {
   readonly unplaced?: KubeObject
   /** Values that were taken to be in wire form only because no codec was known. */
   readonly unencoded?: KubeObject
+  /** For a draft, which sends only some of those values. */
+  readonly changes?: readonly Change[]
 }
 
 export type Placement = { readonly connection?: Connection }
@@ -38,9 +41,12 @@ export function unplacedOf(object: KubeObject, placement: Placement = {}): KubeO
   return object.metadata.uid === undefined ? undefined : object
 }
 
-/** Where an effect on the object goes. `written` is the object as the effect would have it, if it sends values. */
-export const targetOf = (object: KubeObject, written?: KubeObject, placement?: Placement): ObjectRef =>
-  withNote(refOf(object, placement?.connection), {
-    unplaced: unplacedOf(object, placement),
-    unencoded: markOf(object) ? undefined : written,
-  })
+type Sent = Pick<CopyNote, 'unencoded' | 'changes'>
+
+/** The note on values that are sent for an object, which is needed only if the object has no codec. */
+export const noteOnValues = (object: KubeObject, values: KubeObject, changes?: readonly Change[]): Sent =>
+  markOf(object) ? {} : { unencoded: values, changes }
+
+/** Where an effect on the object goes. */
+export const targetOf = (object: KubeObject, sent: Sent = {}, placement?: Placement): ObjectRef =>
+  withNote(refOf(object, placement?.connection), { unplaced: unplacedOf(object, placement), ...sent })

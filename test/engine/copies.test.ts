@@ -10,7 +10,10 @@ import {
   defineController,
   defineDerived,
   defineKind,
+  defineMutatingWebhook,
+  defineOperator,
   emitEvent,
+  mutate,
   ownChildren,
   patch,
   patchStatus,
@@ -142,6 +145,18 @@ describe('the encoding of a copy', () => {
     const written = { steps: [{ wait: 5 }], note: 'seen' }
     expect(write((timer) => apply(Timer.make(edited(timer))))).toEqual(written)
     expect(write((timer) => patch(copy(timer), ({ spec }) => void (spec.note = 'seen')))).toEqual(written)
+  })
+
+  test("nor in a webhook's mutation", () => {
+    const webhook = defineMutatingWebhook({
+      name: 'timers.example.dev',
+      for: Timer,
+      operations: ['CREATE'],
+      review: ({ request }) => mutate({ ...request.object }, ({ spec }) => void spec.steps.push({ wait: 9000 })),
+    })
+    const cluster = simulate(defineOperator({ name: 'timers', webhooks: [webhook] }), [], { strict: false })
+    const timer = Timer.make({ metadata: { name: 'a' }, spec: { steps: [], note: '' } })
+    expect(() => cluster.create(timer)).toThrow('spec.steps[0].wait may not be in wire form')
   })
 
   test('plain JSON that can only be wire form is sent as it is', () => {

@@ -99,7 +99,11 @@ function writeCall(path: string, request: Exclude<ObjectRequest, { readonly verb
     const body = json({ apiVersion: 'v1', kind: 'DeleteOptions', propagationPolicy, preconditions, dryRun })
     return { method: 'DELETE', path, body }
   }
-  const query = { fieldManager: request.fieldManager, dryRun: request.dryRun ? 'All' : undefined }
+  const query = {
+    fieldManager: request.fieldManager,
+    dryRun: request.dryRun ? 'All' : undefined,
+    fieldValidation: request.strict ? 'Strict' : undefined,
+  }
   switch (request.verb) {
     case 'create':
       return { method: 'POST', path: withQuery(path, query), body: json(request.object) }

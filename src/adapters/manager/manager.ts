@@ -3,7 +3,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import { Registry } from 'prom-client'
 import { errorResponse } from '../../core/admission/response.js'
 import { formatDuration } from '../../core/codecs/duration.js'
-import type { Notice } from '../../core/engine/protocol.js'
+import type { EngineSettings, Notice } from '../../core/engine/protocol.js'
 import type { Step } from '../../core/engine/step.js'
 import { type Connections, openConnections } from '../kubernetes/connections.js'
 import { Driver } from '../kubernetes/driver.js'
@@ -140,7 +140,7 @@ class Lifecycle implements Manager {
     await this.webhookServer?.start(signal)
 
     this.recorder = await this.openRecorder()
-    const driver = this.startCaches()
+    const driver = this.startCaches(await this.shadow?.engineSettings(this.parts.operator))
     const { election } = settings
     this.leadership = new Leadership(driver, { ...context, election, connections, tasks: leaderTasks, fail: this.fail })
     await Promise.race([driver.until(() => hasSynced(driver.engine)), ended])
@@ -166,7 +166,7 @@ class Lifecycle implements Manager {
     return record && Recorder.open(record, heading, (message) => this.context.logger.error({}, message))
   }
 
-  private startCaches(): Driver {
+  private startCaches(shadowSettings?: Partial<EngineSettings>): Driver {
     const { operator, connections, settings } = this.parts
     const { workers, syncPeriod: resync, limits, handlerTimeout, longestDelay } = settings
     const log = stepLogger(this.context.logger)
@@ -185,7 +185,7 @@ class Lifecycle implements Manager {
         limits,
         longestDelay,
         traces: this.recorder !== undefined,
-        withhold: this.shadow?.withhold,
+        ...shadowSettings,
       },
       handlerTimeout,
       mayAct: ({ key }) => this.leadership?.mayAct(key) ?? false,

@@ -1,6 +1,7 @@
 /** Shadow mode: a manager that watches and reconciles, and only reports its effects. */
 
 import * as E from 'fp-ts/lib/Either.js'
+import type { Operator } from '../../core/definitions/operator.js'
 import { isWithheld } from '../../core/engine/execute/execution.js'
 import type { EngineSettings } from '../../core/engine/protocol.js'
 import type { Step } from '../../core/engine/step.js'
@@ -30,11 +31,16 @@ export const withoutActors = (assembly: Assembly): Assembly => ({
 
 /** Reports what each key would do, when that changes. The metrics count every run. */
 export class Shadow {
-  readonly withhold: EngineSettings['withhold'] = () => 'skip'
   /** The keys whose last run would have done something, with its effects in words. */
   private readonly pending = new Map<string, readonly string[]>()
 
   constructor(private readonly logger: Logger) {}
+
+  /** The simulator is loaded only now, so that a manager which acts starts without it. */
+  async engineSettings(operator: Operator): Promise<Partial<EngineSettings>> {
+    const { predictorFor } = await import('./prediction.js')
+    return { withhold: () => 'skip', changesNothing: predictorFor(operator) }
+  }
 
   get summary(): { readonly keys: number; readonly effects: number } {
     const effects = [...this.pending.values()].reduce((sum, each) => sum + each.length, 0)

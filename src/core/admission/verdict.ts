@@ -1,3 +1,4 @@
+import { noteOnValues, withNote } from '../../effects/copies.js'
 import { changesBetween, cook, type Recipe } from '../../effects/draft.js'
 import type { Effect } from '../../effects/effect.js'
 import { type PatchOperation, toJsonPatch } from '../../effects/json-patch.js'
@@ -28,15 +29,16 @@ export type Verdict = Allowance | Mutation | Denial
 export const allow = (options: VerdictOptions = {}): Allowance => ({ ...options, type: 'allow' })
 
 /** Allows the request, with what the recipe changes in its `object` and nothing else. */
-export const mutate = <Decoded extends KubeObject>(
+export function mutate<Decoded extends KubeObject>(
   object: Decoded,
   recipe: Recipe<Decoded>,
   options: VerdictOptions = {},
-): Mutation => ({
-  ...options,
-  type: 'mutate',
-  patch: toJsonPatch(rawOf(object), changesBetween(object, cook(object, recipe))).operations,
-})
+): Mutation {
+  const edited = cook(object, recipe)
+  const changes = changesBetween(object, edited)
+  const { operations } = toJsonPatch(rawOf(object), changes)
+  return { ...options, type: 'mutate', patch: withNote(operations, noteOnValues(object, edited, changes)) }
+}
 
 /** By default with code 403 and reason `Forbidden`. */
 export const deny = (

@@ -1,6 +1,7 @@
 import { distinctBy } from '../../effects/lists.js'
 import { kindId } from '../../effects/reference.js'
 import type { Webhook } from '../admission/webhook.js'
+import { checkVersions } from '../kinds/crd.js'
 import type { Kind } from '../kinds/kind.js'
 import type { Controller } from './controller.js'
 import { anyKind, withDerivedReads } from './declarations.js'
@@ -80,6 +81,7 @@ export function defineOperator(definition: OperatorDefinition): Operator {
     ...agentsOf({ controllers, webhooks }).flatMap(declaredKinds),
     ...parts.flatMap((part) => part.kinds ?? []),
   ].filter((kind) => kind.definition && !kind.definition.external)
+  checkVersions(kinds)
   return {
     name: definition.name,
     controllers,

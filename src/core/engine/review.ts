@@ -1,3 +1,4 @@
+import { noteOf } from '../../effects/copies.js'
 import { flattenEffects } from '../../effects/effect.js'
 import { describeRef, isSecret, type ObjectRef } from '../../effects/reference.js'
 import type { DecodedRequest } from '../admission/request.js'
@@ -6,6 +7,7 @@ import type { Verdict } from '../admission/verdict.js'
 import type { Webhook } from '../admission/webhook.js'
 import { SECOND } from '../codecs/duration.js'
 import type { View } from '../definitions/view.js'
+import { refuseUnencoded } from '../kinds/unencoded.js'
 import type { EventRecorder } from './execute/events.js'
 import { Execution } from './execute/execution.js'
 import { type Actor, type Doubt, RunContext } from './execute/run-context.js'
@@ -105,6 +107,7 @@ export class Review implements Reader, Actor {
     if (!possible.includes(verdict?.type)) {
       throw new RuleError(`${webhook.name} must return the result of ${possible.join(' or ')}.`)
     }
+    if (verdict.type === 'mutate') refuseUnencoded(webhook.kinds, noteOf(verdict.patch))
     const effects = vetted(webhook, verdict.effects ?? [], reads)
     return {
       ...verdict,

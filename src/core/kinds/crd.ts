@@ -5,6 +5,7 @@ import { schemaOf } from '../codecs/openapi.js'
 import type { Codec } from '../codecs/schema.js'
 import { overlay, RULES, type Schema } from '../codecs/schema-algebra.js'
 import { getOrAdd } from '../maps.js'
+import { checkSameFields } from './checks.js'
 import type { Kind, KindDefinition } from './kind.js'
 
 function englishPlural(word: string): string {
@@ -64,6 +65,12 @@ function definitionOf({ kind, definition }: Kind): KindDefinition {
   return definition
 }
 
+const PROTECTED_GROUP = /(^|\.)(k8s|kubernetes)\.io$/
+
+/** In Kubernetes' own groups, the server refuses a CRD unless it links to its API review or says that it had none. */
+const annotationsOf = ({ group, annotations }: KindDefinition): KindDefinition['annotations'] =>
+  PROTECTED_GROUP.test(group) ? { 'api-approved.kubernetes.io': 'unapproved', ...annotations } : annotations
+
 function build(stored: Kind, others: readonly Kind[]): RawObject {
   const definition = definitionOf(stored)
   const { group, kind, scope, shortNames, categories, labels } = definition
@@ -73,7 +80,7 @@ function build(stored: Kind, others: readonly Kind[]): RawObject {
   const crd = {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${group}`, labels },
+    metadata: { name: `${plural}.${group}`, labels, annotations: annotationsOf(definition) },
     spec: {
       group,
       scope,
@@ -100,8 +107,16 @@ export function priorityOfVersion(version: string): number {
 
 const priorityOf = (kind: Kind): number => priorityOfVersion(splitApiVersion(kind.apiVersion).version)
 
+/** Throws if two definitions of one kind have different fields. */
+export function checkVersions(kinds: readonly Kind[]): void {
+  const families = new Map<string, Set<KindDefinition>>()
+  for (const kind of kinds) if (kind.definition) getOrAdd(families, kindId(kind), () => new Set()).add(kind.definition)
+  for (const definitions of families.values()) checkSameFields([...definitions])
+}
+
 /** One CRD for each group and kind. Of several versions, the one that Kubernetes prefers is stored. */
 export function crdsOf(kinds: readonly Kind[]): RawObject[] {
+  checkVersions(kinds)
   const families = new Map<string, Map<string, Kind>>()
   for (const kind of kinds) getOrAdd(families, kindId(kind), () => new Map()).set(kind.apiVersion, kind)
   return [...families.values()].flatMap((versions) => {

@@ -19,6 +19,7 @@ import { decodeOrThrow, decodeWith, type FieldError } from '../codecs/field-erro
 import type { Codec } from '../codecs/schema.js'
 import { encoderOf, MISFIT } from '../codecs/shortcut.js'
 import { TRUSTED } from './builtin/shared.js'
+import { checkScalePaths, type ScalePaths } from './checks.js'
 
 export type KindScope = 'Namespaced' | 'Cluster'
 
@@ -48,6 +49,8 @@ export type KindDefinition<Scope extends KindScope = KindScope, Spec = unknown, 
   readonly external?: boolean
   /** Many clusters do not have this kind, so its absence is not worth a warning. */
   readonly optional?: boolean
+  /** Some CRDs of this kind lack fields of these codecs, and a create or patch that loses those is no error. */
+  readonly mayDropFields?: boolean
   /** By default the English plural of the kind, in lower case. */
   readonly plural?: string
   readonly shortNames?: readonly string[]
@@ -56,13 +59,11 @@ export type KindDefinition<Scope extends KindScope = KindScope, Spec = unknown, 
   readonly printerColumns?: readonly PrinterColumn[]
   /** Paths that field selectors may use, such as `.spec.color`. */
   readonly selectableFields?: readonly string[]
-  readonly scale?: {
-    readonly specReplicasPath: string
-    readonly statusReplicasPath: string
-    readonly labelSelectorPath?: string
-  }
+  readonly scale?: ScalePaths
   /** Labels of the CRD itself. */
   readonly labels?: Readonly<Record<string, string>>
+  /** Annotations of the CRD itself. */
+  readonly annotations?: Readonly<Record<string, string>>
 }
 
 type NewMeta<Meta> = Omit<Meta, 'name'> & ({ readonly name: string } | { readonly generateName: string })
@@ -156,6 +157,7 @@ export function defineKind<
 ): Kind<Resource<Scope, Spec, Status, Fields>, Name> {
   const type = { apiVersion: joinApiVersion(definition.group, definition.version), kind: definition.kind as Name }
   const untyped = definition as KindDefinition
+  checkScalePaths(untyped)
   return kindOf(type, codingOf(untyped), { definition: untyped, metadataOnly: false })
 }
 

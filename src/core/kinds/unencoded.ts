@@ -1,4 +1,5 @@
-import { type Change, formatPath, type Path, startsWith } from '../../effects/change.js'
+import { formatPath, type Path, startsWith } from '../../effects/change.js'
+import type { CopyNote } from '../../effects/copies.js'
 import { RuleError } from '../../effects/mistakes.js'
 import { refOf } from '../../effects/origin.js'
 import { describeRef, isSameKind, type KubeObject } from '../../effects/reference.js'
@@ -17,7 +18,8 @@ const pathsIn = (object: Parts, { spec, status, fields }: KindDefinition): Path[
  * For an object with no origin, which is sent as it is. Throws if, by the codecs of its kind, it holds a value that is
  * not in wire form. With `changes`, only the values that they send count.
  */
-export function refuseUnencoded(kinds: readonly Kind[], object: KubeObject, changes?: readonly Change[]): void {
+export function refuseUnencoded(kinds: readonly Kind[], { unencoded: object, changes }: CopyNote = {}): void {
+  if (object === undefined) return
   const isSent = (path: Path): boolean =>
     changes?.some((change) => 'value' in change && (startsWith(path, change.path) || startsWith(change.path, path))) ??
     true

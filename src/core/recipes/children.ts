@@ -1,9 +1,9 @@
 import { applyRaw, confirmReads, fail, independently, remove } from '../../effects/constructors.js'
-import { unplacedOf, withNote } from '../../effects/copies.js'
+import { noteOnValues, unplacedOf, withNote } from '../../effects/copies.js'
 import type { Effect } from '../../effects/effect.js'
 import { spread } from '../../effects/fields.js'
 import { refuseAsync } from '../../effects/mistakes.js'
-import { markOf, rawOf, refOf } from '../../effects/origin.js'
+import { rawOf, refOf } from '../../effects/origin.js'
 import { connectionId, describeRef, isSameKind, type KubeObject, objectId } from '../../effects/reference.js'
 import type { Index, View } from '../definitions/view.js'
 import type { Kind } from '../kinds/kind.js'
@@ -80,6 +80,6 @@ function applyChild(view: View, owner: KubeObject, kinds: readonly Kind[], child
   const raw = rawOf(child)
   const ownerReferences = [...(raw.metadata.ownerReferences ?? []), ownerReferenceTo(owner)]
   const owned = spread(raw, { metadata: spread(raw.metadata, { ownerReferences }) })
-  const note = { unplaced: unplacedOf(owner), unencoded: markOf(child) ? undefined : child }
+  const note = { unplaced: unplacedOf(owner), ...noteOnValues(child, child) }
   return [applyRaw(owned, withNote(ref, note), { onlyIf: existing ?? 'absent' })]
 }

@@ -29,6 +29,8 @@ export const ResourceUsage = defineKind({
   group: 'btp.sap.crossplane.io',
   version: 'v1alpha1',
   kind: 'ResourceUsage',
+  // The provider's own CRD has no field for a reference's namespace.
+  mayDropFields: true,
   scope: 'Cluster',
   description: 'Keeps one object from being removed while another refers to it.',
   categories: ['crossplane', 'provider', 'template'],

@@ -1,4 +1,5 @@
 /** From the body of a create, update or patch to the object that the client wants. */
+
 import type { ApiSuccess, Patch } from '../../../core/ports.js'
 import { isJsonObject, type Json, type JsonObject, jsonEquals } from '../../../effects/json.js'
 import type { ObjectRef, RawObject } from '../../../effects/reference.js'
@@ -11,6 +12,7 @@ import { jsonPatch, mergePatch } from './patches.js'
 import { badRequest, conflict, fieldIs, invalid, notFound, Refusal, unexplained } from './refusals.js'
 import { fromScale, scaleKind, scaleOf } from './scale.js'
 import { exceeds } from './size.js'
+import { refuseUnknownFields } from './unknown-fields.js'
 import { withDefaults, withMetadata } from './values.js'
 import { admitted, create, finishUpdate, prepareUpdate, update, type Write } from './write.js'
 
@@ -38,12 +40,13 @@ function writerOf({ manager, subresource, state }: Write, form: Kind): Writer {
 }
 
 /** Decodes a whole object as a client sent it. */
-export function decodeBody(kind: Kind, body: JsonObject, previous?: RawObject): RawObject {
+export function decodeBody(kind: Kind, body: JsonObject, previous?: RawObject, strict = false): RawObject {
   const { apiVersion, kind: name } = kind.resource
   const typed = kind.custom ? body : withDefaults(body, { apiVersion, kind: name })
   if (typed.apiVersion !== apiVersion || typed.kind !== name) {
     throw badRequest(`the object's apiVersion and kind are not ${apiVersion} and ${name}`)
   }
+  if (strict) refuseUnknownFields(kind.shape, typed, previous)
   try {
     return decodeAs(kind, typed, previous)
   } catch (error) {
@@ -52,10 +55,10 @@ export function decodeBody(kind: Kind, body: JsonObject, previous?: RawObject): 
   }
 }
 
-function decodePatched(kind: Kind, patched: Json, live: RawObject): RawObject {
+function decodePatched(kind: Kind, patched: Json, live: RawObject, strict?: boolean): RawObject {
   try {
     if (!isJsonObject(patched)) throw badRequest('the result is not an object')
-    return decodeBody(kind, patched, live)
+    return decodeBody(kind, patched, live, strict)
   } catch (error) {
     if (!(error instanceof Refusal)) throw error
     throw invalid(kind.resource, live.metadata.name, [fieldIs.invalid('patch', undefined, error.failure.message)])
@@ -82,15 +85,20 @@ function edited(write: Write, form: Kind, live: RawObject, target: Place, edit: 
   }
   const object =
     edit.type === 'replace'
-      ? decodeBody(form, edit.body, live === form.blank ? undefined : live)
-      : decodePatched(form, edit.type === 'json' ? jsonPatch(live, edit.operations) : mergePatch(live, edit.body), live)
+      ? decodeBody(form, edit.body, live === form.blank ? undefined : live, write.strict)
+      : decodePatched(
+          form,
+          edit.type === 'json' ? jsonPatch(live, edit.operations) : mergePatch(live, edit.body),
+          live,
+          write.strict,
+        )
   return trackUpdate(writer, live, placed(write.kind, object, target))
 }
 
 export function createObject(write: Write, sent: RawObject): ApiSuccess {
   const { kind } = write
   refuseOversized(sent)
-  const object = withMetadata(decodeBody(kind, sent), {
+  const object = withMetadata(decodeBody(kind, sent, undefined, write.strict), {
     namespace: kind.resource.namespaced ? sent.metadata.namespace : undefined,
     uid: undefined,
     creationTimestamp: undefined,

@@ -58,6 +58,7 @@ function writeOf(state: State, request: WriteRequest, caller: Caller, actor?: st
     actor: actor ?? manager,
     options,
     dryRun: request.dryRun ?? false,
+    strict: request.verb !== 'delete' && request.strict,
   }
 }
 

@@ -18,6 +18,8 @@ export type Write = Attempt & {
   readonly kind: Kind
   readonly manager: string
   readonly actor: string
+  /** Unknown fields are refused, and not dropped. */
+  readonly strict?: boolean
 }
 
 /** An admission handler changed the object meanwhile, so the request starts again. */

@@ -61,8 +61,8 @@ function requirePlaced(effect: SingleEffect, copy: KubeObject, reads: readonly R
 
 export function requireSoundCopies(agent: Agent, effect: SingleEffect, reads: readonly ReadRecord[]): void {
   for (const ref of 'target' in effect ? [effect.target] : effect.type === 'confirmReads' ? effect.reads : []) {
-    const { unplaced, unencoded } = noteOf(ref) ?? {}
-    if (unplaced) requirePlaced(effect, unplaced, reads)
-    if (unencoded) refuseUnencoded(declaredKinds(agent), unencoded, isDraft(effect) ? effect.changes : undefined)
+    const note = noteOf(ref)
+    if (note?.unplaced) requirePlaced(effect, note.unplaced, reads)
+    if (note?.unencoded) refuseUnencoded(declaredKinds(agent), note)
   }
 }

@@ -1,10 +1,11 @@
 import { changesOf } from '../../../effects/compose.js'
 import type { Guard, WriteEffect } from '../../../effects/effect.js'
 import { spread } from '../../../effects/fields.js'
-import { fieldOf } from '../../../effects/json.js'
+import { fieldOf, type Json } from '../../../effects/json.js'
 import { type PatchOperation, toJsonPatch } from '../../../effects/json-patch.js'
 import type { ObjectRef, RawObject } from '../../../effects/reference.js'
 import type { ApiRequest } from '../../ports.js'
+import { withAliases } from './aliases.js'
 
 /** An apply with a version creates a missing object but conflicts with any that exists, since none has version 1. */
 export const ONLY_IF_ABSENT: Guard = { resourceVersion: '1' }
@@ -24,17 +25,29 @@ function guarded({ uid, resourceVersion }: Guard, changes: readonly PatchOperati
   return operations
 }
 
+/** The request that gives an object these `managedFields`, if it is still at this version. */
+export function ownershipRequest(
+  target: ObjectRef,
+  guard: Guard,
+  managedFields: Json,
+  fieldManager: string,
+): ApiRequest {
+  const operations = guarded(guard, [{ op: 'replace', path: '/metadata/managedFields', value: managedFields }])
+  return { verb: 'patch', target, patch: { type: 'json', operations }, fieldManager }
+}
+
 /** The request that carries out a write, or none when it is known to change nothing. */
 export function requestFor(
   effect: WriteEffect,
   { target, guard, base }: Aim,
   fieldManager: string,
+  strict: boolean,
 ): ApiRequest | undefined {
   switch (effect.type) {
     case 'create':
-      return { verb: 'create', object: effect.object, fieldManager }
+      return { verb: 'create', object: effect.object, fieldManager, strict }
     case 'apply': {
-      const body = { ...effect.object, metadata: spread(effect.object.metadata, guard) }
+      const body = { ...withAliases(effect.object), metadata: spread(effect.object.metadata, guard) }
       const { subresource, force } = effect
       return {
         verb: 'patch',
@@ -64,6 +77,7 @@ export function requestFor(
         subresource,
         patch: { type: 'json', operations: guarded(guard, operations) },
         fieldManager,
+        strict,
       }
     }
   }

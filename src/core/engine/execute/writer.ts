@@ -9,17 +9,27 @@ import {
   isWrite,
   type WriteEffect,
 } from '../../../effects/effect.js'
-import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../../effects/json.js'
-import { describeRef, type ObjectRef, objectId, type RawObject } from '../../../effects/reference.js'
-import type { ApiFailure } from '../../ports.js'
+import { fieldOf, isJsonArray, type JsonObject, jsonEquals } from '../../../effects/json.js'
+import {
+  describeRef,
+  isSameKind,
+  isSecret,
+  type ObjectRef,
+  objectId,
+  type RawObject,
+} from '../../../effects/reference.js'
+import type { ApiFailure, ApiRequest } from '../../ports.js'
 import { isAtLeast } from '../observe/versions.js'
 import { Limiter } from '../runtime/limiter.js'
 import type { Task } from '../runtime/task.js'
 import type { EffectOutcome } from '../step.js'
+import { mayLeaveAliases, withAliasesOwned } from './aliases.js'
 import { lateWriteOf, stillPossible } from './late-writes.js'
 import { DONE, refused, SKIPPED, stopped } from './outcomes.js'
-import { type Aim, ONLY_IF_ABSENT, requestFor } from './requests.js'
+import { type Aim, ONLY_IF_ABSENT, ownershipRequest, requestFor } from './requests.js'
 import type { Applied, RunContext } from './run-context.js'
+import { explainMissingSubresource, refuseIgnoredStatus, sendsStatus } from './status.js'
+import { looksApplied } from './unchanged.js'
 
 /** One object, as this run's writes move it from version to version. */
 type Thread = Aim & { readonly decidedOn: Guard; readonly written: boolean; readonly gone: boolean }
@@ -62,14 +72,6 @@ function survivorOf(effect: WriteEffect, body: JsonObject, base: RawObject | und
   return object.metadata.deletionTimestamp && !lingers(object) ? undefined : object
 }
 
-/** Whether `whole` has all that `part` has. The server leaves out what is empty, and adds defaults to a list's items. */
-function holds(whole: Json | undefined, part: Json | undefined): boolean {
-  if (isJsonObject(part)) return Object.entries(part).every(([field, value]) => holds(fieldOf(whole, field), value))
-  if (!isJsonArray(part)) return part === undefined || part === (whole ?? null)
-  const items = isJsonArray(whole) ? whole : []
-  return items.length === part.length && part.every((item, at) => holds(items[at], item))
-}
-
 const mayMeet = (writes: readonly WriteEffect[]): boolean =>
   new Set(writes.map(({ target }) => target.name)).size < writes.length
 
@@ -78,6 +80,7 @@ export class Writer {
   private readonly threads = new Map<string, Thread>()
   /** Branches take turns at an object, since each write needs the version that the last one left. */
   private readonly turns?: Limiter
+  private readonly writes: readonly WriteEffect[]
   private readonly appliedBefore?: ReadonlyMap<string, Applied>
 
   constructor(
@@ -85,6 +88,7 @@ export class Writer {
     effects: readonly Effect[],
   ) {
     const writes = flattenEffects(effects).filter(isWrite)
+    this.writes = writes
     if (effects.some(({ type }) => type === 'independently') && mayMeet(writes)) this.turns = new Limiter(1)
     const { actor, world } = context
     this.appliedBefore = actor.applied
@@ -108,12 +112,20 @@ export class Writer {
     return thread?.written ? { object: thread.base } : undefined
   }
 
-  /** Whether the cache shows the object as the write would leave it. It cannot tell what an apply would take away. */
+  /** Whether the cache shows the object as the write would leave it. */
   looksDone(effect: WriteEffect): boolean {
-    const { world, actor } = this.context
-    if (effect.type === 'apply') return world.cache.copiesOf(effect.target).some((copy) => holds(copy, effect.object))
+    const { world } = this.context
     const thread = this.threadOf(effect, objectId(effect.target))
-    return thread.base !== undefined && requestFor(effect, thread, actor.controllerName) === undefined
+    const known = effect.type === 'apply' ? this.knownOf(thread) : thread.base
+    if (known === undefined) return false
+    const request = this.requestOf(effect, { target: thread.target, guard: {}, base: known })
+    if (request?.verb !== 'patch' || request.subresource === 'scale') return request === undefined
+    const { fieldManager } = request
+    const ownsMore = effect.type === 'apply' && mayLeaveAliases(known, effect.object, fieldManager)
+    const live = ownsMore
+      ? { ...known, metadata: { ...known.metadata, managedFields: withAliasesOwned(known, fieldManager) } }
+      : known
+    return (world.runtime.settings.changesNothing ?? looksApplied)(request, live)
   }
 
   write(effect: WriteEffect): Task<EffectOutcome> {
@@ -134,14 +146,69 @@ export class Writer {
       thread = { ...thread, base: found.right, guard: guardOf(found.right) }
     }
     if (effect.type === 'apply' && this.isRepeat(effect, id, thread)) return SKIPPED
-    const request = requestFor(effect, thread, this.context.actor.controllerName)
+    if (sendsStatus(effect, this.writes, () => this.knownOf(thread))) {
+      const refusal = yield* refuseIgnoredStatus(this.context, effect)
+      if (refusal) return refusal
+    }
+    if (effect.type === 'apply' && this.mayNeedAliases(effect, id, thread)) {
+      const owning = yield* this.ownAliases(effect, id, thread)
+      if ('type' in owning) return owning
+      thread = owning
+    }
+    const request = this.requestOf(effect, thread)
     if (request === undefined) return SKIPPED
 
     const reply = yield* this.context.send(thread.target.connection, request, effect)
-    if (E.isLeft(reply)) return yield* this.explain(effect, id, thread, reply.left)
+    if (E.isLeft(reply)) {
+      const subresource = reply.left.reason === 'NotFound' && 'subresource' in request && request.subresource
+      const missing = subresource && (yield* explainMissingSubresource(this.context, effect, subresource))
+      return missing || (yield* this.explain(effect, id, thread, reply.left))
+    }
     const { body } = reply.right
     this.record(effect, id, thread, survivorOf(effect, body, thread.base), fieldOf(body.details, 'uid'))
     return DONE
+  }
+
+  private requestOf(effect: WriteEffect, aim: Aim): ApiRequest | undefined {
+    const { world, actor } = this.context
+    const isLenient = world.writtenKinds.some((kind) => kind.definition?.mayDropFields && isSameKind(kind, aim.target))
+    return requestFor(effect, aim, actor.controllerName, !isLenient)
+  }
+
+  private knownOf({ base, target }: Thread): RawObject | undefined {
+    return base ?? this.context.world.cache.copiesOf(target)[0]
+  }
+
+  private managerOf(effect: ApplyEffect): string {
+    return effect.fieldManager ?? this.context.actor.controllerName
+  }
+
+  /** A Secret that is not cached is looked at before its first apply, since a key that stays may be a password. */
+  private mayNeedAliases(effect: ApplyEffect, id: string, thread: Thread): boolean {
+    if (effect.subresource || thread.guard === ONLY_IF_ABSENT) return false
+    const known = this.knownOf(thread)
+    if (known) return mayLeaveAliases(known, effect.object, this.managerOf(effect))
+    return isSecret(effect.target) && !this.appliedBefore?.has(applyId(effect, id))
+  }
+
+  /** Takes over the copied fields that an earlier apply left with no owner. Gives the thread to go on with. */
+  private *ownAliases(effect: ApplyEffect, id: string, thread: Thread): Task<Thread | EffectOutcome> {
+    const { context } = this
+    const { target } = thread
+    const manager = this.managerOf(effect)
+    const found = yield* context.get(target, [])
+    // Rules that were written by hand may allow an apply and no get.
+    if (E.isLeft(found)) return found.left.code === 403 ? thread : refused('failed', found.left)
+    const live = found.right
+    if (!live || !mayLeaveAliases(live, effect.object, manager)) return thread
+    const isGuarded = thread.guard.resourceVersion !== undefined
+    const guard = isGuarded ? thread.guard : guardOf(live)
+    const request = ownershipRequest(target, guard, withAliasesOwned(live, manager), manager)
+    const reply = yield* context.send(target.connection, request, effect)
+    if (E.isLeft(reply)) return yield* this.explain(effect, id, { ...thread, guard }, reply.left)
+    const base = reply.right.body as RawObject
+    context.awaitInView(target, base)
+    return { ...thread, base, guard: isGuarded ? guardOf(base) : thread.guard }
   }
 
   private threadOf(effect: WriteEffect, id: string): Thread {

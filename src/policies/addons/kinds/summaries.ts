@@ -93,6 +93,8 @@ const features = { Features: t.array(ListedFeature) }
 export const ClusterConfiguration = defineKind({
   ...CONFIG,
   kind: 'ClusterConfiguration',
+  // Sveltos's newer CRD lacks a resource's owner and ignoreForConfigurationDrift.
+  mayDropFields: true,
   scope: 'Namespaced',
   description: 'All that is deployed in one cluster, by profile.',
   status: t.partial({
@@ -117,6 +119,8 @@ export type ReleaseReport = Frozen<t.TypeOf<typeof ReleaseReport>>
 export const ClusterReport = defineKind({
   ...CONFIG,
   kind: 'ClusterReport',
+  // Sveltos's newer CRD lacks a resource's owner.
+  mayDropFields: true,
   scope: 'Namespaced',
   description: 'What a profile in DryRun mode would change in one cluster.',
   spec: t.type(clusterAddress),

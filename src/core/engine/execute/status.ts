@@ -1,0 +1,71 @@
+/** Where a kind has a status subresource, the server ignores `status` in every other write, and says nothing. */
+
+import * as E from 'fp-ts/lib/Either.js'
+import type { WriteEffect } from '../../../effects/effect.js'
+import { isJsonArray, isJsonObject, type Json, jsonEquals } from '../../../effects/json.js'
+import { groupOf, isSameObject, type RawObject } from '../../../effects/reference.js'
+import type { ServedResource, Subresource } from '../../ports.js'
+import type { Task } from '../runtime/task.js'
+import type { EffectOutcome } from '../step.js'
+import { refused, stopped } from './outcomes.js'
+import type { RunContext } from './run-context.js'
+import { holds } from './unchanged.js'
+
+/** Generated manifests carry a status of nothing but empty values. */
+function isBlank(value: Json | undefined): boolean {
+  if (isJsonObject(value)) return Object.values(value).every(isBlank)
+  return isJsonArray(value) ? value.length === 0 : value === undefined || value === null || value === ''
+}
+
+/** Whether the write has a status to store, and does not go through the subresource. `writes` are all of its run's. */
+export function sendsStatus(
+  effect: WriteEffect,
+  writes: readonly WriteEffect[],
+  known: () => RawObject | undefined,
+): boolean {
+  if (effect.type === 'patch') return effect.changes.some(({ path }) => path[0] === 'status')
+  if (!('object' in effect) || isBlank(effect.object.status)) return false
+  const { target, object } = effect
+  // A Node is the one kind that keeps the status with which it is created.
+  const isNode = target.kind === 'Node' && target.apiVersion === 'v1'
+  if (effect.type === 'create' ? isNode : effect.subresource || effect.mayDropStatus) return false
+  const isAppliedToo = (other: WriteEffect): boolean =>
+    other.type === 'apply' &&
+    other.subresource === 'status' &&
+    isSameObject(other.target, target) &&
+    jsonEquals(other.object.status, object.status)
+  return !holds(known()?.status, object.status) && !writes.some(isAppliedToo)
+}
+
+/** The subresources of the write's kind, or nothing if the kind is not served, which the write itself will report. */
+function* subresourcesOf(context: RunContext, effect: WriteEffect) {
+  const { target } = effect
+  const reply = yield* context.send(target.connection, { verb: 'discover', group: groupOf(target) })
+  return E.map(({ body }: { body: { resources?: Json } }) => {
+    const versions = (body.resources as readonly ServedResource[]).filter(({ kind }) => kind === target.kind)
+    return (versions.find(({ apiVersion }) => apiVersion === target.apiVersion) ?? versions[0])?.subresources
+  })(reply)
+}
+
+/** The failure of a write that sends a status, if the server would ignore that. */
+export function* refuseIgnoredStatus(context: RunContext, effect: WriteEffect): Task<EffectOutcome | undefined> {
+  const subresources = yield* subresourcesOf(context, effect)
+  if (E.isLeft(subresources)) return refused('failed', subresources.left)
+  if (!subresources.right?.includes('status')) return undefined
+  const fix = effect.type === 'patch' ? 'Change it' : 'Leave the status out, and write it'
+  const why = `${effect.target.kind} has a status subresource, so the server would ignore the status in this write`
+  return stopped('failed', 'StatusIgnored', `${why}. ${fix} with patchStatus`)
+}
+
+/** The server answers a write to a subresource that does not exist as it does one to a missing object. */
+export function* explainMissingSubresource(
+  context: RunContext,
+  effect: WriteEffect,
+  subresource: Subresource,
+): Task<EffectOutcome | undefined> {
+  const subresources = yield* subresourcesOf(context, effect)
+  if (E.isLeft(subresources) || subresources.right?.includes(subresource) !== false) return undefined
+  const fix =
+    subresource === 'status' ? 'Write its status with patch, or with a plain apply' : 'Set its size with patch'
+  return stopped('failed', 'NoSubresource', `${effect.target.kind} has no ${subresource} subresource. ${fix}`)
+}
