@@ -14,6 +14,7 @@ export {
   type ReviewContext,
   type Webhook,
 } from './core/admission/webhook.js'
+export { metered as meteredCel, RULE_LIMIT as CEL_COST_LIMIT } from './core/cel-cost.js'
 export { AnyJson, Int64, Integer, LabelSelectorCodec } from './core/codecs/common.js'
 export { Duration, formatDuration, HOUR, MINUTE, parseDuration, SECOND } from './core/codecs/duration.js'
 export { decodeWith, describeFieldErrors, type FieldError } from './core/codecs/field-errors.js'

@@ -140,6 +140,55 @@ test.each([
   expect(gated({ validateHealths: [check({ labelFilters })] }, 'up').feature().status).toBe(status)
 })
 
+describe('evaluateCEL', () => {
+  const ruled = (...rules) => ({
+    featureID: 'Resources',
+    name: 'gate',
+    version: 'v1',
+    kind: 'Service',
+    labelFilters: [{ key: 'projectsveltos.io/reason', operation: 'Has' }],
+    evaluateCEL: rules.map((rule, at) => ({ name: `r${at}`, rule })),
+  })
+  const featureWith = (check) => gated({ validateHealths: [check] }).feature()
+  const costly = [...'abcdefg'].reduce((inner, name) => `[0,1,2,3,4,5,6,7,8,9].all(${name}, ${inner})`, 'true')
+
+  test.each([
+    ['resource.spec.ports[0].port + 1 == 54 && resource.spec.ports[0].port < 53.5'],
+    ['has(resource.spec.selector) && !has(resource.spec.missing) && "app" in resource.spec.selector'],
+    ['resource.spec.ports.exists(p, p.protocol == "TCP") && resource.metadata.name.matches("(?i)^RES")'],
+    ['resource.spec.missing == 1', 'false', 'size(resource.spec.ports) == 1'],
+  ])('passes with %s', (...rules) => {
+    expect(featureWith(ruled(...rules)).status).toBe('Provisioned')
+  })
+
+  test.each([
+    ['is not healthy: rule r0 is false; rule r1 gives no bool', ['resource.kind == "Pod"', 'resource.kind']],
+    ['rule r0 failed: No such key: missing', ['resource.spec.missing == 1']],
+    ['rule r0 failed', ['resource.kind ==']],
+    ['its rules cost more than 1000000', [costly, 'true']],
+  ])('fails with: %s', (message, rules) => {
+    expect(featureWith(ruled(...rules))).toMatchObject({
+      status: 'Failed',
+      failureMessage: expect.stringContaining(message),
+    })
+  })
+
+  test('must pass as well as a script', () => {
+    const saying = (healthy) => `function evaluate() return { healthy = ${healthy} } end`
+    const checks = [
+      { ...ruled('false'), script: saying(true) },
+      { ...ruled('true'), script: saying(false) },
+    ]
+    expect(checks.map((each) => featureWith(each).status)).toEqual(['Failed', 'Failed'])
+  })
+
+  test('guards a withdrawal', () => {
+    const fleet = gated({ preDeleteChecks: [ruled('false')] })
+    fleet.delete(profile())
+    expect(fleet.services()).toEqual(['resolver'])
+  })
+})
+
 describe("a script's message", () => {
   const secret = {
     apiVersion: 'v1',

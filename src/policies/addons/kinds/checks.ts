@@ -17,6 +17,7 @@ const ofObjects = {
   namespace: t.string,
   labelFilters: t.array(LabelFilter),
   script: t.string,
+  evaluateCEL: t.array(section({ name: t.string, rule: t.string }, {})),
 }
 
 const JobCheck = section(

@@ -1,5 +1,6 @@
 /** One check of some objects in the managed cluster. */
 import {
+  canonicalJson,
   describeRef,
   joinApiVersion,
   type KubeObject,
@@ -13,7 +14,9 @@ import type { Check } from '../../kinds/checks.js'
 import type { Pass } from '../feature.js'
 import { isValidType } from '../objects/types.js'
 import { Problem } from '../problem.js'
-import { type Outcome, runScript } from './lua/index.js'
+import { runRules } from './cel.js'
+import { runScript } from './lua/index.js'
+import type { Outcome } from './outcome.js'
 import { mayHoldSecretData } from './secrecy.js'
 
 const MOST_STEPS_IN_ALL = 5_000_000
@@ -23,7 +26,7 @@ export const typeOf = ({ group = '', version = '', kind = '' }: Check): TypeRef 
   kind,
 })
 
-export const readsContent = ({ script }: Check): boolean => Boolean(script)
+export const readsContent = ({ script, evaluateCEL }: Check): boolean => Boolean(script || evaluateCEL?.length)
 
 const OPERATORS = { Equal: 'In', Different: 'NotIn', Has: 'Exists', DoesNotHave: 'DoesNotExist' } as const
 
@@ -60,13 +63,21 @@ export function atLeastOne(
   return objects
 }
 
-/** When one object changes, the script need not run again on the others. */
+/** The script must pass, and so must one of the rules. */
+function judge({ script, evaluateCEL: rules }: Check, object: KubeObject): Outcome {
+  const scripted: Outcome = script ? runScript(script, rawOf(object)) : { type: 'healthy', message: '', steps: 0 }
+  if (scripted.type !== 'healthy' || !rules?.length) return scripted
+  const ruled = runRules(rules, rawOf(object))
+  return { ...ruled, steps: scripted.steps + ruled.steps }
+}
+
+/** When one object changes, the check need not run again on the others. */
 const outcomes = new WeakMap<KubeObject, Map<string, Outcome>>()
 
-function outcomeOf(script: string, object: KubeObject): Outcome {
+function outcomeOf(check: Check, key: string, object: KubeObject): Outcome {
   const known = outcomes.get(object) ?? new Map<string, Outcome>()
-  const outcome = known.get(script) ?? runScript(script, rawOf(object))
-  outcomes.set(object, known.set(script, outcome))
+  const outcome = known.get(key) ?? judge(check, object)
+  outcomes.set(object, known.set(key, outcome))
   return outcome
 }
 
@@ -81,10 +92,11 @@ function describeOutcome(pass: Pass, object: KubeObject, { type, message }: Outc
 
 /** Throws a `Problem` for the first object that is not healthy. */
 export function requireHealthy(pass: Pass, check: Check, objects: readonly KubeObject[]): void {
-  if (!check.script) return
+  if (!readsContent(check)) return
+  const key = canonicalJson([check.script ?? '', check.evaluateCEL ?? []])
   let steps = 0
   for (const object of objects) {
-    const outcome = outcomeOf(check.script, object)
+    const outcome = outcomeOf(check, key, object)
     if (outcome.type !== 'healthy') throw new Problem(describeOutcome(pass, object, outcome))
     steps += outcome.steps
     if (steps > MOST_STEPS_IN_ALL) {

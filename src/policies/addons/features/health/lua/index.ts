@@ -1,5 +1,6 @@
 /** Runs a health script on one object, in a Lua state of its own. The same arguments always give the same result. */
 import { compareText, isJsonArray, isJsonObject, type Json } from '../../../../../index.js'
+import type { Outcome } from '../outcome.js'
 import { fengari, type State } from './fengari.js'
 import { openLibraries, PRELUDE } from './library.js'
 import { Meter, MOST_STEPS } from './meter.js'
@@ -8,9 +9,7 @@ import { fitsInteger, withWideConstants } from './numbers.js'
 const LARGEST_SCRIPT = 64 * 1024
 const LONGEST_MESSAGE = 1000
 
-type Answer = { readonly type: 'healthy' | 'unhealthy' | 'error'; readonly message: string }
-
-export type Outcome = Answer & { readonly steps: number }
+type Answer = Omit<Outcome, 'steps'>
 
 function push(state: State, value: Json | undefined): void {
   const { lua, lauxlib } = fengari()
