@@ -81,7 +81,7 @@ test("a tracker's kinds are granted by the plural of their definition, through a
   const Index = defineKind({ group: 'db.dev', version: 'v1', kind: 'Index', plural: 'indices', scope: 'Namespaced' })
   const trackers = [defineTracker(Pod, [{ path: 'spec.index', kind: Index }])]
   const verbs = granted(defineOperator({ name: 'mine', include: [protectionPolicy({ trackers })] }))
-  expect(verbs).toMatchObject({ 'indices.db.dev': 'get list patch watch', 'indices.db.dev/status': 'patch' })
+  expect(verbs).toMatchObject({ 'indices.db.dev': 'delete get list patch watch', 'indices.db.dev/status': 'patch' })
   expect(verbs).not.toHaveProperty(['indexes.db.dev'])
 })
 
@@ -161,7 +161,7 @@ test.each([
     protectionPolicy(),
     'list',
     'pools',
-    ['pools: delete get list patch watch', 'pools/status: patch'],
+    ['pools: delete get list patch watch'],
   ],
   ['what is declared of a named kind', idlerPolicy(), 'watch', 'endpoints', ['endpoints: get list watch']],
   ['the refused verb, if nothing declares it', shop, 'delete', 'pools', ['pools: delete']],

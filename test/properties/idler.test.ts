@@ -162,8 +162,8 @@ function findingFor(operator) {
 
 test.each([
   ['W1', weakness1, /FAULT: "(read|discover) .*spec.replicas \d → 0$/s],
-  ['W2', weakness2, /Someone .*(replicas|workers) \d → \d.*(replicas|workers) \d → 0$/s],
-  ['W5', weakness5, /unidledScales.*Someone deletes (Idler|Namespace)/s],
+  ['W2', weakness2, /Someone .*(replicas|workers) \d → \d.*STALE.*(replicas|workers) \d → \d$/s],
+  ['W5', weakness5, /(unidledScales|FallingAsleep).*Someone deletes (Idler|Namespace)/s],
 ])('with %s put back, the checker tells a short story that the real policy survives', (_name, operator, story) => {
   const { steps, scenario } = findingFor(operator)
 

@@ -27,6 +27,8 @@ export type WatchDeclaration = Width & {
   readonly kind: Kind | typeof anyKind
   /** Watches each object that `get` asks for by itself, so that reading one Secret does not cache them all. */
   readonly byName?: boolean
+  /** Watch namespaces do not confine this read, as when an object in any namespace can forbid a deletion. */
+  readonly allNamespaces?: boolean
 }
 
 export interface Derived<Value = unknown> extends DerivedValue<Value> {

@@ -75,6 +75,7 @@ export function narrow(watch: WatchDeclaration, kind: Kind, limits: CacheLimits 
     declaredSelector: selector && (watch.selector ?? {}),
     byName: watch.byName || (byName && !watch.name),
   }
-  const staysPut = namespaces.length === 0 || watch.namespace || kind.definition?.scope === 'Cluster'
+  const staysPut =
+    namespaces.length === 0 || watch.namespace || watch.allNamespaces || kind.definition?.scope === 'Cluster'
   return staysPut ? [narrowed] : namespaces.map((namespace) => ({ ...narrowed, namespace }))
 }

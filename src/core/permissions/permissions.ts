@@ -129,6 +129,9 @@ function neededBy(agent: Agent, options: PermissionOptions): Permission[] {
     .filter(isHere)
     .flatMap((watch) => resourcesIn(watch).map((each) => ({ ...each, namespace: watch.namespace, name: watch.name })))
     .flatMap((reach) => confined(reach, options))
+  const unconfined = watchesOf(agent)
+    .filter((watch) => isHere(watch) && watch.allNamespaces)
+    .flatMap(resourcesIn)
   const declared = agent.writes.kinds.filter(isHere).flatMap((write) =>
     resourcesIn(write)
       .filter(({ readOnly }) => !readOnly)
@@ -142,7 +145,7 @@ function neededBy(agent: Agent, options: PermissionOptions): Permission[] {
     ...writes.filter(({ verbs }) => verbs.includes('scale')),
   ]
   return [
-    ...reads.flatMap((reach) => grant(reach, READ)),
+    ...[...reads, ...unconfined].flatMap((reach) => grant(reach, READ)),
     ...writes.flatMap((write) => toWrite(write, write.verbs)),
     ...(readsScale(agent) ? scalable : []).flatMap((reach) => grant(reach, ['get'], 'scale')),
     ...toOwn(

@@ -17,6 +17,9 @@ import { findWorkload, type Workload } from './workload.js'
 /** Longer than an API server lets a request run. */
 const LONGEST_REQUEST = 2 * MINUTE
 
+/** For how long a kind must be missing from discovery before its objects count as gone. */
+const DISCOVERY_GAP = 2 * MINUTE
+
 /** With `ref`, a record is changed only once the server has confirmed what was read of that object. */
 export type Move =
   | { readonly type: 'none' }
@@ -65,12 +68,15 @@ function nextMove(facts: Facts, now: number): Move {
   if (!shouldSleep) {
     if (!record) return { type: 'none' }
     if (rivals.some(({ isOlder, holdsRecord }) => isOlder && holdsRecord)) return { type: 'forget' }
-    if (workload.state === 'missing' || workload.state === 'invalid') return { type: 'forget', ref: workload.ref }
+    if (workload.state === 'invalid') return { type: 'forget' }
+    if (workload.state === 'missing') return { type: 'forget', ref: workload.ref }
+    // Discovery cannot be confirmed, and may lack a kind for a moment. Meanwhile it is asked again.
+    if (workload.state === 'unserved') return keepFor(DISCOVERY_GAP, record, now) ?? { type: 'forget' }
   }
   if (workload.state !== 'found' || !scale || E.isLeft(scale)) return { type: 'wait' }
 
   const [{ object }, size] = [workload, scale.right.spec.replicas]
-  if (size === 0 && record?.scalingDown) {
+  if (size === 0 && (record?.scalingDown || record?.keepUntil)) {
     return { type: 'record', record: recordOf(target, record.previousScale), ref: refOf(object) }
   }
   return record && !shouldSleep ? towardsWaking(record, object, size, now) : towardsSleep(facts, object, size)
@@ -94,18 +100,26 @@ function towardsSleep({ target, record, rivals }: Facts, object: KubeObject, siz
 }
 
 function towardsWaking(record: SizeRecord, object: KubeObject, size: number, now: number): Move {
-  const { previousScale, scalingDown, keepUntil } = record
+  const { previousScale, scalingDown } = record
   if (size === 0 && previousScale > 0) return { type: 'scale', object, size: previousScale }
   // A scale-down that timed out, or came from a former leader, may still be on its way.
-  if (scalingDown && size === previousScale) {
-    if (!keepUntil) return { type: 'record', record: { ...record, keepUntil: now + LONGEST_REQUEST } }
-    if (now < keepUntil) return { type: 'wait', until: keepUntil }
-  }
+  const kept = scalingDown && size === previousScale ? keepFor(LONGEST_REQUEST, record, now) : undefined
   // The size is either our own restore or someone's choice, and stays.
-  return { type: 'forget', ref: refOf(object) }
+  return kept ?? { type: 'forget', ref: refOf(object) }
 }
 
-const REASONS = { missing: 'TargetNotFound', invalid: 'InvalidTarget', unreadable: 'UnableToGetScale' }
+/** Holds on to a record for a while, counted from the first pass that would have given it up. */
+function keepFor(duration: number, record: SizeRecord, now: number): Move | undefined {
+  if (!record.keepUntil) return { type: 'record', record: { ...record, keepUntil: now + duration } }
+  return now < record.keepUntil ? { type: 'wait', until: record.keepUntil } : undefined
+}
+
+const REASONS = {
+  missing: 'TargetNotFound',
+  unserved: 'TargetNotFound',
+  invalid: 'InvalidTarget',
+  unreadable: 'UnableToGetScale',
+}
 
 function problemsOf({ target, workload, scale, rivals }: Facts): Problem[] {
   const problem = (reason: string, why: string): Problem => ({ reason, message: `${targetId(target)}: ${why}` })

@@ -23,7 +23,10 @@ const SizeRecord = t.intersection([
   t.type({ previousScale: Integer }),
   t.partial({
     scalingDown: described(t.boolean, 'Set until the target has been seen at 0.'),
-    keepUntil: described(Timestamp, 'Until then, a scale-down that waking overtook may still land.'),
+    keepUntil: described(
+      Timestamp,
+      'Until then, a scale-down that waking overtook may still land, or a missing kind return.',
+    ),
   }),
 ])
 
@@ -92,5 +95,12 @@ export const listedBy = (idler: Idler): readonly Target[] =>
 /** What it lists, then what it only holds a record of, each once. */
 export const targetsOf = (idler: Idler): Target[] => distinctBy([...listedBy(idler), ...recordsOf(idler)], targetId)
 
-export const findTarget = <Item extends Target>(items: readonly Item[], target: Target): Item | undefined =>
-  items.find((item) => targetId(item) === targetId(target))
+/** An Idler looks up each of its targets, so a list is indexed once. Lists from the cache never change. */
+const indexes = new WeakMap<readonly Target[], ReadonlyMap<string, Target>>()
+
+export function findTarget<Item extends Target>(items: readonly Item[], target: Target): Item | undefined {
+  // Reversed, so that the first of two entries for one target counts.
+  const index = indexes.get(items) ?? new Map(items.map((item) => [targetId(item), item] as const).reverse())
+  indexes.set(items, index)
+  return index.get(targetId(target)) as Item | undefined
+}

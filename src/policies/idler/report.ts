@@ -59,6 +59,9 @@ function ignoredFields(idler: Idler) {
   return fields.length > 0 ? [{ reason: 'UnknownField', message: `Unknown and ignored: ${fields.join(', ')}` }] : []
 }
 
+/** A longer message would be cut, and each problem that it then lacked would be announced again on every pass. */
+const MOST_PROBLEMS = 20
+
 /** The conditions, then an event for each piece of news. A refused status write therefore announces nothing. */
 export function report(pass: Pass): Effect[] {
   const { idler, now, decisions, triggers, failures } = pass
@@ -67,6 +70,8 @@ export function report(pass: Pass): Effect[] {
   const problems = [...seen, ...failures.flatMap(scaleProblem)]
   const ignored = ignoredFields(idler)
   const known = findCondition(idler, 'Ready')?.message ?? ''
+  const told = [...problems.slice(0, MOST_PROBLEMS), ...ignored]
+  const more = problems.length > MOST_PROBLEMS ? `; and ${problems.length - MOST_PROBLEMS} more` : ''
   const fellAsleep = state.reason === 'Asleep' && findCondition(idler, 'Idle')?.status !== 'True'
   const asleep = `${state.message} (${pass.records.map(targetId).join(', ')})`
   const woke = state.reason === 'Awake' && idler.status?.idled
@@ -76,9 +81,9 @@ export function report(pass: Pass): Effect[] {
       type: 'Ready',
       status: problems.length === 0,
       reason: problems[0]?.reason ?? 'NoProblems',
-      message: [...problems, ...ignored].map(({ message }) => message).join('; '),
+      message: told.map(({ message }) => message).join('; ') + more,
     }),
-    ...[...seen, ...ignored]
+    ...[...seen.slice(0, MOST_PROBLEMS), ...ignored]
       .filter(({ message }) => !known.includes(message))
       .map(({ reason, message }) => emitEvent(idler, 'Warning', reason, message)),
     // Spelt as the reference spells them, since alerts may match on them.

@@ -5,9 +5,9 @@ import type { Target } from './kind.js'
 
 export type Workload =
   | { readonly state: 'found'; readonly object: KubeObject }
-  /** With `ref`, the kind exists and the object does not. */
-  | { readonly state: 'missing' | 'invalid'; readonly why: string; readonly ref?: ObjectRef }
-  | { readonly state: 'unreadable'; readonly why: string }
+  /** The kind exists, and the object does not. */
+  | { readonly state: 'missing'; readonly why: string; readonly ref: ObjectRef }
+  | { readonly state: 'unserved' | 'invalid' | 'unreadable'; readonly why: string }
 
 export function findWorkload(view: View, namespace: string, target: Target, isRecorded: boolean): Workload {
   const { group = '', resource, name } = target
@@ -18,7 +18,7 @@ export function findWorkload(view: View, namespace: string, target: Target, isRe
   const versions = discovered.right.resources.filter(({ plural }) => plural === resource)
   const scalable = versions.find(({ subresources }) => subresources.includes('scale'))
   const served = scalable ?? versions[0]
-  if (!served) return { state: 'missing', why: 'the server has no such resource (name a plural and its group)' }
+  if (!served) return { state: 'unserved', why: 'the server has no such resource (name a plural and its group)' }
   // Otherwise the right to make an Idler in one namespace would reach the whole cluster.
   if (!served.namespaced) return { state: 'invalid', why: `${served.kind} is not namespaced` }
   // A recorded size is not given up because the subresource has gone for a while.
@@ -29,7 +29,7 @@ export function findWorkload(view: View, namespace: string, target: Target, isRe
   const object = view.tryGet(kind, ref)
   if (E.isLeft(object)) return { state: 'unreadable', why: object.left.message }
   if (object.right) return { state: 'found', object: object.right }
-  // Discovery may be a minute old, and the object may live on under another version.
-  if (!view.served(kind)) return { state: 'unreadable', why: `${ref.apiVersion} no longer serves ${ref.kind}` }
+  // What `apiGroup` knows may be a minute old.
+  if (!view.served(kind)) return { state: 'unserved', why: `the server no longer has the kind ${ref.kind}` }
   return { state: 'missing', why: 'it does not exist', ref }
 }

@@ -22,7 +22,7 @@ export const hasStatus = (view: View, type: TypeRef): boolean =>
 /** Sets the condition, or with no report removes it. */
 export function showCondition(view: View, now: number, object: KubeObject, type: string, report?: Report): Effect[] {
   if (!WithConditions.is(object) || !hasStatus(view, object)) return []
-  if (report === undefined) return [removeCondition(object, type)]
+  if (report === undefined) return findCondition(object, type) ? [removeCondition(object, type)] : []
   // Many kinds drop `observedGeneration`, so comparing that too would write on every run.
   const { reason, message } = findCondition(object, type) ?? {}
   return reason === report.reason && message === report.message ? [] : [setCondition(object, now, { type, ...report })]

@@ -4,7 +4,6 @@ import * as E from 'fp-ts/lib/Either.js'
 import {
   addFinalizer,
   anyKind,
-  apiGroup,
   type Controller,
   confirmReads,
   defineKeyedController,
@@ -19,14 +18,17 @@ import {
   type KubeObject,
   keysFrom,
   metadataOf,
+  type ObjectRef,
   removeFinalizer,
   untypedKind,
   type View,
+  type Write,
 } from '../../index.js'
 import { hasStatus, showCondition } from './conditions.js'
-import { kindKey, locate, metadataKind } from './objects.js'
+import { unblockOwners } from './foreground.js'
+import { kindKey, locate, metadataKind, servedType } from './objects.js'
 import { isOptedOut, partyOf, ResourceUsage, SOURCE_FINALIZER, type UsageRecord } from './record.js'
-import { isCalledFor, release, userOf } from './records.js'
+import { isCalledFor, release } from './records.js'
 import type { Tracker } from './tracker.js'
 import { describeCycle, describeUsers, recordsWith } from './uses.js'
 
@@ -38,7 +40,7 @@ export const trackedKinds = (trackers: readonly Tracker[]): Kind[] => {
 type Use = {
   /** Why the source must stay, if it must. */
   readonly blocker?: string
-  readonly hasUsers?: boolean
+  readonly users?: readonly ObjectRef[]
   readonly cycle?: string
   /** The records that their users no longer call for. */
   readonly ended: readonly UsageRecord[]
@@ -53,7 +55,8 @@ export function useOf(view: View, source: KubeObject, trackers: readonly Tracker
   const ended = items.filter((record) => !current.has(record))
   if (current.size === 0) return { blocker: undecodable[0]?.message, ended }
   const cycle = describeCycle(view, source)
-  return { blocker: `${describeUsers([...current])}${cycle ? ` ${cycle}` : ''}`, hasUsers: true, cycle, ended }
+  const users = [...current].map((record) => partyOf(record, 'target'))
+  return { blocker: `${describeUsers(users)}${cycle ? ` ${cycle}` : ''}`, users, cycle, ended }
 }
 
 function showUse({ view, now }: KeyContext, source: KubeObject, { blocker }: Use): Effect[] {
@@ -76,12 +79,10 @@ function warnings(source: KubeObject, { blocker, cycle }: Use): Effect[] {
   ]
 }
 
-function holdOrLetGo(source: KubeObject, { blocker, hasUsers }: Use, isTracked: boolean): Effect[] {
+function holdOrLetGo(source: KubeObject, { blocker, users }: Use, isTracked: boolean): Effect[] {
   const letGo = removeFinalizer(source, SOURCE_FINALIZER)
   if (!hasFinalizer(source, SOURCE_FINALIZER)) {
-    return hasUsers && !isTerminating(source)
-      ? [confirmReads(ResourceUsage), addFinalizer(source, SOURCE_FINALIZER)]
-      : []
+    return users && !isTerminating(source) ? [confirmReads(ResourceUsage), addFinalizer(source, SOURCE_FINALIZER)] : []
   }
   if (isTerminating(source) && isOptedOut(source)) return [letGo]
   // A tracker that has seen the finalizer may be writing a record just now, so a live source keeps it.
@@ -97,9 +98,11 @@ export function guardSources(trackers: readonly Tracker[]): Controller {
       keysFrom(ResourceUsage, (record) => [partyOf(record, 'source')]),
       ...kinds.map((kind) => keysFrom(metadataOf(kind))),
     ],
-    reads: [anyKind, apiGroup],
+    reads: [anyKind],
     writes: [
-      [anyKind, 'finalizer', 'status'],
+      ...kinds.map((kind): Write => [kind, 'finalizer', 'status']),
+      // It deletes no source, but some clusters let only those who may do so change an owner reference.
+      [anyKind, 'finalizer', 'patch', 'delete'],
       [ResourceUsage, 'finalizer', 'delete'],
     ],
     reconcile(context) {
@@ -107,16 +110,21 @@ export function guardSources(trackers: readonly Tracker[]): Controller {
       const ref = locate(view, key)
       // Whoever writes the records of other kinds also writes their condition.
       const isTracked = kinds.some((kind) => kindKey(kind) === kindKey(ref))
-      const showsUse = isTracked && hasStatus(view, ref)
-      const source = view.get<KubeObject>(showsUse ? untypedKind(ref) : metadataKind(ref), ref)
+      const served = servedType(view, ref)
+      const showsUse = served !== undefined && isTracked && hasStatus(view, ref)
+      const source = view.get<KubeObject>(showsUse ? untypedKind(served) : metadataKind(ref), ref)
       if (source === undefined) return []
 
       const use = useOf(view, source, trackers)
-      const releases = use.ended.map((record) => [confirmReads(userOf(view, record, trackers)), ...release(record)])
+      const releases = use.ended.map((record) => [
+        confirmReads(locate(view, partyOf(record, 'target'))),
+        ...release(record),
+      ])
       return [
         ...warnings(source, use),
         independently([
           showsUse ? showUse(context, source, use) : [],
+          isTerminating(source) && !isOptedOut(source) ? unblockOwners(view, source, use.users ?? []) : [],
           [...holdOrLetGo(source, use, isTracked), independently(releases)],
         ]),
       ]

@@ -2,17 +2,20 @@
 import {
   confirmReads,
   type Effect,
+  independently,
+  isConditionTrue,
   isTerminating,
   type KubeObject,
   type ObjectRef,
   type Propagation,
   patch,
   remove,
+  removeFinalizer,
   type View,
 } from '../../index.js'
-import { hasClaimed } from './claims.js'
-import { find, locate } from './objects.js'
-import { type AnyUsage, IN_USE, refIn, usagesOf } from './usage.js'
+import { formerClaim, hasClaimed } from './claims.js'
+import { find, isEmptying, locate } from './objects.js'
+import { type AnyUsage, IN_USE, refIn, USAGE_FINALIZER, usagesOf } from './usage.js'
 
 const ATTEMPT = 'usage.crossplane.io/deletion-attempt-with-policy'
 
@@ -34,7 +37,7 @@ export const annotate = (object: KubeObject, annotations: Readonly<Record<string
 export const noteAttempt = (object: KubeObject, policy: string): Effect =>
   annotate(object, { [ATTEMPT]: policy, [ATTEMPT_ON]: object.metadata.uid ?? '' })
 
-function attemptOn({ metadata: { uid, annotations = {} } }: KubeObject): Propagation | undefined {
+export function attemptOn({ metadata: { uid, annotations = {} } }: KubeObject): Propagation | undefined {
   const isOwn = (annotations[ATTEMPT_ON] ?? uid) === uid
   return PROPAGATIONS.find((policy) => isOwn && policy === annotations[ATTEMPT])
 }
@@ -56,7 +59,9 @@ export function isInForce(view: View, usage: AnyUsage): boolean {
   if (!isTerminating(usage)) return true
   const user = refIn(usage, 'by')
   const isComposed = usage.metadata.labels?.['crossplane.io/composite'] !== undefined
-  return (user && find(view, user, (found) => isComposed || isTerminating(found))) ?? false
+  const isAwaited = (found: KubeObject): boolean =>
+    (isComposed || isTerminating(found)) && !isEmptying(found, usage.metadata.namespace)
+  return (user && find(view, user, isAwaited)) ?? false
 }
 
 /** Other Usages name the object, but none has yet taken it over. */
@@ -89,4 +94,23 @@ export function letGo(view: View, usage: AnyUsage, named: ObjectRef): Effect[] {
     if (!replays) for (const key of [ATTEMPT, ATTEMPT_ON, REPLAY_OWED]) delete metadata.annotations?.[key]
   })
   return [confirm, unlabel, ...(replays ? [remove(object, { propagation })] : [])]
+}
+
+/**
+ * Tears down the object's other Usages that are ending, for which `letGo` has just done the work. Left to itself, each
+ * of a thousand would go through all the others again.
+ */
+export function endOthers(view: View, usage: AnyUsage, named: ObjectRef): Effect[] {
+  const usages = usagesOf(view, locate(view, named))
+  const remaining = usages.filter((each) => isInForce(view, each))
+  // The run of an ending Usage may have missed a new one and be taking the label off, so the new one must wait for it.
+  if (remaining.length > 0 && !remaining.some((each) => isConditionTrue(each, 'Ready'))) return []
+  const others = usages.filter(
+    (each) =>
+      each.metadata.uid !== usage.metadata.uid &&
+      each.kind === usage.kind &&
+      !isInForce(view, each) &&
+      formerClaim(each) === undefined,
+  )
+  return others.length > 0 ? [independently(others.map((each) => [removeFinalizer(each, USAGE_FINALIZER)]))] : []
 }

@@ -1,7 +1,6 @@
 /** The kinds that the printed RBAC covers. What is protected is written to, and its user is only read. */
 import type { KindInUse, KindsInUse, TypeRef } from '../../index.js'
 import { formerClaim } from './claims.js'
-import { trackedKinds } from './guard.js'
 import { ResourceUsage } from './record.js'
 import type { Tracker } from './tracker.js'
 import { USAGE_KINDS } from './usage.js'
@@ -19,7 +18,8 @@ export const kindsInUsages: KindsInUse = (configuration) =>
 export const kindsInRecords =
   (trackers: readonly Tracker[]): KindsInUse =>
   (configuration) => [
-    ...trackedKinds(trackers),
+    ...trackers.map(({ kind }) => ({ ...kind, readOnly: true })),
+    ...trackers.flatMap(({ references }) => references.map(({ kind }) => kind)),
     ...configuration
       .list(ResourceUsage)
       .flatMap(({ spec }) => [...named(spec.sourceRef), ...named(spec.targetRef, true)]),

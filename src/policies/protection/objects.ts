@@ -1,10 +1,12 @@
 /** Objects of any kind, known only by a reference. */
+import * as E from 'fp-ts/lib/Either.js'
 import {
-  apiGroup,
+  isTerminating,
   type Kind,
   type KubeObject,
   metadataOf,
   type ObjectRef,
+  type ReadFailure,
   type ServedResource,
   splitApiVersion,
   type TypeRef,
@@ -20,19 +22,13 @@ export const kindKey = ({ apiVersion, kind }: TypeRef): string => `${kind}.${spl
 
 export const objectKey = (ref: ObjectRef): string => `${kindKey(ref)}/${ref.namespace ?? ''}/${ref.name}`
 
-/** A reference can outlive its version, and the object must not then look deleted. */
-export function servedType(view: View, type: TypeRef): ServedResource | undefined {
-  const { group } = splitApiVersion(type.apiVersion)
-  return (
-    view.served(metadataKind(type)) ?? view.load(apiGroup, { group }).resources.find(({ kind }) => kind === type.kind)
-  )
-}
+/** The kind in a version that is served. A reference can outlive its version, and metadata is read in any. */
+export const servedType = (view: View, type: TypeRef): ServedResource | undefined => view.served(metadataKind(type))
 
-/** The reference in a version that is served, and with a namespace only if its kind has one. */
-export function locate(view: View, ref: ObjectRef): ObjectRef {
-  const { apiVersion = ref.apiVersion, namespaced } = servedType(view, ref) ?? {}
-  const namespace = namespaced ? ref.namespace || 'default' : undefined
-  return { apiVersion, kind: ref.kind, namespace, name: ref.name }
+/** The reference with a namespace only if its kind has one. */
+export function locate(view: View, { apiVersion, kind, namespace, name }: ObjectRef): ObjectRef {
+  const isNamespaced = servedType(view, { apiVersion, kind })?.namespaced
+  return { apiVersion, kind, namespace: isNamespaced ? namespace || 'default' : undefined, name }
 }
 
 export function find<Piece = KubeObject>(
@@ -43,3 +39,22 @@ export function find<Piece = KubeObject>(
   const located = locate(view, ref)
   return view.get(metadataKind(located), located, part)
 }
+
+/** Why objects of one of these kinds cannot be read, if so. For a kind that is not granted, it names the rule to add. */
+export function failureToRead(view: View, ...types: readonly (TypeRef | undefined)[]): ReadFailure | undefined {
+  const results = types.flatMap((type) => (type ? view.tryServed(metadataKind(type)) : []))
+  return results.find(E.isLeft)?.left
+}
+
+export function tryFind<Piece>(
+  view: View,
+  ref: ObjectRef,
+  part: (object: KubeObject) => Piece,
+): E.Either<ReadFailure, Piece | undefined> {
+  const failure = failureToRead(view, ref)
+  return failure ? E.left(failure) : E.right(find(view, ref, part))
+}
+
+/** A Namespace that is being deleted waits for all that is in it, so nothing in it can wait for the Namespace. */
+export const isEmptying = (user: KubeObject, namespace: string | undefined): boolean =>
+  user.apiVersion === 'v1' && user.kind === 'Namespace' && user.metadata.name === namespace && isTerminating(user)

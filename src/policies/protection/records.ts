@@ -2,7 +2,6 @@
 import {
   addFinalizer,
   anyKind,
-  apiGroup,
   type Controller,
   confirmReads,
   defineController,
@@ -11,43 +10,39 @@ import {
   emitEvent,
   isTerminating,
   type KubeObject,
-  type ObjectRef,
   remove,
   removeFinalizer,
-  untypedKind,
+  uidOf,
   type View,
 } from '../../index.js'
 import { showCondition } from './conditions.js'
-import { find, kindKey, locate, metadataKind } from './objects.js'
+import { unblockOwners } from './foreground.js'
+import { failureToRead, find, isEmptying, kindKey, locate } from './objects.js'
 import { isOptedOut, partyOf, RECORD_FINALIZER, ResourceUsage, type UsageRecord, uidLabel } from './record.js'
-import { mentionsOf, type Tracker } from './tracker.js'
+import { fittingKind, refersTo, type Tracker } from './tracker.js'
 
 const trackerOf = (record: UsageRecord, trackers: readonly Tracker[]): Tracker | undefined =>
   trackers.find(({ kind }) => kindKey(kind) === kindKey(record.spec.targetRef))
 
-/** In the version that the tracker's paths are written for. */
-export function userOf(view: View, record: UsageRecord, trackers: readonly Tracker[]): ObjectRef {
-  const target = partyOf(record, 'target')
-  return locate(view, { ...target, apiVersion: (trackerOf(record, trackers)?.kind ?? target).apiVersion })
-}
-
-/** The very user exists, even if terminating, and as far as the trackers can tell it still refers to the source. */
+/**
+ * The very user exists, even if terminating, and as far as the trackers can tell it still refers to the source. A user
+ * that cannot be read counts as doing so.
+ */
 export function isCalledFor(view: View, record: UsageRecord, trackers: readonly Tracker[]): boolean {
   const [source, target] = [partyOf(record, 'source'), partyOf(record, 'target')]
-  const tracker = trackerOf(record, trackers)
-  const references = tracker?.references.filter(({ kind }) => kindKey(kind) === kindKey(source)) ?? []
-  const refersToSource = (user: KubeObject): boolean =>
-    mentionsOf(references, user).some(
-      ({ ref }) => ref.name === source.name && (!source.namespace || ref.namespace === source.namespace),
-    )
-  const callsForIt = (user: KubeObject): boolean =>
+  if (failureToRead(view, target)) return true
+  const isUser = (user: KubeObject): boolean =>
     (target.uid ?? user.metadata.uid) === user.metadata.uid &&
     user.metadata.uid !== source.uid &&
     !isOptedOut(user) &&
-    (references.length === 0 || refersToSource(user))
+    !isEmptying(user, source.namespace)
 
-  const ref = userOf(view, record, trackers)
-  return view.get<KubeObject, boolean>(tracker ? untypedKind(ref) : metadataKind(ref), ref, callsForIt) ?? false
+  const tracker = trackerOf(record, trackers)
+  const followsSource = tracker?.references.some(({ kind }) => kindKey(kind) === kindKey(source))
+  // In a version that the paths were not written for, a reference that has only moved would look dropped.
+  const fitting = tracker && followsSource ? fittingKind(view, tracker) : undefined
+  if (!tracker || !fitting) return find(view, target, isUser) ?? false
+  return view.get(fitting, locate(view, target), (user) => isUser(user) && refersTo(tracker, user, source)) ?? false
 }
 
 export const release = (record: UsageRecord): Effect[] => [removeFinalizer(record, RECORD_FINALIZER), remove(record)]
@@ -58,25 +53,36 @@ function refuseDeletion(view: View, now: number, record: UsageRecord): Effect[] 
   return [
     emitEvent(record, 'Warning', 'UsageAccounting', message),
     ...showCondition(view, now, record, 'Terminating', { status: true, reason: 'InUse', message }),
+    ...unblockOwners(view, record, [target]),
   ]
+}
+
+function keepOrRelease(view: View, now: number, record: UsageRecord, trackers: readonly Tracker[]): Effect[] {
+  const source = partyOf(record, 'source')
+  const foundUid = find(view, source, uidOf)
+  if (!isCalledFor(view, record, trackers)) {
+    const isGuarded = foundUid !== undefined && foundUid === record.metadata.labels?.[uidLabel('source')]
+    // The guard lets go of the source first, since after a crash only the record would lead back to it.
+    return isGuarded ? [] : [confirmReads(), ...release(record)]
+  }
+  const isReplaced = foundUid !== undefined && foundUid !== (source.uid ?? foundUid)
+  if (isReplaced) return [confirmReads(), ...release(record)]
+  return isTerminating(record) ? refuseDeletion(view, now, record) : [addFinalizer(record, RECORD_FINALIZER)]
 }
 
 export const keepRecords = (trackers: readonly Tracker[]): Controller =>
   defineController({
     name: 'protection-records',
     for: ResourceUsage,
-    reads: [anyKind, apiGroup],
-    writes: [[ResourceUsage, 'finalizer', 'status', 'delete']],
+    reads: [anyKind],
+    writes: [[ResourceUsage, 'finalizer', 'patch', 'status', 'delete']],
     reconcile({ object: record, now, view }) {
-      const source = partyOf(record, 'source')
-      const foundUid = find(view, source, ({ metadata }) => metadata.uid)
-      if (!isCalledFor(view, record, trackers)) {
-        const isGuarded = foundUid !== undefined && foundUid === record.metadata.labels?.[uidLabel('source')]
-        // The guard lets go of the source first, since after a crash only the record would lead back to it.
-        return isGuarded ? [] : [confirmReads(), ...release(record)]
-      }
-      const isReplaced = foundUid !== undefined && foundUid !== (source.uid ?? foundUid)
-      if (isReplaced) return [confirmReads(), ...release(record)]
-      return isTerminating(record) ? refuseDeletion(view, now, record) : [addFinalizer(record, RECORD_FINALIZER)]
+      const failure = failureToRead(view, record.spec.sourceRef, record.spec.targetRef)
+      if (!failure) return [...showCondition(view, now, record, 'Ready'), ...keepOrRelease(view, now, record, trackers)]
+      const { reason, message } = failure
+      return [
+        emitEvent(record, 'Warning', reason, message),
+        ...showCondition(view, now, record, 'Ready', { status: false, reason, message }),
+      ]
     },
   })

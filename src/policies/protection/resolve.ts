@@ -31,7 +31,10 @@ export function resolve(view: View, usage: AnyUsage, role: Role): Effect | Obsta
   if (problem) return obstacle(problem)
   const owner = controllerOf(usage)?.uid
   const match = view
-    .list(metadataKind(served), { namespace: namespace || usage.metadata.namespace, selector: { matchLabels } })
+    .list(metadataKind({ apiVersion, kind }), {
+      namespace: namespace || usage.metadata.namespace,
+      selector: { matchLabels },
+    })
     .find((candidate) => !matchControllerRef || (owner !== undefined && controllerOf(candidate)?.uid === owner))
   if (match === undefined) return obstacle(`no ${kind} matches the selector`)
   return patch(usage, ({ spec }) => {

@@ -1,4 +1,5 @@
 /** Writes a record for each object that a user refers to. */
+import * as E from 'fp-ts/lib/Either.js'
 import {
   addFinalizer,
   confirmReads,
@@ -7,6 +8,7 @@ import {
   describeRef,
   distinctBy,
   type Effect,
+  fail,
   fieldOf,
   hasFinalizer,
   independently,
@@ -21,6 +23,7 @@ import {
   patch,
   type Read,
   rawOf,
+  untypedKind,
   type View,
   type Write,
 } from '../../index.js'
@@ -59,7 +62,7 @@ function valuesAt(value: Json | undefined, path: readonly string[]): Json[] {
 }
 
 /** What the user refers to. A reference without a name is unset. */
-export const mentionsOf = (references: readonly Reference[], user: KubeObject): Mention[] =>
+const mentionsOf = (references: readonly Reference[], user: KubeObject): Mention[] =>
   references.flatMap(({ path, kind }) =>
     valuesAt(rawOf(user), path.split('.')).flatMap((value) => {
       const { name, namespace } = isJsonObject(value) ? value : { name: value, namespace: undefined }
@@ -68,6 +71,27 @@ export const mentionsOf = (references: readonly Reference[], user: KubeObject): 
       return { path, kind, ref: { apiVersion: kind.apiVersion, kind: kind.kind, ...place } }
     }),
   )
+
+/** The tracker's kind as plain JSON, if a version that its paths fit can be read. An object need not fit a codec. */
+export function fittingKind(view: View, { kind }: Tracker): Kind | undefined {
+  const plain = { ...untypedKind(kind), definition: kind.definition }
+  const served = view.tryServed(plain)
+  return E.isRight(served) && served.right ? plain : undefined
+}
+
+/** Each record of a user asks about its own source, so the references of one version of a user are gathered once. */
+const mentionedKeys = new WeakMap<KubeObject, { readonly tracker: Tracker; readonly keys: ReadonlySet<string> }>()
+
+export function refersTo(tracker: Tracker, user: KubeObject, source: ObjectRef): boolean {
+  let known = mentionedKeys.get(user)
+  if (known?.tracker !== tracker) {
+    // Under both scopes, since only the source knows which one it has.
+    const refs = mentionsOf(tracker.references, user).flatMap(({ ref }) => [ref, { ...ref, namespace: undefined }])
+    known = { tracker, keys: new Set(refs.map(objectKey)) }
+    mentionedKeys.set(user, known)
+  }
+  return known.keys.has(objectKey(source))
+}
 
 /** Only these wake a user, so that one more user of a popular source does not run all the others. */
 const standingOf = (source: KubeObject) => ({
@@ -79,6 +103,10 @@ const standingOf = (source: KubeObject) => ({
 const repair = (record: UsageRecord, wanted: UsageRecord): Effect =>
   patch(record, ({ metadata, spec }) => {
     metadata.labels = { ...metadata.labels, ...wanted.metadata.labels }
+    // The garbage collector cannot follow an owner reference whose version is no longer served.
+    for (const owner of metadata.ownerReferences ?? []) {
+      if (owner.uid === wanted.spec.targetRef.uid) owner.apiVersion = wanted.spec.targetRef.apiVersion
+    }
     for (const side of ['sourceRef', 'targetRef'] as const) {
       spec[side] = { ...wanted.spec[side], namespace: spec[side].namespace }
     }
@@ -106,15 +134,21 @@ function recordUse(view: View, user: KubeObject, { path, kind, ref }: Mention): 
 }
 
 function track(view: View, user: KubeObject, references: readonly Reference[]): Tracking {
-  const mentions = (isOptedOut(user) ? [] : mentionsOf(references, user)).map((mention) =>
-    view.served(metadataOf(mention.kind))?.namespaced
-      ? mention
-      : { ...mention, ref: { ...mention.ref, namespace: undefined } },
-  )
+  const unreadable: string[] = []
+  const mentions = (isOptedOut(user) ? [] : mentionsOf(references, user)).flatMap((mention) => {
+    const served = view.tryServed(metadataOf(mention.kind))
+    if (E.isRight(served)) {
+      return served.right?.namespaced ? mention : { ...mention, ref: { ...mention.ref, namespace: undefined } }
+    }
+    unreadable.push(`${mention.path}: ${served.left.message}.`)
+    return []
+  })
   const results = distinctBy(mentions, ({ ref }) => objectKey(ref)).map((mention) => recordUse(view, user, mention))
+  // The other references are recorded all the same, but what relies on every record being stored must not run.
+  const failures = unreadable.slice(0, 1).map((problem) => [fail(problem)])
   return {
-    effects: [independently(results.filter((result) => typeof result !== 'string'))],
-    problems: results.filter((result) => typeof result === 'string'),
+    effects: [independently([...results.filter((result) => typeof result !== 'string'), ...failures])],
+    problems: [...new Set(unreadable), ...results.filter((result) => typeof result === 'string')],
   }
 }
 

@@ -6,10 +6,13 @@ import {
   defineKind,
   described,
   hasFinalizer,
+  type Index,
   isTerminating,
   type Kind,
   type ObjectOf,
   type ObjectRef,
+  type Query,
+  type Read,
   type View,
   withSchema,
 } from '../../index.js'
@@ -92,6 +95,9 @@ export type Role = 'of' | 'by'
 
 export const USAGE_KINDS: readonly Kind<AnyUsage>[] = [Usage, ClusterUsage]
 
+/** A Usage can protect an object outside its namespace, so even a confined operator must see them all. */
+export const ALL_USAGES: readonly Read[] = USAGE_KINDS.map((kind) => ({ kind, allNamespaces: true }))
+
 export const resourceIn = (usage: AnyUsage, role: Role): AnyUsage['spec']['of'] | undefined => usage.spec[role]
 
 /** Undefined while a selector is unresolved. The namespace means nothing if the kind turns out to have none. */
@@ -101,18 +107,28 @@ export function refIn(usage: AnyUsage, role: Role): ObjectRef | undefined {
   return { apiVersion, kind, namespace: resourceRef.namespace || usage.metadata.namespace, name: resourceRef.name }
 }
 
-const byObject = defineIndex<AnyUsage>(ClusterUsage, {
-  name: 'of',
-  keys(usage) {
-    const ref = refIn(usage, 'of')
-    // Under both scopes, since only the object knows which one it has.
-    return ref ? [objectKey(ref), objectKey({ ...ref, namespace: undefined })] : []
-  },
-  selectorFor: () => ({}),
-})
+/** Under both scopes, since only the object knows which one it has. */
+function keysOf(usage: AnyUsage, role: Role): string[] {
+  const ref = refIn(usage, role)
+  return ref ? [objectKey(ref), objectKey({ ...ref, namespace: undefined })] : []
+}
 
-/** Those that name the object and have not been torn down. */
-export const usagesOf = (view: View, ref: ObjectRef): AnyUsage[] =>
-  USAGE_KINDS.flatMap((kind) => view.list(kind, { index: [byObject, objectKey(ref)] })).filter(
+const indexBy = (name: string, keys: (usage: AnyUsage) => string[]): Index<AnyUsage> =>
+  defineIndex<AnyUsage>(ClusterUsage, { name, keys, selectorFor: () => ({}) })
+
+const byObject = indexBy('of', (usage) => keysOf(usage, 'of'))
+const deletedByObject = indexBy('deleted-of', (usage) => (isTerminating(usage) ? keysOf(usage, 'of') : []))
+const byUser = indexBy('by', (usage) => keysOf(usage, 'by'))
+
+const notTornDown = (view: View, index: Index<AnyUsage>, ref: ObjectRef): AnyUsage[] =>
+  USAGE_KINDS.flatMap((kind) => view.list(kind, { index: [index, objectKey(ref)] })).filter(
     (usage) => !isTerminating(usage) || hasFinalizer(usage, USAGE_FINALIZER),
   )
+
+/** Those that name the object and have not been torn down. */
+export const usagesOf = (view: View, ref: ObjectRef): AnyUsage[] => notTornDown(view, byObject, ref)
+
+/** Those of them that are being deleted. It costs nothing for the others, of which there may be thousands. */
+export const deletedUsagesOf = (view: View, ref: ObjectRef): AnyUsage[] => notTornDown(view, deletedByObject, ref)
+
+export const madeBy = (user: ObjectRef): Query<AnyUsage> => ({ index: [byUser, objectKey(user)] })

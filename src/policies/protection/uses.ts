@@ -1,6 +1,6 @@
 /** Says in words who uses an object. */
 import * as E from 'fp-ts/lib/Either.js'
-import { describeRef, type KubeObject, type Query, refOf, type View } from '../../index.js'
+import { describeRef, type KubeObject, type ObjectRef, type Query, refOf, type View } from '../../index.js'
 import { OPT_OUT, partyOf, ResourceUsage, type Side, type UsageRecord, uidLabel } from './record.js'
 
 const MOST_NAMED = 3
@@ -9,8 +9,8 @@ export const recordsWith = (side: Side, uid = ''): Query<UsageRecord> => ({
   selector: { matchLabels: { [uidLabel(side)]: uid } },
 })
 
-export function describeUsers(records: readonly UsageRecord[]): string {
-  const users = records.map((record) => describeRef(partyOf(record, 'target'))).sort()
+export function describeUsers(refs: readonly ObjectRef[]): string {
+  const users = refs.map((ref) => describeRef(ref)).sort()
   const more = users.length > MOST_NAMED ? ` and ${users.length - MOST_NAMED} more` : ''
   return `In use by ${users.slice(0, MOST_NAMED).join(', ')}${more}.`
 }

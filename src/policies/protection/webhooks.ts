@@ -1,7 +1,6 @@
 import {
   allow,
   anyKind,
-  apiGroup,
   confirmReads,
   defineValidatingWebhook,
   deny,
@@ -15,7 +14,7 @@ import { trackedKinds, useOf } from './guard.js'
 import { noteAttempt } from './in-use.js'
 import { isOptedOut, ResourceUsage } from './record.js'
 import type { Tracker } from './tracker.js'
-import { type AnyUsage, IN_USE, USAGE_KINDS, usagesOf } from './usage.js'
+import { ALL_USAGES, type AnyUsage, IN_USE, usagesOf } from './usage.js'
 
 const CONFLICT = { code: 409, reason: 'Conflict' }
 
@@ -37,7 +36,7 @@ export const refuseUsed: Webhook = defineValidatingWebhook({
   for: anyKind,
   operations: ['DELETE'],
   objectSelector: { matchLabels: { [IN_USE]: 'true' } },
-  reads: USAGE_KINDS,
+  reads: ALL_USAGES,
   writes: [[anyKind, 'patch']],
   review({ request: { oldObject, options }, view }) {
     const usages = usagesOf(view, refOf(oldObject))
@@ -53,15 +52,18 @@ export const refuseUsed: Webhook = defineValidatingWebhook({
 })
 
 /** Refuses to delete a tracked object that has records. If it cannot be reached, the finalizer still holds. */
-export const refuseRecorded = (trackers: readonly Tracker[]): Webhook =>
-  defineValidatingWebhook({
+export function refuseRecorded(trackers: readonly Tracker[]): Webhook {
+  const webhook = defineValidatingWebhook({
     name: 'resourceusages.ref.orchestrate.cloud.sap',
     for: trackedKinds(trackers).map(untypedKind),
     operations: ['DELETE'],
     failurePolicy: 'Ignore',
-    reads: [ResourceUsage, anyKind, apiGroup],
+    reads: [ResourceUsage, anyKind],
     review({ request: { oldObject }, view }) {
       const blocker = isOptedOut(oldObject) ? undefined : useOf(view, oldObject, trackers).blocker
       return blocker ? deny(`${describeRef(refOf(oldObject))} cannot be deleted. ${blocker}`, CONFLICT) : allow()
     },
   })
+  // Only metadata is looked at, and the configured version may be retired.
+  return { ...webhook, rules: webhook.rules.map((rule) => ({ ...rule, apiVersions: ['*'] })) }
+}

@@ -1,0 +1,113 @@
+/**
+ * An owner that is deleted in the foreground waits for its dependents, and protection has an object wait for its user.
+ * Where the two form a cycle, nothing would ever go. The cycle is broken as the garbage collector breaks its own: the
+ * held object stops blocking its owner's deletion. So the user still goes first, after all its other dependents.
+ */
+import * as E from 'fp-ts/lib/Either.js'
+import {
+  type Effect,
+  hasFinalizer,
+  isTerminating,
+  type KubeObject,
+  type ObjectRef,
+  type OwnerReference,
+  patch,
+  refOf,
+  type View,
+} from '../../index.js'
+import { attemptOn } from './in-use.js'
+import { find, objectKey, tryFind } from './objects.js'
+import { type Party, partyOf, ResourceUsage } from './record.js'
+import { madeBy, refIn, USAGE_KINDS } from './usage.js'
+import { recordsWith } from './uses.js'
+
+/** Its delete was accepted, or else refused by the webhook. */
+const isBeingDeleted = (object: KubeObject): boolean => isTerminating(object) || attemptOn(object) !== undefined
+
+const blockedOwners = (object: KubeObject): readonly OwnerReference[] =>
+  isBeingDeleted(object) ? (object.metadata.ownerReferences ?? []).filter((owner) => owner.blockOwnerDeletion) : []
+
+const deletionOf = (object: KubeObject) =>
+  isBeingDeleted(object)
+    ? {
+        uid: object.metadata.uid,
+        isForeground: isTerminating(object) && hasFinalizer(object, 'foregroundDeletion'),
+        owners: object.metadata.ownerReferences ?? [],
+      }
+    : undefined
+
+type Deletion = NonNullable<ReturnType<typeof deletionOf>>
+
+/** An object that may be waiting for another. An owner does so only while it is deleted in the foreground. */
+type Waiter = Party & { readonly isOwner?: boolean }
+
+const asWaiter = (owner: OwnerReference, namespace: string | undefined): Waiter => ({
+  ...owner,
+  namespace,
+  isOwner: true,
+})
+
+const itemsOf = <Item>(listed: E.Either<unknown, { readonly items: readonly Item[] }>): readonly Item[] =>
+  E.isRight(listed) ? listed.right.items : []
+
+/** What protection keeps for as long as this object exists: what it uses, and the Usages and records that say so. */
+const heldFor = (view: View, user: ObjectRef, uid: string | undefined): Waiter[] =>
+  [
+    ...USAGE_KINDS.flatMap((kind) =>
+      itemsOf(view.tryList(kind, madeBy(user), (usage) => [refOf(usage), refIn(usage, 'of') ?? []].flat())),
+    ),
+    ...itemsOf(
+      view.tryList(ResourceUsage, recordsWith('target', uid), (record) => [refOf(record), partyOf(record, 'source')]),
+    ),
+  ].flat()
+
+/** Whether one of the users waits for this owner, at any remove. */
+function isAwaited(view: View, owner: Waiter, users: ReadonlyMap<string | undefined, Deletion>): boolean {
+  const waiters = new Map([[objectKey(owner), owner]])
+  for (const waiter of waiters.values()) {
+    const found = tryFind(view, waiter, deletionOf)
+    if (E.isLeft(found)) {
+      // The role need not cover the kinds between a user and what it uses. To unblock in vain loses nothing.
+      const mayBeAbove = ({ isForeground, owners }: Deletion) =>
+        isForeground && !owners.some(({ uid }) => uid === owner.uid)
+      if (found.left.reason === 'Forbidden' && [...users.values()].some(mayBeAbove)) return true
+      continue
+    }
+    const deletion = found.right
+    if (!deletion || (waiter.uid ?? deletion.uid) !== deletion.uid || (waiter.isOwner && !deletion.isForeground))
+      continue
+    if (users.has(deletion.uid)) return true
+    const owners = deletion.owners
+      .filter((each) => each.blockOwnerDeletion)
+      .map((each) => asWaiter(each, waiter.namespace))
+    for (const next of [...owners, ...heldFor(view, waiter, deletion.uid)]) {
+      if (!waiters.has(objectKey(next))) waiters.set(objectKey(next), next)
+    }
+  }
+  return false
+}
+
+/** Has an object that is held for these users stop blocking each owner that one of them is waiting for. */
+export function unblockOwners(view: View, held: KubeObject, users: readonly ObjectRef[]): Effect[] {
+  const owners = blockedOwners(held)
+  const deletions = owners.length > 0 ? users.flatMap((user) => find(view, user, deletionOf) ?? []) : []
+  if (deletions.length === 0) return []
+  const going = new Map(deletions.map((deletion) => [deletion.uid, deletion]))
+  const inCycle = owners.filter((owner) => isAwaited(view, asWaiter(owner, held.metadata.namespace), going))
+  if (inCycle.length === 0) return []
+  return [
+    patch(held, ({ metadata }) => {
+      for (const owner of metadata.ownerReferences ?? []) {
+        if (inCycle.some(({ uid }) => uid === owner.uid)) owner.blockOwnerDeletion = false
+      }
+    }),
+  ]
+}
+
+const blocksAnOwner = (object: KubeObject): boolean => blockedOwners(object).length > 0
+
+/** The same by reference. Until the object blocks an owner, other changes to it wake nobody. */
+export function unblockOwnersOf(view: View, ref: ObjectRef, user: ObjectRef): Effect[] {
+  const held = find(view, ref, blocksAnOwner) ? find(view, ref) : undefined
+  return held ? unblockOwners(view, held, [user]) : []
+}
