@@ -15,6 +15,7 @@ import {
   remove,
   requeueAt,
 } from 'kube-reckon'
+import { decideOnce } from 'kube-reckon/kubernetes'
 import { simulate } from 'kube-reckon/testing'
 import { describe, expect, test } from 'vitest'
 import { at, byHand, configMap, widget, widgets } from './support.js'
@@ -210,6 +211,19 @@ test('a look-up in a retired version finds the object', () => {
   })
   simulate(reader, [crd('v2'), tenant(), widget('a')]).settle()
   expect(seen).toEqual(['acme'])
+})
+
+test('an object that decideOnce is given in another version does not read as absent', async () => {
+  const decide = (kind) => decideOnce(sweeper(kind, READS.get), [widget('a'), tenant()])
+  await expect(decide(Tenant)).rejects.toThrow('Tenant acme was given in lease.dev/v2, and is read in lease.dev/v1')
+  expect([await decide(CompatibleTenant), await decide(metadataOf(Tenant))]).toEqual([[], []])
+})
+
+test.each(['metadataOnly', 'byName'])('the limit %s does not stop an operator that needs all objects', (limit) => {
+  const operator = defineOperator({ name: 'all', controllers: [sweeper(ConfigMap, READS.list)], needsAllObjects: true })
+  const limits = { kinds: [{ kind: 'ConfigMap', [limit]: true }] }
+  const world = simulate(operator, [widget('a'), configMap('x')], { settings: { limits } })
+  expect([world.settle().settled, world.has(widget('a'))]).toEqual([true, true])
 })
 
 describe('under a cache selector', () => {

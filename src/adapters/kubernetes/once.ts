@@ -22,6 +22,7 @@ import {
   isSameKind,
   type KubeObject,
   type ObjectRef,
+  qualifiedName,
 } from '../../effects/reference.js'
 import type { Connections } from './connections.js'
 import { Driver } from './driver.js'
@@ -51,12 +52,18 @@ function listingOf(
   connection?: Connection,
 ): WatchEvent {
   const { apiVersion, kind, namespace, labels = {}, fields } = scope
-  const ofKind = given.filter(
-    (object) =>
-      object.apiVersion === apiVersion &&
-      object.kind === kind &&
-      connectionId(refOf(object).connection) === connectionId(connection),
+  const inAnyVersion = given.filter(
+    (object) => isSameKind(object, scope) && connectionId(refOf(object).connection) === connectionId(connection),
   )
+  const ofKind = inAnyVersion.filter((object) => scope.metadataOnly || object.apiVersion === apiVersion)
+  const names = new Set(ofKind.map(({ metadata }) => qualifiedName(metadata)))
+  const unreadable = inAnyVersion.find(({ metadata }) => !names.has(qualifiedName(metadata)))
+  if (unreadable) {
+    const message = `${describeRef(refOf(unreadable))} was given in ${unreadable.apiVersion}, and is read in ${apiVersion}`
+    const isOnlyVersion = inAnyVersion.every((object) => object.apiVersion === unreadable.apiVersion)
+    const servedVersions = isOnlyVersion ? [unreadable.apiVersion] : []
+    return { type: 'failed', failure: { code: 406, reason: 'VersionNotServed', message, servedVersions } }
+  }
   const declared = declarationsOf(controller)
     .flatMap((watch) => (watch.kind === anyKind ? [] : watch.kind))
     .find((each) => each.definition && isSameKind(each, scope))

@@ -58,9 +58,12 @@ export function declarationsFor(
 ): readonly NarrowedWatch[] {
   const limits = limitsFor(reads, operatorLimits)
   const ofKind = watchesOf(reads, kind, connection)
-  const watched = limits ? ofKind.flatMap((watch) => narrow(watch, kind, limits)) : ofKind
   const isTouched = (watch: WatchDeclaration) =>
     (watch.kind === anyKind || isOfKind(watch, kind)) && touches(watch, place)
+  let watched = limits ? ofKind.flatMap((watch) => narrow(watch, kind, limits)) : ofKind
+  // A limit to metadata, or to reads by name, gives way where it would keep such a reader from its work.
+  if (limits && reads.needsAllObjects && !watched.some(isTouched))
+    watched = ofKind.flatMap((watch) => narrow(watch, kind, { namespaces: limits.namespaces }))
   const touching = watched.every(isTouched) ? watched : watched.filter(isTouched)
   const whole = touching.length > 1 ? touching.find((watch) => encloses(watch, place)) : undefined
   if (touching.length > 0) return whole ? [whole] : touching
