@@ -17,7 +17,7 @@ export type Change =
   | { readonly op: 'drop'; readonly path: Path; readonly key: string }
 
 export const FINALIZERS: Path = ['metadata', 'finalizers']
-const CONDITIONS: Path = ['status', 'conditions']
+export const CONDITIONS: Path = ['status', 'conditions']
 
 export const startsWith = (path: Path, prefix: Path): boolean => prefix.every((step, at) => path[at] === step)
 

@@ -70,6 +70,9 @@ const ChangeCodec: t.Type<Change> = t.union([
   t.type({ op: t.literal('drop'), path, key: t.string }),
 ])
 
+// A NaN would be sent as `null`, which the server takes for no replicas.
+const count = t.refinement(t.number, (number) => Number.isInteger(number) && number >= 0, 'a whole number from 0')
+
 const target = ObjectRefCodec
 const guard = t.partial({ uid: t.string, resourceVersion: t.string })
 
@@ -92,7 +95,7 @@ export const SINGLE_EFFECTS = {
   patchStatus: tagged('patchStatus', { target, guard, changes: list(ChangeCodec) }),
   addFinalizer: tagged('addFinalizer', { target, guard, finalizer: t.string }),
   removeFinalizer: tagged('removeFinalizer', { target, guard, finalizer: t.string }),
-  scale: tagged('scale', { target, guard, replicas: t.number }),
+  scale: tagged('scale', { target, guard, replicas: count }),
   delete: tagged('delete', { target, guard, propagation: oneOf('Background', 'Foreground', 'Orphan') }),
   emitEvent: t.intersection([
     tagged('emitEvent', { target, eventType: oneOf('Normal', 'Warning'), reason: t.string, message: t.string }),

@@ -68,8 +68,37 @@ function joinNeighbours(effects: readonly Effect[]): Effect[] {
   return joined.slice()
 }
 
+/** For each draft that found its condition as it should be: the change that would make it so. */
+const restatements = new WeakMap<Effect, () => Change & { readonly key: string }>()
+
+/** Marks an empty draft as one that must still undo what an earlier draft of its run does to the same condition. */
+export function restating(draft: Effect, change: () => Change & { readonly key: string }): Effect {
+  restatements.set(draft, change)
+  return draft
+}
+
+/** `earlier` gathers the changes so far, by object. Without this, two drafts that disagree would win in turns, run after run. */
+function withRestatements(
+  effects: readonly Effect[],
+  earlier = new Map<string, readonly Change[]>(),
+): readonly Effect[] {
+  return effects.map((effect) => {
+    if (effect.type === 'independently')
+      return { ...effect, branches: effect.branches.map((branch) => withRestatements(branch, earlier)) }
+    if (effect.type !== 'patchStatus') return effect
+    const id = objectId(effect.target)
+    const made = earlier.get(id) ?? []
+    const change = made.length > 0 ? restatements.get(effect)?.() : undefined
+    if (effect.changes.length > 0) earlier.set(id, [...made, ...effect.changes])
+    return change && made.some((each) => 'key' in each && each.key === change.key)
+      ? { ...effect, changes: [change] }
+      : effect
+  })
+}
+
 /** Drops empty drafts and makes one write of neighbouring drafts of one object. Throws if two drafts overlap. */
 export function composeEffects(effects: readonly Effect[]): Effect[] {
-  if (effects.length > 1 || effects[0]?.type === 'independently') refuseOverlaps(effects)
-  return joinNeighbours(effects)
+  if (effects.length <= 1 && effects[0]?.type !== 'independently') return joinNeighbours(effects)
+  refuseOverlaps(effects)
+  return joinNeighbours(withRestatements(effects))
 }

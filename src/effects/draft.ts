@@ -2,10 +2,11 @@ import { Immer } from 'immer'
 import type { Change } from './change.js'
 import { diff } from './diff.js'
 import { isEqual } from './equality.js'
-import { type Json, toJson } from './json.js'
+import type { Json } from './json.js'
 import { refuseAsync } from './mistakes.js'
 import { originOf } from './origin.js'
 import type { KubeObject } from './reference.js'
+import { toWire } from './wire.js'
 
 type Leaf = string | number | boolean | bigint | null | undefined | Date | Uint8Array
 
@@ -49,5 +50,7 @@ export function changesBetween(object: KubeObject, edited: KubeObject): Change[]
   const origin = originOf(object)
   const changes = diff(origin.encode(object, edited), origin.encode(edited, object), origin.raw)
   // Only the changes are copied, since a whole object with its managed fields is large.
-  return changes.map((change) => ('value' in change ? { ...change, value: toJson(change.value) } : change))
+  return changes.map((change) =>
+    'value' in change ? { ...change, value: toWire(change.value, object.kind, change.path) } : change,
+  )
 }

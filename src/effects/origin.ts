@@ -1,7 +1,7 @@
 import { ORIGIN } from './equality.js'
 import { spread } from './fields.js'
-import { toJson } from './json.js'
 import { type Connection, type KubeObject, type ObjectRef, type RawObject, refTo } from './reference.js'
+import { toWire } from './wire.js'
 
 /** What a decoded object remembers, so that an effect built from it needs to be told neither codec nor cluster. */
 export type Origin = {
@@ -16,7 +16,8 @@ export type Origin = {
   encode(object: KubeObject, other?: KubeObject): RawObject
 }
 
-type Mark = Origin & { owner?: KubeObject }
+/** An object from `make` is not frozen, so it has no `raw` and is encoded as it is when it is used. */
+type Mark = Omit<Origin, 'raw'> & { readonly raw?: RawObject; owner?: KubeObject }
 
 /** Tells a new object its origin, which no other may share. It is not enumerable, so `toEqual` and JSON do not see it. */
 export function markOrigin<Decoded extends KubeObject>(object: Decoded, origin: Mark): Decoded {
@@ -28,7 +29,7 @@ export function markOrigin<Decoded extends KubeObject>(object: Decoded, origin: 
 export const withOrigin = <Decoded extends KubeObject>(object: Decoded, origin: Mark): Decoded =>
   markOrigin(spread(object, {}), origin)
 
-const asWritten = (object: KubeObject): RawObject => toJson(object) as RawObject
+const asWritten = (object: KubeObject): RawObject => toWire(object, object.kind) as RawObject
 
 export const markOf = (object: KubeObject): Mark | undefined => (object as { [ORIGIN]?: Mark })[ORIGIN]
 
@@ -37,7 +38,9 @@ export function originOf(object: KubeObject): Origin {
   const mark = markOf(object)
   if (mark === undefined) return { raw: asWritten(object), encode: asWritten }
   // Some ways of copying take hidden fields along, and the copy may have been changed since.
-  return mark.owner === object ? mark : { ...mark, raw: toJson(mark.encode(object)) as RawObject }
+  if (mark.raw && mark.owner === object) return mark as Origin
+  const { connection, encode } = mark
+  return { raw: toWire(encode(object), object.kind) as RawObject, connection, encode }
 }
 
 /** The object as the server holds it, before any decoding. */

@@ -98,6 +98,10 @@ test.each([
   ['unknown field "status.fase"', (object) => patchStatus(object, (status) => void (status.fase = 'Ready'))],
   ['unknown field "date"', (_object, _note, map) => patch(map, (draft) => void (draft.date = { a: '1' }))],
   ['unknown field "metadata.label"', () => create(configMap('b', {}, { label: { a: '1' } }))],
+  ['JSON cannot hold its spec.size', (object) => patch(object, ({ spec }) => void (spec.size = Number.NaN))],
+  ['JSON cannot hold its spec.size', () => apply(widget('a', { size: 1 / 0 }))],
+  ['JSON cannot hold its data', () => create({ ...configMap('b'), data: new Map([['a', '1']]) })],
+  ['replicas is not a whole number from 0', (object) => scale(object, Number.NaN)],
   ['cannot change metadata.generation', (object) => patch(object, ({ metadata }) => void metadata.generation++)],
   ['cannot change metadata.uid', (object) => patch(object, ({ metadata }) => void delete metadata.uid)],
 ])('a write that cannot take effect says: %s', (message, effectOf) => {
@@ -107,4 +111,10 @@ test.each([
 test("a patch cannot take a Namespace's own finalizer", () => {
   const namespace = Namespace.make({ metadata: { name: 'shop' }, spec: { finalizers: ['kubernetes'] } })
   expect(() => patch(namespace, ({ spec }) => void spec.finalizers.pop())).toThrow('cannot change spec.finalizers')
+})
+
+test('what is changed in an object after make is written too', () => {
+  const made = configMap('b')
+  made.data.late = 'yes'
+  expect(run(() => apply(made)).cluster.get(ConfigMap, at('b')).data).toEqual({ late: 'yes' })
 })

@@ -4,7 +4,7 @@ import { ObjectMetaCodec } from '../../effects/codecs.js'
 import { madeFor, type Placement } from '../../effects/copies.js'
 import type { Frozen } from '../../effects/draft.js'
 import { spread } from '../../effects/fields.js'
-import { deepFreeze, toJson } from '../../effects/json.js'
+import { deepFreeze } from '../../effects/json.js'
 import { markOrigin, type Origin, refOf, withOrigin } from '../../effects/origin.js'
 import {
   type Connection,
@@ -138,8 +138,9 @@ function kindOf<Decoded extends KubeObject, Name extends string>(
     const isPlaced = 'connection' in placement
     const connection = isPlaced ? placement.connection : madeFor.get(fields.metadata as ObjectMeta)
     if (connection !== undefined) madeFor.set(object.metadata, connection)
-    const raw = toJson(encode(object)) as RawObject
-    const origin = { raw, connection, isPlaced: isPlaced || connection !== undefined, encode }
+    // This throws now if the fields do not fit.
+    encode(object)
+    const origin = { connection, isPlaced: isPlaced || connection !== undefined, encode }
     return markOrigin(object, origin) as KubeObject as Decoded
   }
   return { apiVersion, kind, definition, metadataOnly, decode: decode as Kind<Decoded>['decode'], make }

@@ -1,8 +1,11 @@
 import * as t from 'io-ts'
+import { CONDITIONS, keyOfItem, valueAt } from '../../effects/change.js'
+import { restating } from '../../effects/compose.js'
 import { patchStatus, replaceStatus } from '../../effects/constructors.js'
 import type { Effect } from '../../effects/effect.js'
 import { spread } from '../../effects/fields.js'
-import { jsonEquals } from '../../effects/json.js'
+import { isJsonArray, type Json, jsonEquals, toJson } from '../../effects/json.js'
+import { rawOf } from '../../effects/origin.js'
 import type { KubeObject } from '../../effects/reference.js'
 import { Integer } from '../codecs/common.js'
 import { withSchema } from '../codecs/schema.js'
@@ -48,6 +51,11 @@ export function isConditionTrue(object: WithConditions, type: string): boolean {
 /** The most that the standard condition schema allows. */
 const LONGEST_MESSAGE = 32_768
 
+function storedCondition(object: WithConditions, type: string): Json {
+  const stored = valueAt(rawOf(object), CONDITIONS)
+  return (isJsonArray(stored) && stored.find((item) => keyOfItem(item) === type)) || toJson(findCondition(object, type))
+}
+
 /** Sets `observedGeneration`, and moves `lastTransitionTime` only when the status changes. */
 export function setCondition(
   object: WithConditions,
@@ -70,13 +78,22 @@ export function setCondition(
     lastTransitionTime: (current?.status === status && current.lastTransitionTime) || formatTime(now),
     observedGeneration: object.metadata.generation,
   } as const)
-  if (jsonEquals(current, condition)) return replaceStatus(object, object.status)
+  if (jsonEquals(current, condition))
+    return restating(replaceStatus(object, object.status), () => ({
+      op: 'put',
+      path: CONDITIONS,
+      key: type,
+      value: storedCondition(object, type),
+    }))
   const others = object.status?.conditions ?? []
   const conditions = current ? others.map((other) => (other === current ? condition : other)) : [...others, condition]
   return replaceStatus(object, spread(object.status ?? {}, { conditions }))
 }
 
-export const removeCondition = (object: WithConditions, type: string): Effect =>
-  patchStatus(object, (draft) => {
-    if (findCondition(object, type)) draft.conditions = draft.conditions?.filter((other) => other.type !== type)
+export function removeCondition(object: WithConditions, type: string): Effect {
+  if (findCondition(object, type) === undefined)
+    return restating(replaceStatus(object, object.status), () => ({ op: 'drop', path: CONDITIONS, key: type }))
+  return patchStatus(object, (draft) => {
+    draft.conditions = draft.conditions?.filter((other) => other.type !== type)
   })
+}

@@ -1,7 +1,7 @@
 import { changesOf } from '../../../effects/compose.js'
 import type { Guard, WriteEffect } from '../../../effects/effect.js'
 import { spread } from '../../../effects/fields.js'
-import { fieldOf, type Json } from '../../../effects/json.js'
+import { fieldOf, type Json, jsonEquals } from '../../../effects/json.js'
 import { type PatchOperation, toJsonPatch } from '../../../effects/json-patch.js'
 import type { ObjectRef, RawObject } from '../../../effects/reference.js'
 import type { ApiRequest } from '../../ports.js'
@@ -68,8 +68,8 @@ export function requestFor(
       return { verb: 'patch', target, subresource: 'scale', patch: { type: 'merge', body }, fieldManager }
     }
     default: {
-      const { operations } = toJsonPatch(base ?? {}, changesOf(effect))
-      if (operations.length === 0) return undefined
+      const { operations, result } = toJsonPatch(base ?? {}, changesOf(effect))
+      if (operations.length === 0 || jsonEquals(result, base)) return undefined
       const subresource = effect.type === 'patchStatus' ? 'status' : undefined
       return {
         verb: 'patch',

@@ -1,0 +1,42 @@
+import { formatPath, type Path } from './change.js'
+import { type Json, toJson } from './json.js'
+import { RuleError } from './mistakes.js'
+
+/** Deeper than any object. A cycle is left for `toJson` to report. */
+const DEEPEST = 200
+
+/** The path of the first value that JSON would turn into `null` or `{}`. */
+function firstLoss(value: unknown, depth: number): Path | undefined {
+  if (typeof value === 'number') return Number.isFinite(value) ? undefined : []
+  if (typeof value !== 'object' || value === null || depth === DEEPEST) return undefined
+  if (Array.isArray(value)) {
+    for (let at = 0; at < value.length; at++) {
+      const rest = firstLoss(value[at], depth + 1)
+      if (rest) return [at, ...rest]
+    }
+    return undefined
+  }
+  if (value.constructor !== Object) {
+    if (value instanceof Date) return firstLoss(Number(value), depth)
+    if ('toJSON' in value) return undefined
+    if (value instanceof Map || value instanceof Set || value instanceof Promise) return []
+  }
+  for (const field in value) {
+    const rest = firstLoss(value[field as keyof typeof value], depth + 1)
+    if (rest) return [field, ...rest]
+  }
+  return undefined
+}
+
+/**
+ * As `toJson`, for a value that is to be written at `path`. The server takes a `null` for "use the default", so a NaN
+ * would silently reset its field.
+ */
+export function toWire(value: unknown, kind: string, path: Path = []): Json {
+  const loss = firstLoss(value, 0)
+  if (loss === undefined) return toJson(value)
+  throw new RuleError(
+    `A ${kind} cannot be written, because JSON cannot hold its ${formatPath([...path, ...loss])}. ` +
+      'It is NaN, infinite, an invalid Date, a Map, a Set or a promise.',
+  )
+}
