@@ -92,7 +92,10 @@ export const SINGLE_EFFECTS = {
     }),
   ]),
   patch: tagged('patch', { target, guard, changes: list(ChangeCodec) }),
-  patchStatus: tagged('patchStatus', { target, guard, changes: list(ChangeCodec) }),
+  patchStatus: t.intersection([
+    tagged('patchStatus', { target, guard, changes: list(ChangeCodec) }),
+    t.partial({ mayDropFields: t.boolean }),
+  ]),
   addFinalizer: tagged('addFinalizer', { target, guard, finalizer: t.string }),
   removeFinalizer: tagged('removeFinalizer', { target, guard, finalizer: t.string }),
   scale: tagged('scale', { target, guard, replicas: count }),

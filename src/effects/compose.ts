@@ -59,7 +59,7 @@ function joinNeighbours(effects: readonly Effect[]): Effect[] {
       jsonEquals(last.target, effect.target) &&
       jsonEquals(last.guard, effect.guard)
     ) {
-      joined[joined.length - 1] = { ...effect, changes: [...last.changes, ...effect.changes] }
+      joined[joined.length - 1] = { ...last, ...effect, changes: [...last.changes, ...effect.changes] }
     } else if (effect.changes.length > 0) {
       joined.push(effect)
     }

@@ -1,7 +1,7 @@
 import { describeChange, startsWith } from './change.js'
 import { noteOnValues, targetOf } from './copies.js'
 import { changesBetween, cook, type Draft, type Exactly, type Recipe } from './draft.js'
-import type { ApplyEffect, Effect, Propagation, ReadName } from './effect.js'
+import type { ApplyEffect, Effect, PatchEffect, Propagation, ReadName } from './effect.js'
 import { guardOf } from './effect.js'
 import { spread, type Writable } from './fields.js'
 import { RuleError, refuseAsync } from './mistakes.js'
@@ -116,7 +116,7 @@ export function patchStatus<
 }
 
 /** As `patchStatus`, for those who need no draft. */
-export function replaceStatus(object: KubeObject & { readonly status?: unknown }, status: unknown): Effect {
+export function replaceStatus(object: KubeObject & { readonly status?: unknown }, status: unknown): PatchEffect {
   const edited = status === object.status ? undefined : spread(object, { status })
   const changes = edited ? changesBetween(object, edited) : []
   return {

@@ -30,7 +30,11 @@ export type ApplyEffect = {
   readonly guard?: Guard | 'absent'
 }
 
-export type PatchEffect = Guarded & { readonly type: 'patch' | 'patchStatus'; readonly changes: readonly Change[] }
+export type PatchEffect = Guarded & {
+  readonly type: 'patch' | 'patchStatus'
+  readonly changes: readonly Change[]
+  readonly mayDropFields?: boolean
+}
 
 export type FinalizerEffect = Guarded & {
   readonly type: 'addFinalizer' | 'removeFinalizer'

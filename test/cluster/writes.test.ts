@@ -11,6 +11,7 @@ import {
   patch,
   patchStatus,
   Secret,
+  setCondition,
   untypedKind,
 } from 'kube-reckon'
 import { beforeAll, expect, test } from 'vitest'
@@ -84,6 +85,14 @@ describeWithCluster('writes on a real server', () => {
     expect((await stored(logins({})))[0].data).toEqual({ admin: 'eQ==', other: 'eA==' })
   })
 
+  test('a condition is stored on a Deployment, which has no place for its observedGeneration', async () => {
+    const { first } = CASES.find(({ title }) => title === 'quantities')
+    await applyAs('app', first)
+    const condition = { type: 'Checked', status: true, reason: 'Fine' }
+    expect(await run([first], (_object, live) => setCondition(live, 0, condition))).toEqual([{ type: 'done' }])
+    expect((await stored(first))[0].status.conditions).toContainEqual(expect.objectContaining({ type: 'Checked' }))
+  })
+
   test('a write of which the server would drop a part fails', async () => {
     const route = (name) => Route.make({ metadata: { namespace: 'default', name }, spec: {} })
     const map = (name) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { namespace: 'default', name } })
@@ -97,9 +106,9 @@ describeWithCluster('writes on a real server', () => {
     const objects = writes.map(([object]) => object)
     expect(await run(objects, (object, live, at) => writes[at][1](object, live))).toMatchObject([
       { reason: 'StatusIgnored' },
-      { reason: 'Invalid', message: expect.stringContaining('unknown field "spec.off"') },
+      { reason: 'UnknownField', message: "The server's Route has no field spec.off" },
       { reason: 'NoSubresource' },
-      { reason: 'BadRequest', message: expect.stringContaining('unknown field "date"') },
+      { reason: 'UnknownField', message: "The server's ConfigMap has no field date" },
     ])
   })
 })

@@ -3,6 +3,7 @@ import {
   apply,
   ConfigMap,
   create,
+  Deployment,
   defineController,
   defineKind,
   Namespace,
@@ -10,6 +11,7 @@ import {
   patch,
   patchStatus,
   scale,
+  setCondition,
 } from 'kube-reckon'
 import { simulate } from 'kube-reckon/simulator'
 import { expect, test } from 'vitest'
@@ -68,6 +70,28 @@ test.each([
   expect(cluster.get(Widget, at('a'))).toMatchObject({ spec: { size: 2 }, status: { phase } })
 })
 
+test('a condition is stored without the observedGeneration that its kind lacks, but is never lost in silence', () => {
+  const Plain = defineKind({ ...Widget.definition, status: t.partial({ phase: t.string }) })
+  const selector = { matchLabels: { app: 'web' } }
+  const template = { metadata: { labels: selector.matchLabels }, spec: { containers: [{ name: 'web', image: 'web' }] } }
+  const deployment = Deployment.make({ metadata: at('a'), spec: { selector, template } })
+  function checked(kind, object, options?) {
+    const controller = defineController({
+      name: 'checks',
+      for: kind,
+      writes: [[kind, 'status']],
+      reconcile: ({ object, now }) => [
+        setCondition(object, now, { type: 'Checked', status: true, reason: 'Fine' }, options),
+      ],
+    })
+    const cluster = simulate(controller, [object])
+    return cluster.settle().failing[0]?.outcome.message ?? cluster.get(kind, at('a')).status.conditions
+  }
+  expect(checked(Deployment, deployment)).toMatchObject([{ type: 'Checked', status: 'True' }])
+  expect(checked(Plain, widget('a'))).toContain('has no field status.conditions')
+  expect(checked(Plain, widget('a'), { mayDropFields: true })).toBeUndefined()
+})
+
 test('a kind may allow that the server drops fields', () => {
   const Lenient = defineKind({ ...Widget.definition, mayDropFields: true })
   const controller = defineController({
@@ -94,10 +118,10 @@ test.each([
   ['Note has no status subresource', (_object, note) => patchStatus(note, () => READY)],
   ['Note has no status subresource', (_object, note) => apply({ ...note, status: READY }, { subresource: 'status' })],
   ['Note has no scale subresource', (_object, note) => scale(note, 1)],
-  ['unknown field "spec.sizes"', (object) => patch(object, ({ spec }) => void (spec.sizes = 2))],
-  ['unknown field "status.fase"', (object) => patchStatus(object, (status) => void (status.fase = 'Ready'))],
-  ['unknown field "date"', (_object, _note, map) => patch(map, (draft) => void (draft.date = { a: '1' }))],
-  ['unknown field "metadata.label"', () => create(configMap('b', {}, { label: { a: '1' } }))],
+  ['has no field spec.sizes', (object) => patch(object, ({ spec }) => void (spec.sizes = 2))],
+  ['has no field status.fase', (object) => patchStatus(object, (status) => void (status.fase = 'Ready'))],
+  ['has no field date', (_object, _note, map) => patch(map, (draft) => void (draft.date = { a: '1' }))],
+  ['has no field metadata.label', () => create(configMap('b', {}, { label: { a: '1' } }))],
   ['JSON cannot hold its spec.size', (object) => patch(object, ({ spec }) => void (spec.size = Number.NaN))],
   ['JSON cannot hold its spec.size', () => apply(widget('a', { size: 1 / 0 }))],
   ['JSON cannot hold its data', () => create({ ...configMap('b'), data: new Map([['a', '1']]) })],

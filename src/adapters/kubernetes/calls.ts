@@ -5,8 +5,8 @@ import type { ApiRequest, Patch, Scope, ServedResource } from '../../core/ports.
 import { formatSelector, selectorProblems } from '../../core/selectors.js'
 import { stringifyJson } from '../../effects/json-text.js'
 import { isSecret } from '../../effects/reference.js'
+import type { Call } from './exchange.js'
 import { badRequest, type Outcome } from './failures.js'
-import type { Call } from './http.js'
 
 export type ObjectRequest = Exclude<ApiRequest, { readonly verb: 'discover' | 'list' }>
 

@@ -66,6 +66,10 @@ export function setCondition(
     readonly reason: string
     readonly message?: string
   },
+  options: {
+    /** For an object of any kind: it is no error if the server has no place for the condition. */
+    readonly mayDropFields?: boolean
+  } = {},
 ): Effect {
   const { type, reason, message = '' } = wanted
   const status = wanted.status === 'Unknown' ? 'Unknown' : wanted.status ? 'True' : 'False'
@@ -87,7 +91,8 @@ export function setCondition(
     }))
   const others = object.status?.conditions ?? []
   const conditions = current ? others.map((other) => (other === current ? condition : other)) : [...others, condition]
-  return replaceStatus(object, spread(object.status ?? {}, { conditions }))
+  const effect = replaceStatus(object, spread(object.status ?? {}, { conditions }))
+  return options.mayDropFields ? { ...effect, mayDropFields: true } : effect
 }
 
 export function removeCondition(object: WithConditions, type: string): Effect {

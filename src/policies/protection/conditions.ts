@@ -25,5 +25,7 @@ export function showCondition(view: View, now: number, object: KubeObject, type:
   if (report === undefined) return findCondition(object, type) ? [removeCondition(object, type)] : []
   // Many kinds drop `observedGeneration`, so comparing that too would write on every run.
   const { reason, message } = findCondition(object, type) ?? {}
-  return reason === report.reason && message === report.message ? [] : [setCondition(object, now, { type, ...report })]
+  return reason === report.reason && message === report.message
+    ? []
+    : [setCondition(object, now, { type, ...report }, { mayDropFields: true })]
 }

@@ -10,6 +10,7 @@ import {
   type WriteEffect,
 } from '../../../effects/effect.js'
 import { fieldOf, isJsonArray, type JsonObject, jsonEquals } from '../../../effects/json.js'
+import { NONE } from '../../../effects/lists.js'
 import {
   describeRef,
   isSameKind,
@@ -30,6 +31,7 @@ import { type Aim, ONLY_IF_ABSENT, ownershipRequest, requestFor } from './reques
 import type { Applied, RunContext } from './run-context.js'
 import { explainMissingSubresource, refuseIgnoredStatus, sendsStatus } from './status.js'
 import { looksApplied } from './unchanged.js'
+import { isOptionalInCondition, unknownFieldsIn } from './unknown-fields.js'
 
 /** One object, as this run's writes move it from version to version. */
 type Thread = Aim & { readonly decidedOn: Guard; readonly written: boolean; readonly gone: boolean }
@@ -158,7 +160,15 @@ export class Writer {
     const request = this.requestOf(effect, thread)
     if (request === undefined) return SKIPPED
 
-    const reply = yield* this.context.send(thread.target.connection, request, effect)
+    const { connection } = thread.target
+    let reply = yield* this.context.send(connection, request, effect)
+    const unknown = E.isLeft(reply) ? unknownFieldsIn(reply.left) : NONE
+    if (unknown.length > 0) {
+      const lost = unknown.filter((field) => !isOptionalInCondition(field))
+      if (lost.length > 0)
+        return stopped('failed', 'UnknownField', `The server's ${thread.target.kind} has no field ${lost.join(', ')}`)
+      reply = yield* this.context.send(connection, { ...request, strict: false } as ApiRequest, effect)
+    }
     if (E.isLeft(reply)) {
       const subresource = reply.left.reason === 'NotFound' && 'subresource' in request && request.subresource
       const missing = subresource && (yield* explainMissingSubresource(this.context, effect, subresource))
@@ -171,7 +181,9 @@ export class Writer {
 
   private requestOf(effect: WriteEffect, aim: Aim): ApiRequest | undefined {
     const { world, actor } = this.context
-    const isLenient = world.writtenKinds.some((kind) => kind.definition?.mayDropFields && isSameKind(kind, aim.target))
+    const isLenient =
+      ('mayDropFields' in effect && effect.mayDropFields) ||
+      world.writtenKinds.some((kind) => kind.definition?.mayDropFields && isSameKind(kind, aim.target))
     return requestFor(effect, aim, actor.controllerName, !isLenient)
   }
 
