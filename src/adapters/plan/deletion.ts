@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js'
+import { getOrAdd } from '../../core/maps.js'
 import type { ApiReply, ApiRequest, ServedResource } from '../../core/ports.js'
-import { describeRef, inCluster, kindId, splitApiVersion } from '../../effects/reference.js'
+import { describeRef, inCluster, kindId, type RawObject, splitApiVersion } from '../../effects/reference.js'
 import type { Simulation, TimelineEntry } from '../simulator/simulation.js'
 import { type PlanRef, refIn } from './given.js'
 import type { Deletion, RefusedDeletion } from './types.js'
@@ -16,16 +17,32 @@ export function isSpelled(
   return [kind.toLowerCase(), plural, ...shortNames].includes(name) && (rest.length === 0 || inGroup)
 }
 
-/** Every object of that kind and name, in whichever namespace. */
-function namesakes(simulation: Simulation, cluster: string | undefined, { kind, name }: Deletion): PlanRef[] {
-  const { server } = simulation.on(cluster)
-  const spelled = server.resources().filter((resource) => isSpelled(kind, resource))
-  const kinds = new Set(spelled.map((resource) => kindId(resource)))
-  const objects = server.objects().filter((object) => object.metadata.name === name && kinds.has(kindId(object)))
-  return objects.map((object) => refIn(cluster, object))
+type Namesakes = (cluster: string | undefined, deletion: Deletion) => PlanRef[]
+
+/** Finds every object of a kind and name, in whichever namespace. It goes through each cluster once for all deletions. */
+function namesakesIn(simulation: Simulation): Namesakes {
+  const byCluster = new Map<string | undefined, Map<string, RawObject[]>>()
+  return (cluster, { kind, name }) => {
+    const { server } = simulation.on(cluster)
+    const byName = getOrAdd(byCluster, cluster, () => {
+      const index = new Map<string, RawObject[]>()
+      for (const object of server.objects()) getOrAdd(index, object.metadata.name, (): RawObject[] => []).push(object)
+      return index
+    })
+    const spelled = server.resources().filter((resource) => isSpelled(kind, resource))
+    const kinds = new Set(spelled.map((resource) => kindId(resource)))
+    return (byName.get(name) ?? [])
+      .filter((object) => kinds.has(kindId(object)))
+      .map((object) => refIn(cluster, object))
+  }
 }
 
-function findTarget(simulation: Simulation, all: readonly (string | undefined)[], deletion: Deletion): PlanRef {
+function findTarget(
+  simulation: Simulation,
+  all: readonly (string | undefined)[],
+  deletion: Deletion,
+  namesakes: Namesakes,
+): PlanRef {
   const { kind, name, namespace = 'default', cluster } = deletion
   const fail = (problem: string) => new Error(`Cannot delete ${kind}/${name}: ${problem}`)
   if (!all.includes(cluster)) throw fail(`the plan has no cluster named ${cluster}.`)
@@ -34,7 +51,7 @@ function findTarget(simulation: Simulation, all: readonly (string | undefined)[]
   const resource = resources.find((each) => isSpelled(kind, each))
   if (!resource) throw fail(`no kind is called "${kind}". Add its CustomResourceDefinition to the files.`)
 
-  const candidates = clusters.flatMap((each) => namesakes(simulation, each, deletion))
+  const candidates = clusters.flatMap((each) => namesakes(each, deletion))
   const found = candidates.filter((ref) => (ref.namespace ?? namespace) === namespace)
   const atHome = found.filter(({ connection }) => connection === undefined)
   const [target, rival] = atHome.length > 0 ? atHome : found
@@ -67,10 +84,11 @@ export async function makeDeletions(
   { find, send }: Deleter,
 ): Promise<(TimelineEntry | RefusedDeletion)[]> {
   for (const deletion of deletions) await find?.(deletion)
+  const namesakes = namesakesIn(simulation)
   const requests = deletions.map(
     (deletion): DeleteRequest => ({
       verb: 'delete',
-      target: findTarget(simulation, clusters(), deletion),
+      target: findTarget(simulation, clusters(), deletion, namesakes),
       propagation: deletion.propagation ?? 'Background',
     }),
   )

@@ -175,7 +175,9 @@ export class Simulation extends SimulatedCluster {
       if (process) yield* this.catchUp(process)
       const restless = restlessness.verdict
       if (restless) return this.conclude(restless)
-      if (universe.housekeep()) continue
+      // What a webhook refused is tried again once the operator rests, and not after each of its thousands of writes.
+      const mayRetry = !process?.isDue
+      if (universe.housekeep(mayRetry)) continue
       if (process?.isDue) {
         process.advance(1)
         continue

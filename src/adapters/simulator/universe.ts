@@ -134,14 +134,14 @@ export class Universe {
   }
 
   /** One step of any cluster's own controllers. */
-  housekeep(): boolean {
+  housekeep(mayRetry = true): boolean {
     if (this.restedAt !== this.now) for (const server of this.servers.values()) this.stirred.add(server)
     this.restedAt = this.now
     // Webhooks that come or go there give it work with no stored change.
-    if (this.servers.get(undefined)?.housekeep()) return true
+    if (this.servers.get(undefined)?.housekeep(mayRetry)) return true
     for (const server of this.stirred) {
-      if (server.housekeep()) return true
-      this.stirred = afterRemoving(this.stirred, server)
+      if (server.housekeep(mayRetry)) return true
+      if (!server.hasHousekeeping()) this.stirred = afterRemoving(this.stirred, server)
     }
     return false
   }

@@ -106,8 +106,8 @@ export class ApiServer {
   }
 
   /** Takes one step of the controllers that a cluster runs by itself, and says whether there was one to take. */
-  housekeep(): boolean {
-    return this.housekeeper.step()
+  housekeep(mayRetry = true): boolean {
+    return this.housekeeper.step(mayRetry)
   }
 
   hasHousekeeping(): boolean {

@@ -59,14 +59,14 @@ export class Agenda {
     return this.timers[this.nextTimer]?.due
   }
 
-  hasDue(now: number): boolean {
-    const retries = this.worthRetrying && this.refused.size > 0
+  hasDue(now: number, mayRetry = true): boolean {
+    const retries = mayRetry && this.worthRetrying && this.refused.size > 0
     return this.next < this.queue.length || retries || (this.nextDeadline() ?? Number.POSITIVE_INFINITY) <= now
   }
 
-  runNext(now: number, perform: (task: Task) => boolean): boolean {
-    if (!this.hasDue(now)) return false
-    if (this.next === this.queue.length) this.refill(now)
+  runNext(now: number, mayRetry: boolean, perform: (task: Task) => boolean): boolean {
+    if (!this.hasDue(now, mayRetry)) return false
+    if (this.next === this.queue.length) this.refill(now, mayRetry)
     const task = this.queue[this.next]
     if (task === undefined) return false
     this.next++
@@ -91,7 +91,7 @@ export class Agenda {
     this.queue.push(task)
   }
 
-  private refill(now: number): void {
+  private refill(now: number, mayRetry: boolean): void {
     this.queue = []
     this.next = 0
     while ((this.nextDeadline() ?? Number.POSITIVE_INFINITY) <= now) {
@@ -101,7 +101,7 @@ export class Agenda {
       this.timers = this.timers.slice(this.nextTimer)
       this.nextTimer = 0
     }
-    if (!this.worthRetrying) return
+    if (!mayRetry || !this.worthRetrying) return
     for (const task of this.refused.values()) this.enqueue(task)
     this.refused = new Map()
     this.worthRetrying = false

@@ -46,8 +46,8 @@ export class Housekeeper {
     return this.agenda.nextDeadline()
   }
 
-  step(): boolean {
-    return this.agenda.runNext(this.state.now(), (task) => this.perform(task))
+  step(mayRetry: boolean): boolean {
+    return this.agenda.runNext(this.state.now(), mayRetry, (task) => this.perform(task))
   }
 
   private perform({ chore, kind, namespace, name }: Task): boolean {
