@@ -56,8 +56,7 @@ export function woken(simulation, act) {
 export const failure = (code, reason = 'Failed') => E.left({ code, reason, message: `${code} ${reason}` })
 
 /** An operator whose requests and watch events move only when the test says so. */
-export function byHand(subject, objects = [], settings = {}) {
-  const universe = newUniverse(asOperator(subject), {})
+export function byHand(subject, objects = [], settings = {}, universe = newUniverse(asOperator(subject), {})) {
   const cluster = new SimulatedCluster(universe, undefined)
   cluster.load(objects)
   const steps = []

@@ -159,7 +159,9 @@ function lowestTierOwns(world) {
       for (const each of wanted) expect(tierOf(objects.get(each))).toBeLessThanOrEqual(tier)
       const owned = [...objects.values()].filter((object) => summaryAt(ownerOf(object), place).name === name)
       for (const object of owned.filter((it) => wanted.includes(placeOf(it)))) expect(tierOf(object)).toBe(tier)
-      if (status === 'Provisioned') expect(owned.map(placeOf).sort()).toEqual([...new Set(wanted)].sort())
+      // An object on offer has no tier.
+      const kept = owned.filter((object) => !Number.isNaN(tierOf(object)))
+      if (status === 'Provisioned') expect(kept.map(placeOf).sort()).toEqual([...new Set(wanted)].sort())
       else
         expect(
           wanted.every((each) => owned.map(placeOf).includes(each)),
@@ -169,9 +171,18 @@ function lowestTierOwns(world) {
   }
 }
 
+/** What another profile wants is kept for it, even if its rollout is stuck in another cluster. */
+const waitsForRollout = (world, summary) =>
+  summary.status?.featureSummaries?.some(({ failureMessage = '' }) =>
+    [...world.list(ClusterProfile), ...world.list(Profile)].some(
+      ({ kind, metadata, spec }) => spec.maxUpdate && failureMessage.includes(` ${kind} ${metadata.name} to take over`),
+    ),
+  )
+
 const isHeldUp = (world, summary) =>
   world.get(SveltosCluster, at(clusterOf(summary)))?.spec.paused ||
-  summary.status?.dependencies?.startsWith('Withdrawal waits')
+  summary.status?.dependencies?.startsWith('Withdrawal waits') ||
+  waitsForRollout(world, summary)
 
 function leavesNothing(world) {
   const summaries = world.list(ClusterSummary)

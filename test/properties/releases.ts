@@ -37,7 +37,7 @@ function changesHandsByTier(world) {
   if (by !== 'operator' || !isRecord(after)) return
   const now = after.metadata.labels
   const earlier = (before ?? recordsIn(world.on(cluster), `apps/${now.name}`).at(-2))?.metadata.labels
-  if (!earlier || earlier[OWNER] === now[OWNER] || earlier[TIER] === 'offered') return
+  if (!earlier?.[OWNER] || !now[OWNER] || earlier[OWNER] === now[OWNER] || earlier[TIER] === 'offered') return
   expect(Number(now[TIER])).toBeLessThan(Number(earlier[TIER]))
 }
 
@@ -63,6 +63,9 @@ function lowestTierManages(world) {
         entryFor(summary, place).values,
       ])
     }
+    // One that is on offer waits for its heir's rollout.
+    if (RELEASES.some((place) => holds(place) && recordsIn(server, place).at(-1).metadata.labels[TIER] === 'offered'))
+      continue
     if (wanted.length === 0 || wanted.every(holds)) expect(RELEASES.filter(holds).sort()).toEqual(wanted.toSorted())
     const status = summary.status.featureSummaries?.find(({ featureID }) => featureID === 'Helm')?.status
     expect(status).toBe(wanted.length === 0 ? undefined : wanted.every(holds) ? 'Provisioned' : 'FailedNonRetriable')
@@ -76,6 +79,8 @@ function leavesNoRelease(world, clusters) {
   for (const cluster of clusters.filter((each) => !everDeleted.includes(at(each).name))) {
     for (const place of RELEASES) {
       const holder = holderOf(world, cluster, place)
+      // A release that was left for a profile which is not ready has no owner until that one adopts it.
+      if (holder && !recordsIn(world.on(cluster), place).at(-1).metadata.labels[OWNER]) continue
       if (holder) expect(world.get(ClusterSummary, holder), `${holder.name} has ${place}`).toBeDefined()
       else expect(world.on(cluster).get(ConfigMap, at(place))).toBeUndefined()
     }

@@ -5,6 +5,7 @@ import { parseYaml } from '../../core/yaml/manifests.js'
 import { toYamlStream } from '../../core/yaml/print.js'
 import { fieldOf, type JsonObject } from '../../effects/json.js'
 import { stringifyJson } from '../../effects/json-text.js'
+import type { ObjectRef, RawObject, TypeRef } from '../../effects/reference.js'
 import {
   type Chart,
   type Deployment,
@@ -15,11 +16,12 @@ import {
 } from '../../policies/addons/features/helm/declarations.js'
 import { type Charts, chartCache } from './charts.js'
 import { accessTo } from './credentials.js'
-import { applyAll, edited, objectsIn } from './objects.js'
+import { applyAll, edited, objectsIn, readableObjectsIn } from './objects.js'
 import { withPostRenderer } from './post-renderer.js'
 import { type Helm, openHelm, type Workspace } from './program.js'
-import { runForReal } from './script.js'
-import { requireUnchanged } from './storage.js'
+import { runForReal, type Script } from './script.js'
+import { adoptedBy, keep, mayNeedSparing, mustSurvive, prepareRemoval, prepareUpgrade, stopKeeping } from './sparing.js'
+import { type Listed, requireUnchanged } from './storage.js'
 
 /** The version that the simulator models. */
 const SIMULATED_KUBERNETES = '1.34.0'
@@ -57,6 +59,14 @@ const removalArguments = ({ release, timeout, wait, noHooks, keepHistory, propag
   release.name,
 ]
 
+/** An atomic install that fails is uninstalled, with the objects that it had adopted. So one that adopts is not atomic. */
+const ADOPTS = new Error('The install adopts objects.')
+
+function withoutAtomic(deployment: Deployment): Deployment {
+  const flags = deployment.options.flags.map((flag) => (flag === 'atomic' ? 'wait' : flag))
+  return { ...deployment, options: { ...deployment.options, flags } }
+}
+
 /** `helm template` says which file each part came from. */
 function partsOf(output: string): Pick<Rendered, 'objects' | 'definitions'> {
   const parts = output.split(/^(?=---\n# Source: )/m).map((text) => {
@@ -80,12 +90,18 @@ export class Commands {
   render(
     { chart, release, values, isUpgrade, skipSchemaValidation }: RenderKey,
     context: RealContext,
+    served: readonly TypeRef[] = [],
   ): Promise<Rendered> {
     return this.withChart(chart, values, context, async ({ run }) => {
       const flags = [
         `--namespace=${release.namespace}`,
         `--values=${VALUES}`,
         `--kube-version=${SIMULATED_KUBERNETES}`,
+        ...new Set(
+          served
+            .flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`])
+            .map((each) => `--api-versions=${each}`),
+        ),
         ...flagIf(isUpgrade, '--is-upgrade'),
         ...flagIf(skipSchemaValidation, '--skip-schema-validation'),
       ]
@@ -102,40 +118,74 @@ export class Commands {
   }
 
   deploy(deployment: Deployment, context: RealContext): Promise<unknown> {
-    const { chart, values, release, edits, options } = deployment
+    const { chart, values, release, options } = deployment
     return this.withChart(chart, values, context, async (workspace) => {
-      const isVersion3 = await this.helm.isVersion3()
       if (options.upgradeDefinitions) {
         const definitions = objectsIn(await workspace.run(['show', 'crds', CHART], context.signal), 'crds')
         await runForReal(applyAll(release, definitions), context)
       }
-      const run = (more: readonly string[]) => {
-        const args = [...deploymentArguments(deployment, isVersion3), ...more, '--', release.name, CHART]
-        return this.operate(workspace, { ...deployment, timeout: options.timeout }, args, context)
-      }
-      if (Object.keys(edits).length === 0) return run([])
-      const edit = async (manifests: string) =>
-        toYamlStream(await runForReal(edited(deployment, objectsIn(manifests, chart.name)), context))
-      return withPostRenderer(workspace, isVersion3, edit, run)
+      return this.inTurn(workspace, deployment, context, async (history) => {
+        const before = await runForReal(prepareUpgrade(deployment, history), context)
+        return this.installOrUpgrade(workspace, deployment, before, context).catch((error) => {
+          if (error !== ADOPTS) throw error
+          return this.installOrUpgrade(workspace, withoutAtomic(deployment), before, context)
+        })
+      })
     })
   }
 
   uninstall(removal: Removal, context: RealContext): Promise<unknown> {
-    return this.helm.inWorkspace((workspace) => this.operate(workspace, removal, removalArguments(removal), context))
+    return this.helm.inWorkspace((workspace) =>
+      this.inTurn(workspace, removal, context, async (history) => {
+        await runForReal(prepareRemoval(removal, history), context)
+        return workspace.operate(removalArguments(removal), longestOperation(removal.timeout), context.signal)
+      }),
+    )
   }
 
-  private operate(
-    { write, operate }: Workspace,
-    { release, seen, timeout }: Pick<Deployment, 'release' | 'seen'> & { readonly timeout: number },
-    args: readonly string[],
+  /** `before` are the release's objects so far. Only the post-renderer sees for certain what they are going to be. */
+  private async installOrUpgrade(
+    workspace: Workspace,
+    deployment: Deployment,
+    before: readonly RawObject[],
     context: RealContext,
   ): Promise<unknown> {
-    // Both are left until its turn has come, by when the release may have changed and a token expired.
-    const prepare = async () => {
-      await runForReal(requireUnchanged(release, seen), context)
-      await write('kubeconfig', await context.kubeconfig(release.connection))
+    const { action, chart, release, edits, options } = deployment
+    const isVersion3 = await this.helm.isVersion3()
+    const run = (more: readonly string[]) => {
+      const args = [...deploymentArguments(deployment, isVersion3), ...more, '--', release.name, CHART]
+      return workspace.operate(args, longestOperation(options.timeout), context.signal)
     }
-    return operate(args, { prepare, deadline: longestOperation(timeout), signal: context.signal })
+    const hasEdits = Object.keys(edits).length > 0
+    const spares = mayNeedSparing(deployment, before)
+    if (!hasEdits && !spares) return run([])
+
+    let annotated: readonly ObjectRef[] = []
+    function* postRender(rendered: string): Script<string> {
+      const manifests = hasEdits ? toYamlStream(yield* edited(deployment, objectsIn(rendered, chart.name))) : rendered
+      if (!spares) return manifests
+      const after = readableObjectsIn(manifests)
+      const adopted = options.flags.includes('atomic') ? yield* adoptedBy(deployment, before, after) : []
+      if (action === 'install' && adopted.length > 0) throw ADOPTS
+      annotated = yield* keep(release, [...adopted, ...(yield* mustSurvive(deployment, before, after))])
+      return manifests
+    }
+    const edit = (rendered: string) => runForReal(postRender(rendered), context)
+    return withPostRenderer(workspace, isVersion3, edit, run).finally(() => runForReal(stopKeeping(annotated), context))
+  }
+
+  /** The release is checked and the kubeconfig written only when its turn has come, since either can go stale. */
+  private inTurn<Result>(
+    { write }: Workspace,
+    { release, seen }: Pick<Deployment, 'release' | 'seen'>,
+    context: RealContext,
+    work: (history: readonly Listed[]) => Promise<Result>,
+  ): Promise<Result> {
+    return this.helm.inTurn(async () => {
+      const history = await runForReal(requireUnchanged(release, seen), context)
+      await write('kubeconfig', await context.kubeconfig(release.connection))
+      return work(history)
+    })
   }
 
   private async withChart<Result>(

@@ -1,10 +1,15 @@
 import { HOUR } from '../../core/codecs/duration.js'
-import { type Handler, handle, type RealContext, type SimulatedContext } from '../../core/definitions/handler.js'
+import { type Handler, handle, type RealContext } from '../../core/definitions/handler.js'
 import { describeRef, isSecret } from '../../effects/reference.js'
 import {
+  applyEdits,
+  chartObjects,
+  type Deployment,
   deployRelease,
   labelRelease,
   type Place,
+  type Rendered,
+  type RenderKey,
   recordRef,
   renderChart,
   revisionFacts,
@@ -14,17 +19,14 @@ import {
   unlockRelease,
 } from '../../policies/addons/features/helm/declarations.js'
 import { Commands } from './commands.js'
-import { runAtOnce, runForReal, type Script } from './script.js'
+import { allServed } from './contents.js'
+import { objectHandlers } from './object-handlers.js'
+import { runForReal, type Script, scripted } from './script.js'
 import { simulateDeployment, simulateRemoval } from './simulated.js'
-import { factsOf, objectsOf, patchRecord, readRevision, requireUnchanged, setStatus } from './storage.js'
+import { factsOf, objectsOf, patchRecord, readRevision, refsOf, requireUnchanged, setStatus } from './storage.js'
 
 /** Each run of Helm has a deadline of its own. This one covers the wait for a turn, behind a whole fleet. */
 const timeout = 24 * HOUR
-
-const scripted = <Input, Output>(script: (input: Input) => Script<Output>) => ({
-  real: (input: Input, context: RealContext) => runForReal(script(input), context),
-  simulated: (input: Input, context: SimulatedContext) => runAtOnce(script(input), context),
-})
 
 /** Has the effects on one release take turns, so that what each has checked still holds while it works. */
 function takingTurns() {
@@ -48,6 +50,11 @@ const objectsHandler = (loader: typeof revisionObjects, areSecrets: boolean): Ha
     }),
   )
 
+const namesIn = ({ release }: RenderKey, edits: Deployment['edits'], { objects, definitions = [] }: Rendered) => ({
+  objects: refsOf(release, applyEdits(edits, objects)),
+  definitions: refsOf(release, definitions),
+})
+
 /** `path` is where the program is, by default on PATH. */
 export function helmHandlers(path?: string): Handler[] {
   const commands = new Commands(path)
@@ -58,6 +65,14 @@ export function helmHandlers(path?: string): Handler[] {
   }
   return [
     handle(renderChart, { real: (key, context) => commands.render(key, context) }),
+    handle(chartObjects, {
+      async real({ render, edits, connection }, context) {
+        const served = await runForReal(allServed(connection), context)
+        return namesIn(render, edits, await commands.render(render, context, served))
+      },
+      simulated: ({ render, edits }, { load }) => namesIn(render, edits, load(renderChart, render)),
+    }),
+    ...objectHandlers(),
     handle(
       revisionFacts,
       scripted(function* ({ release, revision }) {

@@ -23,10 +23,11 @@ export function objectsIn(text: string, name: string): RawObject[] {
   return documents.right.map(withoutNullMetadata)
 }
 
+export const documentsOf = (manifest: string): string[] => manifest.split(/^(?=---\s)/m)
+
 /** Helm has accepted the text already, so what cannot be read in it must not hide the rest. */
 export const readableObjectsIn = (manifest: string): RawObject[] =>
-  manifest
-    .split(/^(?=---\s)/m)
+  documentsOf(manifest)
     .flatMap((document) => E.getOrElseW(() => [])(parseManifests(document, 'manifest')))
     .filter(({ metadata }) => typeof fieldOf(metadata, 'name') === 'string')
     .map(withoutNullMetadata)

@@ -13,9 +13,6 @@ const GRACE = 10_000
 /** How the way to a repository is set up on this machine. */
 const NETWORK = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'SSL_CERT_FILE', 'SSL_CERT_DIR']
 
-/** `prepare` runs once its turn has come. */
-type Operation = { readonly deadline: number; readonly signal: AbortSignal; prepare(): Promise<void> }
-
 export type Workspace = {
   readonly folder: string
   /** Gives the file's path. Only this user can read it. */
@@ -23,11 +20,13 @@ export type Workspace = {
   /** For what needs no cluster. */
   run(args: readonly string[], signal?: AbortSignal): Promise<string>
   /** For what may wait on a cluster for minutes. Its kubeconfig is the file of that name. */
-  operate(args: readonly string[], operation: Operation): Promise<string>
+  operate(args: readonly string[], deadline: number, signal: AbortSignal): Promise<string>
 }
 
 export type Helm = {
   inWorkspace<Result>(work: (workspace: Workspace) => Promise<Result>): Promise<Result>
+  /** Limits how many installs, upgrades and uninstalls are under way. */
+  inTurn<Result>(work: () => Promise<Result>): Promise<Result>
   isVersion3(): Promise<boolean>
 }
 
@@ -62,11 +61,8 @@ export function openHelm(path: string | undefined): Helm {
             deadline: QUICK_DEADLINE,
             signal,
           }),
-        operate: (args, { prepare, deadline, signal }) =>
-          inTurn(async () => {
-            await prepare()
-            return slow(args, { cwd: folder, env: environmentIn(folder), deadline, grace: GRACE, signal })
-          }),
+        operate: (args, deadline, signal) =>
+          slow(args, { cwd: folder, env: environmentIn(folder), deadline, grace: GRACE, signal }),
       }),
     )
 
@@ -78,5 +74,5 @@ export function openHelm(path: string | undefined): Helm {
     })
     return /^v?3\./.test(await version)
   }
-  return { inWorkspace, isVersion3 }
+  return { inWorkspace, inTurn, isVersion3 }
 }

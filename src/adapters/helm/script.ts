@@ -39,3 +39,9 @@ export async function runForReal<Result>(script: Script<Result>, { request }: Re
   while (!next.done) next = script.next(await request(...next.value))
   return next.value
 }
+
+/** Both forms of a handler, from one script. */
+export const scripted = <Input, Output>(script: (input: Input) => Script<Output>) => ({
+  real: (input: Input, context: RealContext) => runForReal(script(input), context),
+  simulated: (input: Input, context: SimulatedContext) => runAtOnce(script(input), context),
+})

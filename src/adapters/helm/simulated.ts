@@ -6,7 +6,7 @@ import { HandlerError } from '../../core/thrown.js'
 import { toYamlStream } from '../../core/yaml/print.js'
 import type { Propagation } from '../../effects/effect.js'
 import { refOf } from '../../effects/origin.js'
-import { describeRef, objectId, type RawObject } from '../../effects/reference.js'
+import { describeRef, type RawObject } from '../../effects/reference.js'
 import {
   asHelmObject,
   type Deployment,
@@ -19,11 +19,10 @@ import {
 } from '../../policies/addons/features/helm/declarations.js'
 import { applyAll, edited } from './objects.js'
 import { FIELD_MANAGER, get, runAtOnce, type Script, send, sendIfThere } from './script.js'
+import { isKept, keep, mustSurvive, prepareRemoval, prepareUpgrade, refIn, stopKeeping, without } from './sparing.js'
 import { encodeRevision, type Listed, objectsOf, readRevision, requireUnchanged, setStatus } from './storage.js'
 
 const PROPAGATIONS = { orphan: 'Orphan', foreground: 'Foreground', background: 'Background' } as const
-
-const refIn = (release: Place, object: RawObject) => refOf(asHelmObject(release, object), release.connection)
 
 function* createMissing({ connection }: Place, objects: readonly RawObject[]): Script<void> {
   for (const object of objects) {
@@ -38,9 +37,17 @@ function* removeAll(
   propagation: Propagation = 'Background',
 ): Script<void> {
   for (const object of objects.toReversed()) {
-    if (object.metadata.annotations?.['helm.sh/resource-policy'] === 'keep') continue
     yield* sendIfThere({ verb: 'delete', target: refIn(release, object), propagation })
   }
+}
+
+function* unlessKept(release: Place, objects: readonly RawObject[]): Script<RawObject[]> {
+  const unkept: RawObject[] = []
+  for (const object of objects) {
+    const live = yield* get(refIn(release, object))
+    if (live && !isKept(live)) unkept.push(object)
+  }
+  return unkept
 }
 
 function* forget(release: Place, history: readonly Listed[]): Script<void> {
@@ -107,13 +114,12 @@ function* deploy(deployment: Deployment, rendered: Rendered, now: number): Scrip
   const { release, seen, options } = deployment
   const history = yield* requireUnchanged(release, seen)
   const current = history.find(({ status }) => status === 'deployed')
-  const before = objectsOf(current && (yield* readRevision(release, current.revision)))
+  const before = yield* prepareUpgrade(deployment, history)
   const objects = yield* edited(deployment, rendered.objects)
-  const idsOf = (all: readonly RawObject[]) => new Set(all.map((object) => objectId(refIn(release, object))))
-  const outside = (ids: ReadonlySet<string>) => (object: RawObject) => !ids.has(objectId(refIn(release, object)))
 
   yield* prepare(deployment, rendered)
-  yield* refuseStrangers(release, objects.filter(outside(idsOf(before))))
+  yield* refuseStrangers(release, without(release, objects, before))
+  const annotated = yield* keep(release, yield* mustSurvive(deployment, before, objects))
   if (deployment.action === 'upgrade' && options.maxHistory > 0) {
     yield* forget(release, history.filter((each) => each !== current).slice(Math.max(options.maxHistory - 2, 0)))
   }
@@ -123,10 +129,12 @@ function* deploy(deployment: Deployment, rendered: Rendered, now: number): Scrip
       release,
       objects.map((object) => asHelmObject(release, object)),
     )
-    yield* removeAll(release, before.filter(outside(idsOf(objects))))
+    yield* removeAll(release, yield* unlessKept(release, without(release, before, objects)))
   } catch (error) {
     yield* setStatus(release, next, 'failed')
     throw error
+  } finally {
+    yield* stopKeeping(annotated)
   }
   if (current) yield* setStatus(release, current, 'superseded')
   yield* setStatus(release, next, 'deployed')
@@ -144,8 +152,15 @@ export function simulateDeployment(deployment: Deployment, context: SimulatedCon
   runAtOnce(deploy(deployment, rendered, context.now), context)
 }
 
-export function* simulateRemoval({ release, seen, keepHistory, propagation = 'background' }: Removal): Script<void> {
+export function* simulateRemoval(removal: Removal): Script<void> {
+  const { release, seen, keepHistory, propagation = 'background' } = removal
   const history = yield* requireUnchanged(release, seen)
-  yield* removeAll(release, objectsOf(yield* readRevision(release, seen.revision)), PROPAGATIONS[propagation])
+  yield* prepareRemoval(removal, history)
+  const objects = objectsOf(yield* readRevision(release, seen.revision))
+  yield* removeAll(
+    release,
+    objects.filter((object) => !isKept(object)),
+    PROPAGATIONS[propagation],
+  )
   yield* keepHistory ? setStatus(release, seen, 'uninstalled') : forget(release, history)
 }

@@ -7,17 +7,19 @@ import { decodeOrThrow } from '../../core/codecs/field-errors.js'
 import { digestOf } from '../../core/recipes/metadata.js'
 import { HandlerError } from '../../core/thrown.js'
 import { MEBIBYTE } from '../../core/yaml/limits.js'
+import { toYaml } from '../../core/yaml/print.js'
 import { fieldOf, type JsonObject } from '../../effects/json.js'
 import { parseJsonOrThrow, stringifyJson } from '../../effects/json-text.js'
 import type { RawObject } from '../../effects/reference.js'
 import {
   describeRelease,
   type Place,
+  type Refs,
   type RevisionFacts,
   recordRef,
   type Seen,
 } from '../../policies/addons/features/helm/declarations.js'
-import { readableObjectsIn } from './objects.js'
+import { documentsOf, readableObjectsIn } from './objects.js'
 import { FIELD_MANAGER, get, type Script, send } from './script.js'
 
 const LARGEST_REVISION = 128 * MEBIBYTE
@@ -54,21 +56,23 @@ export function* readRevision(release: Place, revision: number): Script<Revision
 
 export const objectsOf = (revision: Revision | undefined): RawObject[] => readableObjectsIn(revision?.manifest ?? '')
 
-export function factsOf(release: Place, revision: Revision): RevisionFacts {
-  const { name = '', version, appVersion, icon } = revision.chart.metadata
-  const objects = objectsOf(revision).map(({ apiVersion, kind, metadata }) => ({
+export const refsOf = (release: Pick<Place, 'namespace'>, objects: readonly RawObject[]): Refs =>
+  objects.map(({ apiVersion, kind, metadata }) => ({
     apiVersion,
     kind,
     namespace: metadata.namespace || release.namespace,
     name: metadata.name,
   }))
+
+export function factsOf(release: Place, revision: Revision): RevisionFacts {
+  const { name = '', version, appVersion, icon } = revision.chart.metadata
   return {
     chart: name,
     version,
     appVersion,
     icon,
     valuesDigest: digestOf((revision.config ?? {}) as JsonObject),
-    objects,
+    objects: refsOf(release, objectsOf(revision)),
   }
 }
 
@@ -107,4 +111,25 @@ export function* setStatus(release: Place, record: Listed, status: string, descr
   if (revision === undefined) return
   const info = { ...revision.info, status, description: description ?? revision.info.description }
   yield* patchRecord(release, record, { status }, { release: encodeRevision({ ...revision, info }) })
+}
+
+/** `edit` gives the very same object to leave it as it is, or undefined to strike it. Untouched documents keep their text. */
+export function* editManifest(
+  release: Place,
+  revision: number,
+  edit: (object: RawObject) => RawObject | undefined,
+): Script<void> {
+  const secret = yield* get(recordRef(release, revision))
+  if (secret === undefined) return
+  const stored = decodeRevision(secret)
+  const documents = documentsOf(stored.manifest ?? '').map((document) => {
+    const objects = readableObjectsIn(document)
+    const results = objects.map(edit)
+    if (results.every((result, at) => result === objects[at])) return document
+    return results.map((result) => (result ? `---\n${toYaml(result)}\n` : '')).join('')
+  })
+  const manifest = documents.join('')
+  if (manifest === (stored.manifest ?? '')) return
+  const { resourceVersion } = secret.metadata
+  yield* patchRecord(release, { revision, resourceVersion }, {}, { release: encodeRevision({ ...stored, manifest }) })
 }

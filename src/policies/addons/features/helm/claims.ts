@@ -2,13 +2,12 @@
  * Whose a release is. The labels on its last record decide. Where there are none, as before the first install or after
  * a switch from the reference, the `helmReleaseSummaries` of the cluster's summaries do.
  */
-import { isTerminating } from '../../../../index.js'
-import { hasAnnotation, PAUSED, type ProfileId, profileOf, UNMATCHED } from '../../kinds/names.js'
+import { type ProfileId, profileOf } from '../../kinds/names.js'
 import type { HelmChart } from '../../kinds/spec.js'
 import type { ClusterSummary } from '../../kinds/summaries.js'
-import { summariesBeside, waitsForDependencies } from '../../summaries/dependencies.js'
-import { isProvisioned } from '../../summaries/progress.js'
+import { summariesBeside } from '../../summaries/dependencies.js'
 import { isOwnedBy } from '../objects/marks.js'
+import { describeProfile, type Neighbour, neighboursOf } from '../objects/neighbours.js'
 import { describeRelease } from './declarations.js'
 import {
   factsOf,
@@ -32,25 +31,16 @@ export type Claim = ReleaseId & {
   readonly conflictMessage?: string
 }
 
-export const describeProfile = ({ kind, name }: ProfileId): string => `${kind} ${name}`
-
 export const managedBy = ({ status }: ClusterSummary): ReleaseId[] =>
   (status?.helmReleaseSummaries ?? []).filter((each) => each.status === 'Managing').map(idOf)
 
-function isDeploying(summary: ClusterSummary): boolean {
-  const { syncMode } = summary.spec.clusterProfileSpec
-  if (isTerminating(summary) || hasAnnotation(summary, UNMATCHED) || hasAnnotation(summary, PAUSED)) return false
-  return syncMode !== 'DryRun' && !(syncMode === 'OneTime' && isProvisioned(summary)) && !waitsForDependencies(summary)
-}
-
 function asRival(summary: ClusterSummary) {
-  const { tier, helmCharts = [] } = summary.spec.clusterProfileSpec
+  const { tier } = summary.spec.clusterProfileSpec
   return {
     summary: summary.metadata.name,
     owner: profileOf(summary),
     tier,
     manages: managedBy(summary).map(keyOf),
-    wants: isDeploying(summary) ? helmCharts.map(idOf).map(keyOf) : [],
   }
 }
 
@@ -102,9 +92,17 @@ export function heldBy(pass: HelmPass, except: readonly ReleaseId[] = []): Held[
     .filter((claim): claim is Held => claim.standing === 'own' && isInstalled(claim.latest))
 }
 
-/** Another profile that is ready to take the release over. */
-export const heirOf = (pass: HelmPass, id: ReleaseId): ProfileId | undefined =>
-  rivalsOf(pass).find(({ wants }) => wants.includes(keyOf(id)))?.owner
+export type Heir = { readonly profile: ProfileId; readonly isReady: boolean }
+
+/** Another profile that lists the release, and if possible one that can take it over now. */
+export function heirOf(pass: HelmPass, claim: Held): Heir | undefined {
+  if (claim.latest.status === 'uninstalling') return undefined
+  const listsIt = ({ summary }: Neighbour) =>
+    summary.spec.clusterProfileSpec.helmCharts?.some((entry) => keyOf(idOf(entry)) === keyOf(claim))
+  const heirs = neighboursOf(pass).filter(listsIt)
+  const heir = heirs.find(({ isReady }) => isReady) ?? heirs[0]
+  return heir && { profile: profileOf(heir.summary), isReady: heir.isReady }
+}
 
 /** What each release runs: after a failed upgrade, that is still the revision before. */
 export const runningIn = (pass: HelmPass) =>

@@ -57,7 +57,7 @@ export const recordRef = ({ connection, namespace, name }: Place, revision: numb
 
 const ChartFacts = t.partial({ version: t.string, appVersion: t.string, icon: t.string })
 
-/** Only simulated handlers read it: on a real cluster, Helm renders as it installs. */
+/** Only handlers read it: on a real cluster, Helm renders as it installs. */
 export const renderChart = defineLoader({
   name: 'helm/render',
   key: t.type({
@@ -74,6 +74,21 @@ export const renderChart = defineLoader({
 export type RenderKey = t.TypeOf<typeof renderChart.input>
 export type Rendered = t.TypeOf<typeof renderChart.output>
 
+/** The namespace is the one that the object gets if its kind has namespaces. */
+const Refs = t.readonlyArray(t.type({ apiVersion: t.string, kind: t.string, namespace: t.string, name: t.string }))
+export type Refs = t.TypeOf<typeof Refs>
+
+const EditsCodec = Fields as unknown as t.Type<Edits>
+
+/** Which objects a chart will have, for whoever is about to delete one. Its names do not vary as its values may. */
+export const chartObjects = defineLoader({
+  name: 'helm/chart-objects',
+  key: t.type({ render: renderChart.input, edits: EditsCodec, connection: ConnectionCodec }),
+  value: t.type({ objects: Refs, definitions: Refs }),
+  refresh: 'never',
+  immutable: true,
+})
+
 /** What a revision holds never changes, so with its uid it is read once. One that has just gone loads as null. */
 const RevisionKey = t.type({ release: Place, revision: t.number, uid: t.string })
 
@@ -85,7 +100,7 @@ export const revisionFacts = defineLoader({
       t.type({
         chart: t.string,
         valuesDigest: t.string,
-        objects: t.readonlyArray(t.type({ apiVersion: t.string, kind: t.string, namespace: t.string, name: t.string })),
+        objects: Refs,
       }),
       ChartFacts,
     ]),
@@ -121,7 +136,11 @@ const Deployment = t.type({
   values: Fields,
   /** The values or the edits hold Secret data, which Helm's errors could quote. */
   secret: t.boolean,
-  edits: Fields as unknown as t.Type<Edits>,
+  edits: EditsCodec,
+  /** Objects of the release that others want. If the new revision drops one, it stays. */
+  spared: Refs,
+  /** Those that others may want. If the new revision drops one, the upgrade is refused with the reason. */
+  undecided: t.type({ objects: Refs, reason: t.string }),
   /** For the new revision's record. */
   labels: Strings,
   options: shape(
@@ -151,7 +170,15 @@ export const deployRelease = defineEffect({
 })
 
 const Removal = shape(
-  { release: Place, seen: Seen, timeout: t.number, wait: t.boolean, noHooks: t.boolean, keepHistory: t.boolean },
+  {
+    release: Place,
+    seen: Seen,
+    timeout: t.number,
+    wait: t.boolean,
+    noHooks: t.boolean,
+    keepHistory: t.boolean,
+    spared: Refs,
+  },
   { propagation: oneOf('orphan', 'foreground', 'background') },
 )
 export type Removal = t.TypeOf<typeof Removal>

@@ -4,11 +4,12 @@ import type { ReleaseEntry } from '../../kinds/summaries.js'
 import { entryOf, featureHash } from '../../summaries/progress.js'
 import type { State, Work } from '../feature.js'
 import { attempt, type Problem } from '../problem.js'
-import { type Claim, claimOf, heldBy, runningIn } from './claims.js'
+import { type Claim, claimOf, heirOf, heldBy, runningIn } from './claims.js'
 import { repairsOf } from './drift.js'
 import { type HelmPass, OFFERED } from './records.js'
-import { firstStep, handOver, install, type Step, take, uninstall } from './steps.js'
+import { firstStep, handOver, install, letGo, type Step, take, transfer, uninstall } from './steps.js'
 import { chartsOf, idOf, type Wanted, wantedBy } from './wanted.js'
+import { isUpToDate } from './wants.js'
 import { workFor } from './work.js'
 
 /** `wanted` is undefined for a release that is to be uninstalled. */
@@ -52,9 +53,13 @@ function walk(pass: HelmPass, goals: readonly Goal[], leavesEdits: boolean): Nex
 
 const isOnOffer = ({ standing, latest }: Goal): boolean => standing === 'open' && latest?.marks?.tier === OFFERED
 
+const isChanging = (pass: HelmPass, goal: Goal): boolean =>
+  goal.standing === 'own' && !goal.problem && !(goal.wanted && isUpToDate(pass, goal, goal.wanted))
+
 export function deployReleases(pass: HelmPass): Work {
   const goals = goalsOf(pass)
-  const dropped = heldBy(pass, goals)
+  // One that has been left for an heir is nobody's, and must go from the status for the heir to see that.
+  const dropped = heldBy(pass, goals).filter((claim) => claim.latest.marks || heirOf(pass, claim)?.isReady !== false)
   const hash = featureHash(
     pass.spec,
     goals.map(({ wanted }) => wanted?.hash ?? ''),
@@ -69,16 +74,21 @@ export function deployReleases(pass: HelmPass): Work {
   const releases = [...dropped, ...claimed].map(entryFor)
   const state: State = { status: 'Provisioning', hash, releases }
 
-  // These remove nothing, and another profile waits for them, so no obstacle holds them up.
-  const offers = dropped.map((claim) => handOver(pass, claim))
+  // These remove nothing, and another profile or release waits for them, so no obstacle holds them up.
+  const offers = dropped.map((claim) => {
+    const heir = heirOf(pass, claim)
+    return heir ? handOver(pass, claim, heir) : transfer(pass, claim)
+  })
+  const changing = goals.filter((goal) => !isCurrent && isChanging(pass, goal))
   const exchange =
     firstStep(goals.filter(isOnOffer), (goal) => take(pass, goal, goal.wanted)) ??
-    offers.find((offer) => offer?.type === 'act')
+    offers.find((offer) => offer?.type === 'act') ??
+    firstStep(changing, (goal) => transfer(pass, goal, goal.wanted))
   const next = exchange ?? step
   if (next) return workFor(pass, state, next)
   if (obstacle) return { before: { ...obstacle, hash, releases } }
 
-  const removal = firstStep(dropped.toReversed(), (claim) => handOver(pass, claim) ?? uninstall(pass, claim))
+  const removal = firstStep(dropped.toReversed(), (claim) => letGo(pass, claim))
   if (removal) return workFor(pass, state, removal)
 
   const { effects = [], secret } = repairsDrift ? repairsOf(pass, goals) : {}

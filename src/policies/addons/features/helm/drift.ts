@@ -24,7 +24,7 @@ function repairOf(site: Site, latest: ReleaseRecord, manifest: RawObject): Effec
   const repaired = withExclusions({ site, object, live })
   return [
     ...unblock({ site, object: repaired, live }),
-    apply(repaired, { connection: site.writer(), fieldManager: 'helm' }),
+    apply(repaired, { connection: site.writer(), fieldManager: 'helm', mayDropStatus: true }),
   ]
 }
 

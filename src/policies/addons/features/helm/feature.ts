@@ -1,9 +1,10 @@
 /** The feature behind `helmCharts`. */
-import { confirmReads } from '../../../../index.js'
+import { apiGroup, confirmReads } from '../../../../index.js'
 import type { Feature, Pass, Work } from '../feature.js'
 import { NOT_READY, Problem } from '../problem.js'
 import { heldBy, managedBy } from './claims.js'
 import {
+  chartObjects,
   deployRelease,
   labelRelease,
   revisionFacts,
@@ -16,7 +17,7 @@ import { deployReleases, entryFor } from './deploy.js'
 import { HELM_OBJECTS } from './drift.js'
 import { type HelmPass, RELEASE_RECORDS } from './records.js'
 import { listCharts, previewReleases } from './report.js'
-import { disown, firstStep, handOver, uninstall } from './steps.js'
+import { disown, firstStep, letGo } from './steps.js'
 import { workFor } from './work.js'
 
 const REMOVED = { status: 'Removed', kinds: [], releases: [] } as const
@@ -35,16 +36,14 @@ function withdrawReleases(given: Pass, leave: boolean): Work {
   }
   const pass = inCluster(given)
   const held = heldBy(pass)
-  const step = firstStep(held.toReversed(), (claim) =>
-    leave ? disown(pass, claim) : (handOver(pass, claim) ?? uninstall(pass, claim)),
-  )
+  const step = firstStep(held.toReversed(), (claim) => (leave ? disown(pass, claim) : letGo(pass, claim)))
   if (step) return workFor(pass, { status: 'Removing', releases: held.map(entryFor) }, step)
   return { before: { status: 'Removing' }, effects: [confirmReads()], after: REMOVED }
 }
 
 export const helm: Feature = {
   id: 'Helm',
-  reads: [RELEASE_RECORDS, HELM_OBJECTS, revisionFacts, revisionObjects, revisionSecrets],
+  reads: [RELEASE_RECORDS, HELM_OBJECTS, apiGroup, chartObjects, revisionFacts, revisionObjects, revisionSecrets],
   writes: [deployRelease, uninstallRelease, labelRelease, unlockRelease],
   deploy: (pass) => deployReleases(inCluster(pass)),
   withdraw: withdrawReleases,

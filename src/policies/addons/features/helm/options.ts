@@ -82,7 +82,7 @@ export function deploymentOptions(action: Deployment['action'], options: Options
   }
 }
 
-export const removalOptions = (options: Options): Omit<Removal, 'release' | 'seen'> => ({
+export const removalOptions = (options: Options): Omit<Removal, 'release' | 'seen' | 'spared'> => ({
   timeout: timeoutOf(options),
   wait: options?.wait ?? false,
   noHooks: Boolean(options?.disableHooks || options?.uninstallOptions?.disableHooks),

@@ -1,6 +1,7 @@
 /** Releases, as the labels of Helm's own records show them. Ownership is kept there too, beside the release. */
 import {
   anyConnection,
+  apiGroup,
   type Connection,
   createdAt,
   type Index,
@@ -16,7 +17,8 @@ import { connectionTo, remoteWriter } from '../../clusters/access.js'
 import type { Cluster } from '../../clusters/cluster.js'
 import type { ProfileId } from '../../kinds/names.js'
 import type { Pass } from '../feature.js'
-import { OWNER_KIND, OWNER_NAME, TIER } from '../objects/marks.js'
+import { ON_OFFER, OWNER_KIND, OWNER_NAME, TIER } from '../objects/marks.js'
+import { groupOf } from '../objects/types.js'
 import { orProblem } from '../problem.js'
 import { type Place, type RevisionFacts, revisionFacts, type Seen } from './declarations.js'
 
@@ -74,7 +76,7 @@ export const labelsFor = (
   [OWNER_KIND]: profile.kind,
   [OWNER_NAME]: profile.name,
   [OWNER_NAMESPACE]: profile.kind === 'Profile' ? clusterId.namespace : '',
-  [TIER]: tier === OFFERED ? 'offered' : String(tier),
+  [TIER]: tier === OFFERED ? ON_OFFER : String(tier),
   [HASH]: hash,
   [REVISION]: String(revision),
 })
@@ -136,3 +138,8 @@ export const revisionKey = (pass: HelmPass, record: ReleaseRecord) => ({
 
 export const factsOf = (pass: HelmPass, record: ReleaseRecord): RevisionFacts | undefined =>
   orProblem(pass.view.tryLoad(revisionFacts, revisionKey(pass, record))) ?? undefined
+
+export function isNamespaced({ view, cluster }: HelmPass, type: ObjectRef): boolean {
+  const { resources } = orProblem(view.tryLoad(apiGroup, { group: groupOf(type), connection: connectionTo(cluster) }))
+  return resources.find(({ kind }) => kind === type.kind)?.namespaced ?? true
+}

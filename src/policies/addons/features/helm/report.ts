@@ -1,11 +1,11 @@
 /** What a DryRun reports of releases, and what a ClusterConfiguration lists. */
 import { formatTime } from '../../../../index.js'
 import type { ListedFeature, ReleaseReport } from '../../kinds/summaries.js'
-import { type Claim, describeProfile, type Held, heirOf, heldBy, runningIn } from './claims.js'
+import { describeProfile } from '../objects/neighbours.js'
+import { type Claim, type Held, heirOf, heldBy, runningIn } from './claims.js'
 import { type Goal, goalsOf } from './deploy.js'
 import { factsOf, type HelmPass, isInstalled } from './records.js'
-import { hashOfRevision } from './steps.js'
-import { hasVersion } from './wanted.js'
+import { hashOfRevision, hasVersion } from './wanted.js'
 
 type Outcome = Pick<ReleaseReport, 'action' | 'message'>
 
@@ -35,7 +35,7 @@ const reportOf = ({ namespace, name }: Claim, chartVersion: string | undefined, 
 function removalOf(pass: HelmPass, claim: Held): ReleaseReport {
   const heir = heirOf(pass, claim)
   const outcome: Outcome = heir
-    ? { action: 'No Action', message: `${describeProfile(heir)} would take it over.` }
+    ? { action: 'No Action', message: `${describeProfile(heir.profile)} would take it over.` }
     : { action: 'Delete' }
   return reportOf(claim, factsOf(pass, claim.latest)?.version, outcome)
 }

@@ -1,6 +1,7 @@
 /** The next thing to do to one release. Each run takes one step, and the release's record then wakes it for the next. */
 import { type Effect, remove, Secret } from '../../../../index.js'
-import { type Claim, describeProfile, type Held, heirOf } from './claims.js'
+import { describeProfile } from '../objects/neighbours.js'
+import { type Claim, type Heir, type Held, heirOf } from './claims.js'
 import {
   deployRelease,
   describeRelease,
@@ -11,7 +12,6 @@ import {
 } from './declarations.js'
 import { deploymentOptions, mayReplace, removalOptions, timeoutOf } from './options.js'
 import {
-  factsOf,
   type HelmPass,
   isInstalled,
   labelsFor,
@@ -22,7 +22,8 @@ import {
   type ReleaseRecord,
   targetOf,
 } from './records.js'
-import { isMetBy, type Wanted } from './wanted.js'
+import { sparingOf, transfersFrom } from './sparing.js'
+import { hashOfRevision, type Wanted } from './wanted.js'
 
 export type Step =
   | { readonly type: 'act'; readonly release: ReleaseId; readonly effects: readonly Effect[] }
@@ -48,10 +49,6 @@ function unlock(pass: HelmPass, { latest, standing, entry }: Claim): Step | unde
   }
   return { type: 'wait', message: `Waiting for the ${describeRelease(latest)}, which is ${latest.status}`, until }
 }
-
-/** What the last revision was made from, as far as that is known. */
-export const hashOfRevision = (pass: HelmPass, latest: ReleaseRecord, wanted: Wanted | undefined): string | undefined =>
-  latest.marks?.hash ?? (wanted && isMetBy(wanted, factsOf(pass, latest)) ? wanted.hash : undefined)
 
 /** Makes an installed release the profile's, with no new revision. */
 export function take(pass: HelmPass, claim: Claim, wanted?: Wanted): Step | undefined {
@@ -84,6 +81,7 @@ function deploy(pass: HelmPass, claim: Claim, { chart, values, edits, hash, secr
     edits: { ...edits, exclusions: action === 'upgrade' && driftExclusions?.length ? driftExclusions : undefined },
     labels: { ...entry?.options?.labels, ...labelsFor(pass, (latest?.revision ?? 0) + 1, { tier, hash }) },
     options,
+    ...sparingOf(pass, claim),
   })
   // Helm limits the history only when it upgrades.
   const surplus =
@@ -106,18 +104,37 @@ export function uninstall(pass: HelmPass, claim: Claim): Step | undefined {
   if (!isInstalled(latest)) return undefined
   const first =
     standing !== 'own' ? take(pass, claim) : latest.status === 'uninstalling' ? undefined : unlock(pass, claim)
-  return first ?? act(claim, uninstallRelease({ ...targetOf(pass, latest), ...removalOptions(entry?.options) }))
+  const next = first ?? transfer(pass, claim)
+  if (next) return next
+  const { spared, undecided } = sparingOf(pass, claim)
+  if (undecided.objects.length > 0) return { type: 'wait', message: undecided.reason }
+  return act(claim, uninstallRelease({ ...targetOf(pass, latest), ...removalOptions(entry?.options), spared }))
 }
 
-/** The release stays the profile's until the heir has taken it, so it is not lost if the heir goes away. */
-export function handOver(pass: HelmPass, claim: Held): Step | undefined {
-  const heir = heirOf(pass, claim)
+/** Gives the objects that move to another release to that one. */
+export function transfer(pass: HelmPass, claim: Claim, wanted?: Wanted): Step | undefined {
+  const effects = transfersFrom(pass, claim, wanted)
+  return effects.length > 0 ? { type: 'act', release: claim, effects } : undefined
+}
+
+/**
+ * The release stays the profile's until the heir has taken it, so it is not lost if the heir goes away. An heir that is
+ * not ready may itself be waiting for this profile, so the release is left for it to adopt.
+ */
+export function handOver(pass: HelmPass, claim: Held, heir: Heir): Step | undefined {
   const { latest } = claim
-  if (heir === undefined || latest.status === 'uninstalling') return undefined
+  if (!heir.isReady) return disown(pass, claim)
   if (latest.marks?.tier !== OFFERED) {
     return unlock(pass, claim) ?? mark(pass, latest, { tier: OFFERED, hash: latest.marks?.hash })
   }
-  return { type: 'wait', message: `Waiting for ${describeProfile(heir)} to take over the ${describeRelease(claim)}` }
+  const message = `Waiting for ${describeProfile(heir.profile)} to take over the ${describeRelease(claim)}`
+  return { type: 'wait', message }
+}
+
+/** For a release that the profile no longer lists. */
+export function letGo(pass: HelmPass, claim: Held): Step | undefined {
+  const heir = heirOf(pass, claim)
+  return heir ? handOver(pass, claim, heir) : uninstall(pass, claim)
 }
 
 /** The release stays, and is nobody's. */

@@ -10,7 +10,7 @@ import { namespaceOf } from '../templates.js'
 import type { Chart, RevisionFacts, SecretRef } from './declarations.js'
 import type { Edits } from './edits.js'
 import { checkOptions } from './options.js'
-import { keyOf, type ReleaseId } from './records.js'
+import { factsOf, type HelmPass, keyOf, type ReleaseId, type ReleaseRecord } from './records.js'
 import { type Values, valuesOf } from './values.js'
 
 export type Wanted = Values & {
@@ -124,5 +124,9 @@ export const hasVersion = ({ chart }: Wanted, facts: RevisionFacts): boolean =>
   facts.chart === chart.name.split('/').at(-1) && bare(facts.version) === bare(chart.version)
 
 /** Whether a revision that somebody else made is just what is wanted. */
-export const isMetBy = (wanted: Wanted, facts: RevisionFacts | undefined): boolean =>
+const isMetBy = (wanted: Wanted, facts: RevisionFacts | undefined): boolean =>
   facts !== undefined && wanted.isPlain && hasVersion(wanted, facts) && facts.valuesDigest === digestOf(wanted.values)
+
+/** What the last revision was made from, as far as that is known. */
+export const hashOfRevision = (pass: HelmPass, latest: ReleaseRecord, wanted: Wanted | undefined): string | undefined =>
+  latest.marks?.hash ?? (wanted && isMetBy(wanted, factsOf(pass, latest)) ? wanted.hash : undefined)

@@ -3,6 +3,7 @@ import { ClusterSummary } from '../../kinds/summaries.js'
 import { entryOf } from '../../summaries/progress.js'
 import { describeFailure, RETRY } from '../../summaries/status.js'
 import type { State, Work } from '../feature.js'
+import { PROFILES_AND_SETS } from '../objects/neighbours.js'
 import { describeRelease } from './declarations.js'
 import type { HelmPass } from './records.js'
 import type { Step } from './steps.js'
@@ -25,7 +26,7 @@ export function workFor(pass: HelmPass, state: State, step: Step): Work {
     return { before: { ...state, message: step.message }, retryIn: step.until && step.until - now }
 
   // The handlers guard the release. This guards the reasons for touching it.
-  const effects = [confirmReads(ClusterSummary, ConfigMap, Secret), ...step.effects]
+  const effects = [confirmReads(ClusterSummary, ...PROFILES_AND_SETS, ConfigMap, Secret), ...step.effects]
   const { status, hash, failureMessage: message = '', lastAppliedTime = '' } = entryOf(summary, 'Helm') ?? {}
   const isAboutIt = message.startsWith('Could not ') && message.includes(`${describeRelease(step.release)} in cluster`)
   if (status !== 'Failed' || hash !== state.hash || !isAboutIt) return { before: state, effects }

@@ -15,8 +15,6 @@ export type Claim = {
   readonly object: RawObject
   readonly ref: ObjectRef
   readonly live?: Live
-  /** Another feature of this profile has the object, and no longer wants it. */
-  readonly isReleased?: boolean
 }
 
 export type Placed = { readonly claims: readonly Claim[]; readonly unserved: readonly Wanted[] }
@@ -57,7 +55,8 @@ export function withMarked(claims: readonly Claim[], owned: readonly Live[]): Cl
   const byPlace = new Map(owned.map((live) => [placeOf(live.ref), live]))
   return claims.map((claim) => {
     const own = byPlace.get(placeOf(claim.ref))
-    return { ...claim, live: own?.ref.apiVersion === claim.ref.apiVersion ? own : findMarked(claim.site, claim.ref) }
+    const isAsWanted = own?.ref.apiVersion === claim.ref.apiVersion && (own.content || !claim.site.withContent)
+    return { ...claim, live: isAsWanted ? own : findMarked(claim.site, claim.ref) }
   })
 }
 
@@ -81,13 +80,13 @@ export function withUnmarked(claims: readonly Claim[]): Claim[] {
 /** `shared`: a Local object that the same profile has deployed, just as it is wanted, for another cluster. */
 export type Verdict = 'free' | 'own' | 'shared' | 'takeover' | 'conflict'
 
-export function verdictOn({ site, wanted, live, isReleased }: Claim): Verdict {
+export function verdictOn({ site, wanted, live }: Claim): Verdict {
   if (live === undefined) return 'free'
-  if (isOwnedBy(site.pass, live)) {
-    if ((live.feature ?? site.id) !== site.id) return isReleased ? 'takeover' : 'conflict'
-    if (isForThisCluster(site, live)) return 'own'
-    return live.hash === hashOf(wanted) ? 'shared' : 'conflict'
-  }
+  const isOfProfile = isOwnedBy(site.pass, live)
+  const isOfFeature = isOfProfile && (live.feature ?? site.id) === site.id
+  if (isOfFeature && isForThisCluster(site, live)) return 'own'
+  if (live.isOffered) return 'takeover'
+  if (isOfProfile) return isOfFeature && live.hash === hashOf(wanted) ? 'shared' : 'conflict'
   const isUnclaimed = !live.owner && (!live.source || describeSource(live.source) === describeSource(wanted.source))
   if (isUnclaimed) return 'free'
   return site.pass.spec.tier < live.tier ? 'takeover' : 'conflict'

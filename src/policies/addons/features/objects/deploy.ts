@@ -1,15 +1,17 @@
-import { confirmReads, MINUTE } from '../../../../index.js'
+import { confirmReads, type Effect, independently, MINUTE } from '../../../../index.js'
 import { entryOf, featureHash } from '../../summaries/progress.js'
 import type { Pass, State, Work } from '../feature.js'
 import { describeSource } from '../sources.js'
 import { applyAll } from './apply.js'
 import { type Claim, describeConflict, verdictOn, withUnmarked } from './claims.js'
 import { hasDrifted } from './drift.js'
-import { sparing } from './handover.js'
-import { removeInOrder, staleAmong } from './removal.js'
+import { type Disposal, disposalOf, makeOffer, markShared, offersAmong } from './handover.js'
+import { entriesFor } from './inventory.js'
+import { lateAppliesEndIn } from './late-applies.js'
+import { disown, removeInOrder, unwantedAmong } from './removal.js'
 import type { ObjectSource } from './source.js'
 import { type Survey, survey } from './survey.js'
-import { defines, distinctKinds, kindOfType } from './types.js'
+import { defines, distinctKinds } from './types.js'
 
 /** The end of a conflict wakes the loser anyway, if the winner's marks are on the object. */
 const CONFLICT_RETRY = MINUTE
@@ -26,9 +28,23 @@ function needsRepair(claim: Claim): boolean {
   return site.isLocal && live === undefined
 }
 
-/** An apply that was held up on its way can land after its object would have been pruned. */
-const hasStrays = ({ owned, claims }: Survey, source: ObjectSource): boolean =>
-  sparing(staleAmong(owned, claims), source).stale.some(({ live }) => !live.terminating)
+const handOver = ({ offered, left }: Disposal): Effect[] => [...offered.flatMap(makeOffer), ...left.map(disown)]
+
+const confirmed = (effects: readonly Effect[]): Effect[] =>
+  effects.length > 0 ? [confirmReads(), independently(effects.map((effect) => [effect]))] : []
+
+/** An apply that was held up on its way can land after its object would have been pruned, and an heir can go away. */
+function hasStrays({ owned, claims }: Survey): boolean {
+  const disposal = disposalOf(unwantedAmong(owned, claims))
+  return disposal.stale.some(({ live }) => !live.terminating) || handOver(disposal).length > 0
+}
+
+/** Up to the first conflict. An object on offer is taken all the same, since its owner may be waiting for that. */
+function reachedAmong({ spec }: Pass, claims: readonly Claim[]): readonly Claim[] {
+  const firstConflict = claims.findIndex((claim) => verdictOn(claim) === 'conflict')
+  if (firstConflict < 0 || spec.continueOnConflict) return claims
+  return claims.filter(({ live }, at) => at < firstConflict || live?.isOffered)
+}
 
 /** Why not all that is wanted can be applied just now. */
 function obstacleIn({ problem, unserved }: Survey, claims: readonly Claim[]): State | undefined {
@@ -47,32 +63,41 @@ function obstacleIn({ problem, unserved }: Survey, claims: readonly Claim[]): St
 }
 
 /** Applies everything, and prunes only if all of it could be rendered and applied. */
-function provision(pass: Pass, source: ObjectSource, found: Survey, claims: readonly Claim[], hash: string): Work {
+function provision(pass: Pass, found: Survey, claims: readonly Claim[], hash: string, keepsKinds: boolean): Work {
   const { kinds, owned } = found
-  const firstConflict = claims.findIndex((claim) => verdictOn(claim) === 'conflict')
-  const reached = firstConflict < 0 || pass.spec.continueOnConflict ? claims : claims.slice(0, firstConflict)
-  const applies = applyAll(reached.filter(isWritable))
+  const applies = [...applyAll(reachedAmong(pass, claims).filter(isWritable)), ...claims.flatMap(markShared)]
   const obstacle = obstacleIn(found, claims)
   if (obstacle) {
-    const retryIn = firstConflict < 0 ? undefined : CONFLICT_RETRY
-    return { before: { ...obstacle, kinds }, effects: applies, retryIn }
+    const before = { ...obstacle, kinds }
+    if (!claims.some((claim) => verdictOn(claim) === 'conflict')) return { before, effects: applies }
+    // Two profiles that swap objects are each in conflict until the other has made its offer.
+    const isAllKnown = !found.problem && found.unserved.length === 0
+    const offers = isAllKnown ? offersAmong(unwantedAmong(owned, claims)).flatMap(makeOffer) : []
+    return { before, effects: [...applies, ...confirmed(offers)], retryIn: CONFLICT_RETRY }
   }
 
-  const { stale, waitingFor: handover } = sparing(staleAmong(owned, claims), source)
-  const { effects: removals, waitingFor = handover } = removeInOrder(stale)
-  const kept = [...claims, ...owned.filter((each) => !stale.includes(each)).map(({ live }) => live)]
-  const kindsLeft = distinctKinds(kept.map(({ ref }) => kindOfType(ref)))
+  const disposal = disposalOf(unwantedAmong(owned, claims))
+  const { effects: removals, waitingFor = disposal.waitingFor } = removeInOrder(disposal.stale)
+  const gone = new Set([...disposal.stale, ...disposal.left].map(({ live }) => live))
+  const kept = [
+    ...claims,
+    ...owned.filter((each) => !gone.has(each.live)).map(({ site, live }) => ({ site, ref: live.ref })),
+  ]
+  const kindsLeft = keepsKinds ? kinds : distinctKinds(kept.flatMap(({ site, ref }) => entriesFor(site, ref)))
+  const handovers = handOver(disposal).map((effect) => [effect])
   // A kind that leaves the inventory is never looked at again, so that too must not rest on a stale cache.
-  const isFinal = stale.length > 0 || kindsLeft.length < kinds.length
+  const isFinal = disposal.stale.length > 0 || handovers.length > 0 || kindsLeft.length < kinds.length
   return {
     before: { status: 'Provisioning', hash, kinds, message: waitingFor },
-    effects: [...applies, ...(isFinal ? [confirmReads(), ...removals] : [])],
+    effects: [...applies, ...(isFinal ? [confirmReads(), independently(handovers), ...removals] : [])],
     after: waitingFor ? undefined : { status: 'Provisioned', hash, kinds: kindsLeft },
     objects: claims.filter(({ site }) => !site.isLocal).map(({ ref }) => ref),
   }
 }
 
 export function deployObjects(pass: Pass, source: ObjectSource): Work {
+  // It must be asked before this process writes the summary's status, and then in every run.
+  const mayApplyLate = lateAppliesEndIn(pass) !== undefined
   const found = survey(pass, source)
   const { claims, unserved, problem } = found
   const rendered = claims.map(({ site, wanted }) => [site.isLocal, wanted.digest, wanted.source, wanted.withStatus])
@@ -81,11 +106,12 @@ export function deployObjects(pass: Pass, source: ObjectSource): Work {
 
   const entry = entryOf(pass.summary, source.id)
   const isCurrent = entry?.status === 'Provisioned' && entry.hash === hash && !problem && unserved.length === 0
-  if (isCurrent && !claims.some(isContested) && !hasStrays(found, source)) {
+  if (isCurrent && !claims.some(isContested) && !hasStrays(found)) {
     const repairs = withUnmarked(claims.filter(needsRepair))
     if (!repairs.some(isContested)) {
-      return { before: { status: 'Provisioned', hash }, effects: applyAll(repairs.filter(isWritable)), secret }
+      const effects = [...applyAll(repairs.filter(isWritable)), ...claims.flatMap(markShared)]
+      return { before: { status: 'Provisioned', hash, kinds: found.kinds }, effects, secret }
     }
   }
-  return { ...provision(pass, source, found, withUnmarked(claims), hash), secret }
+  return { ...provision(pass, found, withUnmarked(claims), hash, mayApplyLate), secret }
 }

@@ -1,42 +1,69 @@
-import { confirmReads, independently } from '../../../../index.js'
+import { confirmReads, describeRef, independently } from '../../../../index.js'
 import { kindsOf } from '../../summaries/progress.js'
 import type { Feature, Pass, Work } from '../feature.js'
 import { NOT_READY } from '../problem.js'
+import { isOccupied, markedAtHome, takenOverAt } from './declarations.js'
 import { deployObjects } from './deploy.js'
-import { sparing } from './handover.js'
+import { type Disposal, disposalOf, makeOffer, type Offer } from './handover.js'
+import { entriesFor, kindsIn, ownedAt } from './inventory.js'
+import { lateAppliesEndIn } from './late-applies.js'
+import { PROFILES_AND_SETS } from './neighbours.js'
 import { listed, previewObjects, previewRemoval } from './preview.js'
 import { disown, removeInOrder } from './removal.js'
 import { listOwned, remoteSite } from './site.js'
 import type { ObjectSource } from './source.js'
-import { ownedAt, sitesOf } from './survey.js'
+import { sitesOf } from './survey.js'
+import { distinctKinds } from './types.js'
+
+const LEFT_BEHIND = { stale: [], offered: [], needed: [] }
 
 function withdrawObjects(pass: Pass, source: ObjectSource, leave: boolean): Work {
+  const retryIn = lateAppliesEndIn(pass)
   const kinds = kindsOf(pass.summary, source.id)
-  const owned = sitesOf(pass, source).flatMap((site) => ownedAt(site, source, kinds))
-  const { stale, left, waitingFor: handover } = leave ? { stale: [], left: owned } : sparing(owned, source)
-  const { effects: removals, waitingFor = handover } = removeInOrder(stale)
-  const effects = [independently(left.map((each) => [disown(each)])), ...removals]
-  const hasWork = left.length > 0 || stale.some(({ live }) => !live.terminating)
+  const owned = sitesOf(pass, source).flatMap((site) => ownedAt(site, source))
+  const disposal: Disposal = leave ? { ...LEFT_BEHIND, left: owned } : disposalOf(owned)
+  const { stale, offered } = disposal
+  // An heir that is not ready may itself be waiting for this withdrawal. It adopts the object when its time comes.
+  const isAwaited = ({ heirs }: Offer): boolean => heirs.some((heir) => heir.isReady())
+  const left = [...disposal.left, ...disposal.needed]
+  const handovers = [
+    ...left.map((each) => [disown(each)]),
+    ...offered.map((offer) => {
+      const making = makeOffer(offer)
+      return making.length > 0 || isAwaited(offer) ? making : [disown(offer)]
+    }),
+  ]
+  const { effects: removals, waitingFor = disposal.waitingFor ?? offered.map(describeOffer)[0] } = removeInOrder(stale)
+  const hasWork = handovers.flat().length > 0 || stale.some(({ live }) => !live.terminating)
   const isCutOff = kinds.length > 0 && pass.cluster?.ready === false
-  const message = isCutOff ? NOT_READY : waitingFor
+  const lateness = retryIn && kinds.length > 0 ? 'Waiting for any apply that the last leader sent' : undefined
+  const message = isCutOff ? NOT_READY : (waitingFor ?? lateness)
   return {
-    before: { status: 'Removing', message },
-    effects: message && !hasWork ? [] : [confirmReads(), ...effects],
+    before: {
+      status: 'Removing',
+      message,
+      kinds: distinctKinds([...kinds, ...owned.flatMap(({ site, live }) => entriesFor(site, live.ref))]),
+    },
+    effects: message && !hasWork ? [] : [confirmReads(), independently(handovers), ...removals],
     after: message ? undefined : { status: 'Removed', kinds: [] },
+    retryIn,
   }
 }
+
+const describeOffer = ({ heirs: [heir], live }: Offer): string =>
+  `Waiting for ${heir.name} to take over ${describeRef(live.ref)}`
 
 function listObjects(pass: Pass, { id }: ObjectSource): ReturnType<Feature['list']> {
   if (pass.cluster === undefined) return {}
   const site = { ...remoteSite(pass, id, pass.cluster), withContent: false }
-  const owned = listOwned(site, kindsOf(pass.summary, id))
+  const owned = listOwned(site, kindsIn(kindsOf(pass.summary, id)))
   return { resources: owned.map(({ ref, source, ignoresDrift }) => listed(ref, source, ignoresDrift)) }
 }
 
 /** A whole feature from a way to render its objects: conflicts, marks, inventory, pruning, drift and reports. */
 export const objectFeature = (source: ObjectSource): Feature => ({
   id: source.id,
-  reads: source.reads,
+  reads: [...source.reads, ...PROFILES_AND_SETS, isOccupied, markedAtHome, takenOverAt],
   deploy: (pass) => deployObjects(pass, source),
   withdraw: (pass, leave) => withdrawObjects(pass, source, leave),
   preview: (pass, isWanted) => ({

@@ -23,6 +23,14 @@ const DEPLOYMENT_TYPE = 'projectsveltos.io/deploymenttype'
 /** The reference's annotation cannot tell cluster `a-b/c` from `a/b-c`. */
 const FOR_CLUSTER = 'kube-reckon/for-cluster'
 
+/** On a Namespace or CRD that was not there before this policy applied it. No other is ever deleted. */
+export const CREATED = 'kube-reckon/created'
+/** On a Local object that the profile wants for other clusters too. */
+export const SHARED = 'kube-reckon/shared'
+
+/** In place of a tier, on what its owner no longer wants and keeps for another to take over. */
+export const ON_OFFER = 'offered'
+
 const WEAKEST_TIER = 2 ** 31 - 1
 
 /** Two namespaces can register one cluster, so a Profile's namespace counts, where its mark has one. */
@@ -34,6 +42,9 @@ export type Marks = {
   readonly source?: SourceRef
   readonly tier: number
   readonly hash?: string
+  readonly isOffered: boolean
+  readonly isCreated: boolean
+  readonly isShared: boolean
   /** These two are on Local objects only. */
   readonly forSummary?: string
   readonly forCluster?: string
@@ -77,6 +88,9 @@ export function marksOf(object: KubeObject): Marks {
     source: sourceIn(labels) ?? sourceIn(annotations),
     tier: Number.isInteger(tier) && tier > 0 ? tier : WEAKEST_TIER,
     hash: annotations[HASH],
+    isOffered: annotations[TIER] === ON_OFFER,
+    isCreated: annotations[CREATED] !== undefined,
+    isShared: annotations[SHARED] !== undefined,
     forSummary: isRemote ? undefined : annotations[FOR_SUMMARY],
     forCluster: annotations[FOR_CLUSTER],
   }
@@ -99,7 +113,7 @@ export function marked({ spec, profile, clusterId }: Pass, id: FeatureId, wanted
     [REASON]: id,
   }
   const annotations = {
-    ...without({ ...metadata.annotations, ...spec.extraAnnotations }, [FOR_SUMMARY, FOR_CLUSTER]),
+    ...without({ ...metadata.annotations, ...spec.extraAnnotations }, [FOR_SUMMARY, FOR_CLUSTER, CREATED]),
     [HASH]: hashOf(wanted),
     [TIER]: String(spec.tier),
     [OWNER_KIND]: profile.kind,

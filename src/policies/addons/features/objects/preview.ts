@@ -7,22 +7,25 @@ import {
   isJsonObject,
   type Json,
   type ObjectRef,
+  parseJsonOrThrow,
   splitApiVersion,
   toYaml,
+  withLatest,
 } from '../../../../index.js'
 import { hasTenant } from '../../clusters/access.js'
 import { hasAnnotation } from '../../kinds/names.js'
 import type { ListedResource, ResourceReport } from '../../kinds/summaries.js'
-import { kindsOf } from '../../summaries/progress.js'
 import type { Pass } from '../feature.js'
 import type { SourceRef } from '../sources.js'
 import { type Claim, describeConflict, verdictOn, withUnmarked } from './claims.js'
 import { FIELD_MANAGER, withExclusions } from './drift.js'
-import { sparing } from './handover.js'
-import { hashOf, IGNORE_DRIFT } from './marks.js'
-import { type Owned, staleAmong } from './removal.js'
+import { disposalOf } from './handover.js'
+import { ownedAt } from './inventory.js'
+import { hashOf, IGNORE_DRIFT, isOwnedBy } from './marks.js'
+import { type Owned, unwantedAmong } from './removal.js'
 import type { ObjectSource } from './source.js'
-import { ownedAt, sitesOf, survey } from './survey.js'
+import { sitesOf, survey } from './survey.js'
+import { wantsOfOthers } from './wants.js'
 
 /** All of a profile's reports share one object, which the server limits to about 1.5 MiB. */
 const LONGEST_DIFF = 4000
@@ -57,11 +60,26 @@ function describeUpdate(claim: Claim): string {
   const object = withExclusions(claim)
   const fields = live.latest.metadata.managedFields?.find(({ manager }) => manager === FIELD_MANAGER)?.fieldsV1
   const [before = '', after = ''] = [ours(live.content, object, fields), object].map((value) =>
-    toYaml(JSON.parse(canonicalJson(value ?? null))),
+    toYaml(parseJsonOrThrow(canonicalJson(value ?? null))),
   )
   const options = { headerOptions: FILE_HEADERS_ONLY, maxEditLength: 1000 }
   const diff = createTwoFilesPatch('deployed', 'proposed', before, after, undefined, undefined, options)
   return diff?.slice(0, LONGEST_DIFF) ?? 'Much of its content would change.'
+}
+
+/** A dry run makes no offer, so it works out which objects another feature of the profile would offer. */
+function withOffers(claims: readonly Claim[]): readonly Claim[] {
+  const held = claims.filter(
+    (claim) => claim.live && isOwnedBy(claim.site.pass, claim.live) && verdictOn(claim) === 'conflict',
+  )
+  if (held[0] === undefined) return claims
+  const wants = wantsOfOthers(held[0].site, { refs: held.map(({ ref }) => ref) })
+  const released = new Set(held.filter(({ ref }) => wants.heirsOf(ref).length === 0 && !wants.doubtAbout(ref)))
+  return claims.map((claim) =>
+    claim.live && released.has(claim)
+      ? { ...claim, live: withLatest({ ...claim.live, isOffered: true }, claim.live.latest) }
+      : claim,
+  )
 }
 
 function outcomeOf(claim: Claim): Omit<ResourceReport, 'resource'> {
@@ -80,8 +98,8 @@ const deletionOf = ({ live }: Owned): ResourceReport => ({
 
 export function previewRemoval(pass: Pass, source: ObjectSource): ResourceReport[] {
   const remote = sitesOf(pass, source).filter(({ isLocal }) => !isLocal)
-  const owned = remote.flatMap((site) => ownedAt(site, source, kindsOf(pass.summary, source.id)))
-  return sparing(owned, source).stale.map(deletionOf)
+  const owned = remote.flatMap((site) => ownedAt(site, source))
+  return disposalOf(owned).stale.map(deletionOf)
 }
 
 export function previewObjects(pass: Pass, source: ObjectSource): ResourceReport[] {
@@ -89,7 +107,7 @@ export function previewObjects(pass: Pass, source: ObjectSource): ResourceReport
   if (problem) throw problem
   const isRemote = ({ site }: Claim | Owned): boolean => !site.isLocal
   let room = DIFFS_IN_ALL
-  const reports = withUnmarked(claims.filter(isRemote)).map((claim): ResourceReport => {
+  const reports = withOffers(withUnmarked(claims.filter(isRemote))).map((claim): ResourceReport => {
     const { action, message } = outcomeOf(claim)
     room -= message?.length ?? 0
     const resource = listed(claim.ref, claim.wanted.source, hasAnnotation(claim.object, IGNORE_DRIFT))
@@ -102,6 +120,6 @@ export function previewObjects(pass: Pass, source: ObjectSource): ResourceReport
       message: 'The cluster does not serve its kind yet.',
     }),
   )
-  const { stale } = sparing(staleAmong(owned.filter(isRemote), claims), source)
+  const { stale } = disposalOf(unwantedAmong(owned.filter(isRemote), claims))
   return [...reports, ...later, ...stale.map(deletionOf)]
 }

@@ -1,4 +1,4 @@
-import { describeRef, type Effect, independently, patch, remove } from '../../../../index.js'
+import { describeRef, type Effect, independently, type ObjectRef, patch, remove } from '../../../../index.js'
 import { without } from '../../maps.js'
 import { orProblem } from '../problem.js'
 import type { Claim } from './claims.js'
@@ -8,20 +8,24 @@ import { groupOf, isBuiltIn, isContainer, isDefinition, isNamespace } from './ty
 
 export type Owned = { readonly site: Site; readonly live: Live }
 
-/** What is no longer wanted, less a Namespace or CRD whose deletion would take a wanted object with it. */
-export function staleAmong(owned: readonly Owned[], claims: readonly Claim[]): Owned[] {
+/** Whether the deletion of `container` would take the other object with it. */
+export function contains(site: Site, container: ObjectRef, ref: ObjectRef): boolean {
+  if (isNamespace(container)) return ref.namespace === container.name
+  const suffix = `.${groupOf(ref)}`
+  if (!isDefinition(container) || !container.name.endsWith(suffix)) return false
+  return container.name === orProblem(tryServed({ ...site, withContent: false }, ref))?.plural + suffix
+}
+
+/** `isNeeded` marks a Namespace or CRD whose deletion would take a wanted object of the same feature with it. */
+export type Unwanted = Owned & { readonly isNeeded?: boolean }
+
+export function unwantedAmong(owned: readonly Owned[], claims: readonly Claim[]): Unwanted[] {
   const places = new Set(claims.map(({ site, ref }) => placeAt(site, ref)))
-  const holds = ({ site, live }: Owned, claim: Claim): boolean => {
-    if (claim.site !== site) return false
-    if (isNamespace(live.ref)) return claim.ref.namespace === live.ref.name
-    return (
-      isDefinition(live.ref) &&
-      live.ref.name === `${orProblem(tryServed(site, claim.ref))?.plural}.${groupOf(claim.ref)}`
-    )
-  }
+  const isNeeded = ({ site, live }: Owned): boolean =>
+    isContainer(live.ref) && claims.some((claim) => claim.site === site && contains(site, live.ref, claim.ref))
   return owned
     .filter(({ site, live }) => !places.has(placeAt(site, live.ref)))
-    .filter((each) => !isContainer(each.live.ref) || !claims.some((claim) => holds(each, claim)))
+    .map((each) => ({ ...each, isNeeded: isNeeded(each) }))
 }
 
 const removeEach = (objects: readonly Owned[]): Effect =>

@@ -15,6 +15,7 @@ import {
   type ObjectRef,
   type RawObject,
   type Read,
+  type ReadFailure,
   rawOf,
   refOf,
   type TypeRef,
@@ -31,7 +32,7 @@ import { orProblem } from '../problem.js'
 import { IGNORE_DRIFT, isOwnedBy, type Marks, marksOf, REASON, summaryTag } from './marks.js'
 import { groupOf, typeOfKind } from './types.js'
 
-const MARKED: LabelSelector = { matchExpressions: [{ key: REASON, operator: 'Exists' }] }
+export const MARKED: LabelSelector = { matchExpressions: [{ key: REASON, operator: 'Exists' }] }
 
 /** Only what some profile has deployed is watched. Anything else is looked up, when it is about to be written. */
 export const MARKED_OBJECTS: Read = { kind: anyKind, connection: anyConnection, selector: MARKED }
@@ -147,16 +148,18 @@ export const isForThisCluster = ({ isLocal, pass: { clusterId } }: Site, { forSu
     ? forSummary === summaryTag(clusterId) && (forCluster === undefined || forCluster === clusterKey(clusterId))
     : forSummary === undefined
 
+const reasonOf = (read: E.Either<ReadFailure, unknown>) => (E.isLeft(read) ? read.left.reason : undefined)
+
 /** The objects of these kinds that the feature has deployed here. A kind that is no longer served has none. */
-export function listOwned(site: Site, kinds: readonly string[], mayBeForbidden = false): Live[] {
+export function listOwned(site: Site, kinds: readonly string[]): Live[] {
   const { pass, id, isLocal, confinedTo } = site
   const key = ownerKey(pass.profile, id, isLocal ? summaryTag(pass.clusterId) : undefined)
   const owned = kinds.map(typeOfKind).flatMap((type) => {
-    const served = tryServed(site, type)
-    if (mayBeForbidden && E.isLeft(served) && served.left.reason === 'Forbidden') return []
-    const resource = orProblem(served)
+    // The metadata of a version that has been retired is read through one that is served.
+    const at = reasonOf(tryServed(site, type)) === 'VersionNotServed' ? { ...site, withContent: false } : site
+    const resource = orProblem(tryServed(at, type))
     if (resource === undefined || (confinedTo && !resource.namespaced)) return []
-    return orProblem(tryMarked(site, type, confinedTo, [byOwner, key])).items
+    return orProblem(tryMarked(at, type, confinedTo, [byOwner, key])).items
   })
   const ours = owned.filter((live) => isOwnedBy(pass, live) && isForThisCluster(site, live))
   // Two versions of a kind show the same objects.

@@ -24,7 +24,7 @@ export type ObjectSource<Reference extends Deployable = Deployable> = {
 export const referencesAt = ({ isLocal, pass }: Site, source: ObjectSource): Deployable[] =>
   source.references(pass.spec).filter(({ deploymentType }) => (deploymentType === 'Local') === isLocal)
 
-export function wantedAt(site: Site, source: ObjectSource): readonly Wanted[] {
-  const wanted = referencesAt(site, source).flatMap((reference) => source.render(site.pass, reference))
+export function wantedAt(site: Site, source: ObjectSource, references = referencesAt(site, source)): readonly Wanted[] {
+  const wanted = references.flatMap((reference) => source.render(site.pass, reference))
   return wanted.length === 0 ? wanted : patchManifests(patchesOf(site.pass), wanted)
 }

@@ -5,11 +5,11 @@ import { kindsOf } from '../../summaries/progress.js'
 import type { Pass } from '../feature.js'
 import { attempt, type Problem } from '../problem.js'
 import { type Claim, placeAll, withMarked } from './claims.js'
-import { withReleased } from './handover.js'
+import { entriesFor, ownedAt } from './inventory.js'
 import type { Owned } from './removal.js'
-import { listOwned, localSite, remoteSite, type Site } from './site.js'
-import { type ObjectSource, referencesAt, wantedAt } from './source.js'
-import { distinctKinds, kindOfType } from './types.js'
+import { localSite, remoteSite, type Site } from './site.js'
+import { type ObjectSource, wantedAt } from './source.js'
+import { distinctKinds } from './types.js'
 import type { Wanted } from './wanted.js'
 
 export type Survey = {
@@ -17,7 +17,7 @@ export type Survey = {
   readonly claims: readonly Claim[]
   readonly unserved: readonly Wanted[]
   readonly owned: readonly Owned[]
-  /** The stored inventory, and the kinds of the claims. */
+  /** The stored inventory, and the kinds of the claims and of what is owned. */
   readonly kinds: readonly string[]
   /** Why the Remote objects are not known. The Local ones may be just what their templates are waiting for. */
   readonly problem?: Problem
@@ -27,12 +27,6 @@ export const sitesOf = (pass: Pass, { id }: ObjectSource): Site[] => [
   localSite(pass, id),
   ...(pass.cluster?.ready ? [remoteSite(pass, id, pass.cluster)] : []),
 ]
-
-/** The inventory does not say in which cluster a kind is, and an operator may have no rights to it at home. */
-export function ownedAt(site: Site, source: ObjectSource, kinds: readonly string[]): Owned[] {
-  const mayBeForbidden = site.isLocal && referencesAt(site, source).length === 0
-  return listOwned(site, kinds, mayBeForbidden).map((live) => ({ site, live }))
-}
 
 export function survey(pass: Pass, source: ObjectSource): Survey {
   let problem: Problem | undefined
@@ -45,18 +39,19 @@ export function survey(pass: Pass, source: ObjectSource): Survey {
   })
   if (problem && placed.every(({ claims }) => claims.length === 0)) throw problem
 
-  const wantedKinds = placed.flatMap(({ claims }) => claims.map(({ ref }) => kindOfType(ref)))
-  const kinds = distinctKinds([...kindsOf(pass.summary, source.id), ...wantedKinds])
+  const wantedKinds = placed.flatMap(({ claims }) => claims.flatMap(({ site, ref }) => entriesFor(site, ref)))
+  const inventory = distinctKinds([...kindsOf(pass.summary, source.id), ...wantedKinds])
   const found = placed.map(({ site, claims }) => {
-    const owned = ownedAt(site, source, kinds)
+    const owned = ownedAt(site, source, inventory)
     const lives = owned.map(({ live }) => live)
-    return { owned, claims: withReleased(withMarked(claims, lives), source) }
+    return { owned, claims: withMarked(claims, lives) }
   })
+  const owned = found.flatMap((each) => each.owned)
   return {
     claims: found.flatMap(({ claims }) => claims),
     unserved: placed.flatMap(({ unserved }) => unserved),
-    owned: found.flatMap(({ owned }) => owned),
-    kinds,
+    owned,
+    kinds: distinctKinds([...inventory, ...owned.flatMap(({ site, live }) => entriesFor(site, live.ref))]),
     problem,
   }
 }

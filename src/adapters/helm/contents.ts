@@ -1,0 +1,100 @@
+/** What a cluster serves, and what lives in a Namespace or under a CRD. */
+import * as E from 'fp-ts/lib/Either.js'
+import { CRD } from '../../core/kinds/well-known.js'
+import type { Scope, ServedResource } from '../../core/ports.js'
+import { HandlerError } from '../../core/thrown.js'
+import { distinctBy } from '../../effects/lists.js'
+import { refOf } from '../../effects/origin.js'
+import { type Connection, groupOf, kindId, type RawObject } from '../../effects/reference.js'
+import { type Container, placeOf } from '../../policies/addons/features/objects/declarations.js'
+import { type Script, send } from './script.js'
+
+/** A real server lists these among its APIServices too, but a simulated one has no APIServices. */
+const BUILT_IN_GROUPS = [
+  ...['', 'apps', 'autoscaling', 'batch', 'policy'],
+  ...['coordination', 'discovery', 'networking', 'rbac.authorization', 'resource', 'storage'].map(
+    (name) => `${name}.k8s.io`,
+  ),
+]
+
+const API_SERVICE = { apiVersion: 'apiregistration.k8s.io/v1', kind: 'APIService' }
+
+/** The preferred version of each kind comes first. */
+export function* servedIn(connection: Connection | undefined, group: string): Script<readonly ServedResource[]> {
+  const { resources } = yield* send(connection, { verb: 'discover', group })
+  return resources as readonly ServedResource[]
+}
+
+function* list(connection: Connection | undefined, scope: Scope): Script<readonly RawObject[]> {
+  const reply = yield [connection, { verb: 'list', scope: { ...scope, metadataOnly: true } }]
+  if (E.isRight(reply)) return reply.right.body.items as readonly RawObject[]
+  // Some kinds are only ever created, and are not stored.
+  if (reply.left.code === 405) return []
+  throw new HandlerError(reply.left.reason, reply.left.message)
+}
+
+/** The names of both APIServices and CRDs are a word, a dot and the group. */
+const groupIn = (name: string): string => name.slice(name.indexOf('.') + 1)
+
+export function* allServed(connection: Connection | undefined): Script<ServedResource[]> {
+  const named = [...(yield* list(connection, API_SERVICE)), ...(yield* list(connection, CRD))]
+  const resources: ServedResource[] = []
+  for (const group of new Set([...BUILT_IN_GROUPS, ...named.map(({ metadata }) => groupIn(metadata.name))])) {
+    // Metrics are worked out and not stored, and their server is often down.
+    if (!group.endsWith('metrics.k8s.io')) resources.push(...(yield* servedIn(connection, group)))
+  }
+  return resources
+}
+
+/** These only report on other objects, or cannot be listed. */
+const PASSING_KINDS = [
+  'Event.',
+  'Event.events.k8s.io',
+  'Endpoints.',
+  'Lease.coordination.k8s.io',
+  'Binding.',
+  'LocalSubjectAccessReview.authorization.k8s.io',
+]
+
+/** Kubernetes puts these in every namespace. */
+const IN_EVERY_NAMESPACE = ['ServiceAccount default', 'ConfigMap kube-root-ca.crt']
+
+const staysBehind = (object: RawObject, except: ReadonlySet<string>): boolean =>
+  !object.metadata.deletionTimestamp && !except.has(placeOf(refOf(object)))
+
+function* isNamespaceOccupied({ connection, name: namespace, except }: Container): Script<boolean> {
+  const kinds = distinctBy(
+    (yield* allServed(connection)).filter(({ namespaced }) => namespaced),
+    (kind) => kindId(kind),
+  )
+  const going = new Set(except)
+  // An object whose owner is in the namespace goes or stays with that owner, which is judged by itself.
+  const namespaced = new Set(kinds.map((kind) => kindId(kind)))
+  const counts = (object: RawObject): boolean =>
+    staysBehind(object, going) &&
+    !IN_EVERY_NAMESPACE.includes(`${object.kind} ${object.metadata.name}`) &&
+    !object.metadata.ownerReferences?.some((owner) => namespaced.has(kindId(owner)))
+  for (const { apiVersion, kind } of kinds.filter((each) => !PASSING_KINDS.includes(`${each.kind}.${groupOf(each)}`))) {
+    if ((yield* list(connection, { apiVersion, kind, namespace })).some(counts)) return true
+  }
+  return false
+}
+
+function* isDefinitionInUse({ connection, name, except }: Container): Script<boolean> {
+  const group = groupIn(name)
+  const served = (yield* servedIn(connection, group)).find(({ plural }) => `${plural}.${group}` === name)
+  // A CRD that serves no version may still have objects in storage.
+  if (served === undefined) return true
+  const going = new Set(except)
+  const objects = yield* list(connection, { apiVersion: served.apiVersion, kind: served.kind })
+  return objects.some((object) => staysBehind(object, going))
+}
+
+export function* hasOccupants(container: Container): Script<boolean> {
+  try {
+    return yield* container.kind === 'Namespace' ? isNamespaceOccupied(container) : isDefinitionInUse(container)
+  } catch (error) {
+    if (error instanceof HandlerError && error.reason === 'Forbidden') return true
+    throw error
+  }
+}

@@ -1,0 +1,45 @@
+/** A Namespace or CRD takes all that lives in it along, so it is deleted only if we created it and it is empty. */
+import * as E from 'fp-ts/lib/Either.js'
+import { describeRef, type ObjectRef } from '../../../../index.js'
+import { describeRelease } from '../helm/declarations.js'
+import { leavingReleases } from '../helm/wants.js'
+import { isOccupied } from './declarations.js'
+import { ownedAt } from './inventory.js'
+import { contains, type Owned } from './removal.js'
+import { placeOf } from './site.js'
+import { isNamespace } from './types.js'
+import { OBJECT_SOURCES, type OtherWants } from './wants.js'
+
+/** `keep` says that the object stays ours for as long as the feature lasts, and `leave` that it becomes nobody's. */
+export type Fate = { readonly type: 'delete' | 'keep' | 'leave' } | { readonly type: 'wait'; readonly message: string }
+
+/** What the profile's other features are about to remove, and what would otherwise count as living in the container. */
+function stillToGo({ site, live }: Owned): string | undefined {
+  const [release] = site.isLocal ? [] : leavingReleases(site.pass)
+  if (release) return `the ${describeRelease(release)}`
+  const inside = OBJECT_SOURCES.filter(({ id }) => id !== site.id)
+    .flatMap((source) => ownedAt({ ...site, id: source.id }, source))
+    .find((each) => !each.live.terminating && contains(site, live.ref, each.live.ref))
+  return inside && describeRef(inside.live.ref)
+}
+
+/** `going` are the objects that the feature deletes before it. */
+export function fateOfContainer(container: Owned, wants: OtherWants, going: readonly ObjectRef[]): Fate {
+  const { site, live } = container
+  if (!live.isCreated) return { type: 'leave' }
+  if (wants.refs.some((ref) => contains(site, live.ref, ref))) return { type: 'keep' }
+  const other = stillToGo(container)
+  if (other) return { type: 'wait', message: `Waiting for ${other} to go` }
+
+  const occupied = site.view.tryLoad(isOccupied, {
+    connection: site.reader,
+    kind: isNamespace(live.ref) ? 'Namespace' : 'CustomResourceDefinition',
+    name: live.ref.name,
+    except: going.filter((ref) => contains(site, live.ref, ref)).map(placeOf),
+  })
+  if (E.isRight(occupied)) return { type: occupied.right ? 'leave' : 'delete' }
+  return {
+    type: 'wait',
+    message: `${describeRef(live.ref)} stays until it is known to be empty: ${occupied.left.message}`,
+  }
+}

@@ -1,0 +1,38 @@
+/** What the features that deploy plain objects ask of the world. The handlers are an adapter's. */
+import * as t from 'io-ts'
+import { ConnectionCodec, defineLoader, MINUTE } from '../../../../index.js'
+import { oneOf, shape } from '../../kinds/shared.js'
+
+export { MARKED, placeOf } from './site.js'
+export { isContainer } from './types.js'
+
+/** `except` are the objects that are about to be deleted anyway, each as `placeOf` gives it. */
+const Container = shape(
+  { kind: oneOf('Namespace', 'CustomResourceDefinition'), name: t.string, except: t.readonlyArray(t.string) },
+  { connection: ConnectionCodec },
+)
+export type Container = t.TypeOf<typeof Container>
+
+/** Whether the deletion of a Namespace or CRD would take anything else with it. What may not be listed counts. */
+export const isOccupied = defineLoader({ name: 'addons/occupied', key: Container, value: t.boolean, refresh: MINUTE })
+
+/**
+ * When this process first saw the summary, if an earlier process may then have had an apply on its way. Otherwise
+ * null. A summary reads it in every run, so the first answer lasts as long as the process works for the summary.
+ */
+export const takenOverAt = defineLoader({
+  name: 'addons/taken-over',
+  key: t.type({ namespace: t.string, name: t.string, uid: t.string }),
+  value: t.union([t.number, t.null]),
+  refresh: 'never',
+  immutable: true,
+})
+
+/** Whether any profile has marked objects of this kind in the management cluster. It opens no watch. */
+export const markedAtHome = defineLoader({
+  name: 'addons/marked-at-home',
+  key: t.type({ apiVersion: t.string, kind: t.string }),
+  value: oneOf('some', 'none', 'forbidden'),
+  refresh: 'never',
+  immutable: true,
+})

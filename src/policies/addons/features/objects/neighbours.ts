@@ -1,0 +1,165 @@
+/** The other profiles and clusters that could want what a summary lets go of. */
+import {
+  type Index,
+  isTerminating,
+  jsonEquals,
+  type KubeObject,
+  matchesSelector,
+  type Read,
+  selectorProblems,
+  withLatest,
+} from '../../../../index.js'
+import { clusterIdsOf, readCluster } from '../../clusters/cluster.js'
+import { CapiCluster, SveltosCluster } from '../../kinds/clusters.js'
+import {
+  type ClusterId,
+  clusterKey,
+  clusterOf,
+  hasAnnotation,
+  matchLabels,
+  PAUSED,
+  type ProfileId,
+  profileOf,
+  summaryName,
+  UNMATCHED,
+} from '../../kinds/names.js'
+import {
+  type AnyProfile,
+  type AnySet,
+  ClusterProfile,
+  ClusterSet,
+  NamespacedSet,
+  Profile,
+} from '../../kinds/profiles.js'
+import { ClusterSummary } from '../../kinds/summaries.js'
+import { summariesBeside, waitsForDependencies } from '../../summaries/dependencies.js'
+import { isProvisioned } from '../../summaries/progress.js'
+import type { Pass } from '../feature.js'
+import { orProblem } from '../problem.js'
+
+export const PROFILES_AND_SETS = [ClusterProfile, Profile, ClusterSet, NamespacedSet] satisfies Read[]
+
+export type Neighbour = {
+  /** If the profile's latest edit has not reached its summary yet, this is the summary that it will have. */
+  readonly summary: ClusterSummary
+  /** It is not paused, and waits for no other profile. So it is safe to wait for it. */
+  readonly isReady: boolean
+}
+
+export const describeProfile = ({ kind, name }: ProfileId): string => `${kind} ${name}`
+
+export const isWithdrawing = (summary: ClusterSummary): boolean =>
+  isTerminating(summary) || hasAnnotation(summary, UNMATCHED)
+
+function factsOf(summary: ClusterSummary) {
+  const spec = summary.spec.clusterProfileSpec
+  const isIdle = spec.syncMode === 'DryRun' || (spec.syncMode === 'OneTime' && isProvisioned(summary))
+  const facts = {
+    profile: profileOf(summary),
+    cluster: clusterOf(summary),
+    spec,
+    isWithdrawing: isWithdrawing(summary),
+    isDeploying: !isIdle && !isWithdrawing(summary),
+    isReady: !isWithdrawing(summary) && !hasAnnotation(summary, PAUSED) && !waitsForDependencies(summary),
+  }
+  return withLatest(facts, summary)
+}
+
+const profileFacts = (profile: AnyProfile) => ({
+  id: { kind: profile.kind, name: profile.metadata.name } as ProfileId,
+  spec: profile.spec,
+  isDeploying: !isTerminating(profile) && profile.spec.syncMode !== 'DryRun',
+  isPaused: hasAnnotation(profile, PAUSED),
+})
+type ProfileFacts = ReturnType<typeof profileFacts>
+
+const labelsOf = ({ metadata }: KubeObject) => metadata.labels ?? {}
+const selectionOf = ({ status }: AnySet) => status?.selectedClusterRefs
+
+/** The profile's own status would tell too, but only once its controller has run. */
+function choosesCluster({ view, clusterId }: Pass, { id, spec }: ProfileFacts): boolean {
+  const { clusterSelector: selector = {}, clusterRefs = [], setRefs = [] } = spec
+  const namespace = id.kind === 'Profile' ? clusterId.namespace : undefined
+  const selected = setRefs.flatMap((name) => {
+    const set = namespace
+      ? view.tryGet(NamespacedSet, { namespace, name }, selectionOf)
+      : view.tryGet(ClusterSet, name, selectionOf)
+    return orProblem(set) ?? []
+  })
+  if (
+    clusterIdsOf([...clusterRefs, ...selected], namespace)
+      .map(clusterKey)
+      .includes(clusterKey(clusterId))
+  )
+    return true
+  const isEmpty = Object.keys(selector.matchLabels ?? {}).length === 0 && !selector.matchExpressions?.length
+  if (isEmpty || selectorProblems(selector).length > 0) return false
+  const labels =
+    clusterId.type === 'Capi'
+      ? view.get(CapiCluster, clusterId, labelsOf)
+      : view.get(SveltosCluster, clusterId, labelsOf)
+  return labels !== undefined && matchesSelector(selector, labels)
+}
+
+const summaryFor = ({ id, spec }: ProfileFacts, cluster: ClusterId): ClusterSummary =>
+  ClusterSummary.make({
+    metadata: { namespace: cluster.namespace, name: summaryName(id, cluster), labels: matchLabels(id, cluster) },
+    spec: {
+      clusterNamespace: cluster.namespace,
+      clusterName: cluster.name,
+      clusterType: cluster.type,
+      clusterProfileSpec: spec,
+    },
+  })
+
+/**
+ * The other profiles in the pass's cluster, and any edit of its own profile that has not reached it yet. Edits that are
+ * made together seldom reach their summaries together, and a rollout holds back a profile's but not a source's.
+ */
+export function neighboursOf(pass: Pass): Neighbour[] {
+  const { view, clusterId, profile: own } = pass
+  const stored = summariesBeside(pass, factsOf)
+  const profiles = [
+    ...orProblem(view.tryList(ClusterProfile, {}, profileFacts)).items,
+    ...orProblem(view.tryList(Profile, { namespace: clusterId.namespace }, profileFacts)).items,
+  ]
+  const upcoming = profiles.flatMap((profile): Neighbour[] => {
+    const held = stored.find((each) => jsonEquals(each.profile, profile.id))
+    const isUpToDate =
+      held?.isWithdrawing === false && (profile.spec.syncMode === 'OneTime' || jsonEquals(held.spec, profile.spec))
+    // The summary that follows a withdrawal cannot be made until this one has gone, so it is no use waiting for it.
+    if (jsonEquals(profile.id, own) && isWithdrawing(pass.summary)) return []
+    if (!profile.isDeploying || isUpToDate || !choosesCluster(pass, profile)) return []
+    return [{ summary: summaryFor(profile, clusterId), isReady: !profile.isPaused && (held?.isReady ?? true) }]
+  })
+  const current = stored.filter(({ profile, isDeploying }) => isDeploying && !jsonEquals(profile, own))
+  return [...current.map(({ latest, isReady }) => ({ summary: latest, isReady })), ...upcoming]
+}
+
+const byLocalUse: Index<ClusterSummary> = {
+  name: 'use of the management cluster',
+  keys({ spec: { clusterProfileSpec: spec }, status }) {
+    const references = [...(spec.policyRefs ?? []), ...(spec.kustomizationRefs ?? [])]
+    if (!references.some(({ deploymentType }) => deploymentType === 'Local')) return []
+    const hasDeployed = status?.featureSummaries?.some(
+      ({ featureID, lastAppliedTime }) => featureID !== 'Helm' && lastAppliedTime,
+    )
+    return hasDeployed ? ['any'] : ['any', 'new']
+  },
+  selectorFor: () => ({}),
+}
+
+/**
+ * The summaries of other clusters that could want a Local object. To render a whole fleet for each of its clusters
+ * would cost too much. So a summary marks the objects that it shares, and unless there is such a mark, only those that
+ * have not deployed yet are asked.
+ */
+export function neighboursElsewhere({ view, clusterId }: Pass, isShared: boolean): Neighbour[] {
+  const { items } = orProblem(view.tryList(ClusterSummary, { index: [byLocalUse, isShared ? 'any' : 'new'] }, factsOf))
+  return items.flatMap(({ latest, cluster: id, isDeploying, isReady }) => {
+    const cluster = isDeploying && clusterKey(id) !== clusterKey(clusterId) ? readCluster(view, id) : undefined
+    return cluster && !cluster.terminating
+      ? [{ summary: latest, isReady: isReady && cluster.ready && !cluster.paused }]
+      : []
+  })
+}

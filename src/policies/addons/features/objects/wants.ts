@@ -1,0 +1,168 @@
+/** What everybody else wants at one site. Nothing is deleted that is among it. */
+import * as E from 'fp-ts/lib/Either.js'
+import { jsonEquals, type ObjectRef } from '../../../../index.js'
+import { readCluster } from '../../clusters/cluster.js'
+import { clusterKey, clusterOf, profileOf } from '../../kinds/names.js'
+import { passOf } from '../../summaries/controller.js'
+import type { Pass } from '../feature.js'
+import { describeRelease } from '../helm/declarations.js'
+import type { ReleaseId } from '../helm/records.js'
+import { wantedByCharts } from '../helm/wants.js'
+import { kustomizationRefs } from '../kustomize/source.js'
+import { attempt, type Problem, Unread } from '../problem.js'
+import { policyRefs } from '../resources.js'
+import { describeProfile, isWithdrawing, type Neighbour, neighboursElsewhere, neighboursOf } from './neighbours.js'
+import type { Site } from './site.js'
+import { type ObjectSource, referencesAt, wantedAt } from './source.js'
+import { survey } from './survey.js'
+import { groupOf, isDefinition } from './types.js'
+
+export const OBJECT_SOURCES: readonly ObjectSource[] = [policyRefs, kustomizationRefs]
+
+/** A feature or a release that wants an object. */
+export type Heir = {
+  readonly name: string
+  readonly release?: ReleaseId
+  /** The release has the object already, or uses it without owning it. */
+  readonly hasIt?: boolean
+  /** Whether it can be expected to take the object soon. */
+  isReady(): boolean
+}
+
+/** The namespace is the one that the object gets if its kind has namespaces. */
+type Want = { readonly ref: ObjectRef; readonly heir: Heir }
+
+/** Something that cannot be rendered. Unless `coversAll`, only volumes are kept for its sake. */
+type Doubt = { readonly name: string; readonly coversAll: boolean }
+
+type Findings = { readonly wants: readonly Want[]; readonly doubts: readonly Doubt[] }
+
+const joined = (all: readonly Findings[]): Findings => ({
+  wants: all.flatMap(({ wants }) => wants),
+  doubts: all.flatMap(({ doubts }) => doubts),
+})
+
+export type Question = {
+  /** The objects that are to go. */
+  readonly refs: readonly ObjectRef[]
+  /** One of them is a Local object that is marked as shared. */
+  readonly isShared?: boolean
+  /** The release that lets go of them, whose own wants do not count. */
+  readonly release?: ReleaseId
+}
+
+type Other = {
+  readonly pass: Pass
+  readonly isSameProfile: boolean
+  readonly isReady: boolean
+  nameOf(part: string): string
+}
+
+/**
+ * A profile that is broken must not stop all pruning in its cluster, so only what cannot be made again waits for it.
+ * What is merely not seen, or belongs to the same profile and so perhaps to the same edit, holds everything.
+ */
+const doubtFrom = (problem: Problem, name: string, isSameProfile: boolean): Doubt => ({
+  name,
+  coversAll: isSameProfile || problem instanceof Unread,
+})
+
+function wantsOfSource(site: Site, { pass, isSameProfile, isReady, nameOf }: Other, source: ObjectSource): Findings {
+  const theirs = { ...site, pass, id: source.id }
+  let canDeploy: boolean | undefined
+  const heir: Heir = {
+    name: nameOf(source.id),
+    isReady() {
+      canDeploy ??=
+        isReady && E.exists((found: ReturnType<typeof survey>) => !found.problem)(attempt(() => survey(pass, source)))
+      return canDeploy
+    },
+  }
+  // Each reference by itself, so that a broken one hides nothing that the others hold.
+  return joined(
+    referencesAt(theirs, source).map((reference) => {
+      const wanted = attempt(() => wantedAt(theirs, source, [reference]))
+      if (E.isLeft(wanted)) return { wants: [], doubts: [doubtFrom(wanted.left, heir.name, isSameProfile)] }
+      const wants = wanted.right.map(({ object: { apiVersion, kind, metadata } }) => ({
+        ref: { apiVersion, kind, namespace: metadata.namespace || 'default', name: metadata.name },
+        heir,
+      }))
+      return { wants, doubts: [] }
+    }),
+  )
+}
+
+function wantsOfCharts(site: Site, { pass, isSameProfile, isReady, nameOf }: Other, question: Question): Findings {
+  const found = attempt(() => wantedByCharts(pass, question.release, question.refs.some(isDefinition)))
+  if (E.isLeft(found)) return { wants: [], doubts: [doubtFrom(found.left, nameOf('Helm'), isSameProfile)] }
+  return joined(
+    found.right.map(({ release, objects, problem }) => {
+      const name = nameOf(`the ${describeRelease(release)}`)
+      return {
+        wants: objects.map(({ ref, hasIt }) => ({
+          ref,
+          heir: { name, release, hasIt, isReady: () => isReady && !problem },
+        })),
+        // The charts of one profile take turns, so one that waited for a later one would wait for ever.
+        doubts: problem ? [doubtFrom(problem, name, isSameProfile && site.id !== 'Helm')] : [],
+      }
+    }),
+  )
+}
+
+function wantsOf(site: Site, other: Other, question: Question): Findings {
+  const sources = OBJECT_SOURCES.filter(({ id }) => other.pass !== site.pass || id !== site.id)
+  const ofSources = sources.map((source) => wantsOfSource(site, other, source))
+  return joined(site.isLocal ? ofSources : [wantsOfCharts(site, other, question), ...ofSources])
+}
+
+function wantsOfNeighbour(site: Site, { summary, isReady }: Neighbour, question: Question): Findings {
+  const cluster = clusterOf(summary)
+  const isHere = clusterKey(cluster) === clusterKey(site.pass.clusterId)
+  const name = describeProfile(profileOf(summary)) + (isHere ? '' : ` for ${clusterKey(cluster)}`)
+  const isSameProfile = isHere && jsonEquals(profileOf(summary), site.pass.profile)
+  const { view, now } = site.pass
+  const pass = attempt(() => passOf({ view, now, failures: [] }, summary, readCluster(view, cluster)))
+  if (E.isLeft(pass)) return { wants: [], doubts: [doubtFrom(pass.left, name, isSameProfile)] }
+  return wantsOf(site, { pass: pass.right, isSameProfile, isReady, nameOf: (part) => `${part} of ${name}` }, question)
+}
+
+const nameKey = (ref: ObjectRef): string => `${ref.kind}.${groupOf(ref)} ${ref.name}`
+
+const isVolume = (ref: ObjectRef): boolean => groupOf(ref) === '' && /^PersistentVolume(Claim)?$/.test(ref.kind)
+
+export type OtherWants = {
+  readonly refs: readonly ObjectRef[]
+  /** `ref` has a namespace only if its kind has. A release that has the object already comes first. */
+  heirsOf(ref: ObjectRef): Heir[]
+  /** Why it cannot be told yet whether the object is wanted. */
+  doubtAbout(ref: ObjectRef): string | undefined
+}
+
+export function wantsOfOthers(site: Site, question: Question): OtherWants {
+  const { pass, isLocal } = site
+  const own: Other = { pass, isSameProfile: true, isReady: true, nameOf: (part) => part }
+  const neighbours = [
+    ...(pass.cluster ? neighboursOf(pass) : []),
+    ...(isLocal ? neighboursElsewhere(pass, question.isShared ?? false) : []),
+  ]
+  const { wants, doubts } = joined([
+    ...(isWithdrawing(pass.summary) ? [] : [wantsOf(site, own, question)]),
+    ...neighbours.map((neighbour) => wantsOfNeighbour(site, neighbour, question)),
+  ])
+  const byName = new Map(question.refs.map((ref) => [nameKey(ref), [] as Want[]]))
+  for (const want of wants) byName.get(nameKey(want.ref))?.push(want)
+  return {
+    refs: wants.map(({ ref }) => ref),
+    heirsOf: (ref) =>
+      (byName.get(nameKey(ref)) ?? [])
+        .filter((want) => ref.namespace === undefined || want.ref.namespace === ref.namespace)
+        .map(({ heir }) => heir)
+        .sort((one, other) => Number(other.hasIt ?? false) - Number(one.hasIt ?? false)),
+    doubtAbout(ref) {
+      const doubt = doubts.find(({ coversAll }) => coversAll || isVolume(ref))
+      if (doubt === undefined) return undefined
+      return `${doubt.coversAll ? 'Nothing' : 'No volume or claim'} is deleted until ${doubt.name} can be rendered`
+    },
+  }
+}

@@ -1,0 +1,111 @@
+import { ConfigMap, CustomResourceDefinition, handle, Service, untypedKind } from 'kube-reckon'
+import { addonsPolicy, ClusterSummary } from 'kube-reckon/addons'
+import { describe, expect, test } from 'vitest'
+import { mayHaveAppliesUnderWay } from '../../../src/adapters/helm/object-handlers.js'
+import { runAtOnce } from '../../../src/adapters/helm/script.js'
+import { SimulatedCluster } from '../../../src/adapters/simulator/cluster.js'
+import { takenOverAt } from '../../../src/policies/addons/features/objects/declarations.js'
+import { byHand, failure } from '../../engine/support.js'
+import { deploying, shop } from './moves.js'
+import { at, cluster, crd, DRIFT, from, profile, running, service, settings, source, ZONES } from './support.js'
+
+describe('an object whose version has been retired', () => {
+  const Gadget = untypedKind({ apiVersion: 'example.dev/v2', kind: 'Gadget' })
+  const gadget = { apiVersion: 'example.dev/v1', kind: 'Gadget', metadata: at('default/knob') }
+  const definition = crd('example.dev', 'Gadget')
+  definition.spec.versions.push({ ...definition.spec.versions[0], name: 'v2', storage: false })
+
+  function retired(place, syncMode) {
+    const it = shop(deploying('a', { [place]: [gadget] }, { syncMode }), [definition])
+    it.home.stop()
+    it.oslo.edit(CustomResourceDefinition, 'gadgets.example.dev', ({ spec }) => void (spec.versions[0].served = false))
+    it.home.start()
+    it.change()
+    expect(it.oslo.list(Gadget)).toHaveLength(1)
+    return it
+  }
+
+  describe.each(['Continuous', DRIFT])('under %s', (syncMode) => {
+    test.each(['plain', 'one'])('is pruned from %s', (place) => {
+      const it = retired(place, syncMode)
+      it.change(...deploying('a', { [place]: [] }, { syncMode }))
+      expect([it.oslo.list(Gadget), it.states('a')]).toEqual([[], ['Provisioned']])
+    })
+
+    test.each(['plain', 'one'])('is withdrawn from %s', (place) => {
+      const it = retired(place, syncMode)
+      it.delete(profile('a'))
+      expect([it.oslo.list(Gadget), it.summaries()]).toEqual([[], []])
+    })
+
+    test.each(['plain', 'one'])('keeps its uid when %s names the new version', (place) => {
+      const it = retired(place, syncMode)
+      const [{ metadata }] = it.oslo.list(Gadget)
+      it.change(...deploying('a', { [place]: [{ ...gadget, apiVersion: Gadget.apiVersion }] }, { syncMode }))
+      expect([it.oslo.list(Gadget)[0].metadata.uid, it.states('a')]).toEqual([metadata.uid, ['Provisioned']])
+    })
+  })
+})
+
+describe('the inventory of Local objects', () => {
+  const local = { policyRefs: [from('lib/zones', { deploymentType: 'Local' })] }
+  const inventory = (it) => it.summary().status.deployedGVKs[0].deployedGroupVersionKind
+
+  test('names their kinds, and one from before it did still leads to them', () => {
+    const it = running([cluster(), source('lib/zones', [service('north/dns')]), profile('dns', local)])
+    expect(inventory(it)).toEqual(['Service.v1.', 'local:Service.v1.'])
+
+    it.home.stop()
+    const summary = it.summary()
+    const deployedGVKs = [{ featureID: 'Resources', deployedGroupVersionKind: ['Service.v1.'] }]
+    it.home.load([{ ...summary, status: { ...summary.status, deployedGVKs } }, source('lib/other', [settings('note')])])
+    it.home.load([profile('dns', { policyRefs: [from('lib/other')] })])
+    it.home.start()
+    it.home.settle()
+    expect([it.home.list(Service), inventory(it)]).toEqual([[], ['ConfigMap.v1.']])
+    expect(it.oslo.list(ConfigMap)).toHaveLength(1)
+  })
+})
+
+test.each([
+  ['its profile is deleted', (home) => home.delete(profile())],
+  ['its kind has left the source', (home) => home.load([source('lib/zones', [settings('other')])])],
+])('an apply of the last leader that lands after %s is not leaked', (_when, change) => {
+  const asForReal = handle(takenOverAt, {
+    simulated: (summary, context) => (runAtOnce(mayHaveAppliesUnderWay(summary), context) ? context.now : null),
+  })
+  const operator = addonsPolicy({ checkClusters: false, handlers: [asForReal] })
+  let run = byHand(operator, [cluster(), ZONES])
+  run.universe.server('north/oslo')
+  const oslo = new SimulatedCluster(run.universe, 'north/oslo')
+  function pass(seconds) {
+    for (let second = 0; second < seconds; second += 5) {
+      run.wait(5000)
+      run.settle()
+    }
+  }
+  run.settle()
+  run.cluster.load([profile()])
+
+  let land: () => unknown
+  while (!land) {
+    const [next] = run.process.pending
+    if (!next) run.deliver()
+    else if (next.request?.patch?.type !== 'apply' || next.request.target.kind !== 'Service') run.answer()
+    else
+      run.answer((perform) => {
+        land = perform
+        return failure(0, 'Unreachable')
+      })
+  }
+  change(run.cluster)
+  run.process.stop()
+  run = byHand(operator, [], {}, run.universe)
+  pass(40)
+  land()
+  expect(oslo.get(Service, at('default/resolver'))).toBeDefined()
+  pass(60)
+
+  expect(oslo.get(Service, at('default/resolver'))).toBeUndefined()
+  expect(run.cluster.list(ClusterSummary).filter(({ metadata }) => metadata.deletionTimestamp)).toEqual([])
+})
