@@ -12,8 +12,6 @@ import type { Settings } from './options.js'
 import { openSockets, type Sockets } from './sockets.js'
 import { type Bounds, Waits } from './waits.js'
 
-export type { Call }
-
 /** Node writes header text as Latin-1, and the server reads it as UTF-8. */
 const headerText = (text: string): string => Buffer.from(text).toString('latin1')
 

@@ -1,6 +1,7 @@
 /** Whom a TLS connection trusts. */
 import { existsSync, readFileSync } from 'node:fs'
-import tls, { type ConnectionOptions } from 'node:tls'
+import tls, { type ConnectionOptions, type SecureContext } from 'node:tls'
+import { getOrAdd } from '../../core/maps.js'
 import type { ClusterEntry } from './access.js'
 import type { Certificates } from './credentials.js'
 
@@ -21,19 +22,32 @@ function machineCas(): string[] {
   return [...own, ...files.flatMap((file) => (file && existsSync(file) ? readFileSync(file, 'utf8') : []))]
 }
 
-function trusting(ca: string[], name: string, cluster: ClusterEntry, { cert, key }: Certificates): ConnectionOptions {
-  return {
-    // In Go every trusted certificate ends a chain, an intermediate CA too. OpenSSL would go on to look for a root.
-    secureContext: tls.createSecureContext({ ca, cert, key, allowPartialTrustChain: true }),
-    // Node checks the name that it sent for SNI, and an IP address is never sent.
-    checkServerIdentity: (_sent, certificate) => tls.checkServerIdentity(name, certificate),
-    ...(cluster.skipTLSVerify && { rejectUnauthorized: false }),
-  }
+/** In Go every trusted certificate ends a chain, an intermediate CA too. OpenSSL would go on to look for a root. */
+const contextOf = (ca: string | string[], { cert, key }: Certificates): SecureContext =>
+  tls.createSecureContext({ ca, cert, key, allowPartialTrustChain: true })
+
+/** By the value of SSL_CERT_FILE. Parsing the machine's CAs takes a tenth of a second, too long for each of a fleet. */
+const machineContexts = new Map<string | undefined, SecureContext>()
+
+/** Trusts the machine's CAs beside the kubeconfig's. */
+function machineContext(certificates: Certificates): SecureContext {
+  const create = () => contextOf(machineCas().concat(certificates.ca ?? []), certificates)
+  const isShareable = certificates.ca === undefined && certificates.cert === undefined
+  return isShareable ? getOrAdd(machineContexts, process.env.SSL_CERT_FILE, create) : create()
 }
 
-export const serverTrust = (name: string, cluster: ClusterEntry, certificates: Certificates): ConnectionOptions =>
-  trusting(certificates.ca === undefined ? machineCas() : [certificates.ca], name, cluster, certificates)
+const trusting = (secureContext: SecureContext, name: string, cluster: ClusterEntry): ConnectionOptions => ({
+  secureContext,
+  // Node checks the name that it sent for SNI, and an IP address is never sent.
+  checkServerIdentity: (_sent, certificate) => tls.checkServerIdentity(name, certificate),
+  ...(cluster.skipTLSVerify && { rejectUnauthorized: false }),
+})
+
+export function serverTrust(name: string, cluster: ClusterEntry, certificates: Certificates): ConnectionOptions {
+  const { ca } = certificates
+  return trusting(ca === undefined ? machineContext(certificates) : contextOf(ca, certificates), name, cluster)
+}
 
 /** kubectl meets an HTTPS proxy with the cluster's TLS settings, so users put the proxy's CA beside the cluster's. */
 export const proxyTrust = (name: string, cluster: ClusterEntry, certificates: Certificates): ConnectionOptions =>
-  trusting(machineCas().concat(certificates.ca ?? []), name, cluster, certificates)
+  trusting(machineContext(certificates), name, cluster)

@@ -1,6 +1,6 @@
 import { aDefinition } from './support.js'
 
-export const upTo = (count: number) => Array.from({ length: count }, (_, at) => at)
+const upTo = (count: number) => Array.from({ length: count }, (_, at) => at)
 
 const numbers = (maxItems: number) => ({ type: 'array', maxItems, items: { type: 'integer' } })
 
