@@ -1,6 +1,8 @@
+import { ownerReferenceTo } from 'kube-reckon'
 import { beforeAll, expect, test } from 'vitest'
 import { deployWithWebhooks } from '../admission/deployed.js'
 import { INVALID_SAMPLES, readSample, referenceCrds, VALID_SAMPLES } from '../policies/protection/samples.js'
+import { aUsage, named } from '../policies/protection/support.js'
 import { ENFORCE_OWNERS } from '../support/admission-plugins.js'
 import { describeWithCluster, useControlPlane } from '../support/cluster.js'
 import { eventually, kill } from '../support/control-plane.js'
@@ -87,6 +89,23 @@ describeWithCluster('protection on a real server, with the RBAC that it prints',
 
   test('a recorded object waits for its user', async () => {
     expect((await expectRecordsToHold()).status.conditions).toMatchObject([{ type: 'Terminating', reason: 'InUse' }])
+  })
+
+  test('a user that owns its Usage and what it uses is deleted in the foreground, and goes first', async () => {
+    await serve([UNELECTED])
+    const make = (name, more) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, ...more } })
+    const parent = JSON.parse(await send('create', make('parent', { finalizers: ['example.dev/slow'] }), '-o', 'json'))
+    const ownerReferences = [ownerReferenceTo(parent)]
+    const database = make('database', { ownerReferences })
+    const usage = aUsage('needs', { of: named(database), by: named(parent), replayDeletion: true }, { ownerReferences })
+    for (const object of [database, usage]) await send('create', object)
+    await send('wait', usage, '--for=condition=Ready')
+
+    await send('delete', parent, '--cascade=foreground', '--wait=false')
+    await eventually(async () => !(await get('configmap/parent')).metadata.finalizers.includes('foregroundDeletion'))
+    expect(await isGone(database)).toBe(false)
+    await cluster.kubectl(['patch', 'configmap/parent', '--type=merge', '-p', '{"metadata":{"finalizers":null}}'])
+    await eventually(async () => (await isGone(database)) && (await isGone(usage)))
   })
 
   describeWithReferences("with the references' files", () => {

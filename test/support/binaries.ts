@@ -32,4 +32,5 @@ function install(programs: string[], packages: string[]) {
 export function installPrograms() {
   install(PROGRAMS, PACKAGES)
   install(['helm', 'kustomize'], ['kubernetes-helm', 'kustomize'])
+  install(['jq'], ['jq'])
 }
