@@ -15,6 +15,7 @@ import { describeRef, inCluster, kindId, objectId } from '../../effects/referenc
 import type { Universe } from '../simulator/universe.js'
 import { isSpelled } from './deletion.js'
 import type { Given } from './given.js'
+import { idInPlan } from './secrecy.js'
 
 type ObjectRead = GetRecord | ListRecord
 
@@ -27,9 +28,12 @@ const objectReadsIn = (reads: readonly ReadRecord[]): ObjectRead[] =>
     return read.type === 'get' || read.type === 'list' ? read : []
   })
 
-/** Adds `Kind` and `Kind/name` for each part of the value that looks like a reference to an object. */
+/** Adds `Kind` and `Kind/name` for each part of the value that looks like a reference, and `/name` for each text in a list. */
 function addReferences(value: Json | undefined, found: Set<string>): void {
-  if (isJsonArray(value)) for (const item of value) addReferences(item, found)
+  for (const item of isJsonArray(value) ? value : []) {
+    if (typeof item === 'string') found.add(`/${item}`)
+    else addReferences(item, found)
+  }
   if (!isJsonObject(value)) return
   const { kind, name } = value
   if (typeof kind === 'string' && typeof name === 'string') found.add(kind).add(`${kind}/${name}`)
@@ -79,13 +83,13 @@ export class MissingKinds {
     // The engine explains what is wrong with anything but a list.
     if (this.stored.size === 0 || !Array.isArray(effects) || !(view instanceof RecordingView)) return effects
     const writes = flattenEffects(effects).filter(isWrite)
-    const removal = writes.find(({ type, target }) => REMOVING.includes(type) && this.stored.has(objectId(target)))
+    const removal = writes.find(({ type, target }) => REMOVING.includes(type) && this.stored.has(idInPlan(target)))
     if (removal === undefined) return effects
     const reads = objectReadsIn(view.reads)
     const written = new Set(writes.map(({ target }) => objectId(target)))
     const seesNothingElse =
       this.isUntouched && reads.every(({ entries }) => entries.every(({ ref }) => written.has(objectId(ref))))
-    const isDump = this.stored.get(objectId(removal.target))?.object.metadata.resourceVersion !== undefined
+    const isDump = this.stored.get(idInPlan(removal.target))?.object.metadata.resourceVersion !== undefined
     const missing = reads.filter((read) =>
       isNamespace(read.kind)
         ? isDump && !this.hasNamespaces && this.isLeftOut(read)
@@ -112,6 +116,7 @@ export class MissingKinds {
       this.references = new Set()
       for (const { object } of this.stored.values()) addReferences(object, this.references)
     }
-    return this.references.has(read.type === 'get' ? `${read.kind.kind}/${read.ref.name}` : read.kind.kind)
+    if (read.type === 'list') return this.references.has(read.kind.kind)
+    return this.references.has(`${read.kind.kind}/${read.ref.name}`) || this.references.has(`/${read.ref.name}`)
   }
 }

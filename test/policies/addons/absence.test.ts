@@ -1,6 +1,7 @@
 /** Nothing is withdrawn because a cluster, a set or a source was merely not seen. */
 import { ConfigMap, crdOf, untypedKind } from 'kube-reckon'
 import { addonsPolicy, ClusterProfile, ClusterSet, ClusterSummary, SveltosCluster } from 'kube-reckon/addons'
+import { plan } from 'kube-reckon/plan'
 import { simulate } from 'kube-reckon/simulator'
 import { describe, expect, test } from 'vitest'
 import {
@@ -149,3 +150,21 @@ test('a template finds what a v1beta2 Cluster refers to by its group, and waits 
   fleet.home.advance('1m')
   expect(rack()).toEqual({ row: 'c' })
 })
+
+test.each(['SveltosCluster', 'ClusterSet', 'ClusterProfile', 'ClusterSummary', 'ConfigMap'])(
+  'a plan from a dump that leaves out each %s deletes nothing',
+  async (kind) => {
+    const policyRefs = BOTH.policyRefs.map((reference) => ({ ...reference, optional: true }))
+    const given = [
+      cluster(),
+      set('one', { maxReplicas: 1 }),
+      ZONES,
+      LOCAL,
+      profile('dns', { policyRefs, clusterSelector: {}, setRefs: ['one'] }),
+    ]
+    const { objects } = await plan(addonsPolicy(), { objects: given, now: 0 })
+    const { timeline } = await plan(addonsPolicy(), { objects: objects.filter((each) => each.kind !== kind), now: 0 })
+    const changes = timeline.flatMap((entry) => entry.changes ?? [])
+    expect(changes.filter(({ type }) => type === 'deleted' || type === 'terminating').map(({ ref }) => ref)).toEqual([])
+  },
+)
