@@ -1,5 +1,5 @@
 import type { ChildProcess } from 'node:child_process'
-import { readFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { at, from, profile, settings, source, TEMPLATE, yamlOf } from '../policies/addons/support.js'
 import { missingPrograms } from '../support/binaries.js'
@@ -23,6 +23,7 @@ describeUnless(
   () => {
     let server: ControlPlane
     let operator: ChildProcess
+    let asOperator: string
 
     const apply = (...objects) => server.kubectl(['apply', '--server-side', '-f', '-'], `---\n${yamlOf(...objects)}`)
     const read = async (path) => (await server.api('GET', path)).body
@@ -31,13 +32,10 @@ describeUnless(
       eventually(async () => (await read(ZONES)).data?.zone === zone && (await feature()).status === 'Provisioned')
     const livePlan = (...flags) =>
       reckon(['plan', '--policy', 'addons', '--live', '--kubeconfig', server.kubeconfig, ...flags])
-    const start = () => (operator = spawnReckon(['run', '--policy', 'addons', '--kubeconfig', server.kubeconfig]))
+    const start = () => (operator = spawnReckon(['run', '--policy', 'addons', '--kubeconfig', asOperator]))
 
-    beforeAll(async () => {
-      server = await startControlPlane()
-      await server.kubectl(['create', '-f', referenceFile('addons-current/crds')])
-      await server.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
-      const value = JSON.stringify({
+    const kubeconfigWith = (token) =>
+      JSON.stringify({
         'current-context': 'it',
         clusters: [
           {
@@ -45,9 +43,32 @@ describeUnless(
             cluster: { server: server.url, 'certificate-authority-data': readFileSync(server.caFile, 'base64') },
           },
         ],
-        users: [{ name: 'it', user: { token: 'admin-token' } }],
+        users: [{ name: 'it', user: { token } }],
         contexts: [{ name: 'it', context: { cluster: 'it', user: 'it' } }],
       })
+
+    /** As the manual's guide to switching does it. The operator then runs with just those rights. */
+    async function install() {
+      const kinds = 'clusterprofiles,profiles,configmaps,clusters.cluster.x-k8s.io'
+      const input = await server.kubectl(['get', kinds, '-A', '-o', 'yaml'])
+      const printed = await reckon(
+        ['manifests', '--policy', 'addons', '-f', '-', '--only', 'namespace,rbac,deployment'],
+        { input },
+      )
+      expect(printed.code, printed.stderr).toBe(0)
+      await server.kubectl(['apply', '-f', '-'], printed.stdout)
+      asOperator = `${server.kubeconfig}-operator`
+      writeFileSync(
+        asOperator,
+        kubeconfigWith((await server.kubectl(['create', 'token', 'addons', '-n', 'addons-system'])).trim()),
+      )
+    }
+
+    beforeAll(async () => {
+      server = await startControlPlane()
+      await server.kubectl(['create', '-f', referenceFile('addons-current/crds')])
+      await server.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
+      const value = kubeconfigWith('admin-token')
       await apply(
         { apiVersion: 'v1', kind: 'Namespace', metadata: at('north') },
         { apiVersion: 'v1', kind: 'Secret', metadata: at('north/turku-kubeconfig'), stringData: { value } },
@@ -70,6 +91,7 @@ describeUnless(
       expect(
         (await server.api('PATCH', `${TURKU}/status`, { status: { conditions: [initialized] } }, MERGE)).code,
       ).toBe(200)
+      await install()
       start()
       await deployed('a')
     })
@@ -99,6 +121,14 @@ describeUnless(
       const message = 'The field policyRefs[0].remoteURL is not supported'
       await eventually(async () => (await feature()).failureMessage === message)
       expect(await livePlan()).toMatchObject({ code: 1, stderr: expect.stringContaining(message) })
+      expect((await read(ZONES)).data.zone).toBe('b')
+    })
+
+    test('an optional object that may not be read is not taken for missing, and status gives the rule to add', async () => {
+      const resource = { apiVersion: 'v1', kind: 'Service', namespace: 'default', name: 'kubernetes' }
+      await apply(dns({ templateResourceRefs: [{ identifier: 'api', optional: true, resource }] }))
+      const message = await eventually(async () => /.*forbidden.*/s.exec((await feature()).failureMessage)?.[0])
+      expect(message).toMatch(/resources: \[?.?services/)
       expect((await read(ZONES)).data.zone).toBe('b')
     })
 

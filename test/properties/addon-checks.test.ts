@@ -70,3 +70,32 @@ test('health checks, patches and the Reloader hold under every fault', () => {
     scenarios: Number(process.env.SCENARIOS ?? 25),
   })
 })
+
+test('under every fault, nothing is deleted for a refused spec or past a failing pre-delete check', () => {
+  const hold = { ...HEALTH, script: undefined, evaluateCEL: [{ name: 'up', rule: 'resource.data.state == "up"' }] }
+  const guards = [{ preDeleteChecks: [hold] }, { keepUntil: '2030' }]
+  const leaving = fc.constantFrom({ clusterSelector: {} }, { policyRefs: [] }, {})
+  check({
+    operator: addonsPolicy(),
+    clusters: [OSLO],
+    given: [cluster(), content('down'), profile('dns', guards[0])],
+    kinds: [],
+    actions: {
+      'edit the profile': action(fc.tuple(fc.constantFrom(...guards), leaving), (world, [guard, change]) => {
+        const { spec } = profile('dns', { ...guard, ...change })
+        world.edit(ClusterProfile, 'dns', (draft) => void (draft.spec = { syncMode: 'Continuous', tier: 100, ...spec }))
+      }),
+    },
+    always: {
+      'the guarded object stays': (world) => {
+        const { before, after } = world.lastChange(ConfigMap) ?? {}
+        expect(before && !after).toBeFalsy()
+      },
+    },
+    mayBeHeld: ({ kind }) => kind === 'ClusterSummary',
+    waits: ['1s', '15s'],
+    patience: '3m',
+    seed: Number(process.env.SEED ?? 1),
+    scenarios: Number(process.env.SCENARIOS ?? 25),
+  })
+})

@@ -41,10 +41,12 @@ test('a feature that ends Failed makes the plan exit 1, with its reason even whe
     secret,
     profile('dns', { policyRefs }),
     profile('far', { clusterSelector: { ring: 'a' } }),
+    set('odd', { clusterSelector: { matchExpressions: [{ key: 'ring', operator: 'Is' }] } }),
   ]
   const { code, stdout, stderr } = await plan(['-f', '-'], `---\n${yamlOf(...objects)}`)
   expect(code).toBe(1)
-  expect(stdout).toContain('with 2 failures.')
+  expect(stdout).toContain('with 3 failures.')
   expect(stderr).toContain('dns-sveltos-oslo: Resources is FailedNonRetriable: ConfigMap lib/zoens does not exist')
+  expect(stderr).toContain('ClusterSet odd: clusterSelector:')
   expect(stderr).toContain('ClusterProfile far: The field clusterSelector.ring is not supported')
 })

@@ -13,12 +13,15 @@ export type Choice = {
   readonly warnings: readonly Effect[]
 }
 
+export const selectorFlawsOf = ({ spec }: Chooser): string[] =>
+  selectorProblems(spec.clusterSelector ?? {}).map((problem) => `clusterSelector: ${problem}`)
+
 /** The clusters that exist and are not being deleted, ready or not. A namespaced chooser sees only its namespace. */
 export function chooseClusters(view: View, chooser: Chooser): Choice {
   const { namespace } = chooser.metadata
   const { clusterSelector: selector = {}, clusterRefs = [] } = chooser.spec
   const warn = (reason: string, message: string) => emitEvent(chooser, 'Warning', reason, message)
-  const warnings = selectorProblems(selector).map((problem) => warn('InvalidSelector', `clusterSelector: ${problem}`))
+  const warnings = selectorFlawsOf(chooser).map((flaw) => warn('InvalidSelector', flaw))
   const isValid = warnings.length === 0
   const isEmpty = Object.keys(selector.matchLabels ?? {}).length === 0 && !selector.matchExpressions?.length
   const selected = isValid && !isEmpty ? listClusters(view, namespace, selector) : []

@@ -15,7 +15,7 @@ import {
   withFinalizer,
 } from '../../../index.js'
 import { byPlace, CLUSTER_KINDS, type Cluster, clusterIdsOf, readCluster, referenceTo } from '../clusters/cluster.js'
-import { chooseClusters, distinct, isStaying } from '../clusters/matching.js'
+import { chooseClusters, distinct, isStaying, selectorFlawsOf } from '../clusters/matching.js'
 import { clusterKey } from '../kinds/names.js'
 import type { AnyProfile, AnySet } from '../kinds/profiles.js'
 import { refusalOf } from '../kinds/refusals.js'
@@ -45,18 +45,20 @@ const clustersOfSets = (view: View, profile: AnyProfile, setKind: Kind<AnySet>):
     .filter(isStaying)
 
 /** A set's status can lag or be lost, as after a restore from a backup. What it is about to select must not be let go. */
-const isAboutToBeSelected = (view: View, profile: AnyProfile, setKind: Kind<AnySet>, { cluster }: Held): boolean =>
-  setRefsOf(profile, setKind).some((ref) => {
-    const set = view.get(setKind, ref)
-    if (set === undefined) return false
-    const { clusters } = selectClusters(view, set)
-    return clusters ? clusters.chosen.map(clusterKey).includes(clusterKey(cluster)) : set.status === undefined
-  })
+function notAboutToBeSelected(view: View, profile: AnyProfile, setKind: Kind<AnySet>, summaries: readonly Held[]) {
+  if (summaries.length === 0) return summaries
+  const sets = setRefsOf(profile, setKind).flatMap((ref) => view.get(setKind, ref) ?? [])
+  const selections = sets.map((set) => ({ set, chosen: selectClusters(view, set).clusters?.chosen }))
+  // Nothing tells what a set wants if its spec cannot be acted on and it has no status.
+  if (selections.some(({ set, chosen }) => chosen === undefined && set.status === undefined)) return []
+  const selected = new Set(selections.flatMap(({ chosen = [] }) => chosen.map(clusterKey)))
+  return summaries.filter(({ cluster }) => !selected.has(clusterKey(cluster)))
+}
 
 /** Withdrawal cannot be undone, so the server is asked again about all that could still want the cluster. */
 function release(view: View, profile: AnyProfile, setKind: Kind<AnySet>, held: Held): Effect[] {
   const effects = releaseSummary(profile, held)
-  if (effects.length === 0 || isAboutToBeSelected(view, profile, setKind, held)) return []
+  if (effects.length === 0) return []
   readCluster(view, held.cluster)
   return [confirmReads(profile, referenceTo(held.cluster), ...setRefsOf(profile, setKind)), ...effects]
 }
@@ -84,7 +86,7 @@ function keep(view: View, profile: AnyProfile, setKind: Kind<AnySet>): Effect[] 
   const matched = new Set(matching.map(clusterKey))
   const unmatched = summaries.filter(({ cluster }) => !matched.has(clusterKey(cluster)))
   // What is refused may be what chooses the clusters, as with a misspelt selector, so none is let go.
-  const leaving = unmatched.map((held) =>
+  const leaving = notAboutToBeSelected(view, profile, setKind, unmatched).map((held) =>
     refusal && !held.terminating ? updateSummary(profile, held, true) : release(view, profile, setKind, held),
   )
 
@@ -128,7 +130,7 @@ export const defineProfileController = (name: string, kind: Kind<AnyProfile>, se
   defineController({
     name,
     for: kind,
-    problems: ({ spec }) => listOf(refusalOf(spec)),
+    problems: (profile) => [...listOf(refusalOf(profile.spec)), ...selectorFlawsOf(profile)],
     reads: [...CLUSTER_KINDS, setKind, ClusterSummary],
     writes: [
       [kind, 'status', 'finalizer'],

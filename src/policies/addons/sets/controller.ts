@@ -8,7 +8,7 @@ import {
   type View,
 } from '../../../index.js'
 import { CLUSTER_KINDS, type Cluster, clusterIdsOf, referenceTo } from '../clusters/cluster.js'
-import { chooseClusters, distinct } from '../clusters/matching.js'
+import { chooseClusters, distinct, selectorFlawsOf } from '../clusters/matching.js'
 import { clusterKey } from '../kinds/names.js'
 import type { AnySet } from '../kinds/profiles.js'
 import { refusalOfSet } from '../kinds/refusals.js'
@@ -38,7 +38,7 @@ export const defineSetController = (name: string, kind: Kind<AnySet>): Controlle
   defineController({
     name,
     for: kind,
-    problems: (set) => listOf(refusalOfSet(set)),
+    problems: (set) => [...listOf(refusalOfSet(set)), ...selectorFlawsOf(set)],
     reads: CLUSTER_KINDS,
     writes: [[kind, 'status']],
     reconcile({ object: set, view }) {

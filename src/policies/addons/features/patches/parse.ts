@@ -49,7 +49,7 @@ function asOperations(list: readonly Json[], target: Target | undefined, name: s
 }
 
 export const countDocuments = (text: string): number =>
-  text.split(/^---/m).filter((part) => /^[ \t]*[^\s#]/m.test(part)).length
+  text.split(/^---/m).filter((part) => /^[ \t\ufeff]*[^\s#]/m.test(part)).length
 
 function readBodies(text: string, target: Target | undefined, name: string): E.Either<string, readonly Body[]> {
   const first = parseYaml(text, name)
