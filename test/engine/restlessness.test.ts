@@ -4,7 +4,7 @@ import { Restlessness } from '../../src/adapters/simulator/restlessness.js'
 /** How many steps that each write something are let pass, up to a million. */
 function stepsAllowed(objects, nameOf = (count) => `key-${count}`) {
   const restlessness = new Restlessness(() => objects, 1_000_000)
-  const step = { at: 0, controller: 'c', changes: [{}], results: [] }
+  const step = { at: 0, controller: 'c', changes: [{}], results: [], causes: [], outcome: { type: 'done' } }
   let count = 0
   while (!restlessness.verdict)
     restlessness.count({ key: { apiVersion: 'v1', kind: 'Pod', name: nameOf(count++) }, ...step })

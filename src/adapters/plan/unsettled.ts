@@ -9,9 +9,9 @@ import type { UnsettledKey } from './types.js'
 
 const effectsOf = (step: Step | undefined): string => step?.effects.map(describeEffect).join(', ') || 'nothing'
 
-const whyRestless = ({ runs }: RestlessKey, last: Step | undefined): string =>
-  runs > 1
-    ? `it ran ${runs} times with the clock standing still, and last asked to ${effectsOf(last)}`
+const whyRestless = ({ runs, cause }: RestlessKey, last: Step | undefined): string =>
+  cause
+    ? `it ran ${runs} times without a rest, because ${cause}`
     : `it was running when the plan reached its limit of steps, and last asked to ${effectsOf(last)}`
 
 function whyFailing(step: Step, secrecy: Secrecy): string {

@@ -1,10 +1,24 @@
+import { explainLoop, requeuesAtOnce, rootCauses } from '../../core/engine/schedule/loop-causes.js'
+import type { Cause } from '../../core/engine/step.js'
 import type { ObjectRef } from '../../effects/reference.js'
 import { runId, type SimulatedStep } from './process.js'
 
-export type RestlessKey = { readonly controller: string; readonly key: ObjectRef; readonly runs: number }
+export type RestlessKey = {
+  readonly controller: string
+  readonly key: ObjectRef
+  readonly runs: number
+  /** What keeps it running, in words that hold no values. Absent if it only happened to run last. */
+  readonly cause?: string
+}
+
+/** How many runs of one key were counted, and the last two of them. */
+type Tally = { readonly runs: number; readonly last: SimulatedStep; readonly previous?: SimulatedStep }
 
 /** Runs of one key at one instant that are nothing out of the ordinary. */
 const ORDINARY_RUNS = 10
+
+/** Runs of one key in a row that ask for the next within a few milliseconds. Time moves, but too slowly to get anywhere. */
+const MOST_HURRIED_RUNS = 1000
 
 /** Enough for about 50,000 pairs. A runaway operator should be stopped before memory runs out. */
 const MOST_STEPS_FOR_PAIRS = 300_000
@@ -19,6 +33,26 @@ const mostStepsAmong = (objects: number): number =>
 const isActive = ({ changes, results, nextAt, at }: SimulatedStep): boolean =>
   changes.length > 0 || results.some(({ effect }) => effect.type === 'custom') || (nextAt !== undefined && nextAt <= at)
 
+function countIn(tallies: Map<string, Tally>, step: SimulatedStep): Tally {
+  const { runs = 0, last } = tallies.get(runId(step)) ?? {}
+  const tally = { runs: runs + 1, last: step, previous: last }
+  tallies.set(runId(step), tally)
+  return tally
+}
+
+function blame({ runs, last, previous }: Tally): RestlessKey {
+  const { changes = [], results = [] } = previous ?? {}
+  const wrote = ({ type, ref, resourceVersion }: Extract<Cause, { ref: unknown }>): boolean =>
+    changes.some(({ before, after }) =>
+      type === 'deleted'
+        ? !after && before?.metadata.name === ref.name
+        : after?.metadata.resourceVersion === resourceVersion,
+    )
+  const calledHandler = results.some(({ effect }) => effect.type === 'custom')
+  const isOwn = rootCauses(last.causes).every((cause) => ('ref' in cause ? wrote(cause) : calledHandler))
+  return { controller: last.controller, key: last.key, runs, cause: explainLoop(last, isOwn) }
+}
+
 /**
  * Tells an operator that will never settle from one that has much to do. The allowance grows with the number of
  * objects, since one key may rightly write once for each of them.
@@ -29,7 +63,9 @@ export class Restlessness {
   private steps = 0
   private stepsNow = 0
   private excessRuns = 0
-  private runsNow = new Map<string, RestlessKey>()
+  private runsNow = new Map<string, Tally>()
+  private readonly hurried = new Map<string, Tally>()
+  private tooHurried?: Tally
   /** Active steps of this instant. They are seldom so many that it matters whose they are. */
   private uncounted: SimulatedStep[] = []
   private last?: SimulatedStep
@@ -54,11 +90,16 @@ export class Restlessness {
     this.stepsNow++
     this.last = step
     if (isActive(step)) this.uncounted.push(step)
+    if (requeuesAtOnce(step) && step.nextAt !== undefined && step.nextAt > step.at) {
+      const tally = countIn(this.hurried, step)
+      if (tally.runs >= MOST_HURRIED_RUNS) this.tooHurried = tally
+    } else if (this.hurried.size > 0) this.hurried.delete(runId(step))
   }
 
   /** The keys to blame, busiest first, once the limit is passed. */
   get verdict(): RestlessKey[] | undefined {
-    const { last } = this
+    const { last, tooHurried } = this
+    if (tooHurried) return [blame(tooHurried)]
     const objects = this.populationNow + this.fetched()
     const allowance = 200 + 3 * objects
     const hasTooManySteps = this.stepsNow > mostStepsAmong(objects) || this.steps > this.maxSteps
@@ -66,16 +107,11 @@ export class Restlessness {
     if (!(hasTooManySteps || this.excessRuns > allowance) || last === undefined) return undefined
     const busy = [...this.runsNow.values()].filter(({ runs }) => runs > ORDINARY_RUNS)
     return busy.length > 0
-      ? busy.sort((one, other) => other.runs - one.runs)
+      ? busy.sort((one, other) => other.runs - one.runs).map(blame)
       : [{ controller: last.controller, key: last.key, runs: 1 }]
   }
 
   private countByKey(): void {
-    for (const step of this.uncounted.splice(0)) {
-      const id = runId(step)
-      const runs = (this.runsNow.get(id)?.runs ?? 0) + 1
-      this.runsNow.set(id, { controller: step.controller, key: step.key, runs })
-      if (runs > ORDINARY_RUNS) this.excessRuns++
-    }
+    for (const step of this.uncounted.splice(0)) if (countIn(this.runsNow, step).runs > ORDINARY_RUNS) this.excessRuns++
   }
 }

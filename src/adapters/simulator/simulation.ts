@@ -224,7 +224,7 @@ export class Simulation extends SimulatedCluster {
 
   private launch(): OperatorProcess {
     return new OperatorProcess(this.universe, {
-      settings: this.options.settings,
+      settings: { findStamps: true, ...this.options.settings },
       waitsForBacking: true,
       skipsFirstVersions: true,
       onNotice: (notice) => this.note(notice),
@@ -259,7 +259,8 @@ function refuseBugs(restless: readonly RestlessKey[], failing: readonly Step[]):
   const blame = restless.some(({ runs }) => runs > 1)
     ? 'These keep running'
     : 'It reached the limit of steps while running'
-  throw new Error(`The operator does not settle. ${blame}: ${keys.join(', ')}.`)
+  const cause = restless[0]?.cause ? ` For the first, ${restless[0].cause}.` : ''
+  throw new Error(`The operator does not settle. ${blame}: ${keys.join(', ')}.${cause}`)
 }
 
 /** Loads the objects into a new simulation. Nothing runs until `settle` or `advance`. */

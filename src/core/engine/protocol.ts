@@ -69,7 +69,7 @@ export type Input =
 
 /** Times are in milliseconds. */
 export type EngineSettings = {
-  /** Keys of one controller that may be carrying out effects at once, per cluster. */
+  /** Keys of one controller that may be carrying out effects at once, per cluster, besides those at a slow handler. */
   readonly workers: number
   /** Requests in flight per cluster, and calls in flight per handler. */
   readonly maxInFlight: number
@@ -93,8 +93,10 @@ export type EngineSettings = {
   changesNothing?(request: Extract<ApiRequest, { readonly verb: 'patch' }>, object: RawObject): boolean
   /** Each step carries its `inputs`, for a recording. */
   readonly traces?: boolean
-  /** Slows keys that fight over an object. Only for a real clock: on one that stands still, they would seem settled. */
+  /** Slows keys in a fight or a loop. Only for a real clock: on one that stands still, they would seem settled. */
   readonly slowFights?: boolean
+  /** Warns of a key that writes the present time in every run. It is for a clock that stands still, which hides that. */
+  readonly findStamps?: boolean
 }
 
 export const defaultSettings: EngineSettings = {

@@ -4,6 +4,7 @@ import { afterDeleting } from '../../maps.js'
 import type { ApiReply, ApiRequest } from '../../ports.js'
 import type { CallCommand, CallResult, Command, EngineSettings, Notice, RequestCommand, Sender } from '../protocol.js'
 import { Limiter } from './limiter.js'
+import { handlerName, SlowCalls } from './slow-calls.js'
 import { suspend, type Task } from './task.js'
 import { Timers } from './timers.js'
 
@@ -18,6 +19,7 @@ export class Runtime {
   private unanswered = new Map<number, (answer: never) => void>()
   private readonly requests: Limiter
   private readonly calls: Limiter
+  private readonly slowCalls = new SlowCalls(this)
 
   constructor(
     readonly settings: EngineSettings,
@@ -67,7 +69,7 @@ export class Runtime {
     isBulk = this.inBulk,
   ): Task<CallResult> {
     const command: CallCommand = { type: 'call', id: this.newId(), handles, name, input, sender }
-    return this.send(this.calls, `${handles} ${name}`, command, isBulk)
+    return this.send(this.calls, handlerName(command), command, isBulk)
   }
 
   answer(id: number, answer: ApiReply | CallResult): void {
@@ -89,7 +91,9 @@ export class Runtime {
     isBulk: boolean,
   ): Task<Answer> {
     return suspend((resume) => {
+      if (command.type === 'call') this.slowCalls.began(command)
       this.unanswered.set(command.id, (answer) => {
+        if (command.type === 'call') this.slowCalls.ended(command)
         limiter.leave(name)
         resume(answer)
       })

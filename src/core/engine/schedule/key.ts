@@ -15,22 +15,27 @@ import { Observer } from '../observe/observer.js'
 import { summarise } from '../observe/reads.js'
 import { type Barrier, isBehind } from '../observe/source.js'
 import { spawn } from '../runtime/task.js'
+import { newTimer, type Timer } from '../runtime/timers.js'
 import type { Cause, Step } from '../step.js'
 import { MAX_CAUSES } from '../step.js'
 import { Agenda } from './agenda.js'
 import { Echoes } from './echoes.js'
 import { Haste, Referee } from './fights.js'
+import { handlersOf, LONGEST_WITH_WORKER } from './handler-slots.js'
+import { actionsOf, requeuesAtOnce } from './loop-causes.js'
+import { LONGEST_GAP, LoopGuard } from './loops.js'
 import { RunMemory } from './memory.js'
 import { FRESH_RUNS, MOST_FRESH_EFFECTS, type Priority } from './priority.js'
 import type { Ticket } from './queue.js'
 import { decide, failuresOf, pacedRequeue, requeueTimeOf, resolveDoubts } from './reconcile.js'
 import type { Home, Scheduler } from './scheduler.js'
 
-type Due = { readonly at: number; readonly causes: Cause[]; priority: Priority }
+/** `isOwn`: nothing but the key's own writes and timers has woken it. */
+type Due = { readonly at: number; readonly causes: Cause[]; priority: Priority; isOwn: boolean }
 
 type WakeUp = { readonly cause: Cause; readonly at: number; readonly isFresh: boolean }
 
-type Decision = Pick<Step, 'at' | 'dueAt' | 'causes' | 'effects' | 'inputs'>
+type Decision = Pick<Step, 'at' | 'dueAt' | 'causes' | 'effects' | 'inputs'> & Pick<Due, 'isOwn'>
 
 /** One key of one controller. It is in the queue at most once, and never runs twice at the same time. */
 export class Key implements Reader, Actor {
@@ -54,6 +59,13 @@ export class Key implements Reader, Actor {
   /** Only once it has written, and only where fights are slowed. */
   private haste?: Haste
   private referee?: Referee
+  /** When a run of it last did something that could wake it. Only where loops are slowed. */
+  private actedAt = Number.NEGATIVE_INFINITY
+  private loopGuard?: LoopGuard
+  /** The handlers of which the run under way has a slot, and the timer that takes its worker away if they are slow. */
+  private calling?: { readonly handlers: readonly string[]; readonly timer: Timer }
+  /** Its last decision was dropped, since a handler that it needs has no free slot. */
+  private waitsForSlot = false
   private told: { readonly failures: readonly EffectFailure[]; readonly sensitive: boolean } = NO_FAILURES
   /** What its reconciler asked to keep, and whether that may be Secret data. */
   private kept?: { readonly value: Json; readonly sensitive: boolean }
@@ -73,6 +85,10 @@ export class Key implements Reader, Actor {
 
   get controllerName(): string {
     return this.home.controller.name
+  }
+
+  get isDueOrRunning(): boolean {
+    return this.due !== undefined || this.phase !== 'idle'
   }
 
   wake(cause: Cause): void {
@@ -106,7 +122,14 @@ export class Key implements Reader, Actor {
   }
 
   waitsFor(connection: Connection | undefined): void {
-    if (connectionId(connection) !== connectionId(this.ref.connection)) this.freeWorker()
+    if (connectionId(connection) === connectionId(this.ref.connection)) return
+    this.freeWorker()
+    this.freeSlots()
+  }
+
+  slotIsFree(): void {
+    this.waitsForSlot = false
+    this.reconsider()
   }
 
   wrote(effect: WriteEffect, target: ObjectRef, object: RawObject | undefined): void {
@@ -147,10 +170,14 @@ export class Key implements Reader, Actor {
     if (isChange) this.freshRuns = FRESH_RUNS
     const isRetry = isOwn && this.agenda.willRetry
     const priority = isRetry ? 'retry' : isChange || (isOwn && this.freshRuns > 0) ? 'fresh' : 'backlog'
-    this.due ??= { at, causes: [cause], priority }
+    this.due ??= { at, causes: [cause], priority, isOwn }
     const { due } = this
+    due.isOwn &&= isOwn
     if (due.causes.length < MAX_CAUSES && !due.causes.includes(cause)) due.causes.push(cause)
     if (priority === 'fresh') this.promote(due)
+    // It may no longer need the handler.
+    this.waitsForSlot = false
+    if (!isOwn) this.loopGuard?.wokenByOthers()
   }
 
   private promote(due: Due): void {
@@ -159,12 +186,13 @@ export class Key implements Reader, Actor {
     if (this.phase === 'queued' && this.ticket) this.scheduler.queue.promote(this.home.lane, this.ticket)
   }
 
-  /** For its own writes to reach the view, for a load, or for a fight's delay. A failed watch holds no key back. */
+  /** For its own writes to reach the view, for a load or a slot, or because it is slowed. A failed watch holds no key back. */
   private get isWaiting(): boolean {
-    return this.referee?.isHolding || isBehind(this) || this.observer.stillLoading
+    const isSlowed = this.referee?.isHolding || this.loopGuard?.isPausing
+    return isSlowed || this.waitsForSlot || isBehind(this) || this.observer.stillLoading
   }
 
-  private run({ at: dueAt, causes, priority }: Due): void {
+  private run({ at: dueAt, causes, priority, isOwn }: Due): void {
     const { world } = this.scheduler
     const { now } = world.runtime
     const { failures } = this.told
@@ -176,10 +204,13 @@ export class Key implements Reader, Actor {
       this.distrusted,
     )
     world.runtime.inBulk = false
-    if (observed.type === 'missed') {
+    const effects: readonly Effect[] = observed.type === 'value' ? observed.value : []
+    this.waitsForSlot = !this.takeSlots(handlersOf(effects, observation.reads))
+    if (observed.type === 'missed' || this.waitsForSlot) {
       this.rest()
       return
     }
+    this.home.stamps?.decided({ key: this.ref, now, failures, memory }, effects, isOwn && causes.some(isAboutObject))
 
     this.phase = 'acting'
     this.freshRuns = priority === 'fresh' ? this.freshRuns - 1 : 0
@@ -190,14 +221,13 @@ export class Key implements Reader, Actor {
     observation.sensitive ||= this.told.sensitive || (this.kept?.sensitive ?? false)
     if (observed.type === 'value')
       this.kept = memory.next === undefined ? undefined : { value: memory.next, sensitive: observation.sensitive }
-    const effects: readonly Effect[] = observed.type === 'value' ? observed.value : []
     const inputs = observation.trace && {
       failures,
       remembered: memory.previous,
       reads: observation.trace,
       tainted: world.tainted,
     }
-    const decision = { at: now, dueAt, causes, effects, inputs }
+    const decision = { at: now, dueAt, causes, effects, inputs, isOwn }
     if (observed.type !== 'value') this.finish(decision, observation, { results: [], outcome: observed })
     else if (effects.length === 0) this.finish(decision, observation, { results: [], outcome: { type: 'done' } })
     else this.act(decision, observation, priority)
@@ -260,11 +290,47 @@ export class Key implements Reader, Actor {
     if (outcome.type === 'done') failing.delete(this)
     else failing.set(this, step)
     world.runtime.emit({ type: 'step', step })
+    if (world.runtime.settings.slowFights) this.guardAgainstLoops(step, decision.isOwn)
     this.rest()
+  }
+
+  /** Only a key that acts twice in quick succession gets a guard, so most keys pay nothing for it. */
+  private guardAgainstLoops(step: Step, isOwn: boolean): void {
+    const { runtime } = this.scheduler.world
+    if (this.referee?.isHolding) {
+      this.loopGuard?.dismiss()
+      return
+    }
+    const hasActed = requeuesAtOnce(step) || actionsOf(step).length > 0
+    if (hasActed && step.dueAt - this.actedAt <= LONGEST_GAP) {
+      this.loopGuard ??= new LoopGuard(runtime, this, () => {
+        this.loopGuard = undefined
+      })
+    }
+    if (hasActed) this.actedAt = runtime.now
+    this.loopGuard?.ran(step, isOwn)
+  }
+
+  private takeSlots(handlers: readonly string[]): boolean {
+    if (!this.home.slots.take(handlers, this)) return false
+    if (handlers.length === 0) return true
+    const { timers, now } = this.scheduler.world.runtime
+    this.calling = { handlers, timer: newTimer(() => this.freeWorker()) }
+    timers.set(this.calling.timer, now + LONGEST_WITH_WORKER)
+    return true
+  }
+
+  private freeSlots(): void {
+    const { calling } = this
+    if (calling === undefined) return
+    this.calling = undefined
+    this.scheduler.world.runtime.timers.set(calling.timer, undefined)
+    this.home.slots.release(calling.handlers)
   }
 
   private rest(): void {
     this.freeWorker()
+    this.freeSlots()
     this.phase = 'idle'
     this.scheduler.running = afterDeleting(this.scheduler.running, this)
     this.reconsider()
@@ -282,7 +348,12 @@ export class Key implements Reader, Actor {
       return
     }
     this.letGo()
-    this.due = { at: this.scheduler.world.runtime.now, causes: [{ type: 'assigned' }], priority: 'backlog' }
+    this.due = {
+      at: this.scheduler.world.runtime.now,
+      causes: [{ type: 'assigned' }],
+      priority: 'backlog',
+      isOwn: false,
+    }
   }
 
   private forget(): void {
@@ -296,8 +367,13 @@ export class Key implements Reader, Actor {
     this.agenda.cancel()
     this.kept = undefined
     this.referee?.dismiss()
+    this.loopGuard?.dismiss()
+    this.waitsForSlot = false
+    this.home.slots.leaveLines(this)
     this.scheduler.failing.delete(this)
   }
 }
+
+const isAboutObject = (cause: Cause): boolean => 'ref' in cause
 
 const NO_FAILURES = { failures: [], sensitive: false } as const

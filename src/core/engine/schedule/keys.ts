@@ -2,10 +2,12 @@ import { connectionId, type ObjectRef, objectId } from '../../../effects/referen
 import type { Controller } from '../../definitions/controller.js'
 import type { Cause } from '../step.js'
 import { feedKeys } from './feeds.js'
+import { HandlerSlots } from './handler-slots.js'
 import { Key } from './key.js'
 import { Freshness, type Priority } from './priority.js'
 import { Lane } from './queue.js'
 import type { Home, Scheduler } from './scheduler.js'
+import { StampFinder } from './stamps.js'
 
 /** Unlike an object's id, it holds the version: a controller may tell two versions of a kind apart. */
 export const keyId = (key: ObjectRef): string => `${objectId(key)}|${key.apiVersion}`
@@ -29,12 +31,14 @@ export class Keys {
   private readonly homes = new Map<string, Home & { keys: number }>()
   private readonly counts = { added: 0 }
   private readonly workers: number
+  private readonly stamps?: StampFinder
 
   constructor(
     private readonly scheduler: Scheduler,
     readonly controller: Controller,
   ) {
     this.workers = controller.workers ?? scheduler.world.runtime.settings.workers
+    if (scheduler.world.runtime.settings.findStamps) this.stamps = new StampFinder(scheduler.world, controller)
     feedKeys({ world: scheduler.world, controller, tally: (ref, change, cause) => this.tally(ref, change, cause) })
   }
 
@@ -84,6 +88,8 @@ export class Keys {
     const home = {
       controller: this.controller,
       lane: new Lane<Key>(this.workers),
+      slots: new HandlerSlots(this.workers),
+      stamps: this.stamps,
       freshness: new Freshness(this.scheduler.world.runtime),
       counts: this.counts,
       keys: 0,

@@ -4,9 +4,11 @@ import type { EventRecorder } from '../execute/events.js'
 import type { World } from '../observe/observation.js'
 import type { Step } from '../step.js'
 import type { Arena } from './fights.js'
+import type { HandlerSlots } from './handler-slots.js'
 import type { Key } from './key.js'
 import type { Freshness } from './priority.js'
 import type { Lane, Queue } from './queue.js'
+import type { StampFinder } from './stamps.js'
 
 /** What all keys share. */
 export type Scheduler = {
@@ -26,6 +28,8 @@ export type Scheduler = {
 export type Home = {
   readonly controller: Controller
   readonly lane: Lane<Key>
+  readonly slots: HandlerSlots
+  readonly stamps?: StampFinder
   readonly freshness: Freshness
   readonly counts: { added: number }
   forget(key: Key): void
