@@ -105,6 +105,7 @@ export const SINGLE_EFFECTS = {
     t.partial({ uid: t.string, action: t.string }),
   ]),
   requeueAt: tagged('requeueAt', { time: t.refinement(t.number, Number.isFinite, 'a time') }),
+  remember: t.intersection([tagged('remember', {}), t.partial({ value: JsonCodec })]),
   confirmReads: tagged('confirmReads', {
     reads: list(t.intersection([t.type(typeRef), t.partial({ ...place, name: t.string })])),
   }),

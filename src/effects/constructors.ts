@@ -4,6 +4,7 @@ import { changesBetween, cook, type Draft, type Exactly, type Recipe } from './d
 import type { ApplyEffect, Effect, PatchEffect, Propagation, ReadName } from './effect.js'
 import { guardOf } from './effect.js'
 import { spread, type Writable } from './fields.js'
+import type { Json } from './json.js'
 import { RuleError, refuseAsync } from './mistakes.js'
 import { rawOf, refOf } from './origin.js'
 import {
@@ -182,6 +183,12 @@ export function requeueAt(time: number): Effect {
   if (!Number.isFinite(time)) throw new Error(`requeueAt needs a time in milliseconds, not ${time}.`)
   return { type: 'requeueAt', time }
 }
+
+/**
+ * Leaves a note for the key's next runs, which get it as `remembered`. The last one counts, even if other effects fail,
+ * and `undefined` clears it. Only this process has it, so a reconciler must also be right without it.
+ */
+export const remember = (value: Json | undefined): Effect => ({ type: 'remember', value })
 
 /**
  * Asks the server again for what this run read, and stops if a part depended on has changed. Name objects,

@@ -35,6 +35,8 @@ export function describeEffect(effect: Effect): string {
       return `emit ${effect.eventType} event ${effect.reason} on ${describeRef(effect.target)}`
     case 'requeueAt':
       return describeRequeue(effect.time)
+    case 'remember':
+      return 'remember a note'
     case 'confirmReads':
       return `confirm ${effect.reads.map(describeRead).join(', ') || 'all reads'}`
     case 'fail':

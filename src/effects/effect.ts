@@ -59,6 +59,9 @@ export type EventEffect = {
 
 type RequeueEffect = { readonly type: 'requeueAt'; readonly time: number }
 
+/** Without a value it clears the note. */
+type RememberEffect = { readonly type: 'remember'; readonly value?: Json }
+
 /** One object, or without a name every read of that kind, in whichever cluster. */
 export type ReadName = TypeRef & {
   readonly namespace?: string
@@ -86,7 +89,14 @@ export type CustomEffect = {
 
 /** Something for an adapter to do, as plain JSON. */
 export type Effect =
-  WriteEffect | EventEffect | RequeueEffect | ConfirmEffect | FailEffect | BranchesEffect | CustomEffect
+  | WriteEffect
+  | EventEffect
+  | RequeueEffect
+  | RememberEffect
+  | ConfirmEffect
+  | FailEffect
+  | BranchesEffect
+  | CustomEffect
 
 export const isWrite = (effect: Effect): effect is WriteEffect => 'target' in effect && effect.type !== 'emitEvent'
 

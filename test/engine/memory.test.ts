@@ -1,4 +1,4 @@
-import { fail, patchStatus, Secret } from 'kube-reckon'
+import { fail, patchStatus, remember, Secret } from 'kube-reckon'
 import { simulate } from 'kube-reckon/simulator'
 import { expect, test } from 'vitest'
 import { at, Widget, widget, widgets } from './support.js'
@@ -13,9 +13,8 @@ function remembering(andThen = (_context) => []) {
   const told = []
   const controller = widgets(
     (context) => {
-      told.push(context.memory.previous)
-      context.memory.keep(context.object.spec.size)
-      return andThen(context)
+      told.push(context.remembered)
+      return [remember(context.object.spec.size), ...andThen(context)]
     },
     { reads: [Secret] },
   )
@@ -30,6 +29,7 @@ test('a run is given what the last one kept, until a restart', () => {
   cluster.restart()
   cluster.settle()
   expect(told).toEqual([undefined, 1, undefined])
+  expect(cluster.steps.flatMap(({ effects }) => effects)).toEqual([])
   expect(cluster.steps.map(({ inputs }) => inputs.remembered)).toEqual(told)
 })
 
@@ -44,9 +44,9 @@ test('what a failing run kept stands, and what a throwing one kept does not', ()
 })
 
 test('what was kept after reading a Secret is Secret data in the next run', () => {
-  const { cluster } = remembering(({ object, view, memory }) => {
-    if (object.spec.size === 2) memory.keep(view.get(Secret, at('db')).data.password)
-    return object.spec.size === 3 ? [patchStatus(object, () => ({ note: `${memory.previous}` }))] : []
+  const { cluster } = remembering(({ object, view, remembered }) => {
+    if (object.spec.size === 2) return [remember(view.get(Secret, at('db')).data.password)]
+    return object.spec.size === 3 ? [patchStatus(object, () => ({ note: `${remembered}` }))] : []
   })
   cluster.create(Secret.make({ metadata: at('db'), data: { password: 'YQ==' } }))
   resize(cluster, 2)

@@ -60,7 +60,7 @@ function crashing(cuts) {
     reconcile(context) {
       const effects = controller.reconcile(context)
       const cut = effects.some(({ type }) => type === 'create') ? left.pop() : undefined
-      return cut === undefined ? effects : [...effects.slice(0, cut), fail('Crashed')]
+      return cut === undefined ? effects : [...effects.slice(0, cut + 1), fail('Crashed')]
     },
   })
   return { ...policy, controllers: policy.controllers.map(cutShort) }

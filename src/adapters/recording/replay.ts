@@ -1,7 +1,6 @@
 import type { Controller } from '../../core/definitions/controller.js'
 import { asOperator, type Operator } from '../../core/definitions/operator.js'
 import { redactEffect } from '../../core/engine/redact.js'
-import { RunMemory } from '../../core/engine/schedule/memory.js'
 import { decide } from '../../core/engine/schedule/reconcile.js'
 import type { Effect } from '../../effects/effect.js'
 import { jsonEquals, toJson } from '../../effects/json.js'
@@ -24,8 +23,11 @@ function decideToday(subject: Operator | Controller, run: RunInputs): Decided | 
   const controller = asOperator(subject).controllers.find(({ name }) => name === run.controller)
   if (!controller) return notReplayable('unknownController', `the operator has no controller named ${run.controller}`)
 
-  const { observed, sensitive, lacks } = rerun(controller, reads, limits, (view, made) =>
-    decide(controller, { key, now, view, failures, memory: new RunMemory(remembered) }, made),
+  const { observed, sensitive, lacks } = rerun(
+    controller,
+    reads,
+    limits,
+    (view, made) => decide(controller, { key, now, view, failures, remembered }, made).effects,
   )
   if (lacks !== undefined || observed.type === 'missed') {
     return notReplayable('unrecordedRead', `it now reads ${lacks ?? 'something'}, which the recording lacks`)

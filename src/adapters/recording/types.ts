@@ -49,7 +49,7 @@ export type RunInputs = {
   /** The `now` that the reconciler was given. */
   readonly at: number
   readonly failures?: readonly EffectFailure[]
-  /** The `memory.previous` that the reconciler was given. */
+  /** The note that an earlier run had left for this one. */
   readonly remembered?: Json
   readonly reads?: RecordedReads
   /** Those that the operator ran with. */

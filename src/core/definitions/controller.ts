@@ -27,17 +27,6 @@ export type EffectFailure = {
   readonly message: string
 }
 
-/**
- * A note from one run of a key to the next, about what the cluster does not show, such as when something was first seen.
- * Only this process has it, so a reconciler must also be right without it.
- */
-export type Memory = {
-  /** Undefined at first, and after a restart or a change of leader. */
-  readonly previous: Json | undefined
-  /** It holds whether or not the run's effects succeed, but not if the run throws or is held back. */
-  keep(value: Json | undefined): void
-}
-
 export type KeyContext<Declared extends string = string> = {
   /** What this run is about. The object may be gone, or may never have existed. */
   readonly key: ObjectRef
@@ -46,7 +35,8 @@ export type KeyContext<Declared extends string = string> = {
   readonly view: ViewOf<Declared>
   /** The effects of this key's last run that failed. Conflicts and the run's own `fail` are not among them. */
   readonly failures: readonly EffectFailure[]
-  readonly memory: Memory
+  /** What an earlier run of this key gave to `remember`. Undefined at first, and after a restart or a change of leader. */
+  readonly remembered?: Json
 }
 
 export type ReconcileKey<Declared extends string = string> = (context: KeyContext<Declared>) => readonly Effect[]
@@ -156,13 +146,13 @@ export function defineController<Decoded extends KubeObject>(definition: Control
   const controller = defineKeyedController({
     ...definition,
     keys: [keysFrom(watch)],
-    reconcile({ key, now, view, failures, memory }) {
+    reconcile({ key, now, view, failures, remembered }) {
       const address: OwnAddress = { ...key, onlyIfCached: true }
       const object = view.on(watch.connection).get(watch.kind, address as ObjectRef as Address<Decoded>)
       // A wider read of the same kind can find an object that has just left the selector.
       const isOurs =
         object !== undefined && (!watch.selector || matchesSelector(watch.selector, object.metadata.labels))
-      return isOurs ? definition.reconcile({ key, now, view, failures, memory, object }) : []
+      return isOurs ? definition.reconcile({ key, now, view, failures, remembered, object }) : []
     },
   })
   return problems ? { ...controller, problems: { watch, of: problems } } : controller

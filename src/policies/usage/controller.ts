@@ -6,6 +6,7 @@ import {
   keysFrom,
   keysOfKinds,
   metadataOf,
+  remember,
   requeueAt,
   untypedKind,
 } from '../../index.js'
@@ -41,7 +42,7 @@ export const defineMeterController = (
     ],
     reads: [horizons],
     writes: [[{ kind: ResourceUsage, connection }, 'create', 'patch', 'status', 'delete']],
-    reconcile({ key, now, view, memory }) {
+    reconcile({ key, now, view, remembered }) {
       const own = view.derived(
         settings,
         (loaded) =>
@@ -53,7 +54,7 @@ export const defineMeterController = (
 
       const cluster = view.on(connection)
       const minute = toMinute(now)
-      const note = memory.previous as Note | undefined
+      const note = remembered as Note | undefined
       const { records, isAll } = readRecords(cluster, key, { known: note?.history, retention, now })
 
       const observed = rule ? observeAsServed(cluster, retired, key, rule, () => latestOf(records, minute)) : EXCLUDED
@@ -68,10 +69,10 @@ export const defineMeterController = (
       // While there is something to delete, each run reads all the records.
       const isTidy = collecting.every(({ type }) => type !== 'delete')
       const history = isAll ? (isTidy ? summarise(records, retention, now) : undefined) : note?.history
-      memory.keep({ object, history } satisfies Note)
 
       // In this order, the latest record is never collected before its successor exists.
       return [
+        remember({ object, history } satisfies Note),
         ...meter({ key, now: minute, object, records }),
         ...collecting,
         ...(history?.readAgainAt === undefined ? [] : [requeueAt(history.readAgainAt)]),

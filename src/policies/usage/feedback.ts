@@ -11,9 +11,9 @@ import {
   findCondition,
   type Json,
   jsonEquals,
-  type Memory,
   patch,
   type RawObject,
+  remember,
   setCondition,
   type TypeRef,
   type View,
@@ -32,10 +32,10 @@ import {
 } from './settings.js'
 
 /** The policy's own writes to the config wake these controllers too, and must not repeat their events. */
-function isNews(memory: Memory, subject: Json): boolean {
-  memory.keep(subject)
-  return !jsonEquals(memory.previous, subject)
-}
+const onceFor = (subject: Json, remembered: Json | undefined, events: readonly Effect[]): Effect[] => [
+  remember(subject),
+  ...(jsonEquals(remembered, subject) ? [] : events),
+]
 
 const tell = (config: RawObject, type: 'Normal' | 'Warning', reason: string, message: string): Effect =>
   emitEvent(config, type, reason, message, { action: 'Reconcile' })
@@ -64,13 +64,12 @@ export const defineConfigController = (watch: ConfigWatch, settings: Settings): 
     for: watch,
     reads: [settings],
     writes: [[{ kind: watch.kind, connection: watch.connection }, 'patch']],
-    reconcile({ object: config, view, memory }) {
-      const isNew = isNews(memory, versionOf(config))
-      if (!isHeeded(config)) return []
+    reconcile({ object: config, view, remembered }) {
+      if (!isHeeded(config)) return [remember(undefined)]
       const compiled = compileConfig(config)
-      if (E.isLeft(compiled)) return [acknowledge(config), ...refuse(config, compiled.left)]
+      if (E.isLeft(compiled)) return [remember(undefined), acknowledge(config), ...refuse(config, compiled.left)]
       const loaded = view.derived(settings)
-      return loaded ? [...(isNew ? announce(config, loaded) : []), acknowledge(config)] : []
+      return loaded ? [...onceFor(versionOf(config), remembered, announce(config, loaded)), acknowledge(config)] : []
     },
   })
 
@@ -116,7 +115,7 @@ export const defineKindsController = (
     for: watch,
     reads: [settings, { kind: anyKind, connection: recordsCluster }],
     writes: [[{ kind: UsageServiceConfig, connection: watch.connection }, 'status']],
-    reconcile({ object: config, view, now, memory }) {
+    reconcile({ object: config, view, now, remembered }) {
       const loaded = isHeeded(config) ? view.derived(settings) : undefined
       if (!loaded) return []
       const problems = loaded.rules.flatMap((rule) => problemsOf(rule, view.on(recordsCluster)))
@@ -125,7 +124,7 @@ export const defineKindsController = (
       const hasStatus = view.on(watch.connection).served(watch.kind)?.subresources.includes('status')
       const decoded = UsageServiceConfig.decode(config, watch.connection)
       return [
-        ...(isNews(memory, { version: loaded.version, problems }) ? warnings : []),
+        ...onceFor({ version: loaded.version, problems }, remembered, warnings),
         ...(hasStatus && E.isRight(decoded) ? reportReadable(decoded.right, problems, now) : []),
       ]
     },

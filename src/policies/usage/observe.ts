@@ -66,7 +66,8 @@ function observeObject(rule: Rule, key: ObjectRef, object: RawObject): Tracked |
   if ((namespace || undefined) !== key.namespace) return EXCLUDED
   if (!matchesSelector(rule.selector, labels) || (isTerminating(object) && !rule.countsTerminating)) return EXCLUDED
   const traits = readAll(rule, 'resource', object)
-  return { state: 'tracked', createdAt: createdAt(object), period: rule.period, traits }
+  // An aggregated API may give no creation time. Such an object is taken to be too old to back-date.
+  return { state: 'tracked', createdAt: createdAt(object) || 0, period: rule.period, traits }
 }
 
 function admits({ namespaceFilter: filter }: Rule, { metadata }: RawObject): boolean {

@@ -21,6 +21,7 @@ import {
   patch,
   type RawObject,
   type ReadFailure,
+  remember,
   requeueAt,
   type TypeRef,
   untypedKind,
@@ -111,7 +112,7 @@ const newMarks = (config: RawObject, rules: readonly Rule[], cluster: View): [st
     return newest > mark ? [[typeKey(rule.type), formatTime(newest)]] : []
   })
 
-/** Keeps the annotation up to date for the next process. This one has each key's memory to go by. */
+/** Keeps the annotation up to date for the next process. This one has what each key remembers to go by. */
 export const defineMarksController = (
   watch: ConfigWatch,
   settings: Settings,
@@ -123,22 +124,22 @@ export const defineMarksController = (
     for: watch,
     reads: [settings, horizons, { kind: anyKind, connection }],
     writes: [[{ kind: watch.kind, connection: watch.connection }, 'patch']],
-    reconcile({ object: config, view, now, memory }) {
+    reconcile({ object: config, view, now, remembered }) {
       // The horizons must be fixed before this process moves the marks that they come from.
       view.derived(horizons, () => true)
       const rules = isHeeded(config) ? view.derived(settings, (loaded) => loaded?.rules) : undefined
       if (!rules?.some(hasSelectors)) return []
 
       // Going through every object for each one that is created would be quadratic, so it is done once a minute.
-      const listedAt = typeof memory.previous === 'number' ? memory.previous : NEVER
+      const listedAt = typeof remembered === 'number' ? remembered : NEVER
       if (now < listedAt + MINUTE) return [requeueAt(listedAt + MINUTE)]
-      memory.keep(now)
 
       const added = newMarks(config, rules, view.on(connection))
-      if (added.length === 0) return []
+      if (added.length === 0) return [remember(now)]
       const marks = marksOf(config)
       const text = JSON.stringify({ ...(isJsonObject(marks) && marks), ...Object.fromEntries(added) })
       return [
+        remember(now),
         patch(config, ({ metadata }) => {
           metadata.annotations = { ...metadata.annotations, [PASSED_OVER]: text }
         }),

@@ -103,7 +103,9 @@ describe('while records cannot be written', () => {
       ...controller,
       reconcile(context) {
         const effects = controller.reconcile(context)
-        return context.now >= at(from) && context.now < at(to) ? [fail('Refused')] : effects
+        return context.now >= at(from) && context.now < at(to)
+          ? [...effects.filter(({ type }) => type === 'remember'), fail('Refused')]
+          : effects
       },
     })
     return metering('1 09:07', objects, { ...policy, controllers: policy.controllers.map(refusing) })

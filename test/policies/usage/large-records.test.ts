@@ -53,7 +53,7 @@ describe('a record that is full', () => {
     const cutShort = (controller) => ({
       ...controller,
       reconcile(context) {
-        const effects = controller.reconcile(context)
+        const effects = controller.reconcile(context).filter(({ type }) => type !== 'remember')
         const endsEarly = effects[0]?.changes?.some(({ path }) => path.includes('trackingPeriod'))
         return endsEarly ? [...effects.slice(0, made), fail('Crashed')] : effects
       },

@@ -89,6 +89,7 @@ export class Execution {
   private carryOut(effect: SingleEffect): EffectOutcome | Task<EffectOutcome> {
     switch (effect.type) {
       case 'requeueAt':
+      case 'remember':
         return DONE
       case 'fail':
         return {

@@ -24,7 +24,6 @@ import { Haste, Referee } from './fights.js'
 import { handlersOf, LONGEST_WITH_WORKER } from './handler-slots.js'
 import { actionsOf, requeuesAtOnce } from './loop-causes.js'
 import { LONGEST_GAP, LoopGuard } from './loops.js'
-import { RunMemory } from './memory.js'
 import { FRESH_RUNS, MOST_FRESH_EFFECTS, type Priority } from './priority.js'
 import type { Ticket } from './queue.js'
 import { decide, failuresOf, pacedRequeue, requeueTimeOf, resolveDoubts } from './reconcile.js'
@@ -67,8 +66,8 @@ export class Key implements Reader, Actor {
   /** Its last decision was dropped, since a handler that it needs has no free slot. */
   private waitsForSlot = false
   private told: { readonly failures: readonly EffectFailure[]; readonly sensitive: boolean } = NO_FAILURES
-  /** What its reconciler asked to keep, and whether that may be Secret data. */
-  private kept?: { readonly value: Json; readonly sensitive: boolean }
+  /** What its reconciler gave to `remember`, and whether that may be Secret data. */
+  private note?: { readonly value: Json; readonly sensitive: boolean }
   private distrusted?: ReadonlyMap<string, Failure>
   private readonly echoes = new Echoes()
   private readonly observer: Observer
@@ -196,21 +195,22 @@ export class Key implements Reader, Actor {
     const { world } = this.scheduler
     const { now } = world.runtime
     const { failures } = this.told
-    const memory = new RunMemory(this.kept?.value)
+    const context = { key: this.ref, now, failures, remembered: this.note?.value }
     // For the loads that it starts.
     world.runtime.inBulk = priority !== 'fresh'
     const [observed, observation] = this.observer.run(
-      (view, reads) => decide(this.home.controller, { key: this.ref, now, view, failures, memory }, reads),
+      (view, reads) =>
+        decide(this.home.controller, { key: this.ref, now, view, failures, remembered: context.remembered }, reads),
       this.distrusted,
     )
     world.runtime.inBulk = false
-    const effects: readonly Effect[] = observed.type === 'value' ? observed.value : []
+    const effects: readonly Effect[] = observed.type === 'value' ? observed.value.effects : []
     this.waitsForSlot = !this.takeSlots(handlersOf(effects, observation.reads))
     if (observed.type === 'missed' || this.waitsForSlot) {
       this.rest()
       return
     }
-    this.home.stamps?.decided({ key: this.ref, now, failures, memory }, effects, isOwn && causes.some(isAboutObject))
+    this.home.stamps?.decided(context, effects, isOwn && causes.some(isAboutObject))
 
     this.phase = 'acting'
     this.freshRuns = priority === 'fresh' ? this.freshRuns - 1 : 0
@@ -218,12 +218,12 @@ export class Key implements Reader, Actor {
     this.distrusted = undefined
     this.agenda.begin()
     this.echoes.begin()
-    observation.sensitive ||= this.told.sensitive || (this.kept?.sensitive ?? false)
-    if (observed.type === 'value')
-      this.kept = memory.next === undefined ? undefined : { value: memory.next, sensitive: observation.sensitive }
+    observation.sensitive ||= this.told.sensitive || (this.note?.sensitive ?? false)
+    const value = observed.type === 'value' ? observed.value.remembered : context.remembered
+    this.note = value === undefined ? undefined : { value, sensitive: observation.sensitive }
     const inputs = observation.trace && {
       failures,
-      remembered: memory.previous,
+      remembered: context.remembered,
       reads: observation.trace,
       tainted: world.tainted,
     }
@@ -365,7 +365,7 @@ export class Key implements Reader, Actor {
   private letGo(): void {
     this.observer.release()
     this.agenda.cancel()
-    this.kept = undefined
+    this.note = undefined
     this.referee?.dismiss()
     this.loopGuard?.dismiss()
     this.waitsForSlot = false

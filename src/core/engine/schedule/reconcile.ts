@@ -1,4 +1,5 @@
 import { type Effect, flattenEffects } from '../../../effects/effect.js'
+import { deepFreeze, type Json } from '../../../effects/json.js'
 import { describeRef, kindId } from '../../../effects/reference.js'
 import { SECOND } from '../../codecs/duration.js'
 import type { Controller, EffectFailure, KeyContext } from '../../definitions/controller.js'
@@ -10,8 +11,22 @@ import type { ReadRecord } from '../observe/reads.js'
 import type { Task } from '../runtime/task.js'
 import type { EffectResult } from '../step.js'
 
-export const decide = (controller: Controller, context: KeyContext, reads: readonly ReadRecord[]): readonly Effect[] =>
-  vetted(controller, controller.reconcile(context), reads)
+/** The effects to carry out, and the note for the next run, which is no part of them. */
+export type Decided = { readonly effects: readonly Effect[]; readonly remembered: Json | undefined }
+
+const withoutNotes = (effects: readonly Effect[]): Effect[] =>
+  effects.flatMap((effect) => {
+    if (effect.type === 'independently') return { ...effect, branches: effect.branches.map(withoutNotes) }
+    return effect.type === 'remember' ? [] : effect
+  })
+
+export function decide(controller: Controller, context: KeyContext, reads: readonly ReadRecord[]): Decided {
+  const effects = vetted(controller, controller.reconcile(context), reads)
+  const note = flattenEffects(effects).findLast((effect) => effect.type === 'remember')
+  return note
+    ? { effects: withoutNotes(effects), remembered: deepFreeze(note.value) }
+    : { effects, remembered: context.remembered }
+}
 
 export function requeueTimeOf(effects: readonly Effect[]): number | undefined {
   let time: number | undefined

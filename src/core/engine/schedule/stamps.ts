@@ -9,7 +9,6 @@ import { describeRef, type ObjectRef } from '../../../effects/reference.js'
 import type { Controller, KeyContext } from '../../definitions/controller.js'
 import type { World } from '../observe/observation.js'
 import { Observer } from '../observe/observer.js'
-import { RunMemory } from './memory.js'
 import { decide } from './reconcile.js'
 
 /** The mistake is in the code, so a few of a controller's runs show it, and the rest need not pay for the search. */
@@ -47,18 +46,19 @@ export class StampFinder {
     if (writeWith(effects, spellingsOf(context.now, TO_THE_SECOND))) this.suspects.add(context.key)
   }
 
-  private tryLater({ key, now, failures, memory }: Omit<KeyContext, 'view'>): void {
+  private tryLater(context: Omit<KeyContext, 'view'>): void {
     const { world, controller } = this
     const observer = new Observer(world, controller, { wake() {} })
-    const later = { key, now: now + 1, failures, memory: new RunMemory(memory.previous) }
+    const later = { ...context, now: context.now + 1 }
     const [observed] = observer.run((view, reads) => decide(controller, { ...later, view }, reads))
     observer.release()
-    const stamp = observed.type === 'value' && writeWith(observed.value, spellingsOf(later.now, TO_THE_MILLISECOND))
+    const stamp =
+      observed.type === 'value' && writeWith(observed.value.effects, spellingsOf(later.now, TO_THE_MILLISECOND))
     if (!stamp) return
     this.searchesLeft = 0
     world.runtime.notice(
       'warn',
-      `${controller.name} for ${describeRef(key)} would be in a loop on a cluster: each run writes the present time, ` +
+      `${controller.name} for ${describeRef(context.key)} would be in a loop on a cluster: each run writes the present time, ` +
         `which wakes the next. The last one was to ${describeEffect(stamp)}. Write the time only when something has changed.`,
     )
   }
