@@ -64,7 +64,7 @@ function thrownAt(frames: readonly string[] = []): string {
 }
 
 function explain({ place, key, controller, state, reason, frames }: UnsettledKey): string {
-  const verdict = state === 'restless' ? 'keeps writing' : 'is failing'
+  const verdict = state === 'restless' ? 'keeps running' : 'is failing'
   return `${place ? `${place}: ` : ''}${describeRef(key)} did not settle: ${controller} ${verdict}: ${reason}${thrownAt(frames)}`
 }
 
