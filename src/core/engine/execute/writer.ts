@@ -9,8 +9,7 @@ import {
   isWrite,
   type WriteEffect,
 } from '../../../effects/effect.js'
-import { fieldOf, isJsonArray, type JsonObject, jsonEquals } from '../../../effects/json.js'
-import { NONE } from '../../../effects/lists.js'
+import { fieldOf, jsonEquals } from '../../../effects/json.js'
 import {
   describeRef,
   isSameKind,
@@ -30,8 +29,9 @@ import { DONE, refused, SKIPPED, stopped } from './outcomes.js'
 import { type Aim, ONLY_IF_ABSENT, ownershipRequest, requestFor } from './requests.js'
 import type { Applied, RunContext } from './run-context.js'
 import { explainMissingSubresource, refuseIgnoredStatus, sendsStatus } from './status.js'
+import { survivorOf } from './survivor.js'
 import { looksApplied } from './unchanged.js'
-import { isOptionalInCondition, unknownFieldsIn } from './unknown-fields.js'
+import { sendStrictly } from './unknown-fields.js'
 
 /** One object, as this run's writes move it from version to version. */
 type Thread = Aim & { readonly decidedOn: Guard; readonly written: boolean; readonly gone: boolean }
@@ -52,26 +52,6 @@ function ownGuard(effect: WriteEffect): Guard | undefined {
   if (effect.type === 'create') return undefined
   if (effect.guard === 'absent') return ONLY_IF_ABSENT
   return effect.guard?.resourceVersion ? effect.guard : undefined
-}
-
-/** Whether something still keeps an object whose deletion has begun. */
-function lingers({ metadata, spec, kind }: RawObject): boolean {
-  const namespaceFinalizers = kind === 'Namespace' ? fieldOf(spec, 'finalizers') : undefined
-  return Boolean(
-    metadata.finalizers?.length ||
-      metadata.deletionGracePeriodSeconds ||
-      (isJsonArray(namespaceFinalizers) && namespaceFinalizers.length),
-  )
-}
-
-/** The object that a write's reply leaves, which is none when the write removed it. */
-function survivorOf(effect: WriteEffect, body: JsonObject, base: RawObject | undefined): RawObject | undefined {
-  const object = body as RawObject
-  if (effect.type === 'scale') {
-    return { ...effect.target, ...base, metadata: { ...(base ?? object).metadata, ...guardOf(object) } }
-  }
-  if (effect.type === 'delete' && (body.kind === 'Status' || !object.metadata.deletionTimestamp)) return undefined
-  return object.metadata.deletionTimestamp && !lingers(object) ? undefined : object
 }
 
 const mayMeet = (writes: readonly WriteEffect[]): boolean =>
@@ -160,15 +140,8 @@ export class Writer {
     const request = this.requestOf(effect, thread)
     if (request === undefined) return SKIPPED
 
-    const { connection } = thread.target
-    let reply = yield* this.context.send(connection, request, effect)
-    const unknown = E.isLeft(reply) ? unknownFieldsIn(reply.left) : NONE
-    if (unknown.length > 0) {
-      const lost = unknown.filter((field) => !isOptionalInCondition(field))
-      if (lost.length > 0)
-        return stopped('failed', 'UnknownField', `The server's ${thread.target.kind} has no field ${lost.join(', ')}`)
-      reply = yield* this.context.send(connection, { ...request, strict: false } as ApiRequest, effect)
-    }
+    const reply = yield* sendStrictly(this.context, request, effect)
+    if ('type' in reply) return reply
     if (E.isLeft(reply)) {
       const subresource = reply.left.reason === 'NotFound' && 'subresource' in request && request.subresource
       const missing = subresource && (yield* explainMissingSubresource(this.context, effect, subresource))
