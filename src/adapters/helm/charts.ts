@@ -42,7 +42,7 @@ async function fromRepository(
     insecure_skip_tls_verify: chart.insecure,
   }
   await write('repositories.json', JSON.stringify({ repositories: [entry] }))
-  await run(['repo', 'update'])
+  await run(['repo', 'update'], { explainsOnStdout: true })
   return ['--', `charts/${chart.name}`]
 }
 
@@ -75,17 +75,17 @@ function explain(error: unknown, { repository, name, version }: Chart, { login }
   return new HandlerError('ChartUnavailable', `${name} ${version} cannot be fetched from ${repository}: ${said}`)
 }
 
-export type Charts = (chart: Chart, access: Access) => Promise<Uint8Array>
+export type Charts = (chart: Chart, access: Access, stopping: AbortSignal) => Promise<Uint8Array>
 
 export function chartCache(helm: Helm): Charts {
   const downloads = new LRUCache<string, Promise<Uint8Array>>({ maxSize: ALL_CHARTS })
-  return (chart, access) => {
+  return (chart, access, stopping) => {
     // What the credentials are is part of the key, so that nobody gets a chart that their own would not fetch.
     const key = digestOf({ ...chart, credentials: access.login, ca: access.ca })
     const known = downloads.get(key)
     if (known) return known
     const download = helm
-      .inWorkspace((workspace) => pull(workspace, chart, access))
+      .inWorkspace(stopping, (workspace) => pull(workspace, chart, access))
       .catch((error) => Promise.reject(explain(error, chart, access)))
     downloads.set(key, download, { size: 1024 })
     const ttl = EXACT_VERSION.test(chart.version) ? 0 : RANGE_LIFETIME

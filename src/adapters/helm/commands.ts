@@ -16,17 +16,27 @@ import {
 } from '../../policies/addons/features/helm/declarations.js'
 import { type Charts, chartCache } from './charts.js'
 import { accessTo } from './credentials.js'
+import { definitionsOf } from './definitions.js'
 import { applyAll, edited, objectsIn, readableObjectsIn } from './objects.js'
 import { withPostRenderer } from './post-renderer.js'
 import { type Helm, openHelm, type Workspace } from './program.js'
 import { runForReal, type Script } from './script.js'
 import { adoptedBy, keep, mayNeedSparing, mustSurvive, prepareRemoval, prepareUpgrade, stopKeeping } from './sparing.js'
-import { type Listed, requireUnchanged } from './storage.js'
+import { currentOf, type Listed, readRevision, requireUnchanged } from './storage.js'
 
 /** The version that the simulator models. */
 const SIMULATED_KUBERNETES = '1.34.0'
 const [CHART, VALUES] = ['./chart.tgz', 'values.json']
-const RENAMED_IN_4: Readonly<Record<string, string>> = { atomic: 'rollback-on-failure', force: 'force-replace' }
+
+/** Helm 4's own way to wait also awaits Jobs and custom resources, so it is told to wait as Helm 3 does. */
+const FLAGS_IN_4: Readonly<Record<string, readonly string[]>> = {
+  atomic: ['rollback-on-failure', 'wait=legacy'],
+  force: ['force-replace'],
+  wait: ['wait=legacy'],
+}
+
+const spelt = (flags: readonly string[], isVersion3: boolean): string[] =>
+  flags.flatMap((flag) => (isVersion3 ? flag : (FLAGS_IN_4[flag] ?? flag))).map((flag) => `--${flag}`)
 
 const flagIf = (isSet: unknown, flag: string): string[] => (isSet ? [flag] : [])
 
@@ -39,7 +49,7 @@ function deploymentArguments({ action, release, labels, options }: Deployment, i
     `--values=${VALUES}`,
     `--labels=${pairs.join(',')}`,
     `--timeout=${Math.ceil(timeout)}ms`,
-    ...flags.map((flag) => `--${isVersion3 ? flag : (RENAMED_IN_4[flag] ?? flag)}`),
+    ...spelt(flags, isVersion3),
     // As Helm 3 does, so that an upgrade ends alike with either, and never in a conflict over a field that drifted.
     ...flagIf(!isVersion3, '--server-side=false'),
     ...flagIf(action === 'upgrade', `--history-max=${maxHistory}`),
@@ -47,17 +57,36 @@ function deploymentArguments({ action, release, labels, options }: Deployment, i
   ]
 }
 
-const removalArguments = ({ release, timeout, wait, noHooks, keepHistory, propagation }: Removal): string[] => [
+const removalArguments = (
+  { release, timeout, wait, noHooks, keepHistory, propagation }: Removal,
+  isVersion3: boolean,
+): string[] => [
   'uninstall',
   `--namespace=${release.namespace}`,
   `--timeout=${Math.ceil(timeout)}ms`,
-  ...flagIf(wait, '--wait'),
+  ...spelt(wait ? ['wait'] : [], isVersion3),
   ...flagIf(noHooks, '--no-hooks'),
   ...flagIf(keepHistory, '--keep-history'),
   ...flagIf(propagation, `--cascade=${propagation}`),
   '--',
   release.name,
 ]
+
+/** A stop waits for the work under way, and Helm may wait for minutes. The next leader runs the operation again. */
+const endOf = ({ signal, stopping }: RealContext): AbortSignal => AbortSignal.any([signal, stopping])
+
+/** The values of the current revision as a file, if the upgrade starts from them. */
+async function reusedValues(
+  { write }: Workspace,
+  { release, options: { flags } }: Deployment,
+  history: readonly Listed[],
+  context: RealContext,
+): Promise<string[]> {
+  const current = currentOf(history)
+  if (current === undefined || flags.includes('reset-values')) return []
+  const revision = await runForReal(readRevision(release, current.revision), context)
+  return [await write('reused.json', stringifyJson((revision?.config ?? {}) as JsonObject))]
+}
 
 /** An atomic install that fails is uninstalled, with the objects that it had adopted. So one that adopts is not atomic. */
 const ADOPTS = new Error('The install adopts objects.')
@@ -106,8 +135,8 @@ export class Commands {
         ...flagIf(skipSchemaValidation, '--skip-schema-validation'),
       ]
       const [output, about] = await Promise.all([
-        run(['template', '--include-crds', '--no-hooks', ...flags, '--', release.name, CHART], context.signal),
-        run(['show', 'chart', CHART], context.signal),
+        run(['template', '--include-crds', '--no-hooks', ...flags, '--', release.name, CHART]),
+        run(['show', 'chart', CHART]),
       ])
       const metadata = E.getOrElseW(() => null)(parseYaml(about, 'Chart.yaml'))
       const [version, appVersion, icon] = ['version', 'appVersion', 'icon'].map((field) =>
@@ -119,12 +148,12 @@ export class Commands {
 
   deploy(deployment: Deployment, context: RealContext): Promise<unknown> {
     const { chart, values, release, options } = deployment
-    return this.withChart(chart, values, context, async (workspace) => {
-      if (options.upgradeDefinitions) {
-        const definitions = objectsIn(await workspace.run(['show', 'crds', CHART], context.signal), 'crds')
-        await runForReal(applyAll(release, definitions), context)
-      }
+    return this.withChart(chart, values, context, async (workspace, archive) => {
       return this.inTurn(workspace, deployment, context, async (history) => {
+        if (options.upgradeDefinitions) {
+          const valueFiles = [...(await reusedValues(workspace, deployment, history, context)), VALUES]
+          await runForReal(applyAll(release, await definitionsOf(workspace, archive, valueFiles)), context)
+        }
         const before = await runForReal(prepareUpgrade(deployment, history), context)
         return this.installOrUpgrade(workspace, deployment, before, context).catch((error) => {
           if (error !== ADOPTS) throw error
@@ -135,10 +164,13 @@ export class Commands {
   }
 
   uninstall(removal: Removal, context: RealContext): Promise<unknown> {
-    return this.helm.inWorkspace((workspace) =>
+    return this.helm.inWorkspace(endOf(context), (workspace) =>
       this.inTurn(workspace, removal, context, async (history) => {
         await runForReal(prepareRemoval(removal, history), context)
-        return workspace.operate(removalArguments(removal), longestOperation(removal.timeout), context.signal)
+        return workspace.operate(
+          removalArguments(removal, await this.helm.isVersion3()),
+          longestOperation(removal.timeout),
+        )
       }),
     )
   }
@@ -154,7 +186,7 @@ export class Commands {
     const isVersion3 = await this.helm.isVersion3()
     const run = (more: readonly string[]) => {
       const args = [...deploymentArguments(deployment, isVersion3), ...more, '--', release.name, CHART]
-      return workspace.operate(args, longestOperation(options.timeout), context.signal)
+      return workspace.operate(args, longestOperation(options.timeout))
     }
     const hasEdits = Object.keys(edits).length > 0
     const spares = mayNeedSparing(deployment, before)
@@ -192,12 +224,12 @@ export class Commands {
     chart: Chart,
     values: JsonObject,
     context: RealContext,
-    work: (workspace: Workspace) => Promise<Result>,
+    work: (workspace: Workspace, archive: Uint8Array) => Promise<Result>,
   ): Promise<Result> {
-    const archive = await this.charts(chart, await runForReal(accessTo(chart), context))
-    return this.helm.inWorkspace(async (workspace) => {
+    const archive = await this.charts(chart, await runForReal(accessTo(chart), context), context.stopping)
+    return this.helm.inWorkspace(endOf(context), async (workspace) => {
       await Promise.all([workspace.write(CHART, archive), workspace.write(VALUES, stringifyJson(values))])
-      return work(workspace)
+      return work(workspace, archive)
     })
   }
 }

@@ -1,6 +1,5 @@
 /** Helm's post-renderer is a program. Ours only relays the manifests to this process, over a socket in the workspace. */
 import { once } from 'node:events'
-import { mkdir } from 'node:fs/promises'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
 import type { Workspace } from './program.js'
@@ -12,7 +11,7 @@ process.exitCode = 1
 process.stdin.pipe(socket).once('data', () => { process.exitCode = 0 }).pipe(process.stdout)
 `
 
-async function flagsFor({ folder, write }: Workspace, isVersion3: boolean, socket: string): Promise<string[]> {
+async function flagsFor({ write }: Workspace, isVersion3: boolean, socket: string): Promise<string[]> {
   const args = [await write('relay.cjs', RELAY), socket]
   if (isVersion3) return [`--post-renderer=${process.execPath}`, ...args.map((arg) => `--post-renderer-args=${arg}`)]
   const plugin = {
@@ -23,7 +22,6 @@ async function flagsFor({ folder, write }: Workspace, isVersion3: boolean, socke
     runtime: 'subprocess',
     runtimeConfig: { platformCommand: [{ command: process.execPath, args }] },
   }
-  await mkdir(join(folder, 'plugins', 'reckon'), { recursive: true })
   await write(join('plugins', 'reckon', 'plugin.yaml'), JSON.stringify(plugin))
   return ['--post-renderer=reckon']
 }

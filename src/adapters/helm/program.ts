@@ -1,6 +1,6 @@
 /** The `helm` program, in a folder that stands in for the whole of its home and configuration. */
-import { writeFile } from 'node:fs/promises'
-import { join } from 'node:path'
+import { mkdir, writeFile } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
 import pLimit from 'p-limit'
 import { inScratchFolder } from '../programs/folder.js'
 import { defineProgram } from '../programs/program.js'
@@ -18,13 +18,14 @@ export type Workspace = {
   /** Gives the file's path. Only this user can read it. */
   write(name: string, content: string | Uint8Array): Promise<string>
   /** For what needs no cluster. */
-  run(args: readonly string[], signal?: AbortSignal): Promise<string>
+  run(args: readonly string[], options?: { readonly explainsOnStdout?: boolean }): Promise<string>
   /** For what may wait on a cluster for minutes. Its kubeconfig is the file of that name. */
-  operate(args: readonly string[], deadline: number, signal: AbortSignal): Promise<string>
+  operate(args: readonly string[], deadline: number): Promise<string>
 }
 
 export type Helm = {
-  inWorkspace<Result>(work: (workspace: Workspace) => Promise<Result>): Promise<Result>
+  /** `signal` calls off whatever is run in it. */
+  inWorkspace<Result>(signal: AbortSignal | undefined, work: (workspace: Workspace) => Promise<Result>): Promise<Result>
   /** Limits how many installs, upgrades and uninstalls are under way. */
   inTurn<Result>(work: () => Promise<Result>): Promise<Result>
   isVersion3(): Promise<boolean>
@@ -46,29 +47,31 @@ export function openHelm(path: string | undefined): Helm {
   const definition = { name: 'helm', install: 'Helm 3.16 or later (https://helm.sh)', path }
   const [quick, slow] = [defineProgram(definition), defineProgram({ ...definition, atOnce: OPERATIONS_AT_ONCE })]
   const inTurn = pLimit(OPERATIONS_AT_ONCE)
-  const inWorkspace: Helm['inWorkspace'] = (work) =>
+  const inWorkspace: Helm['inWorkspace'] = (signal, work) =>
     inScratchFolder((folder) =>
       work({
         folder,
         async write(name, content) {
+          await mkdir(dirname(join(folder, name)), { recursive: true })
           await writeFile(join(folder, name), content, { mode: 0o600 })
           return join(folder, name)
         },
-        run: (args, signal) =>
+        run: (args, options) =>
           quick(args, {
+            ...options,
             cwd: folder,
             env: { ...network(), ...environmentIn(folder) },
             deadline: QUICK_DEADLINE,
             signal,
           }),
-        operate: (args, deadline, signal) =>
+        operate: (args, deadline) =>
           slow(args, { cwd: folder, env: environmentIn(folder), deadline, grace: GRACE, signal }),
       }),
     )
 
   let version: Promise<string> | undefined
   async function isVersion3(): Promise<boolean> {
-    version ??= inWorkspace(({ run }) => run(['version', '--short'])).catch((error) => {
+    version ??= inWorkspace(undefined, ({ run }) => run(['version', '--short'])).catch((error) => {
       version = undefined
       throw error
     })

@@ -17,7 +17,7 @@ import {
 import { isContainer, placeOf } from '../../policies/addons/features/objects/declarations.js'
 import { hasOccupants, servedIn } from './contents.js'
 import { FIELD_MANAGER, get, type Script, sendIfThere } from './script.js'
-import { editManifest, type Listed, objectsOf, readRevision } from './storage.js'
+import { currentOf, editManifest, type Listed, objectsOf, readRevision } from './storage.js'
 
 const RESOURCE_POLICY = 'helm.sh/resource-policy'
 
@@ -79,9 +79,9 @@ export function* prepareRemoval({ release, seen, spared }: Removal, history: rea
     yield* editManifest(release, seen.revision, (object) => without(release, [object], staying)[0])
 }
 
-/** Gives the objects that an upgrade starts from: those of the deployed revision, or else of the last. */
+/** Gives the objects that an upgrade starts from. */
 export function* prepareUpgrade({ action, release }: Deployment, history: readonly Listed[]): Script<RawObject[]> {
-  const current = history.find(({ status }) => status === 'deployed') ?? history[0]
+  const current = currentOf(history)
   if (action !== 'upgrade' || current === undefined) return []
   yield* followServedVersions(release, current.revision)
   return objectsOf(yield* readRevision(release, current.revision))

@@ -133,3 +133,7 @@ export function* editManifest(
   const { resourceVersion } = secret.metadata
   yield* patchRecord(release, { revision, resourceVersion }, {}, { release: encodeRevision({ ...stored, manifest }) })
 }
+
+/** The revision that Helm's upgrade starts from: the deployed one, or else the last. */
+export const currentOf = (history: readonly Listed[]): Listed | undefined =>
+  history.find(({ status }) => status === 'deployed') ?? history[0]

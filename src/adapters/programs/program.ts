@@ -7,6 +7,7 @@ import type { Readable } from 'node:stream'
 import pLimit from 'p-limit'
 import { HandlerError } from '../../core/thrown.js'
 import { MEBIBYTE } from '../../core/yaml/limits.js'
+import { tidyUpAtExit } from './watchdog.js'
 
 const STDERR_KEPT = 4000
 
@@ -31,6 +32,8 @@ type RunOptions = {
   readonly grace?: number
   /** Bytes of stdout. By default 32 MiB. */
   readonly outputLimit?: number
+  /** The program gives the reason for a failure on stdout, so a message quotes that too. */
+  readonly explainsOnStdout?: boolean
   readonly signal?: AbortSignal
 }
 
@@ -72,6 +75,7 @@ function run(name: string, file: string, args: readonly string[], options: RunOp
   if (signal?.aborted) return Promise.reject(calledOff)
   const child = spawn(file, args, { cwd, env })
   const exited = new Promise((resolve) => child.once('exit', resolve))
+  if (child.pid) exited.then(tidyUpAtExit(child.pid))
   const timers = [
     setTimeout(() => stop(new HandlerError('Timeout', `${name} took over ${deadline / 1000} s.`)), deadline),
   ]
@@ -98,7 +102,9 @@ function run(name: string, file: string, args: readonly string[], options: RunOp
     if (size <= outputLimit) output.push(chunk)
     else stop(new HandlerError('OutputTooLarge', `${name} printed more than ${outputLimit} bytes.`))
   })
-  const said = keepEnd(child.stderr)
+  const complaint = keepEnd(child.stderr)
+  const explanation = () => (options.explainsOnStdout ? Buffer.concat(output).toString().slice(-STDERR_KEPT) : '')
+  const said = () => `${explanation()}${complaint()}`.trim()
   // A program that leaves its input unread says why by its exit code.
   child.stdin.on('error', () => {}).end(input)
 
