@@ -177,9 +177,7 @@ describeUnless(missingPrograms() ?? missingPrograms(['helm', 'docker-registry'])
     await apply(oslo, settings('apps/stall'))
     await apply(home, charts('a', [site('apps/web', { values: 'greeting: after' })]))
     await eventually(async () => (await read(oslo, '/apis/batch/v1/namespaces/apps/jobs/stall')).kind === 'Job')
-    // As when its container ends.
     await kill(operator)
-    process.kill(repository.runs().at(-1).pid, 'SIGKILL')
     await oslo.api('DELETE', path('configmaps', 'stall'))
 
     const shadow = spawnReckon(['run', '--dry-run', '--policy', 'addons', '--kubeconfig', kubeconfig], { env: env() })
@@ -233,11 +231,11 @@ describeUnless(missingPrograms() ?? missingPrograms(['helm', 'docker-registry'])
     expect([await shown(), await shown('old'), await helm('list', '--short')]).toEqual([undefined, undefined, ''])
   })
 
-  test('no credential was in an argument or the log, and only the kill left a folder behind', () => {
+  test('no credential was in an argument or the log, and no folder was left behind', () => {
     const seen = log + repository.runs().map(({ line }) => line)
     for (const credential of [LOGIN.password, BASIC, 'wrong-password', 'admin-token'])
       expect(seen).not.toContain(credential)
     expect(log).toContain('upgrade site 1.0.0 as release apps/web')
-    expect(readdirSync(scratch()).filter((name) => name.startsWith('reckon-'))).toHaveLength(1)
+    expect(readdirSync(scratch()).filter((name) => name.startsWith('reckon-'))).toEqual([])
   })
 })

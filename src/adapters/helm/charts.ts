@@ -40,6 +40,7 @@ async function fromRepository(
     password,
     caFile,
     insecure_skip_tls_verify: chart.insecure,
+    pass_credentials_all: chart.passCredentials,
   }
   await write('repositories.json', JSON.stringify({ repositories: [entry] }))
   await run(['repo', 'update'], { explainsOnStdout: true })
@@ -57,22 +58,37 @@ async function pull(workspace: Workspace, chart: Chart, access: Access): Promise
   const destination = join(workspace.folder, 'pulled')
   await mkdir(destination)
   const trust = [...(caFile ? [`--ca-file=${caFile}`] : []), ...(chart.insecure ? ['--insecure-skip-tls-verify'] : [])]
-  await workspace.run(['pull', `--version=${chart.version}`, `--destination=${destination}`, ...trust, ...source])
-  const [name = ''] = await readdir(destination)
+  const keyring =
+    access.keyring === undefined
+      ? undefined
+      : await workspace.write('keyring.gpg', Buffer.from(access.keyring, 'base64'))
+  const proof = keyring ? ['--verify', `--keyring=${keyring}`] : []
+  await workspace.run([
+    'pull',
+    `--version=${chart.version}`,
+    `--destination=${destination}`,
+    ...trust,
+    ...proof,
+    ...source,
+  ])
+  const name = (await readdir(destination)).find((each) => !each.endsWith('.prov')) ?? ''
   const file = join(destination, name)
   if ((await stat(file)).size > LARGEST_CHART) throw new Error(`It is larger than ${LARGEST_CHART / MEBIBYTE} MiB.`)
   return readFile(file)
 }
 
 /** A server may echo what it was sent. */
-function explain(error: unknown, { repository, name, version }: Chart, { login }: Access): HandlerError {
+function explain(error: unknown, { repository, name, version, keyring }: Chart, { login }: Access): HandlerError {
   if (error instanceof HandlerError && error.reason === 'ProgramMissing') return error
   const secrets = login ? [basicAuth(login), login.password, login.identityToken] : []
   const said = secrets.reduce<string>(
     (text, secret) => (secret ? text.replaceAll(secret, '(redacted)') : text),
     messageOf(error),
   )
-  return new HandlerError('ChartUnavailable', `${name} ${version} cannot be fetched from ${repository}: ${said}`)
+  return new HandlerError(
+    'ChartUnavailable',
+    `${name} ${version} cannot be fetched${keyring ? ' with verified provenance' : ''} from ${repository}: ${said}`,
+  )
 }
 
 export type Charts = (chart: Chart, access: Access, stopping: AbortSignal) => Promise<Uint8Array>
@@ -81,7 +97,7 @@ export function chartCache(helm: Helm): Charts {
   const downloads = new LRUCache<string, Promise<Uint8Array>>({ maxSize: ALL_CHARTS })
   return (chart, access, stopping) => {
     // What the credentials are is part of the key, so that nobody gets a chart that their own would not fetch.
-    const key = digestOf({ ...chart, credentials: access.login, ca: access.ca })
+    const key = digestOf({ ...chart, credentials: access.login, ca: access.ca, keyring: access.keyring })
     const known = downloads.get(key)
     if (known) return known
     const download = helm

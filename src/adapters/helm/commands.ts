@@ -10,6 +10,7 @@ import {
   type Chart,
   type Deployment,
   longestOperation,
+  type ReleaseTest,
   type Removal,
   type Rendered,
   type RenderKey,
@@ -22,7 +23,7 @@ import { withPostRenderer } from './post-renderer.js'
 import { type Helm, openHelm, type Workspace } from './program.js'
 import { runForReal, type Script } from './script.js'
 import { adoptedBy, keep, mayNeedSparing, mustSurvive, prepareRemoval, prepareUpgrade, stopKeeping } from './sparing.js'
-import { currentOf, type Listed, readRevision, requireUnchanged } from './storage.js'
+import { currentOf, type Listed, patchRecord, readRevision, requireUnchanged } from './storage.js'
 
 /** The version that the simulator models. */
 const SIMULATED_KUBERNETES = '1.34.0'
@@ -171,6 +172,18 @@ export class Commands {
           removalArguments(removal, await this.helm.isVersion3()),
           longestOperation(removal.timeout),
         )
+      }),
+    )
+  }
+
+  test(test: ReleaseTest, context: RealContext): Promise<unknown> {
+    const { release, seen, timeout, labels } = test
+    return this.helm.inWorkspace(endOf(context), (workspace) =>
+      this.inTurn(workspace, test, context, async () => {
+        const flags = [`--namespace=${release.namespace}`, `--timeout=${Math.ceil(timeout)}ms`]
+        await workspace.operate(['test', ...flags, '--', release.name], longestOperation(timeout))
+        // Helm has written the results to the record, so the version that was seen no longer guards it.
+        await runForReal(patchRecord(release, { revision: seen.revision }, labels), context)
       }),
     )
   }

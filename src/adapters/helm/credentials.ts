@@ -3,12 +3,12 @@
 import * as E from 'fp-ts/lib/Either.js'
 import * as J from 'fp-ts/lib/Json.js'
 import { HandlerError } from '../../core/thrown.js'
-import { fieldOf, isJsonObject, type Json } from '../../effects/json.js'
+import { fieldOf, isJsonObject, type Json, type JsonObject } from '../../effects/json.js'
 import type { Chart, SecretRef } from '../../policies/addons/features/helm/declarations.js'
 import { get, type Script } from './script.js'
 
 type Login = { readonly username: string; readonly password: string; readonly identityToken?: string }
-export type Access = { readonly login?: Login; readonly ca?: string }
+export type Access = { readonly login?: Login; readonly ca?: string; readonly keyring?: string }
 
 const refusal = ({ namespace, name }: SecretRef, problem: string): HandlerError =>
   new HandlerError('ChartUnavailable', `Secret ${namespace}/${name} ${problem}.`)
@@ -18,12 +18,15 @@ const decoded = (base64: Json | undefined): string => new TextDecoder().decode(B
 export const basicAuth = ({ username, password }: Login): string =>
   Buffer.from(`${username}:${password}`).toString('base64')
 
-function* textsOf(reference: SecretRef): Script<Map<string, string>> {
+/** The values are in base64. */
+function* dataOf(reference: SecretRef): Script<JsonObject> {
   const secret = yield* get({ apiVersion: 'v1', kind: 'Secret', namespace: reference.namespace, name: reference.name })
   if (secret === undefined) throw refusal(reference, 'does not exist')
-  return new Map(
-    Object.entries(isJsonObject(secret.data) ? secret.data : {}).map(([key, data]) => [key, decoded(data)]),
-  )
+  return isJsonObject(secret.data) ? secret.data : {}
+}
+
+function* textsOf(reference: SecretRef): Script<Map<string, string>> {
+  return new Map(Object.entries(yield* dataOf(reference)).map(([key, data]) => [key, decoded(data)]))
 }
 
 /** Docker Hub goes by three names. */
@@ -63,6 +66,17 @@ function* authorityOf(reference: SecretRef): Script<string> {
   return ca
 }
 
-export function* accessTo({ repository, credentials, ca }: Chart): Script<Access> {
-  return { login: credentials && (yield* loginOf(credentials, hostOf(repository))), ca: ca && (yield* authorityOf(ca)) }
+/** In base64, since a keyring is not text. */
+function* keyringOf(reference: SecretRef): Script<string> {
+  const keyring = (yield* dataOf(reference))['keyring.gpg']
+  if (typeof keyring !== 'string') throw refusal(reference, 'has no key keyring.gpg')
+  return keyring
+}
+
+export function* accessTo({ repository, credentials, ca, keyring }: Chart): Script<Access> {
+  return {
+    login: credentials && (yield* loginOf(credentials, hostOf(repository))),
+    ca: ca && (yield* authorityOf(ca)),
+    keyring: keyring && (yield* keyringOf(keyring)),
+  }
 }

@@ -1,5 +1,6 @@
 import { HOUR } from '../../core/codecs/duration.js'
 import { type Handler, handle, type RealContext } from '../../core/definitions/handler.js'
+import type { JsonObject } from '../../effects/json.js'
 import { describeRef, isSecret } from '../../effects/reference.js'
 import {
   applyEdits,
@@ -15,6 +16,8 @@ import {
   revisionFacts,
   revisionObjects,
   revisionSecrets,
+  type Seen,
+  testRelease,
   uninstallRelease,
   unlockRelease,
 } from '../../policies/addons/features/helm/declarations.js'
@@ -55,6 +58,19 @@ const namesIn = ({ release }: RenderKey, edits: Deployment['edits'], { objects, 
   definitions: refsOf(release, definitions),
 })
 
+function* relabel({
+  release,
+  seen,
+  labels,
+}: {
+  readonly release: Place
+  readonly seen: Seen
+  readonly labels: JsonObject
+}): Script<void> {
+  yield* requireUnchanged(release, seen)
+  yield* patchRecord(release, seen, labels)
+}
+
 /** `path` is where the program is, by default on PATH. */
 export function helmHandlers(path?: string): Handler[] {
   const commands = new Commands(path)
@@ -92,13 +108,13 @@ export function helmHandlers(path?: string): Handler[] {
       simulated: scripted(simulateRemoval).simulated,
       timeout,
     }),
-    handle(
-      labelRelease,
-      onRecord(function* ({ release, seen, labels }) {
-        yield* requireUnchanged(release, seen)
-        yield* patchRecord(release, seen, labels)
-      }),
-    ),
+    handle(testRelease, {
+      real: inTurn((test, context) => commands.test(test, context)),
+      // Tests are hooks, which a simulation does not run.
+      simulated: scripted(relabel).simulated,
+      timeout,
+    }),
+    handle(labelRelease, onRecord(relabel)),
     handle(
       unlockRelease,
       onRecord(function* ({ release, seen }) {

@@ -118,7 +118,7 @@ function* deploy(deployment: Deployment, rendered: Rendered, now: number): Scrip
   const objects = yield* edited(deployment, rendered.objects)
 
   yield* prepare(deployment, rendered)
-  yield* refuseStrangers(release, without(release, objects, before))
+  if (!options.flags.includes('take-ownership')) yield* refuseStrangers(release, without(release, objects, before))
   const annotated = yield* keep(release, yield* mustSurvive(deployment, before, objects))
   if (deployment.action === 'upgrade' && options.maxHistory > 0) {
     yield* forget(release, history.filter((each) => each !== current).slice(Math.max(options.maxHistory - 2, 0)))

@@ -18,8 +18,10 @@ const HelmOptions = section(
   {
     description: t.string,
     labels: Strings,
+    passCredentialsAll: t.boolean,
+    runTests: t.boolean,
     timeout: t.string,
-    installOptions: section({ createNamespace: On, disableHooks: Off, replace: On }, {}),
+    installOptions: section({ createNamespace: On, disableHooks: Off, replace: On }, { takeOwnership: t.boolean }),
     upgradeOptions: section(
       {
         cleanupOnFail: Off,
@@ -33,7 +35,7 @@ const HelmOptions = section(
         subNotes: Off,
         upgradeCRDs: Off,
       },
-      {},
+      { takeOwnership: t.boolean },
     ),
     uninstallOptions: section(
       { disableHooks: Off },
@@ -58,6 +60,7 @@ export const ChartEntry = section(
     values: t.string,
     valuesFrom: DataRefs,
     options: HelmOptions,
+    provenanceVerification: section({ keyringSecretRef: SecretRef }, {}),
     registryCredentialsConfig: section(
       {},
       {

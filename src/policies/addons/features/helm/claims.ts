@@ -2,12 +2,15 @@
  * Whose a release is. The labels on its last record decide. Where there are none, as before the first install or after
  * a switch from the reference, the `helmReleaseSummaries` of the cluster's summaries do.
  */
+import * as E from 'fp-ts/lib/Either.js'
 import { type ProfileId, profileOf } from '../../kinds/names.js'
 import type { HelmChart } from '../../kinds/spec.js'
 import type { ClusterSummary } from '../../kinds/summaries.js'
+import { passOf } from '../../summaries/controller.js'
 import { summariesBeside } from '../../summaries/dependencies.js'
 import { isOwnedBy } from '../objects/marks.js'
 import { describeProfile, type Neighbour, neighboursOf } from '../objects/neighbours.js'
+import { attempt } from '../problem.js'
 import { describeRelease } from './declarations.js'
 import {
   factsOf,
@@ -19,7 +22,7 @@ import {
   type ReleaseId,
   type ReleaseRecord,
 } from './records.js'
-import { idOf, isValidId } from './wanted.js'
+import { idOf, isValidId, renderableCharts } from './wanted.js'
 
 export type Claim = ReleaseId & {
   /** Undefined once the profile has dropped it. */
@@ -85,7 +88,8 @@ export type Held = Claim & { readonly latest: ReleaseRecord }
 export function heldBy(pass: HelmPass, except: readonly ReleaseId[] = []): Held[] {
   const ids = new Map([...managedBy(pass.summary), ...labelledFor(pass)].map((id) => [keyOf(id), id]))
   for (const id of except) ids.delete(keyOf(id))
-  const entryFor = (key: string) => pass.spec.helmCharts?.find((entry) => keyOf(idOf(entry)) === key)
+  const entries = renderableCharts(pass)
+  const entryFor = (key: string) => entries.find((entry) => keyOf(idOf(entry)) === key)
   return [...ids]
     .filter(([, id]) => isValidId(id))
     .map(([key, id]) => claimOf(pass, id, entryFor(key)))
@@ -97,8 +101,10 @@ export type Heir = { readonly profile: ProfileId; readonly isReady: boolean }
 /** Another profile that lists the release, and if possible one that can take it over now. */
 export function heirOf(pass: HelmPass, claim: Held): Heir | undefined {
   if (claim.latest.status === 'uninstalling') return undefined
-  const listsIt = ({ summary }: Neighbour) =>
-    summary.spec.clusterProfileSpec.helmCharts?.some((entry) => keyOf(idOf(entry)) === keyOf(claim))
+  const listsIt = ({ summary }: Neighbour): boolean => {
+    const theirs = attempt(() => renderableCharts(passOf(pass, summary, pass.cluster)))
+    return E.isRight(theirs) && theirs.right.some((entry) => keyOf(idOf(entry)) === keyOf(claim))
+  }
   const heirs = neighboursOf(pass).filter(listsIt)
   const heir = heirs.find(({ isReady }) => isReady) ?? heirs[0]
   return heir && { profile: profileOf(heir.summary), isReady: heir.isReady }

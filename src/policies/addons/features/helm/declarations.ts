@@ -35,7 +35,14 @@ export type SecretRef = t.TypeOf<typeof SecretRef>
 /** `name` is without the repository's, and `version` may be a range. */
 const Chart = shape(
   { repository: t.string, name: t.string, version: t.string },
-  { credentials: SecretRef, ca: SecretRef, insecure: t.boolean, plainHttp: t.boolean },
+  {
+    credentials: SecretRef,
+    ca: SecretRef,
+    keyring: SecretRef,
+    insecure: t.boolean,
+    plainHttp: t.boolean,
+    passCredentials: t.boolean,
+  },
 )
 export type Chart = t.TypeOf<typeof Chart>
 
@@ -152,7 +159,8 @@ const Deployment = t.type({
         oneOf(
           ...(['atomic', 'cleanup-on-fail', 'create-namespace', 'disable-openapi-validation', 'force'] as const),
           ...(['no-hooks', 'render-subchart-notes', 'replace', 'reset-then-reuse-values', 'reset-values'] as const),
-          ...(['reuse-values', 'skip-crds', 'skip-schema-validation', 'wait', 'wait-for-jobs'] as const),
+          ...(['reuse-values', 'skip-crds', 'skip-schema-validation', 'take-ownership'] as const),
+          ...(['wait', 'wait-for-jobs'] as const),
         ),
       ),
       upgradeDefinitions: t.boolean,
@@ -201,6 +209,17 @@ export const labelRelease = defineEffect({
   }),
   objects: lastRecord,
   describe: ({ purpose, release }) => inWords(purpose, release),
+})
+
+const ReleaseTest = t.type({ release: Place, seen: Seen, timeout: t.number, labels: Strings })
+export type ReleaseTest = t.TypeOf<typeof ReleaseTest>
+
+/** Runs the chart's tests, and sets the labels on the release's record if they pass. */
+export const testRelease = defineEffect({
+  name: 'helm/test',
+  input: ReleaseTest,
+  objects: lastRecord,
+  describe: ({ release }) => inWords('test', release),
 })
 
 /** Marks an operation that will never finish as failed. Until then Helm refuses to start another. */

@@ -10,7 +10,7 @@ import { type HelmPass, OFFERED } from './records.js'
 import { firstStep, handOver, install, letGo, type Step, take, transfer, uninstall } from './steps.js'
 import { chartsOf, idOf, type Wanted, wantedBy } from './wanted.js'
 import { isUpToDate } from './wants.js'
-import { workFor } from './work.js'
+import { lastFailure, workFor } from './work.js'
 
 /** `wanted` is undefined for a release that is to be uninstalled. */
 export type Goal = Claim & { readonly wanted?: Wanted; readonly problem?: Problem }
@@ -33,16 +33,26 @@ export const entryFor = ({ namespace, name, standing, conflictMessage, wanted }:
 
 type Next = { readonly goal?: Goal; readonly step?: Step; readonly obstacle?: State }
 
-/** In list order, up to the first thing to do or the first obstacle. */
-function walk(pass: HelmPass, goals: readonly Goal[], leavesEdits: boolean): Next & { readonly reached: number } {
+/** In list order, up to the first thing to do or the first obstacle. The first `resting` goals are passed over. */
+function walk(
+  pass: HelmPass,
+  goals: readonly Goal[],
+  leavesEdits: boolean,
+  resting: number,
+): Next & { readonly reached: number } {
+  const { continueOnConflict, continueOnError } = pass.spec
   const conflicts = goals.flatMap(({ conflictMessage }) => conflictMessage ?? [])
-  const obstacle: State | undefined =
+  let obstacle: State | undefined =
     conflicts.length > 0 ? { status: 'FailedNonRetriable', message: conflicts.join('; ') } : undefined
   for (const [at, goal] of goals.entries()) {
     const { standing, problem, wanted, latest } = goal
-    if (standing === 'conflict' && !pass.spec.continueOnConflict) return { reached: at, obstacle }
-    if (standing === 'conflict') continue
-    if (problem) return { reached: at, obstacle: problem.state }
+    if (standing === 'conflict' && !continueOnConflict) return { reached: at, obstacle }
+    if (standing === 'conflict' || at < resting) continue
+    if (problem && !continueOnError) return { reached: at, obstacle: problem.state }
+    if (problem) {
+      obstacle ??= problem.state
+      continue
+    }
     // Somebody has upgraded, rolled back, uninstalled or installed it by hand.
     if (leavesEdits && standing === 'own' && (!latest?.marks || latest.status === 'uninstalling')) continue
     const step = wanted ? install(pass, goal, wanted) : uninstall(pass, goal)
@@ -68,7 +78,10 @@ export function deployReleases(pass: HelmPass): Work {
   const isCurrent = stored?.status === 'Provisioned' && stored.hash === hash
   const repairsDrift = pass.spec.syncMode === 'ContinuousWithDriftDetection'
 
-  const { reached, step, obstacle } = walk(pass, goals, isCurrent && !repairsDrift)
+  // While a release that failed waits for its next try, `continueOnError` gives the later ones their turn.
+  const failure = pass.spec.continueOnError ? lastFailure(pass, hash) : undefined
+  const resting = failure?.retryIn ? goals.findIndex(failure.isOf) + 1 : 0
+  const { reached, step, obstacle } = walk(pass, goals, isCurrent && !repairsDrift, resting)
   // A release is claimed when its turn comes, so that a profile which is stuck takes nothing from another.
   const claimed = goals.filter((goal, at) => at < reached || goal.standing !== 'open' || isOnOffer(goal))
   const releases = [...dropped, ...claimed].map(entryFor)
@@ -85,6 +98,10 @@ export function deployReleases(pass: HelmPass): Work {
     offers.find((offer) => offer?.type === 'act') ??
     firstStep(changing, (goal) => transfer(pass, goal, goal.wanted))
   const next = exchange ?? step
+  if (failure && resting > 0) {
+    const failed = { ...state, ...failure.state }
+    return { retryIn: failure.retryIn, ...(next ? workFor(pass, failed, next) : { before: failed }) }
+  }
   if (next) return workFor(pass, state, next)
   if (obstacle) return { before: { ...obstacle, hash, releases } }
 

@@ -10,6 +10,7 @@ import {
   revisionFacts,
   revisionObjects,
   revisionSecrets,
+  testRelease,
   uninstallRelease,
   unlockRelease,
 } from './declarations.js'
@@ -44,7 +45,7 @@ function withdrawReleases(given: Pass, leave: boolean): Work {
 export const helm: Feature = {
   id: 'Helm',
   reads: [RELEASE_RECORDS, HELM_OBJECTS, apiGroup, chartObjects, revisionFacts, revisionObjects, revisionSecrets],
-  writes: [deployRelease, uninstallRelease, labelRelease, unlockRelease],
+  writes: [deployRelease, testRelease, uninstallRelease, labelRelease, unlockRelease],
   deploy: (pass) => deployReleases(inCluster(pass)),
   withdraw: withdrawReleases,
   preview: (pass, isWanted) => ({ releaseReports: previewReleases(inCluster(pass), isWanted) }),

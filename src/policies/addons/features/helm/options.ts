@@ -49,6 +49,7 @@ function flagsOf(action: Deployment['action'], options: Options): Partial<Record
       'create-namespace': install?.createNamespace ?? true,
       'no-hooks': options?.disableHooks || install?.disableHooks,
       replace: mayReplace(options),
+      'take-ownership': install?.takeOwnership,
     }
   }
   return {
@@ -60,6 +61,7 @@ function flagsOf(action: Deployment['action'], options: Options): Partial<Record
     // Given no values at all, Helm would otherwise keep the last ones.
     'reset-values': upgrade?.resetValues || !(upgrade?.reuseValues || upgrade?.resetThenReuseValues),
     'reuse-values': upgrade?.reuseValues,
+    'take-ownership': upgrade?.takeOwnership,
   }
 }
 

@@ -27,6 +27,9 @@ const HASH = 'kube-reckon/hash'
 /** Helm copies labels to the next revision, so ours count only on the one that they name. */
 const REVISION = 'kube-reckon/revision'
 
+/** The revision whose tests have passed. */
+export const TESTED = 'kube-reckon/tested'
+
 /** The tier of a release that its owner no longer wants, and that anyone may take. */
 export const OFFERED = Number.POSITIVE_INFINITY
 
@@ -53,6 +56,7 @@ export type ReleaseRecord = ReleaseId &
     readonly status: string
     readonly createdAt: number
     readonly changedAt: number
+    readonly isTested: boolean
     readonly marks?: Marks
   }
 
@@ -93,6 +97,7 @@ function asRecord(secret: KubeObject): ReleaseRecord {
     status: labels.status ?? 'unknown',
     createdAt: createdAt(secret),
     changedAt: Math.max(createdAt(secret), Number(labels.modifiedAt) * SECOND || 0),
+    isTested: labels[TESTED] === labels.version,
     marks: marksIn(labels),
   }
 }

@@ -7,6 +7,7 @@ import {
   describeRelease,
   labelRelease,
   longestOperation,
+  testRelease,
   uninstallRelease,
   unlockRelease,
 } from './declarations.js'
@@ -20,6 +21,7 @@ import {
   placeOf,
   type ReleaseId,
   type ReleaseRecord,
+  TESTED,
   targetOf,
 } from './records.js'
 import { sparingOf, transfersFrom } from './sparing.js'
@@ -96,7 +98,11 @@ export function install(pass: HelmPass, claim: Claim, wanted: Wanted): Step | un
   const { latest } = claim
   const first = take(pass, claim, wanted) ?? unlock(pass, claim)
   if (first) return first
-  return latest?.status === 'deployed' && latest.marks?.hash === wanted.hash ? undefined : deploy(pass, claim, wanted)
+  if (latest?.status !== 'deployed' || latest.marks?.hash !== wanted.hash) return deploy(pass, claim, wanted)
+  const { options } = claim.entry ?? {}
+  if (!options?.runTests || latest.isTested) return undefined
+  const labels = { [TESTED]: String(latest.revision) }
+  return act(claim, testRelease({ ...targetOf(pass, latest), timeout: timeoutOf(options), labels }))
 }
 
 export function uninstall(pass: HelmPass, claim: Claim): Step | undefined {

@@ -36,7 +36,7 @@ export function valuesOf(pass: Pass, { values = '', valuesFrom = [] }: HelmChart
     ...parsed(pass, values, `${field}.values`, true, false),
     ...valuesFrom.flatMap((reference) => {
       const source = resolveSource(pass, reference)
-      const { files, isTemplate } = readSource(pass, source)
+      const { files, isTemplate } = readSource(pass, source, reference)
       return files.flatMap(([key, text]) =>
         parsed(pass, text, `${describeSource(source)}, key ${key}`, isTemplate, source.kind === 'Secret'),
       )

@@ -1,12 +1,13 @@
 /** What an entry of `helmCharts` asks for. Whatever will reach Helm's command line is checked here. */
 
+import * as E from 'fp-ts/lib/Either.js'
 import { digestOf, metadataOf, Secret } from '../../../../index.js'
 import type { HelmChart } from '../../kinds/spec.js'
 import { unlessEmpty } from '../../maps.js'
 import type { Pass } from '../feature.js'
 import { patchesOf } from '../patches/index.js'
-import { orProblem, Problem } from '../problem.js'
-import { namespaceOf } from '../templates.js'
+import { attempt, orProblem, Problem } from '../problem.js'
+import { namespaceOf, render, renderName } from '../templates.js'
 import type { Chart, RevisionFacts, SecretRef } from './declarations.js'
 import type { Edits } from './edits.js'
 import { checkOptions } from './options.js'
@@ -43,8 +44,26 @@ export const idOf = ({
 export const isValidId = ({ namespace, name }: ReleaseId): boolean =>
   NAMESPACE.test(namespace) && RELEASE_NAME.test(name)
 
-/** The list, once it is known that each entry names a release of its own. */
-export function chartsOf({ spec: { helmCharts = [] } }: Pass): readonly HelmChart[] {
+const TEMPLATED = ['repositoryURL', 'chartName', 'chartVersion', 'releaseName', 'releaseNamespace'] as const
+
+/** These fields are quoted in status, so their templates get no Secrets. */
+function rendered(pass: Pass, entry: HelmChart, at: number): HelmChart {
+  const templateResourceRefs = pass.spec.templateResourceRefs?.filter(({ resource }) => resource.kind !== 'Secret')
+  const discreet = { ...pass, spec: { ...pass.spec, templateResourceRefs } }
+  const fields = TEMPLATED.filter((field) => entry[field]?.includes('{{')).map((field) => [
+    field,
+    render(discreet, entry[field] ?? '', `helmCharts[${at}].${field}`, false).trim(),
+  ])
+  return { ...entry, ...Object.fromEntries(fields) }
+}
+
+/** The entries that can be rendered, for those who must go on even if the list is broken. */
+export const renderableCharts = (pass: Pass): HelmChart[] =>
+  (pass.spec.helmCharts ?? []).flatMap((entry, at) => E.getOrElseW(() => [])(attempt(() => rendered(pass, entry, at))))
+
+/** The list with its templates rendered, once it is known that each entry names a release of its own. */
+export function chartsOf(pass: Pass): readonly HelmChart[] {
+  const helmCharts = (pass.spec.helmCharts ?? []).map((entry, at) => rendered(pass, entry, at))
   const keys = helmCharts.map((entry) => keyOf(idOf(entry)))
   for (const [at, { releaseName, releaseNamespace }] of helmCharts.entries()) {
     const field = `helmCharts[${at}]`
@@ -62,7 +81,7 @@ function secretAt(
   key?: string,
 ) {
   if (!written?.name) return undefined
-  const address = { namespace: namespaceOf(pass, written.namespace), name: written.name }
+  const address = { namespace: namespaceOf(pass, written.namespace), name: renderName(pass, written.name) }
   const metadata = orProblem(pass.view.tryGet(metadataOf(Secret), address))?.metadata
   ensure(metadata !== undefined, `Secret ${address.namespace}/${address.name} does not exist`)
   return { ...address, key, resourceVersion: metadata?.resourceVersion } satisfies SecretRef
@@ -82,6 +101,11 @@ function chartOf(pass: Pass, entry: HelmChart, field: string): Chart {
     REPOSITORY.test(repository),
     `${field}.repositoryURL must start with https://, http:// or oci://, and hold no credentials: those go in registryCredentialsConfig`,
   )
+  const keyring = entry.provenanceVerification?.keyringSecretRef
+  ensure(
+    keyring === undefined || Boolean(keyring.name),
+    `${field}.provenanceVerification.keyringSecretRef needs a name`,
+  )
   ensure(CHART_NAME.test(name), `${field}.chartName is not the name of a chart`)
   ensure(VERSION.test(version), `${field}.chartVersion is not a version or a range of versions`)
   return {
@@ -90,6 +114,8 @@ function chartOf(pass: Pass, entry: HelmChart, field: string): Chart {
     version,
     credentials: secretAt(pass, access.credentials, access.key),
     ca: secretAt(pass, access.ca),
+    keyring: secretAt(pass, keyring),
+    passCredentials: entry.options?.passCredentialsAll,
     insecure: access.insecureSkipTLSVerify,
     plainHttp: access.plainHTTP,
   }

@@ -29,7 +29,7 @@ export type LastFailure = {
  * A failed attempt leaves a record, which wakes the summary as anyone's change would. So the engine's back-off cannot
  * pace the retries, and the time of the failure is kept in status.
  */
-export function lastFailure({ now, summary }: HelmPass, state: State): LastFailure | undefined {
+export function lastFailure({ now, summary }: HelmPass, currentHash: string | undefined): LastFailure | undefined {
   const {
     status,
     hash,
@@ -37,10 +37,10 @@ export function lastFailure({ now, summary }: HelmPass, state: State): LastFailu
     failureReason: reason,
     lastAppliedTime = '',
   } = entryOf(summary, 'Helm') ?? {}
-  if (status !== 'Failed' || hash !== state.hash) return undefined
+  if (status !== 'Failed' || hash !== currentHash) return undefined
   const wait = Date.parse(lastAppliedTime) + RETRY - now
   return {
-    state: { ...state, status, message, reason },
+    state: { status, message, reason },
     isOf: (release) => reason === reasonFor(release),
     retryIn: wait > 0 && wait <= RETRY ? wait : undefined,
   }
@@ -61,7 +61,8 @@ export function workFor(pass: HelmPass, state: State, step: Step): Work {
 
   // The handlers guard the release. This guards the reasons for touching it.
   const effects = [confirmReads(ClusterSummary, ...PROFILES_AND_SETS, ConfigMap, Secret), ...step.effects]
-  const failure = lastFailure(pass, state)
+  const failure = lastFailure(pass, state.hash)
   if (!failure?.isOf(step.release)) return { before: state, effects }
-  return failure.retryIn ? { before: failure.state, retryIn: failure.retryIn } : { before: failure.state, effects }
+  const before = { ...state, ...failure.state }
+  return failure.retryIn ? { before, retryIn: failure.retryIn } : { before, effects }
 }

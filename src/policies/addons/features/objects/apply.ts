@@ -1,5 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js'
-import { apply, create, type Effect, Namespace, type RawObject } from '../../../../index.js'
+import { apply, create, type Effect, independently, Namespace, type RawObject } from '../../../../index.js'
 import { NamespaceMetadata } from '../../clusters/health.js'
 import type { Claim } from './claims.js'
 import { FIELD_MANAGER, withExclusions } from './drift.js'
@@ -10,8 +10,8 @@ import { unblock } from './unblock.js'
 const exists = (): boolean => true
 
 /** If the namespaces cannot be read, the apply will tell whether this one is missing. */
-function isNamespaceMissing({ site, ref: { namespace }, live }: Claim): boolean {
-  if (namespace === undefined || live || site.confinedTo) return false
+function isNamespaceMissing({ site, ref: { namespace }, live, wanted }: Claim): boolean {
+  if (namespace === undefined || live || site.confinedTo || wanted.skipNamespaceCreation) return false
   const found = site.view.tryGet(NamespaceMetadata, namespace, exists)
   return E.isRight(found) && !found.right
 }
@@ -23,23 +23,47 @@ function withOrigin(object: RawObject, { live }: Claim): RawObject {
   return { ...object, metadata: { ...object.metadata, annotations } }
 }
 
-/** In order. Each apply is guarded by the version on which its claim was judged. */
-export function applyAll(claims: readonly Claim[]): Effect[] {
+/** The apply is guarded by the version on which its claim was judged. */
+function applyOne(claim: Claim): Effect[] {
+  const { site, live, wanted } = claim
+  const object = withOrigin(withExclusions(claim), claim)
+  const options = { connection: site.writer(), fieldManager: FIELD_MANAGER }
+  return [
+    ...unblock({ site, object, live }),
+    apply(object, { ...options, mayDropStatus: true, onlyIf: live?.latest ?? 'absent' }),
+    ...(wanted.withStatus ? [apply(object, { ...options, subresource: 'status' })] : []),
+  ]
+}
+
+/** The namespace that an object is in, or that it is. */
+const namespaceOf = ({ ref }: Claim): string => (isNamespace(ref) ? ref.name : (ref.namespace ?? ''))
+const namespaceKey = (claim: Claim): string => `${claim.site.isLocal} ${namespaceOf(claim)}`
+
+/** It has no marks, so it is never removed. */
+const createNamespace = (claim: Claim): Effect =>
+  create(Namespace.make({ metadata: { name: namespaceOf(claim) } }), { connection: claim.site.writer() })
+
+function applyInOrder(claims: readonly Claim[]): Effect[] {
   const made = new Set<string>()
   return claims.flatMap((claim) => {
-    const { site, ref, live, wanted } = claim
-    const connection = site.writer()
-    const name = isNamespace(ref) ? ref.name : (ref.namespace ?? '')
-    const needsNamespace = !made.has(`${site.isLocal} ${name}`) && isNamespaceMissing(claim)
-    made.add(`${site.isLocal} ${name}`)
-    const object = withOrigin(withExclusions(claim), claim)
-    const options = { connection, fieldManager: FIELD_MANAGER }
-    return [
-      // It has no marks, so it is never removed.
-      ...(needsNamespace ? [create(Namespace.make({ metadata: { name } }), { connection })] : []),
-      ...unblock({ site, object, live }),
-      apply(object, { ...options, mayDropStatus: true, onlyIf: live?.latest ?? 'absent' }),
-      ...(wanted.withStatus ? [apply(object, { ...options, subresource: 'status' })] : []),
-    ]
+    const creates = !made.has(namespaceKey(claim)) && isNamespaceMissing(claim)
+    if (creates || isNamespace(claim.ref)) made.add(namespaceKey(claim))
+    return [...(creates ? [createNamespace(claim)] : []), ...applyOne(claim)]
   })
 }
+
+/** An object that fails stops no other, unless it is that one's Namespace. */
+function applyEach(claims: readonly Claim[]): Effect[] {
+  const groups = new Map(claims.map((claim) => [namespaceKey(claim), [] as Claim[]]))
+  for (const claim of claims) groups.get(namespaceKey(claim))?.push(claim)
+  const branches = [...groups.values()].map((group) => {
+    const listed = group.find(({ ref }) => isNamespace(ref))
+    const missing = listed ? undefined : group.find(isNamespaceMissing)
+    const first = listed ? applyOne(listed) : missing ? [createNamespace(missing)] : []
+    return [...first, independently(group.filter((claim) => claim !== listed).map(applyOne))]
+  })
+  return [independently(branches)]
+}
+
+export const applyAll = (claims: readonly Claim[]): Effect[] =>
+  claims[0]?.site.pass.spec.continueOnError ? applyEach(claims) : applyInOrder(claims)

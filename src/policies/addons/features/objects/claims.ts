@@ -32,7 +32,12 @@ function place(site: Site, wanted: Wanted, namespaced: boolean): Claim {
   return { site, wanted, object, ref: refOf(object, site.reader) }
 }
 
-/** In the order to apply them. Of an object that is wanted twice, the later one counts. */
+const USUAL_TIER = 100
+
+const yieldsTo = (later: Wanted, earlier: Claim | undefined): boolean =>
+  earlier !== undefined && (earlier.wanted.tier ?? USUAL_TIER) < (later.tier ?? USUAL_TIER)
+
+/** In the order to apply them. Of an object that is wanted twice, the lower tier counts, and then the later one. */
 export function placeAll(site: Site, wanted: readonly Wanted[]): Placed {
   const scopes = new Map<string, boolean | undefined>()
   const claims = new Map<string, Claim>()
@@ -44,8 +49,8 @@ export function placeAll(site: Site, wanted: readonly Wanted[]): Placed {
     if (!scopes.has(type)) scopes.set(type, orProblem(tryServed(site, each.object))?.namespaced)
     const namespaced = scopes.get(type)
     const claim = namespaced === undefined ? undefined : place(site, each, namespaced)
-    if (claim) claims.set(placeOf(claim.ref), claim)
-    else unserved.push(each)
+    if (claim === undefined) unserved.push(each)
+    else if (!yieldsTo(each, claims.get(placeOf(claim.ref)))) claims.set(placeOf(claim.ref), claim)
   }
   return { claims: [...claims.values()], unserved }
 }

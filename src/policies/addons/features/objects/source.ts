@@ -6,7 +6,9 @@ import { patchesOf, patchManifests } from '../patches/index.js'
 import type { Site } from './site.js'
 import type { Wanted } from './wanted.js'
 
-export type Deployable = { readonly deploymentType: 'Local' | 'Remote' }
+export type Deployable = Pick<Wanted, 'tier' | 'skipNamespaceCreation'> & {
+  readonly deploymentType: 'Local' | 'Remote'
+}
 
 /** All that sets apart one feature that deploys plain objects from another. */
 export type ObjectSource<Reference extends Deployable = Deployable> = {
@@ -25,6 +27,9 @@ export const referencesAt = ({ isLocal, pass }: Site, source: ObjectSource): Dep
   source.references(pass.spec).filter(({ deploymentType }) => (deploymentType === 'Local') === isLocal)
 
 export function wantedAt(site: Site, source: ObjectSource, references = referencesAt(site, source)): readonly Wanted[] {
-  const wanted = references.flatMap((reference) => source.render(site.pass, reference))
+  const wanted = references.flatMap((reference) => {
+    const { tier, skipNamespaceCreation } = reference
+    return source.render(site.pass, reference).map((each) => ({ ...each, tier, skipNamespaceCreation }))
+  })
   return wanted.length === 0 ? wanted : patchManifests(patchesOf(site.pass), wanted)
 }

@@ -8,7 +8,7 @@ import { type Claim, placeAll, withMarked } from './claims.js'
 import { entriesFor, ownedAt } from './inventory.js'
 import type { Owned } from './removal.js'
 import { localSite, remoteSite, type Site } from './site.js'
-import { type ObjectSource, wantedAt } from './source.js'
+import { type ObjectSource, referencesAt, wantedAt } from './source.js'
 import { distinctKinds } from './types.js'
 import type { Wanted } from './wanted.js'
 
@@ -19,7 +19,7 @@ export type Survey = {
   readonly owned: readonly Owned[]
   /** The stored inventory, and the kinds of the claims and of what is owned. */
   readonly kinds: readonly string[]
-  /** Why the Remote objects are not known. The Local ones may be just what their templates are waiting for. */
+  /** Why some objects are not known. The Local ones may be just what the templates of Remote ones are waiting for. */
   readonly problem?: Problem
 }
 
@@ -28,14 +28,20 @@ export const sitesOf = (pass: Pass, { id }: ObjectSource): Site[] => [
   ...(pass.cluster?.ready ? [remoteSite(pass, id, pass.cluster)] : []),
 ]
 
+/** What the references that are not broken hold. */
+const renderableAt = (site: Site, source: ObjectSource): Wanted[] =>
+  referencesAt(site, source).flatMap((reference) =>
+    E.getOrElseW(() => [])(attempt(() => wantedAt(site, source, [reference]))),
+  )
+
 export function survey(pass: Pass, source: ObjectSource): Survey {
   let problem: Problem | undefined
   const placed = sitesOf(pass, source).map((site) => {
     const wanted = attempt(() => wantedAt(site, source))
     if (E.isRight(wanted)) return { site, ...placeAll(site, wanted.right) }
-    if (site.isLocal) throw wanted.left
-    problem = wanted.left
-    return { site, claims: [], unserved: [] }
+    if (site.isLocal && !pass.spec.continueOnError) throw wanted.left
+    problem ??= wanted.left
+    return { site, ...placeAll(site, pass.spec.continueOnError ? renderableAt(site, source) : []) }
   })
   if (problem && placed.every(({ claims }) => claims.length === 0)) throw problem
 

@@ -21,6 +21,9 @@ export type Wanted = Manifest & {
   readonly secret: boolean
   /** It is applied to the status subresource as well. */
   readonly withStatus: boolean
+  /** These two are its reference's. */
+  readonly tier?: number
+  readonly skipNamespaceCreation?: boolean
 }
 
 /** Generated manifests are full of `creationTimestamp: null` and bare `labels:`. */
