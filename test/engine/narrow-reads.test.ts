@@ -1,8 +1,19 @@
-import { anyConnection, apply, ConfigMap, create, lookUp, patch, patchStatus, refOf, withLatest } from 'kube-reckon'
+import {
+  anyConnection,
+  anyKind,
+  apply,
+  ConfigMap,
+  create,
+  lookUp,
+  patch,
+  patchStatus,
+  refOf,
+  withLatest,
+} from 'kube-reckon'
 import { plan } from 'kube-reckon/plan'
 import { simulate } from 'kube-reckon/simulator'
 import { expect, test } from 'vitest'
-import { at, configMap, Widget, widget, widgets, woken } from './support.js'
+import { at, byHand, configMap, Widget, widget, widgets, woken } from './support.js'
 
 test('a look-up follows the writes and conflicts of its reader, without waiting for a refresh', () => {
   const adopt = widgets(
@@ -62,4 +73,15 @@ test("in a plan, a kubeconfig Secret's cluster needs no credentials, and goes by
   expect(objects.find(({ kind }) => kind === 'ConfigMap').metadata.annotations).toEqual({
     'kube-reckon/cluster': 'shop/edge',
   })
+})
+
+test('asking whether a kind is served starts no wider watch than the one that names it', () => {
+  const reads = [{ kind: ConfigMap, ...at('settings') }, anyKind]
+  const { process, settle } = byHand(
+    widgets(({ view }) => view.served(ConfigMap) && [], { reads }),
+    [widget('a')],
+  )
+  settle()
+  const scopes = process.engine.status().watches.map(({ scope }) => scope)
+  expect(scopes.filter(({ kind }) => kind === 'ConfigMap')).toMatchObject([{ fields: { 'metadata.name': 'settings' } }])
 })

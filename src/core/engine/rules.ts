@@ -27,16 +27,23 @@ const isOfKind = ({ kind: declared }: WatchDeclaration, kind: Kind): boolean =>
   declared.apiVersion === kind.apiVersion &&
   (kind.metadataOnly || !declared.metadataOnly)
 
-export type ReadWidth = { readonly namespace?: string; readonly name?: string; readonly selector?: LabelSelector }
+export type ReadWidth = {
+  readonly namespace?: string
+  readonly name?: string
+  readonly selector?: LabelSelector
+  /** It asks only whether the kind is served, which any one watch of the kind can tell. */
+  readonly isDiscovery?: boolean
+}
 
 const touches = (watch: WatchDeclaration, { namespace, name }: ReadWidth): boolean =>
   (!watch.namespace || !namespace || watch.namespace === namespace) &&
   (name === undefined ? !watch.byName : !watch.name || watch.name === name)
 
-const encloses = (watch: WatchDeclaration, { namespace, name, selector }: ReadWidth): boolean =>
-  (!watch.selector || jsonEquals(watch.selector, selector)) &&
-  (!watch.namespace || watch.namespace === namespace) &&
-  (!watch.name || watch.name === name)
+const encloses = (watch: WatchDeclaration, { namespace, name, selector, isDiscovery }: ReadWidth): boolean =>
+  isDiscovery ||
+  ((!watch.selector || jsonEquals(watch.selector, selector)) &&
+    (!watch.namespace || watch.namespace === namespace) &&
+    (!watch.name || watch.name === name))
 
 /** Those that name the kind come before those of any kind. */
 function watchesOf({ watches }: Reads, kind: Kind, connection: Connection | undefined): readonly WatchDeclaration[] {

@@ -165,8 +165,9 @@ export class RecordingView {
 
   tryServed(kind: Kind): Result<ServedResource | undefined> {
     this.observation.reads.push({ type: 'served', kind, connection: this.connection })
-    // Any one watch of the kind can tell.
-    return E.map((watches: readonly OpenWatch[]) => readyAmong(watches)[0]?.resource)(this.open(kind, {}, true, 1))
+    return E.map((watches: readonly OpenWatch[]) => readyAmong(watches)[0]?.resource)(
+      this.open(kind, { isDiscovery: true }, true),
+    )
   }
 
   tryDerived<Value, Piece>(value: DerivedValue<Value>, part?: Part<Value, Piece>): Result<Piece> {
@@ -252,13 +253,13 @@ export class RecordingView {
   }
 
   /** The watches that answer a read. One that is loading is noted as a miss, and is not among them. */
-  private open(kind: Kind, place: ReadWidth, wakeOnFailure: boolean, most?: number): Result<readonly OpenWatch[]> {
+  private open(kind: Kind, place: ReadWidth, wakeOnFailure: boolean): Result<readonly OpenWatch[]> {
     const { observation, connection } = this
     const { limits } = this.world.runtime.settings
     let watches: readonly OpenWatch[] = NONE
     let failure = observation.distrusted?.get(kindId(kind, connection))
     const declarations = declarationsFor(observation.declarer, kind, connection, place, limits)
-    for (const declared of most === undefined ? declarations : declarations.slice(0, most)) {
+    for (const declared of declarations) {
       // No object has an empty name, and a watch by that name would be one of the whole kind.
       if (declared.byName && !place.name) continue
       const width = declared.byName
