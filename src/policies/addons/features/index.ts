@@ -4,8 +4,4 @@ import { kustomizationRefs } from './kustomize/source.js'
 import { objectFeature } from './objects/feature.js'
 import { policyRefs } from './resources.js'
 
-export const FEATURES: readonly Feature[] = [
-  objectFeature({ ...policyRefs, sibling: kustomizationRefs }),
-  helm,
-  objectFeature({ ...kustomizationRefs, sibling: policyRefs }),
-]
+export const FEATURES: readonly Feature[] = [objectFeature(policyRefs), helm, objectFeature(kustomizationRefs)]
