@@ -17,7 +17,7 @@ const controller = widgets(
     const needs = { hangs: [hangs(name)], works: [works(name)], quota: [confirmReads()] }[uses] ?? []
     return [...needs, patchStatus(object, () => ({ phase: 'Done' }))]
   },
-  { reads: [quota], writes: [hangs, works, [Widget, 'status']], workers: 4 },
+  { reads: [quota], writes: [hangs, works, [Widget, 'status']] },
 )
 
 const operator = defineOperator({
@@ -31,10 +31,11 @@ const operator = defineOperator({
 })
 
 /** Ten keys that use one handler, whose calls get no answer while `isHung` says so. */
-function start(uses, isHung) {
+function start(uses, isHung, workers = undefined) {
   const run = byHand(
-    operator,
+    { ...operator, controllers: [{ ...controller, workers }] },
     Array.from({ length: 10 }, (_none, count) => widget(`slow-${count}`, { uses })),
+    { workers: 4 },
   )
   const advance = vi.spyOn(run.process.engine, 'advance')
   const state = { isHung }
@@ -106,4 +107,12 @@ test('a key that waits for a handler decides again when it changes, and passes i
   run.pass(0)
   expect(run.done()).toHaveLength(9)
   expect(run.process.engine.nextDeadline).toBeUndefined()
+})
+
+test('a controller that sets its workers keeps to them, and the log says that it is held up', () => {
+  const run = start('hangs', ({ name }) => name === 'hangs', 1)
+  run.cluster.create(widget('plain'))
+  run.pass(30)
+  expect([run.done(), run.process.pending.size]).toEqual([[], 1])
+  expect(run.messages()).toEqual([expect.stringMatching(/effect hangs .* from widgets .*`workers`/)])
 })

@@ -60,7 +60,8 @@ export class SlowCalls {
     host.notice(
       'warn',
       `The handler of the ${name} has not answered a call for ${formatDuration(SLOW)}. Unanswered calls: ` +
-        `${unanswered.calls.size}${whose}. The keys that need it are held up, and the others go on.`,
+        `${unanswered.calls.size}${whose}. The keys that need it are held up. ` +
+        'Others go on, unless these calls fill the `workers` that their controller sets.',
     )
   }
 }

@@ -316,7 +316,8 @@ export class Key implements Reader, Actor {
     if (handlers.length === 0) return true
     const { timers, now } = this.scheduler.world.runtime
     this.calling = { handlers, timer: newTimer(() => this.freeWorker()) }
-    timers.set(this.calling.timer, now + LONGEST_WITH_WORKER)
+    // A controller that sets `workers` itself may rely on no more keys than that acting at once.
+    if (this.home.controller.workers === undefined) timers.set(this.calling.timer, now + LONGEST_WITH_WORKER)
     return true
   }
 
