@@ -205,7 +205,7 @@ describeWithCluster('the usage policy on two clusters', () => {
     expect(await recordsOf(onboarding, 'elsewhere')).toEqual([])
   })
 
-  test('a kind that it may not list gets a warning on the config', async () => {
+  test('a kind that it may not list shows on the config, with the rule to add', async () => {
     await send(platform, 'POST', `${GROUP}/usageserviceconfigs`, config)
     await onboarding.kubectl(['create', 'serviceaccount', 'powerless'])
     const token = (await onboarding.kubectl(['create', 'token', 'powerless'])).trim()
@@ -213,6 +213,11 @@ describeWithCluster('the usage policy on two clusters', () => {
     const warning = await eventually(
       async () => (await send(platform, 'GET', '/api/v1/events?fieldSelector=reason=KindForbidden')).items[0],
     )
-    expect(warning.message).toBe('Deployment (apps/v1) may not be listed')
+    expect(warning.message).toMatch(/^Deployment \(apps\/v1\) may not be listed: .*Add to its role: .*deployments/)
+    const { status } = await eventually(async () => {
+      const stored = await send(platform, 'GET', `${GROUP}/usageserviceconfigs/usage`)
+      return stored.status && stored
+    })
+    expect(status.conditions).toMatchObject([{ type: 'KindsReadable', status: 'False', message: warning.message }])
   })
 })

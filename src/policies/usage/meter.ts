@@ -133,7 +133,9 @@ function splitIfOvergrown(facts: Facts, { record, period }: Dated): Effect[] | u
   const before = toMinute(startOfNewest(record.spec, SPANS_MOVED) ?? period.start) - MINUTE
   const rest = { start: Math.max(before, toMinute(period.start) + MINUTE), end: period.end }
   if (rest.start >= period.end || rest.start > facts.now) return undefined
-  return [create(newRecord(facts, rest, { ...restOf(record.spec, rest.start), trackingPeriod: rest }))]
+  const spec = { ...restOf(record.spec, rest.start), trackingPeriod: rest }
+  // If the present values alone are that large, each new record would be split again.
+  return isOvergrown(spec) ? undefined : [create(newRecord(facts, rest, spec))]
 }
 
 const stop = ({ record, period }: Dated, at: number): Effect[] => [
@@ -196,7 +198,7 @@ function createCompleted(facts: Facts, object: Counting, period: Interval): Effe
 }
 
 const openSpec = ({ key }: Facts, { traits }: Counting, period: Interval): RecordSpec =>
-  begun({ resource: identityOf(key), trackingPeriod: period }, traits, period.start)
+  begun(identityOf(key), period, traits)
 
 function newRecord({ key, records }: Facts, period: Interval, spec: RecordSpec): ResourceUsage {
   const name = recordName(identityOf(key), period.start)

@@ -15,8 +15,8 @@ export type Counting = Extract<Sighting, { readonly state: 'tracked' }>
 
 function dated(reading: Reading, before: readonly SeenReading[], now: number): SeenReading {
   const earlier = before.find(({ name }) => name === reading.name)
-  const since = earlier && jsonEquals(earlier.value, reading.value) ? earlier.since : now
-  return since === undefined ? reading : { ...reading, since }
+  if (!earlier || !jsonEquals(earlier.value, reading.value)) return { ...reading, since: now, before: earlier?.value }
+  return earlier.since === undefined ? reading : { ...reading, since: earlier.since, before: earlier.before }
 }
 
 /** Compares an object with the last run's sighting of it. `now` is rounded down to the minute. */

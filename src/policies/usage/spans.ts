@@ -1,8 +1,8 @@
 /** What happens to a record's spans. Each function returns a new spec, which is equal to the old if nothing does. */
 import { type Json, jsonEquals } from '../../index.js'
-import type { ResourceUsage, Span, TraitEntry } from './kinds.js'
+import type { Identity, ResourceUsage, Span, TraitEntry } from './kinds.js'
 import type { Reading, SeenReading } from './readings.js'
-import { toMinute } from './time.js'
+import { type Interval, toMinute } from './time.js'
 
 export type RecordSpec = ResourceUsage['spec']
 
@@ -44,13 +44,20 @@ const withSpans = (spec: RecordSpec, usage: Spans, traits: RecordSpec['traits'])
 export const extended = (spec: RecordSpec, readings: readonly Reading[], at: number): RecordSpec =>
   withSpans(spec, opened(spec.usage, at), traitsAt(spec, readings, at))
 
-/** The spec of a new record. A value that was seen to come later than the period's start has no span before then. */
-export function begun(spec: RecordSpec, readings: readonly SeenReading[], start: number): RecordSpec {
-  const traits = readings.map(
-    ({ name, value, since = start }) =>
-      [name, [{ value, usage: [{ start: Math.max(since, start) }] }]] as [string, TraitEntry[]],
-  )
-  return withSpans(spec, [{ start }], traits.length > 0 ? Object.fromEntries(traits) : undefined)
+function firstEntries({ value, since, before }: SeenReading, { start, end }: Interval): TraitEntry[] {
+  if (since === undefined || since <= start) return [{ value, usage: [{ start }] }]
+  const isWithin = since < end
+  return [
+    ...(isWithin ? [{ value, usage: [{ start: since }] }] : []),
+    ...(before === undefined ? [] : [{ value: before, usage: [isWithin ? { start, end: since } : { start }] }]),
+  ]
+}
+
+/** The spec of a new record. A value that was seen to come after the period's start is not dated back to it. */
+export function begun(resource: Identity, period: Interval, readings: readonly SeenReading[]): RecordSpec {
+  const traits = readings.map((reading) => [reading.name, firstEntries(reading, period)] as const)
+  const spec = { resource, trackingPeriod: period }
+  return withSpans(spec, [{ start: period.start }], traits.length > 0 ? Object.fromEntries(traits) : undefined)
 }
 
 /** Nothing counts from `at` on. */

@@ -132,7 +132,15 @@ describe('while records cannot be written', () => {
     ])
     change(cluster, '2 12:00', relabel(cluster, { plan: 'l' }))
     cluster.advanceTo(at('2 15:00'))
-    expect(recordsOf(cluster)[1]).toMatchObject({ usage: ['2 09:05..'], traits: { plan: [['l', '2 12:00..']] } })
+    expect(recordsOf(cluster)[1]).toMatchObject({
+      usage: ['2 09:05..'],
+      traits: {
+        plan: [
+          ['l', '2 12:00..'],
+          ['s', '2 09:05..2 12:00'],
+        ],
+      },
+    })
   })
 })
 

@@ -109,6 +109,13 @@ describe('what the first release stored', () => {
     ])
   })
 
+  test('is completed once if its present values alone are too large', () => {
+    const names = [...'abcdefghijklmnop']
+    const record = aRecord({ traits: Object.fromEntries(names.map((name) => [name, [[longText(name), '1 09:05..']]])) })
+    const periods = recordsOf(metering('1 10:00', [aConfig(), aLedger(), record])).map(({ period }) => period)
+    expect(periods).toEqual(['1 09:05..1 10:00', '1 10:00..2 10:00'])
+  })
+
   test('is completed even if it has no room for the end of a span', () => {
     // The value changes every minute, until the record is a few bytes short of what the server takes.
     const [start, changes] = [at('1 09:05'), 25_000]
