@@ -197,6 +197,16 @@ describe('nothing is slowed or reported for', () => {
     expect([run.messages(), waited(steps)]).toEqual([[], []])
   })
 
+  test('three hundred steps on a slow server', () => {
+    const step = (context) => setCount(mapIn(context), countOf(mapIn(context)) + 1)
+    const run = start(
+      widgets((context) => (countOf(mapIn(context)) < 300 ? [step(context)] : [])),
+      100,
+    )
+    run.during(31 * SECOND)
+    expect([countOf(run.cluster.get(ConfigMap, at('shared'))), run.messages()]).toEqual([300, []])
+  })
+
   test('several steps after each of many changes', () => {
     const run = start(
       widgets((context) =>

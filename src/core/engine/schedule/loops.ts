@@ -13,6 +13,7 @@ import type { Runtime } from '../runtime/runtime.js'
 import { newTimer } from '../runtime/timers.js'
 import type { Step } from '../step.js'
 import { actionsOf, changesSomething, explainLoop, requeuesAtOnce } from './loop-causes.js'
+import { writesTime } from './stamps.js'
 
 /** A key that is left alone for longer than this after it acted is in no loop. */
 export const LONGEST_GAP = 500
@@ -22,6 +23,9 @@ const LEISURELY = 200
 
 /** Work of many quick steps looks like a loop until it ends, so a streak is left alone until it is this long. */
 const TOLERATED = { runs: 40, milliseconds: 8 * SECOND, runsAtAnyPace: 5000, runsThatChangeNothing: 100 }
+
+/** The steps that a key may take by itself however slow the server is, unless it writes the time, as most loops do. */
+const STEPS_ON_A_SLOW_SERVER = 400
 
 /** A run that turns to an object or a handler input that is new to the key is getting somewhere, up to this many. */
 const MOST_NOVELTIES = { objects: 10_000, inputs: 1000 }
@@ -60,13 +64,12 @@ class Streak {
     return Math.max(PAUSE.first / 2, 2 * this.longestGap)
   }
 
-  isTooLong(now: number, patience: number): boolean {
+  isTooLong(last: Step, now: number, patience: number): boolean {
     if (this.totalGap > LEISURELY * this.runs) return false
-    return (
-      this.runsThatChangedNothing >= TOLERATED.runsThatChangeNothing * patience ||
-      this.runs >= TOLERATED.runsAtAnyPace * patience ||
-      (this.runs >= TOLERATED.runs * patience && now - this.since >= TOLERATED.milliseconds * patience)
-    )
+    if (this.runsThatChangedNothing >= TOLERATED.runsThatChangeNothing * patience) return true
+    if (this.runs >= TOLERATED.runsAtAnyPace * patience) return true
+    if (this.runs < TOLERATED.runs * patience || now - this.since < TOLERATED.milliseconds * patience) return false
+    return !this.isSelfDriven || this.runs >= STEPS_ON_A_SLOW_SERVER || writesTime(last.effects, last.at)
   }
 }
 
@@ -132,7 +135,7 @@ export class LoopGuard {
     if (isOwn && !actions.some(changesSomething)) streak.runsThatChangedNothing++
     streak.totalGap += gap
     streak.longestGap = Math.max(streak.longestGap, gap)
-    if (streak.pauses > 0 || streak.isTooLong(now, this.patience)) this.pause()
+    if (streak.pauses > 0 || streak.isTooLong(step, now, this.patience)) this.pause()
   }
 
   /** The key has come to rest, is slowed for a fight, is gone, or is another process's now. */

@@ -27,6 +27,10 @@ const spellingsOf = (time: number, length: number): string[] => [
 
 const [TO_THE_SECOND, TO_THE_MILLISECOND] = ['2027-01-01T00:00:00'.length, '2027-01-01T00:00:00.000'.length]
 
+/** Whether one of the writes holds this time, to the second at least. */
+export const writesTime = (effects: readonly Effect[], time: number): boolean =>
+  writeWith(effects, spellingsOf(time, TO_THE_SECOND)) !== undefined
+
 /** Searches the runs of one controller. */
 export class StampFinder {
   private searchesLeft = MOST_SEARCHED
@@ -43,7 +47,7 @@ export class StampFinder {
     if (this.suspects.delete(context.key) && isEcho) this.tryLater(context)
     if (this.searchesLeft <= 0 || !flattenEffects(effects).some(isWrite)) return
     this.searchesLeft--
-    if (writeWith(effects, spellingsOf(context.now, TO_THE_SECOND))) this.suspects.add(context.key)
+    if (writesTime(effects, context.now)) this.suspects.add(context.key)
   }
 
   private tryLater(context: Omit<KeyContext, 'view'>): void {
