@@ -99,8 +99,12 @@ export const targetsOf = (idler: Idler): Target[] => distinctBy([...listedBy(idl
 const indexes = new WeakMap<readonly Target[], ReadonlyMap<string, Target>>()
 
 export function findTarget<Item extends Target>(items: readonly Item[], target: Target): Item | undefined {
-  // Reversed, so that the first of two entries for one target counts.
-  const index = indexes.get(items) ?? new Map(items.map((item) => [targetId(item), item] as const).reverse())
-  indexes.set(items, index)
+  if (items.length === 0) return undefined
+  let index = indexes.get(items)
+  if (index === undefined) {
+    // Reversed, so that the first of two entries for one target counts.
+    index = new Map(items.map((item) => [targetId(item), item] as const).reverse())
+    indexes.set(items, index)
+  }
   return index.get(targetId(target)) as Item | undefined
 }

@@ -5,12 +5,15 @@ import { refOf } from '../../../effects/origin.js'
 import {
   describeRef,
   isSameObject,
+  type KubeObject,
   type ObjectRef,
   objectId,
   qualifiedName,
   type RawObject,
 } from '../../../effects/reference.js'
-import { Entry, readsDiffer } from '../observe/entry.js'
+import type { Query } from '../../definitions/view.js'
+import { getOrAdd } from '../../maps.js'
+import { type Decode, Entry, readsDiffer } from '../observe/entry.js'
 import { isDeclared, isHidden, outsideCache } from '../observe/hidden.js'
 import { loadId } from '../observe/loads.js'
 import type { GetRecord, ListRecord, LoadRecord } from '../observe/reads.js'
@@ -24,13 +27,32 @@ import { DONE, refused, stopped } from './outcomes.js'
 import type { RunContext } from './run-context.js'
 import type { Writer } from './writer.js'
 
-/** Whether the read would have found this object. */
-function wouldFind(read: GetRecord | ListRecord, entry: Entry): boolean {
-  const isWatched = isDeclared(entry.raw, read.watches)
-  if (read.query === undefined) return isWatched
-  const { index } = read.query
-  const isIndexed = !index || entry.keys(read.kind.decode, index[0].keys, [index[1]], () => {}).includes(index[1])
-  return isWatched && isIndexed && matchesQuery(read.query, entry.raw)
+/** Stands for every key of an object that an index cannot place. */
+const ANY_KEY = null
+
+/** What the server answered. A run may have found one object under thousands of index keys, so each is decoded once. */
+class Answers {
+  private readonly entries = new Map<RawObject, Entry>()
+  private readonly keys = new Map<Entry, Map<unknown, ReadonlySet<string | null>>>()
+
+  /** The object, if the read would have found it. */
+  foundBy(read: GetRecord | ListRecord, raw: RawObject | undefined): Entry | undefined {
+    if (raw === undefined || !isDeclared(raw, read.watches)) return undefined
+    const entry = getOrAdd(this.entries, raw, () => new Entry(raw, read.connection))
+    if (read.query === undefined) return entry
+    return this.isIndexed(entry, read.kind.decode, read.query) && matchesQuery(read.query, raw) ? entry : undefined
+  }
+
+  private isIndexed(entry: Entry, decode: Decode, { index }: Query<KubeObject>): boolean {
+    if (index === undefined) return true
+    const byIndex = getOrAdd(this.keys, entry, () => new Map<unknown, ReadonlySet<string | null>>())
+    const keys = getOrAdd(
+      byIndex,
+      index[0],
+      () => new Set(entry.keys<string | null>(decode, index[0].keys, [ANY_KEY], () => {})),
+    )
+    return keys.has(index[1]) || keys.has(ANY_KEY)
+  }
 }
 
 type SameRequest = [GetRecord | ListRecord, ...(GetRecord | ListRecord)[]]
@@ -40,7 +62,9 @@ function groupByRequest(reads: readonly (GetRecord | ListRecord)[]): SameRequest
   const groups = new Map<unknown, SameRequest>()
   for (const read of reads) {
     const id = read.type === 'get' ? `${read.ref.apiVersion}|${objectId(read.ref)}` : read
-    groups.set(id, [read, ...(groups.get(id) ?? [])])
+    const group = groups.get(id)
+    if (group) group.push(read)
+    else groups.set(id, [read])
   }
   return [...groups.values()]
 }
@@ -89,7 +113,8 @@ export class Confirmation {
     }
 
     let moved: ObjectRef | undefined
-    for (const each of reads) moved ??= this.firstDifference(each, fresh)
+    const known = new Answers()
+    for (const each of reads) moved ??= this.firstDifference(each, fresh, known)
     if (moved === undefined) return DONE
     // A list does not tell a deleted object from one that left the selector.
     const found = yield* context.lookAgain(moved)
@@ -100,11 +125,12 @@ export class Confirmation {
     return stale(describeRef(moved))
   }
 
-  private firstDifference(read: GetRecord | ListRecord, fresh: readonly RawObject[]): ObjectRef | undefined {
-    const found = (raw: RawObject | undefined): Entry | undefined => {
-      const entry = raw && new Entry(raw, read.connection)
-      return entry && wouldFind(read, entry) ? entry : undefined
-    }
+  private firstDifference(
+    read: GetRecord | ListRecord,
+    fresh: readonly RawObject[],
+    known: Answers,
+  ): ObjectRef | undefined {
+    const found = (raw: RawObject | undefined): Entry | undefined => known.foundBy(read, raw)
     const seen = new Map(read.entries.map((entry) => [qualifiedName(entry.raw.metadata), entry]))
     const now = new Map(fresh.map((raw) => [qualifiedName(raw.metadata), raw]))
     for (const [name, raw] of new Map([...[...seen].map(([name, { raw }]) => [name, raw] as const), ...now])) {
