@@ -7,7 +7,7 @@ import { distinctBy } from '../../effects/lists.js'
 import { refOf } from '../../effects/origin.js'
 import { type Connection, groupOf, kindId, type RawObject } from '../../effects/reference.js'
 import { type Container, placeOf } from '../../policies/addons/features/objects/declarations.js'
-import { type Script, send } from './script.js'
+import { type Script, send, unlessForbidden } from './script.js'
 
 /** A real server lists these among its APIServices too, but a simulated one has no APIServices. */
 const BUILT_IN_GROUPS = [
@@ -25,7 +25,7 @@ export function* servedIn(connection: Connection | undefined, group: string): Sc
   return resources as readonly ServedResource[]
 }
 
-function* list(connection: Connection | undefined, scope: Scope): Script<readonly RawObject[]> {
+export function* listMetadata(connection: Connection | undefined, scope: Scope): Script<readonly RawObject[]> {
   const reply = yield [connection, { verb: 'list', scope: { ...scope, metadataOnly: true } }]
   if (E.isRight(reply)) return reply.right.body.items as readonly RawObject[]
   // Some kinds are only ever created, and are not stored.
@@ -37,7 +37,7 @@ function* list(connection: Connection | undefined, scope: Scope): Script<readonl
 const groupIn = (name: string): string => name.slice(name.indexOf('.') + 1)
 
 export function* allServed(connection: Connection | undefined): Script<ServedResource[]> {
-  const named = [...(yield* list(connection, API_SERVICE)), ...(yield* list(connection, CRD))]
+  const named = [...(yield* listMetadata(connection, API_SERVICE)), ...(yield* listMetadata(connection, CRD))]
   const resources: ServedResource[] = []
   for (const group of new Set([...BUILT_IN_GROUPS, ...named.map(({ metadata }) => groupIn(metadata.name))])) {
     // Metrics are worked out and not stored, and their server is often down.
@@ -75,7 +75,7 @@ function* isNamespaceOccupied({ connection, name: namespace, except }: Container
     !IN_EVERY_NAMESPACE.includes(`${object.kind} ${object.metadata.name}`) &&
     !object.metadata.ownerReferences?.some((owner) => namespaced.has(kindId(owner)))
   for (const { apiVersion, kind } of kinds.filter((each) => !PASSING_KINDS.includes(`${each.kind}.${groupOf(each)}`))) {
-    if ((yield* list(connection, { apiVersion, kind, namespace })).some(counts)) return true
+    if ((yield* listMetadata(connection, { apiVersion, kind, namespace })).some(counts)) return true
   }
   return false
 }
@@ -86,15 +86,11 @@ function* isDefinitionInUse({ connection, name, except }: Container): Script<boo
   // A CRD that serves no version may still have objects in storage.
   if (served === undefined) return true
   const going = new Set(except)
-  const objects = yield* list(connection, { apiVersion: served.apiVersion, kind: served.kind })
+  const objects = yield* listMetadata(connection, { apiVersion: served.apiVersion, kind: served.kind })
   return objects.some((object) => staysBehind(object, going))
 }
 
 export function* hasOccupants(container: Container): Script<boolean> {
-  try {
-    return yield* container.kind === 'Namespace' ? isNamespaceOccupied(container) : isDefinitionInUse(container)
-  } catch (error) {
-    if (error instanceof HandlerError && error.reason === 'Forbidden') return true
-    throw error
-  }
+  const survey = container.kind === 'Namespace' ? isNamespaceOccupied(container) : isDefinitionInUse(container)
+  return (yield* unlessForbidden(survey)) ?? true
 }

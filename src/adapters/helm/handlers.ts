@@ -1,5 +1,6 @@
 import { HOUR } from '../../core/codecs/duration.js'
 import { type Handler, handle, type RealContext } from '../../core/definitions/handler.js'
+import { HandlerError } from '../../core/thrown.js'
 import type { JsonObject } from '../../effects/json.js'
 import { describeRef, isSecret } from '../../effects/reference.js'
 import {
@@ -84,7 +85,11 @@ export function helmHandlers(path?: string): Handler[] {
     handle(chartObjects, {
       async real({ render, edits, connection }, context) {
         const served = await runForReal(allServed(connection), context)
-        return namesIn(render, edits, await commands.render(render, context, served))
+        // Helm's words could quote a value that came from a Secret. The install itself reports them if it may.
+        const rendered = await commands.render(render, context, served).catch(() => {
+          throw new HandlerError('ProgramFailed', `The chart ${render.chart.name} cannot be rendered.`)
+        })
+        return namesIn(render, edits, rendered)
       },
       simulated: ({ render, edits }, { load }) => namesIn(render, edits, load(renderChart, render)),
     }),

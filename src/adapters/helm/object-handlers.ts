@@ -1,12 +1,17 @@
 /** The loaders by which the features that deploy plain objects decide what they may delete. */
-import * as E from 'fp-ts/lib/Either.js'
 import { type Handler, handle } from '../../core/definitions/handler.js'
-import { HandlerError } from '../../core/thrown.js'
 import { fieldOf, isJsonArray } from '../../effects/json.js'
-import type { TypeRef } from '../../effects/reference.js'
-import { isOccupied, MARKED, markedAtHome, takenOverAt } from '../../policies/addons/features/objects/declarations.js'
-import { hasOccupants } from './contents.js'
-import { get, runForReal, type Script, scripted } from './script.js'
+import { distinctBy } from '../../effects/lists.js'
+import { type Connection, groupOf, type RawObject, type TypeRef } from '../../effects/reference.js'
+import {
+  isOccupied,
+  MARKED,
+  markedEarlier,
+  ownerKeyOf,
+  takenOverAt,
+} from '../../policies/addons/features/objects/declarations.js'
+import { hasOccupants, listMetadata, servedIn } from './contents.js'
+import { get, runForReal, type Script, scripted, unlessForbidden } from './script.js'
 
 const SUMMARY = { apiVersion: 'config.projectsveltos.io/v1beta1', kind: 'ClusterSummary' }
 
@@ -30,20 +35,24 @@ export function* mayHaveAppliesUnderWay({
   )
 }
 
-function* lookAtHome(type: TypeRef): Script<'some' | 'none' | 'forbidden'> {
-  const reply = yield [undefined, { verb: 'list', scope: { ...type, labels: MARKED, metadataOnly: true } }]
-  if (E.isRight(reply)) return (reply.right.body.items as readonly unknown[]).length > 0 ? 'some' : 'none'
-  const { reason, message } = reply.left
-  if (reason === 'Forbidden') return 'forbidden'
-  if (reason === 'NotServed') return 'none'
-  // The watch that this leads to follows a version that is served.
-  if (reason === 'VersionNotServed') return 'some'
-  throw new HandlerError(reason, message)
+function* listMarked({
+  connection,
+  ...type
+}: TypeRef & { readonly connection?: Connection }): Script<readonly RawObject[]> {
+  // Any version shows the same objects, and the one that was asked for may have been retired.
+  const served = (yield* servedIn(connection, groupOf(type))).find(({ kind }) => kind === type.kind)
+  return served ? yield* listMetadata(connection, { ...type, apiVersion: served.apiVersion, labels: MARKED }) : []
+}
+
+function* ownersOf(key: Parameters<typeof listMarked>[0]) {
+  const objects = yield* unlessForbidden(listMarked(key))
+  const owners = objects?.map((object) => ({ owner: ownerKeyOf(object) ?? '', namespace: object.metadata.namespace }))
+  return owners ? distinctBy(owners, ({ owner, namespace }) => `${owner} ${namespace}`) : null
 }
 
 export const objectHandlers = (): Handler[] => [
   handle(isOccupied, scripted(hasOccupants)),
-  handle(markedAtHome, scripted(lookAtHome)),
+  handle(markedEarlier, scripted(ownersOf)),
   handle(takenOverAt, {
     real: async (summary, context) =>
       (await runForReal(mayHaveAppliesUnderWay(summary), context)) ? Date.now() : null,

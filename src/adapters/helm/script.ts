@@ -28,6 +28,16 @@ export function* sendIfThere(request: ApiRequest & { readonly target: ObjectRef 
 
 export const get = (target: ObjectRef): Script<RawObject | undefined> => sendIfThere({ verb: 'get', target })
 
+/** Undefined if one of the script's requests is forbidden. */
+export function* unlessForbidden<Result>(script: Script<Result>): Script<Result | undefined> {
+  try {
+    return yield* script
+  } catch (error) {
+    if (error instanceof HandlerError && error.reason === 'Forbidden') return undefined
+    throw error
+  }
+}
+
 export function runAtOnce<Result>(script: Script<Result>, { request }: SimulatedContext): Result {
   let next = script.next()
   while (!next.done) next = script.next(request(...next.value))

@@ -1,5 +1,5 @@
-import { ConfigMap, CustomResourceDefinition, handle, Service, untypedKind } from 'kube-reckon'
-import { addonsPolicy, ClusterSummary } from 'kube-reckon/addons'
+import { ConfigMap, CustomResourceDefinition, handle, Namespace, Service, untypedKind } from 'kube-reckon'
+import { addonsPolicy, ClusterProfile, ClusterSummary } from 'kube-reckon/addons'
 import { describe, expect, test } from 'vitest'
 import { mayHaveAppliesUnderWay } from '../../../src/adapters/helm/object-handlers.js'
 import { runAtOnce } from '../../../src/adapters/helm/script.js'
@@ -7,7 +7,7 @@ import { SimulatedCluster } from '../../../src/adapters/simulator/cluster.js'
 import { takenOverAt } from '../../../src/policies/addons/features/objects/declarations.js'
 import { byHand, failure } from '../../engine/support.js'
 import { deploying, shop } from './moves.js'
-import { at, cluster, crd, DRIFT, from, profile, running, service, settings, source, ZONES } from './support.js'
+import { at, cluster, crd, DRIFT, fleet, from, profile, running, service, settings, source, ZONES } from './support.js'
 
 describe('an object whose version has been retired', () => {
   const Gadget = untypedKind({ apiVersion: 'example.dev/v2', kind: 'Gadget' })
@@ -45,6 +45,24 @@ describe('an object whose version has been retired', () => {
       expect([it.oslo.list(Gadget)[0].metadata.uid, it.states('a')]).toEqual([metadata.uid, ['Provisioned']])
     })
   })
+})
+
+test('objects beyond the watch namespaces are not forgotten by a withdrawal', () => {
+  const before = running([
+    cluster(),
+    source('north/zones', [service('far/dns')]),
+    profile('dns', { policyRefs: [from('north/zones')] }),
+  ])
+  const limits = { namespaces: ['north'] }
+  const it = fleet([], { settings: { limits }, strict: false })
+  it.oslo.load([Namespace, Service].flatMap((kind) => before.oslo.list(kind)))
+  it.home.load([cluster(), ...before.home.list(ClusterProfile), before.summary()])
+  it.delete(profile())
+  it.home.advance('1m')
+  expect([it.summaries(), it.home.settle().failing[0].outcome.message]).toEqual([
+    ['dns-sveltos-oslo'],
+    expect.stringContaining('far'),
+  ])
 })
 
 describe('the inventory of Local objects', () => {

@@ -3,7 +3,7 @@ import * as t from 'io-ts'
 import { ConnectionCodec, defineLoader, MINUTE } from '../../../../index.js'
 import { oneOf, shape } from '../../kinds/shared.js'
 
-export { MARKED, placeOf } from './site.js'
+export { MARKED, ownerKeyOf, placeOf } from './site.js'
 export { isContainer } from './types.js'
 
 /** `except` are the objects that are about to be deleted anyway, each as `placeOf` gives it. */
@@ -28,11 +28,14 @@ export const takenOverAt = defineLoader({
   immutable: true,
 })
 
-/** Whether any profile has marked objects of this kind in the management cluster. It opens no watch. */
-export const markedAtHome = defineLoader({
-  name: 'addons/marked-at-home',
-  key: t.type({ apiVersion: t.string, kind: t.string }),
-  value: oneOf('some', 'none', 'forbidden'),
+/**
+ * Who has marked objects of a kind, and in which namespaces, or null if the kind may not be listed. It is one look with
+ * no watch, for objects from before this process, which its watches may not cover. `owner` is from `ownerKeyOf`.
+ */
+export const markedEarlier = defineLoader({
+  name: 'addons/marked-earlier',
+  key: shape({ apiVersion: t.string, kind: t.string }, { connection: ConnectionCodec }),
+  value: t.union([t.readonlyArray(shape({ owner: t.string }, { namespace: t.string })), t.null]),
   refresh: 'never',
   immutable: true,
 })

@@ -6,11 +6,11 @@ import { applyAll } from './apply.js'
 import { type Claim, describeConflict, verdictOn, withUnmarked } from './claims.js'
 import { hasDrifted } from './drift.js'
 import { type Disposal, disposalOf, makeOffer, markShared, offersAmong } from './handover.js'
-import { entriesFor } from './inventory.js'
+import { entriesFor, requireInSight } from './inventory.js'
 import { lateAppliesEndIn } from './late-applies.js'
 import { disown, removeInOrder, unwantedAmong } from './removal.js'
 import type { ObjectSource } from './source.js'
-import { type Survey, survey } from './survey.js'
+import { type Survey, sitesOf, survey } from './survey.js'
 import { defines, distinctKinds } from './types.js'
 
 /** The end of a conflict wakes the loser anyway, if the winner's marks are on the object. */
@@ -63,7 +63,14 @@ function obstacleIn({ problem, unserved }: Survey, claims: readonly Claim[]): St
 }
 
 /** Applies everything, and prunes only if all of it could be rendered and applied. */
-function provision(pass: Pass, found: Survey, claims: readonly Claim[], hash: string, keepsKinds: boolean): Work {
+function provision(
+  pass: Pass,
+  source: ObjectSource,
+  found: Survey,
+  claims: readonly Claim[],
+  hash: string,
+  keepsKinds: boolean,
+): Work {
   const { kinds, owned } = found
   const applies = [...applyAll(reachedAmong(pass, claims).filter(isWritable)), ...claims.flatMap(markShared)]
   const obstacle = obstacleIn(found, claims)
@@ -84,9 +91,11 @@ function provision(pass: Pass, found: Survey, claims: readonly Claim[], hash: st
     ...owned.filter((each) => !gone.has(each.live)).map(({ site, live }) => ({ site, ref: live.ref })),
   ]
   const kindsLeft = keepsKinds ? kinds : distinctKinds(kept.flatMap(({ site, ref }) => entriesFor(site, ref)))
+  const forgotten = kinds.filter((kind) => !kindsLeft.includes(kind))
+  for (const site of sitesOf(pass, source)) requireInSight(site, forgotten)
   const handovers = handOver(disposal).map((effect) => [effect])
   // A kind that leaves the inventory is never looked at again, so that too must not rest on a stale cache.
-  const isFinal = disposal.stale.length > 0 || handovers.length > 0 || kindsLeft.length < kinds.length
+  const isFinal = disposal.stale.length > 0 || handovers.length > 0 || forgotten.length > 0
   return {
     before: { status: 'Provisioning', hash, kinds, message: waitingFor },
     effects: [...applies, ...(isFinal ? [confirmReads(), independently(handovers), ...removals] : [])],
@@ -113,5 +122,5 @@ export function deployObjects(pass: Pass, source: ObjectSource): Work {
       return { before: { status: 'Provisioned', hash, kinds: found.kinds }, effects, secret }
     }
   }
-  return { ...provision(pass, found, withUnmarked(claims), hash, mayApplyLate), secret }
+  return { ...provision(pass, source, found, withUnmarked(claims), hash, mayApplyLate), secret }
 }

@@ -2,10 +2,10 @@ import { confirmReads, describeRef, independently } from '../../../../index.js'
 import { kindsOf } from '../../summaries/progress.js'
 import type { Feature, Pass, Work } from '../feature.js'
 import { NOT_READY } from '../problem.js'
-import { isOccupied, markedAtHome, takenOverAt } from './declarations.js'
+import { isOccupied, markedEarlier, takenOverAt } from './declarations.js'
 import { deployObjects } from './deploy.js'
 import { type Disposal, disposalOf, makeOffer, type Offer } from './handover.js'
-import { entriesFor, kindsIn, ownedAt } from './inventory.js'
+import { entriesFor, kindsIn, ownedAt, requireInSight } from './inventory.js'
 import { lateAppliesEndIn } from './late-applies.js'
 import { PROFILES_AND_SETS } from './neighbours.js'
 import { listed, previewObjects, previewRemoval } from './preview.js'
@@ -21,6 +21,7 @@ function withdrawObjects(pass: Pass, source: ObjectSource, leave: boolean): Work
   const retryIn = lateAppliesEndIn(pass)
   const kinds = kindsOf(pass.summary, source.id)
   const owned = sitesOf(pass, source).flatMap((site) => ownedAt(site, source))
+  for (const site of sitesOf(pass, source)) requireInSight(site, kinds)
   const disposal: Disposal = leave ? { ...LEFT_BEHIND, left: owned } : disposalOf(owned)
   const { stale, offered } = disposal
   // An heir that is not ready may itself be waiting for this withdrawal. It adopts the object when its time comes.
@@ -63,7 +64,7 @@ function listObjects(pass: Pass, { id }: ObjectSource): ReturnType<Feature['list
 /** A whole feature from a way to render its objects: conflicts, marks, inventory, pruning, drift and reports. */
 export const objectFeature = (source: ObjectSource): Feature => ({
   id: source.id,
-  reads: [...source.reads, ...PROFILES_AND_SETS, isOccupied, markedAtHome, takenOverAt],
+  reads: [...source.reads, ...PROFILES_AND_SETS, isOccupied, markedEarlier, takenOverAt],
   deploy: (pass) => deployObjects(pass, source),
   withdraw: (pass, leave) => withdrawObjects(pass, source, leave),
   preview: (pass, isWanted) => ({

@@ -113,12 +113,18 @@ function withContent(object: KubeObject): Live {
 const ownerKey = ({ kind, name }: ProfileId, feature = '', forSummary = ''): string =>
   `${kind} ${name} ${feature} ${forSummary}`
 
+/** The profile, feature and, for a Local object, the cluster that an object was deployed for. */
+export function ownerKeyOf(object: KubeObject): string | undefined {
+  const { owner, source, feature, forSummary } = marksOf(object)
+  return owner && source && ownerKey(owner, feature, forSummary)
+}
+
+export const ownerKeyAt = ({ pass, id, isLocal }: Site): string =>
+  ownerKey(pass.profile, id, isLocal ? summaryTag(pass.clusterId) : undefined)
+
 const byOwner: Index<KubeObject> = {
   name: 'add-on owner',
-  keys(object) {
-    const { owner, source, feature, forSummary } = marksOf(object)
-    return owner && source ? [ownerKey(owner, feature, forSummary)] : []
-  },
+  keys: (object) => [ownerKeyOf(object) ?? []].flat(),
   selectorFor: () => ({}),
 }
 
@@ -151,15 +157,15 @@ export const isForThisCluster = ({ isLocal, pass: { clusterId } }: Site, { forSu
 const reasonOf = (read: E.Either<ReadFailure, unknown>) => (E.isLeft(read) ? read.left.reason : undefined)
 
 /** The objects of these kinds that the feature has deployed here. A kind that is no longer served has none. */
-export function listOwned(site: Site, kinds: readonly string[]): Live[] {
-  const { pass, id, isLocal, confinedTo } = site
-  const key = ownerKey(pass.profile, id, isLocal ? summaryTag(pass.clusterId) : undefined)
+export function listOwned(site: Site, kinds: readonly string[], namespace = site.confinedTo): Live[] {
+  const { pass, confinedTo } = site
+  const key = ownerKeyAt(site)
   const owned = kinds.map(typeOfKind).flatMap((type) => {
     // The metadata of a version that has been retired is read through one that is served.
     const at = reasonOf(tryServed(site, type)) === 'VersionNotServed' ? { ...site, withContent: false } : site
     const resource = orProblem(tryServed(at, type))
     if (resource === undefined || (confinedTo && !resource.namespaced)) return []
-    return orProblem(tryMarked(at, type, confinedTo, [byOwner, key])).items
+    return orProblem(tryMarked(at, type, namespace, [byOwner, key])).items
   })
   const ours = owned.filter((live) => isOwnedBy(pass, live) && isForThisCluster(site, live))
   // Two versions of a kind show the same objects.

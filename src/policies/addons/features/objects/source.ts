@@ -19,8 +19,6 @@ export type ObjectSource<Reference extends Deployable = Deployable> = {
   references(spec: ProfileSpec): readonly Reference[]
   /** May throw a `Problem`. */
   render(pass: Pass, reference: Reference): readonly Wanted[]
-  /** The other such feature, to and from which an object may move. */
-  readonly sibling?: ObjectSource
 }
 
 export const referencesAt = ({ isLocal, pass }: Site, source: ObjectSource): Deployable[] =>
