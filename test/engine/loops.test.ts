@@ -119,7 +119,7 @@ describe('on a cluster', () => {
     ['the time in its status', stamps, /patch Widget shop\/a \(status.note\). A value that is new in every run/],
     ['a child that is named after the time', renamesChild, /create ConfigMap shop\/child-/],
   ])('a key that loops through %s is slowed, never dropped, and reported', (_what, subject, cause) => {
-    const run = start(subject)
+    const run = start(subject, 10)
     run.during(10 * SECOND)
     const runs = run.during(5 * SECOND).filter(({ controller, effects }) => controller !== 'pong' && effects.length > 0)
     expect(runs.length).toBeGreaterThan(0)
