@@ -10,6 +10,10 @@ export function integerOf(integer: bigint): number | bigint {
   return String(number) === String(integer) ? number : integer
 }
 
+/** The integer that a number is written as. Past 2^53 that can differ from its binary value, which `BigInt` gives. */
+export const digitsOf = (number: number): bigint | undefined =>
+  /^-?\d+$/.test(String(number)) ? BigInt(String(number)) : undefined
+
 /** Sixteen digits where a value can begin. V8 skips through text several times faster when they are spelt out. */
 const MAY_HAVE_LONG_INTEGER = /\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d(?<=(?:^|[:,[\s-])\d{16})/
 

@@ -1,7 +1,7 @@
 import * as t from 'io-ts'
 import { JsonCodec } from '../../effects/codecs.js'
 import type { Json } from '../../effects/json.js'
-import { integerOf } from '../../effects/json-text.js'
+import { digitsOf, integerOf } from '../../effects/json-text.js'
 import type { LabelSelector } from '../selectors.js'
 import { withSchema } from './schema.js'
 
@@ -24,8 +24,7 @@ export const Int64: t.Type<bigint, number | bigint> = withSchema(
     'a 64-bit integer',
     isInt64,
     (value, context) => {
-      // Past 2^53 it is a number's digits that were sent, and they can differ from its binary value.
-      const integer = typeof value === 'number' && /^-?\d+$/.test(String(value)) ? BigInt(String(value)) : value
+      const integer = typeof value === 'number' ? digitsOf(value) : value
       return isInt64(integer) ? t.success(integer) : t.failure(value, context)
     },
     integerOf,

@@ -21,6 +21,7 @@ test.each([
     { since: '2026-01-01T00:00:01Z' },
     { since: '2026-01-01T00:30:00+01:00' },
   ],
+  ['self.counts[0] % 100 == 0', { counts: [Number('1700000000123456800')] }, { counts: [1700000000123456801n] }],
   ['self.ratio / 2.0 == 0.5', { ratio: 1 }, { ratio: 2 }],
   [
     'self.counts.min() > 0 && self.counts.max() < 3 && self.counts.indexOf(2) == 0',

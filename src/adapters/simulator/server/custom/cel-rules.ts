@@ -5,6 +5,7 @@ import { getOrAdd } from '../../../../core/maps.js'
 import type { StatusCause } from '../../../../core/ports.js'
 import type { Value } from '../../../../effects/fields.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json, jsonEquals } from '../../../../effects/json.js'
+import { digitsOf } from '../../../../effects/json-text.js'
 import { fieldIs, notModelled } from '../refusals.js'
 import { compileExpression, duration, type Expression, isUnsupported, optional } from './cel-library.js'
 import { childPath, oldItemFinder, type Schema, schemaOfField, type ValidationRule } from './schema.js'
@@ -31,7 +32,7 @@ function celText(format: string | undefined, text: string): unknown {
 }
 
 function celValue(schema: Schema | undefined, value: Json): unknown {
-  if (typeof value === 'number') return schema?.type !== 'number' && Number.isInteger(value) ? BigInt(value) : value
+  if (typeof value === 'number') return schema?.type === 'number' ? value : (digitsOf(value) ?? value)
   if (typeof value === 'bigint') return schema?.type === 'number' ? Number(value) : value
   if (typeof value === 'string') return celText(schema?.format, value)
   if (isJsonArray(value)) return value.map((item) => celValue(schema?.items, item))
