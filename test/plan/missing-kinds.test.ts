@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { ConfigMap, Deployment, parseManifests } from 'kube-reckon'
 import { addonsPolicy } from 'kube-reckon/addons'
+import { idlerPolicy } from 'kube-reckon/idler'
 import { plan } from 'kube-reckon/plan'
 import { defineTracker, protectionPolicy } from 'kube-reckon/protection'
 import { usagePolicy } from 'kube-reckon/usage'
@@ -12,8 +13,8 @@ const later = now + 3_600_000
 const read = (...files) => files.flatMap((file) => parseManifests(readFileSync(`examples/${file}`, 'utf8'), file).right)
 
 /** What kubectl would print of a cluster on which the policy has settled. */
-async function dumpOf(policy, objects) {
-  const settled = await plan(policy, { objects, now })
+async function dumpOf(policy, objects, at = now) {
+  const settled = await plan(policy, { objects, now: at })
   return settled.objects.map((object) => ({ ...object, metadata: { ...object.metadata, resourceVersion: '7' } }))
 }
 
@@ -51,6 +52,21 @@ test.each([
 ])('%s has nothing to take away when a dump has no %s', async (_name, kind, policy, objects) => {
   const result = await plan(policy(), { objects: without(await dumpOf(policy(), objects), kind), now: later })
   expect(harmOf(result)).toEqual([])
+})
+
+const IDLED = read('idler/staging.yaml')
+
+test.each([
+  ['Usage', protectionPolicy, PROTECTED, { kind: 'configmap', name: 'prices' }],
+  ['ResourceUsage', tracking, read('protection/shop.yaml'), { kind: 'configmap', name: 'prices' }],
+  ['Deployment', idlerPolicy, IDLED, { kind: 'idler', namespace: 'staging', name: 'nights' }],
+])('a deletion does not go through for want of any %s', async (kind, policy, objects, deletion) => {
+  const night = Date.parse('2027-03-01T23:00:00Z')
+  const dump = await dumpOf(policy(), objects, night)
+  const rest = kind === 'ResourceUsage' ? without(dump, 'Deployment') : dump
+  const result = await plan(policy(), { objects: without(rest, kind), now: night, deletions: [deletion] })
+  expect(result.objects.map(({ metadata }) => metadata.name)).toContain(deletion.name)
+  expect(result.warnings.join()).toContain(`the files hold no ${kind}.`)
 })
 
 test('a kind that is said to be empty, or of which some objects are there, is believed', async () => {

@@ -2,8 +2,11 @@
  * Files are taken to be the whole cluster, but a dump may leave a kind out. An operator that needs all objects would then
  * plan to release or delete things for want of objects that do exist, so such a run fails instead and names the kind.
  */
-import type { Controller, KeyContext } from '../../core/definitions/controller.js'
+import { deny, type Verdict } from '../../core/admission/verdict.js'
+import type { ReviewContext, Webhook } from '../../core/admission/webhook.js'
+import type { Controller } from '../../core/definitions/controller.js'
 import type { Operator } from '../../core/definitions/operator.js'
+import type { View } from '../../core/definitions/view.js'
 import type { GetRecord, ListRecord, ReadRecord } from '../../core/engine/observe/reads.js'
 import { RecordingView } from '../../core/engine/observe/recording-view.js'
 import { pluralOf } from '../../core/kinds/crd.js'
@@ -11,7 +14,8 @@ import { isNamespace } from '../../core/kinds/well-known.js'
 import { fail } from '../../effects/constructors.js'
 import { type Effect, flattenEffects, isWrite, type WriteEffect } from '../../effects/effect.js'
 import { isJsonArray, isJsonObject, type Json } from '../../effects/json.js'
-import { describeRef, inCluster, kindId, objectId } from '../../effects/reference.js'
+import { refOf } from '../../effects/origin.js'
+import { describeRef, inCluster, type KubeObject, kindId, type ObjectRef, objectId } from '../../effects/reference.js'
 import type { Universe } from '../simulator/universe.js'
 import { isSpelled } from './deletion.js'
 import type { Given } from './given.js'
@@ -28,14 +32,15 @@ const objectReadsIn = (reads: readonly ReadRecord[]): ObjectRead[] =>
     return read.type === 'get' || read.type === 'list' ? read : []
   })
 
-/** Adds `Kind` and `Kind/name` for each part of the value that looks like a reference, and `/name` for each text in a list. */
+/** Adds `Kind` and `Kind/name` for each part of the value that looks like a reference, and `/name` for a name with no kind. */
 function addReferences(value: Json | undefined, found: Set<string>): void {
   for (const item of isJsonArray(value) ? value : []) {
     if (typeof item === 'string') found.add(`/${item}`)
     else addReferences(item, found)
   }
   if (!isJsonObject(value)) return
-  const { kind, name } = value
+  const { kind, resource, name } = value
+  if (typeof resource === 'string' && typeof name === 'string') found.add(`/${name}`)
   if (typeof kind === 'string' && typeof name === 'string') found.add(kind).add(`${kind}/${name}`)
   for (const inner of Object.values(value)) addReferences(inner, found)
 }
@@ -57,11 +62,16 @@ export class MissingKinds {
   guard(operator: Operator): Operator {
     const guarded = (controller: Controller): Controller => ({
       ...controller,
-      reconcile: (context) => this.vet(controller.reconcile(context), context),
+      reconcile: (context) => this.vetRun(controller.reconcile(context), context.view),
+    })
+    const guardedWebhook = (webhook: Webhook): Webhook => ({
+      ...webhook,
+      review: (context) => this.vetReview(webhook.review(context), context),
     })
     return {
       ...operator,
       controllers: operator.controllers.map((each) => (each.reads.needsAllObjects ? guarded(each) : each)),
+      webhooks: operator.webhooks.map((each) => (each.reads.needsAllObjects ? guardedWebhook(each) : each)),
     }
   }
 
@@ -79,30 +89,45 @@ export class MissingKinds {
     this.isUntouched = false
   }
 
-  private vet(effects: readonly Effect[], { view }: KeyContext): readonly Effect[] {
+  private vetRun(effects: readonly Effect[], view: View): readonly Effect[] {
     // The engine explains what is wrong with anything but a list.
-    if (this.stored.size === 0 || !Array.isArray(effects) || !(view instanceof RecordingView)) return effects
+    if (!Array.isArray(effects)) return effects
     const writes = flattenEffects(effects).filter(isWrite)
     const removal = writes.find(({ type, target }) => REMOVING.includes(type) && this.stored.has(idInPlan(target)))
-    if (removal === undefined) return effects
-    const reads = objectReadsIn(view.reads)
-    const written = new Set(writes.map(({ target }) => objectId(target)))
-    const seesNothingElse =
-      this.isUntouched && reads.every(({ entries }) => entries.every(({ ref }) => written.has(objectId(ref))))
-    const isDump = this.stored.get(idInPlan(removal.target))?.object.metadata.resourceVersion !== undefined
-    const missing = reads.filter((read) =>
-      isNamespace(read.kind)
-        ? isDump && !this.hasNamespaces && this.isLeftOut(read)
-        : !this.present.has(kindId(read.kind, read.connection)) &&
-          this.isLeftOut(read) &&
-          (seesNothingElse || this.isReferredTo(read)),
-    )
-    if (missing.length === 0) return effects
+    const written = writes.map(({ target }) => target)
+    const objection = removal && this.objectionTo(removal.target, written, view)
+    return objection ? [fail(objection, { terminal: true })] : effects
+  }
+
+  private vetReview(verdict: Verdict, { request, view }: ReviewContext<KubeObject>): Verdict {
+    if (request.operation !== 'DELETE' || verdict?.type !== 'allow') return verdict
+    const target = refOf(request.oldObject)
+    const objection = this.stored.has(objectId(target)) ? this.objectionTo(target, [target], view) : undefined
+    return objection ? deny(objection) : verdict
+  }
+
+  /** Why nothing may be taken from a stored object, given what the run has read, or nothing if it may. */
+  private objectionTo(target: ObjectRef, written: readonly ObjectRef[], view: View): string | undefined {
+    const reads = view instanceof RecordingView ? objectReadsIn(view.reads) : []
+    const isPresent = ({ kind, connection }: ObjectRead): boolean => this.present.has(kindId(kind, connection))
+    const own = new Set(written.map(objectId))
+    const findsOnlyOwn = ({ entries }: ObjectRead): boolean =>
+      entries.length > 0 && entries.every(({ ref }) => own.has(objectId(ref)))
+    // A plan prints no resource versions, so an object that has one comes straight from a cluster.
+    const isDump = this.stored.get(idInPlan(target))?.object.metadata.resourceVersion !== undefined
+    const hasNoOtherGround =
+      (this.isUntouched || isDump) && reads.every((read) => !isPresent(read) || findsOnlyOwn(read))
+    const isMissing = (read: ObjectRead): boolean => {
+      // Namespaces that the files only use are implied, without their labels.
+      if (isNamespace(read.kind)) return isDump && !this.hasNamespaces
+      return !isPresent(read) && (hasNoOtherGround || this.isReferredTo(read))
+    }
+    const missing = reads.filter((read) => isMissing(read) && this.isLeftOut(read))
     const kinds = [...new Set(missing.map(({ kind, connection }) => `${kind.kind}${inCluster(connection)}`))]
-    // Not in the failure alone, whose message is hidden if the run has read a Secret.
+    if (kinds.length === 0) return undefined
+    // Not in the failure alone, whose message may be hidden if the run has read a Secret.
     for (const kind of kinds) this.warn(`the files hold no ${kind}. Add them or, if there are none, give --empty-kind.`)
-    const message = `${describeRef(removal.target)} is left alone, since the files may lack objects of: ${kinds.join(', ')}`
-    return [fail(message, { terminal: true })]
+    return `${describeRef(target)} is left alone, since the files may lack objects of: ${kinds.join(', ')}`
   }
 
   /** A cluster that is reached through a Secret starts empty in a plan, and is not expected to be in the files. */
