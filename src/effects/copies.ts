@@ -9,7 +9,7 @@ import { markOf, refOf } from './origin.js'
 import { type Connection, describeRef, type KubeObject, type ObjectMeta, type ObjectRef } from './reference.js'
 
 export type CopyNote = {
-  /** An object with a uid, whose cluster was taken to be the home cluster only because nothing said otherwise. */
+  /** An object whose cluster was taken to be the home cluster only because nothing said otherwise. */
   readonly unplaced?: KubeObject
   /** Values that were taken to be in wire form only because no codec was known. */
   readonly unencoded?: KubeObject
@@ -29,16 +29,16 @@ export const noteOf = (holder: object): CopyNote | undefined => (holder as { [OR
 
 export const lostCluster = (ref: ObjectRef): RuleError =>
   new RuleError(
-    `An effect was built from a copy of ${describeRef(ref)}, and a copy does not know its cluster. Pass the object ` +
+    `An effect was built from a copy of ${describeRef(ref)}, or from plain JSON, which does not know its cluster. Pass the object ` +
       'itself, or give { connection } to make, create or apply. There, { connection: undefined } means the home cluster.',
   )
 
-/** The object, if it may be a copy of one that was read in another cluster. */
+/** The object, if it may be a copy of one that belongs in another cluster. */
 export function unplacedOf(object: KubeObject, placement: Placement = {}): KubeObject | undefined {
   if ('connection' in placement || markOf(object)?.isPlaced) return undefined
   const connection = madeFor.get(object.metadata)
   if (connection !== undefined) throw lostCluster(refOf(object, connection))
-  return object.metadata.uid === undefined ? undefined : object
+  return markOf(object) && object.metadata.uid === undefined ? undefined : object
 }
 
 type Sent = Pick<CopyNote, 'unencoded' | 'changes'>

@@ -89,6 +89,16 @@ describe('the cluster of a copy', () => {
     expect(write(() => apply(ConfigMap.make(made)))).toEqual({ home: 'old', edge: 'new' })
   })
 
+  test('nor when its metadata was copied too, so that nothing ties it to the original', () => {
+    const made = ConfigMap.make({ metadata: at('map'), data: { mode: 'new' } }, { connection: 'edge' })
+    for (const effectsOf of [
+      () => apply({ ...made, metadata: { ...made.metadata, labels: { a: 'b' } } }),
+      () => apply(structuredClone(made)),
+      (map) => remove({ ...map, metadata: at('map') }),
+    ])
+      expect(write(effectsOf)).toEqual({ ...REFUSED, error: expect.stringContaining('does not know its cluster') })
+  })
+
   test('can be given, and is the home cluster for what was read there', () => {
     const renewed = (map) => ({ ...map, data: { mode: 'new' } })
     const atHome = (view) => view.get(ConfigMap, at('map'))

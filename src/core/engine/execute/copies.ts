@@ -2,10 +2,11 @@
 
 import * as E from 'fp-ts/lib/Either.js'
 import { lostCluster, noteOf } from '../../../effects/copies.js'
-import { isDraft, type SingleEffect } from '../../../effects/effect.js'
+import { isDraft, isWrite, type SingleEffect } from '../../../effects/effect.js'
 import { fieldOf, isJsonObject, type Json, jsonEquals, toJson } from '../../../effects/json.js'
 import { RuleError } from '../../../effects/mistakes.js'
-import { describeRef, type KubeObject } from '../../../effects/reference.js'
+import { describeRef, isSameKind, type KubeObject, type TypeRef } from '../../../effects/reference.js'
+import { anyKind } from '../../definitions/declarations.js'
 import { type Agent, declaredKinds } from '../../definitions/operator.js'
 import type { Kind } from '../../kinds/kind.js'
 import { refuseUnencoded } from '../../kinds/unencoded.js'
@@ -45,8 +46,13 @@ const isPartOf = (whole: Json | undefined, part: Json | undefined): boolean =>
 const isUnchanged = (copy: Json, { entry, kind }: Original): boolean =>
   isPartOf(entry.raw, copy) || E.exists((decoded) => isPartOf(toJson(decoded), copy))(entry.decode(kind.decode))
 
-function requirePlaced(effect: SingleEffect, copy: KubeObject, reads: readonly ReadRecord[]): void {
-  const originals = originalsOf(copy, reads)
+const writesElsewhere = ({ writes }: Agent, type: TypeRef): boolean =>
+  writes.kinds.some(({ kind, connection }) => connection !== undefined && (kind === anyKind || isSameKind(kind, type)))
+
+function requirePlaced(agent: Agent, effect: SingleEffect, copy: KubeObject, reads: readonly ReadRecord[]): void {
+  const originals = copy.metadata.uid === undefined ? [] : originalsOf(copy, reads)
+  // A copy that nothing shows to be from the home cluster could have been meant for any that this kind is written to.
+  if (originals.length === 0 && isWrite(effect) && writesElsewhere(agent, copy)) throw lostCluster(effect.target)
   const elsewhere = originals.find(({ entry }) => entry.connection !== undefined)
   if (elsewhere) throw lostCluster(elsewhere.entry.ref)
   if (!isDraft(effect) || originals.length === 0) return
@@ -62,7 +68,7 @@ function requirePlaced(effect: SingleEffect, copy: KubeObject, reads: readonly R
 export function requireSoundCopies(agent: Agent, effect: SingleEffect, reads: readonly ReadRecord[]): void {
   for (const ref of 'target' in effect ? [effect.target] : effect.type === 'confirmReads' ? effect.reads : []) {
     const note = noteOf(ref)
-    if (note?.unplaced) requirePlaced(effect, note.unplaced, reads)
+    if (note?.unplaced) requirePlaced(agent, effect, note.unplaced, reads)
     if (note?.unencoded) refuseUnencoded(declaredKinds(agent), note)
   }
 }
