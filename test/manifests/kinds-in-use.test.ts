@@ -174,3 +174,10 @@ test.each([
   const lines = Object.entries(verbsIn([{ metadata: {}, rules: load(`[${rules}]`) }])).map((entry) => entry.join(': '))
   expect(lines.filter((line) => !line.includes('/finalizers'))).toEqual(expected)
 })
+
+test('a refusal to hand out rights says how to allow it', () => {
+  const message =
+    'roles "reader" is forbidden: user "reckon" is attempting to grant RBAC permissions not currently held'
+  const failure = withRemedy(defineOperator({ name: 'none' }), { code: 403, reason: 'Forbidden', message })
+  expect(failure.message).toMatch(/not currently held\. Add those permissions .* escalate and bind/)
+})

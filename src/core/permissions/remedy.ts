@@ -12,6 +12,9 @@ const DENIED = /cannot (\w+) resource "([\w.-]+)(?:\/(\w+))?" in API group "([\w
 /** The words of the admission plugin OwnerReferencesPermissionEnforcement. */
 const CANNOT_ADOPT = "cannot set an ownerRef on a resource you can't delete"
 
+/** The words of the server's check against privilege escalation, which go on to list the permissions. */
+const CANNOT_GRANT = 'attempting to grant RBAC permissions not currently held'
+
 /** All that the operator needs of the refused resource, since otherwise each added rule would meet the next refusal. */
 function missingPermissions(operator: Operator, refused: Permission): Permission[] {
   const { group, resource } = refused
@@ -32,6 +35,8 @@ const describeRule = ({ apiGroups, resources, verbs }: Rule): string =>
 function remedyFor(operator: Operator, message: string): string | undefined {
   if (message.includes(CANNOT_ADOPT))
     return "To adopt, declare 'delete' on this kind in writes, and print the RBAC again"
+  if (message.includes(CANNOT_GRANT))
+    return 'Add those permissions to its role, or the verbs escalate and bind on roles and clusterroles'
   const [, verb, resource, subresource, group = ''] = DENIED.exec(message) ?? []
   if (resource === undefined) return undefined
   const missing = missingPermissions(operator, { verb: verb as ApiVerb, group, resource, subresource })
