@@ -51,7 +51,7 @@ function app(name: string) {
 }
 
 export async function run(): Promise<void> {
-  await compareTenfold('Targets of one Idler', 300, targetsOfOne)
+  await compareTenfold('Targets of one Idler', 500, targetsOfOne)
   await compareTenfold('Idlers that sleep and wake on a schedule', 100, (count) => {
     const objects = Array.from({ length: count }, (_, number) => app(`app-${number}`)).flat()
     return () => {

@@ -83,8 +83,8 @@ function usedByOwner(count: number) {
 }
 
 export async function run(): Promise<void> {
-  await compareTenfold('Usages of one object', 300, usersOfOne('usages'))
-  await compareTenfold('ResourceUsages of one object', 300, usersOfOne('records'))
+  await compareTenfold('Usages of one object', 500, usersOfOne('usages'))
+  await compareTenfold('ResourceUsages of one object', 500, usersOfOne('records'))
   await compareTenfold('Usages by one owner, deleted in the foreground', 200, usedByOwner)
   await compareTenfold('Pairs with a ResourceUsage', 1000, lifeOfPairs('records'))
   await compareTenfold('Pairs with a Usage', 1000, lifeOfPairs('usages'))
