@@ -181,3 +181,17 @@ test('a refusal to hand out rights says how to allow it', () => {
   const failure = withRemedy(defineOperator({ name: 'none' }), { code: 403, reason: 'Forbidden', message })
   expect(failure.message).toMatch(/not currently held\. Add those permissions .* escalate and bind/)
 })
+
+test.each(['usage', 'protection', 'idler', 'addons'])(
+  'under watch namespaces, no Role of %s has a rule for one of its cluster-scoped kinds',
+  async (policy) => {
+    const { stdout } = await reckon(['manifests', '--policy', policy, '--watch-namespace', 'shop'])
+    const printed = loadAll(stdout).filter(Boolean)
+    const clusterScoped = printed.filter(({ spec }) => spec?.scope === 'Cluster').map(({ spec }) => spec.names.plural)
+    const inRoles = printed
+      .filter(({ kind }) => kind === 'Role')
+      .flatMap(({ rules }) => rules.flatMap(({ resources }) => resources))
+    expect(inRoles).toContain('events')
+    expect(inRoles.filter((resource) => clusterScoped.includes(resource.split('/')[0]))).toEqual([])
+  },
+)

@@ -5,6 +5,7 @@ import { describeFieldErrors } from '../../core/codecs/field-errors.js'
 import type { Configuration, KindInUse } from '../../core/definitions/kinds-in-use.js'
 import type { Agent, Operator } from '../../core/definitions/operator.js'
 import { CustomResourceDefinition } from '../../core/kinds/builtin/core.js'
+import { crdsOf } from '../../core/kinds/crd.js'
 import { defineKind, untypedKind } from '../../core/kinds/kind.js'
 import type { Grant } from '../../core/permissions/permissions.js'
 import { describeResource, EVERY_RESOURCE, resourceOf, resourceServedAs } from '../../core/permissions/resources.js'
@@ -91,7 +92,9 @@ export function resolveGrants(
   named: readonly string[],
 ): { known: readonly ServedResource[]; grantsOf: (agent: Agent) => readonly Grant[] } {
   const configuration = configurationOf(objects)
-  const known = [...new Catalog().resources(), ...definedIn(configuration)]
+  // A controller may read one of the operator's own kinds by name alone, as with `untypedKind`.
+  const own = configurationOf(crdsOf(operator.kinds).map((object) => ({ object, place: operator.name })))
+  const known = [...new Catalog().resources(), ...definedIn(configuration), ...definedIn(own)]
   const forAll = named.map((text) => parseGrant(text, known))
   const found = operator.kindsInUse.map(({ agents, find }) => {
     const grants = find(configuration).map((used) => grantOf(used, known))
