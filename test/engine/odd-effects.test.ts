@@ -1,4 +1,4 @@
-import { create, emitEvent, independently, patchStatus } from 'kube-reckon'
+import { apply, create, emitEvent, independently, patchStatus, untypedKind } from 'kube-reckon'
 import { simulate } from 'kube-reckon/simulator'
 import { expect, test } from 'vitest'
 import { at, Widget, widget, widgets } from './support.js'
@@ -24,4 +24,19 @@ test("what a new object holds is the server's to judge, and it may leave its nam
   const metadata = { namespace: 'shop', generateName: 'map-', annotations: null }
   const controller = widgets(() => [create({ apiVersion: 'v1', kind: 'ConfigMap', metadata })])
   expect(simulate(controller, [widget('a')]).settle().settled).toBe(true)
+})
+
+test('a generated manifest whose status is all zeros is written', () => {
+  const budget = {
+    apiVersion: 'policy/v1',
+    kind: 'PodDisruptionBudget',
+    metadata: { namespace: 'shop', name: 'web' },
+    spec: { maxUnavailable: 1 },
+    status: { currentHealthy: 0, desiredHealthy: 0, disruptionsAllowed: 0, expectedPods: 0 },
+  }
+  const world = simulate(
+    widgets(() => [apply(budget)], { writes: [[untypedKind(budget), 'apply']] }),
+    [widget('a')],
+  )
+  expect([world.settle().settled, world.has(budget)]).toEqual([true, true])
 })

@@ -1,9 +1,15 @@
 import * as E from 'fp-ts/lib/Either.js'
-import { definitionNameOf, isDefinition, isNamespace, NAMESPACE } from '../../core/kinds/well-known.js'
+import {
+  definitionNameOf,
+  isDefinition,
+  isInKubernetesGroup,
+  isNamespace,
+  NAMESPACE,
+} from '../../core/kinds/well-known.js'
 import type { ApiFailure } from '../../core/ports.js'
 import { childOf, formatPath, type Path } from '../../effects/change.js'
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../effects/json.js'
-import { describeRef, groupOf, isSecret, type RawObject } from '../../effects/reference.js'
+import { describeRef, isSecret, type RawObject } from '../../effects/reference.js'
 import type { ApiServer } from '../simulator/server/api-server.js'
 import type { Simulation } from '../simulator/simulation.js'
 import { errorIn, type Given, refIn, withoutRepeats } from './given.js'
@@ -19,7 +25,7 @@ function unknownKind(server: ApiServer, given: Given): Error {
   const alike = server.resources().filter((resource) => resource.kind.toLowerCase() === kind.toLowerCase())
   const hint = alike.map((resource) => `${resource.kind} in ${resource.apiVersion}`).join(' or ')
   // A CRD cannot bring back a version that Kubernetes has dropped, nor add a kind to one of its groups.
-  const isBuiltIn = /^[^.]*$|\.k8s\.io$/.test(groupOf(given.object))
+  const isBuiltIn = isInKubernetesGroup(given.object)
   const fix =
     hint && isBuiltIn ? `Use ${hint}.` : `Add its CustomResourceDefinition to the files${hint && `, or use ${hint}`}.`
   return errorIn(given, `unknown kind ${kind} in ${apiVersion}. ${fix}`)

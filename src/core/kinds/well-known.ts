@@ -14,6 +14,9 @@ export const isDefinition = (type: TypeRef): boolean => type.kind === CRD.kind &
 
 export const isEvent = ({ apiVersion, kind }: TypeRef): boolean => kind === 'Event' && apiVersion === 'v1'
 
+/** Whether its API group is one of those that Kubernetes keeps for itself. */
+export const isInKubernetesGroup = (type: TypeRef): boolean => /^[^.]*$|\.k8s\.io$/.test(groupOf(type))
+
 const comesFirst = (type: TypeRef): boolean => isDefinition(type) || isNamespace(type)
 
 /** CRDs and Namespaces first, since they must exist before what is in them. The order is otherwise kept. */

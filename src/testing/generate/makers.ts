@@ -3,6 +3,7 @@ import type { Universe } from '../../adapters/simulator/universe.js'
 import { describeFieldErrors } from '../../core/codecs/field-errors.js'
 import { schemaOf } from '../../core/codecs/openapi.js'
 import type { Kind } from '../../core/kinds/kind.js'
+import { isInKubernetesGroup } from '../../core/kinds/well-known.js'
 import { type JsonObject, toJson } from '../../effects/json.js'
 import { rawOf } from '../../effects/origin.js'
 import type { RawObject } from '../../effects/reference.js'
@@ -32,9 +33,7 @@ function schemaOfFields({ definition }: Kind): ValueSchema {
   return { type: 'object', properties: { ...spec, ...properties }, required: ['spec', ...required] }
 }
 
-/** The groups of Kubernetes itself have no dot, or end in k8s.io. */
-const isBuiltIn = ({ definition }: Kind): boolean =>
-  Boolean(definition?.external) && /^[^.]*$|^(\w+\.)+k8s\.io$/.test(definition?.group ?? '')
+const isBuiltIn = (kind: Kind): boolean => Boolean(kind.definition?.external) && isInKubernetesGroup(kind)
 
 export const canGenerate = (kind: Kind): boolean =>
   builtInMaker(kind) !== undefined || (kind.definition !== undefined && !isBuiltIn(kind))

@@ -4,6 +4,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import type { WriteEffect } from '../../../effects/effect.js'
 import { isJsonArray, isJsonObject, type Json, jsonEquals } from '../../../effects/json.js'
 import { groupOf, isSameObject, type RawObject } from '../../../effects/reference.js'
+import { isInKubernetesGroup } from '../../kinds/well-known.js'
 import type { ServedResource, Subresource } from '../../ports.js'
 import type { Task } from '../runtime/task.js'
 import type { EffectOutcome } from '../step.js'
@@ -11,10 +12,15 @@ import { refused, stopped } from './outcomes.js'
 import type { RunContext } from './run-context.js'
 import { holds } from './unchanged.js'
 
+const EMPTY: readonly unknown[] = [undefined, null, '']
+
+/** In a built-in kind, Go cannot tell these from a field that was never set. */
+const ZERO: readonly unknown[] = [...EMPTY, 0, false]
+
 /** Generated manifests carry a status of nothing but empty values. */
-function isBlank(value: Json | undefined): boolean {
-  if (isJsonObject(value)) return Object.values(value).every(isBlank)
-  return isJsonArray(value) ? value.length === 0 : value === undefined || value === null || value === ''
+function isBlank(value: Json | undefined, blanks: readonly unknown[]): boolean {
+  if (isJsonObject(value)) return Object.values(value).every((inner) => isBlank(inner, blanks))
+  return isJsonArray(value) ? value.length === 0 : blanks.includes(value)
 }
 
 /** Whether the write has a status to store, and does not go through the subresource. `writes` are all of its run's. */
@@ -24,7 +30,8 @@ export function sendsStatus(
   known: () => RawObject | undefined,
 ): boolean {
   if (effect.type === 'patch') return effect.changes.some(({ path }) => path[0] === 'status')
-  if (!('object' in effect) || isBlank(effect.object.status)) return false
+  if (!('object' in effect) || isBlank(effect.object.status, isInKubernetesGroup(effect.target) ? ZERO : EMPTY))
+    return false
   const { target, object } = effect
   // A Node is the one kind that keeps the status with which it is created.
   const isNode = target.kind === 'Node' && target.apiVersion === 'v1'
