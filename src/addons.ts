@@ -1,4 +1,5 @@
 /** The entry point `kube-reckon/addons`: the pure policy, bound to the handlers of its loaders and effect types. */
+import { objectHandlers } from './adapters/addons/handlers.js'
 import { openArchives } from './adapters/flux/artifacts.js'
 import { fluxHandler } from './adapters/flux/handlers.js'
 import { helmHandlers } from './adapters/helm/handlers.js'
@@ -22,6 +23,7 @@ export function addonsPolicy(options: AddonsOptions = {}): Operator {
   const handlers = [
     fluxHandler(withTree),
     kustomizeHandler(withTree, options.programs?.kustomize),
+    ...objectHandlers(),
     ...helmHandlers(options.programs?.helm),
     ...(options.handlers ?? []),
   ]

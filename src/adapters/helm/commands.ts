@@ -15,13 +15,13 @@ import {
   type Rendered,
   type RenderKey,
 } from '../../policies/addons/features/helm/declarations.js'
+import { runForReal, type Script } from '../addons/script.js'
 import { type Charts, chartCache } from './charts.js'
 import { accessTo } from './credentials.js'
 import { definitionsOf } from './definitions.js'
 import { applyAll, edited, objectsIn, readableObjectsIn } from './objects.js'
 import { withPostRenderer } from './post-renderer.js'
 import { type Helm, openHelm, type Workspace } from './program.js'
-import { runForReal, type Script } from './script.js'
 import { adoptedBy, keep, mayNeedSparing, mustSurvive, prepareRemoval, prepareUpgrade, stopKeeping } from './sparing.js'
 import { currentOf, type Listed, patchRecord, readRevision, requireUnchanged } from './storage.js'
 

@@ -5,7 +5,7 @@ import * as J from 'fp-ts/lib/Json.js'
 import { HandlerError } from '../../core/thrown.js'
 import { fieldOf, isJsonObject, type Json, type JsonObject } from '../../effects/json.js'
 import type { Chart, SecretRef } from '../../policies/addons/features/helm/declarations.js'
-import { get, type Script } from './script.js'
+import { get, type Script } from '../addons/script.js'
 
 type Login = { readonly username: string; readonly password: string; readonly identityToken?: string }
 export type Access = { readonly login?: Login; readonly ca?: string; readonly keyring?: string }

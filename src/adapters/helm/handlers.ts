@@ -22,10 +22,9 @@ import {
   uninstallRelease,
   unlockRelease,
 } from '../../policies/addons/features/helm/declarations.js'
+import { allServed } from '../addons/contents.js'
+import { runForReal, type Script, scripted } from '../addons/script.js'
 import { Commands } from './commands.js'
-import { allServed } from './contents.js'
-import { objectHandlers } from './object-handlers.js'
-import { runForReal, type Script, scripted } from './script.js'
 import { simulateDeployment, simulateRemoval } from './simulated.js'
 import { factsOf, objectsOf, patchRecord, readRevision, refsOf, requireUnchanged, setStatus } from './storage.js'
 
@@ -93,7 +92,6 @@ export function helmHandlers(path?: string): Handler[] {
       },
       simulated: ({ render, edits }, { load }) => namesIn(render, edits, load(renderChart, render)),
     }),
-    ...objectHandlers(),
     handle(
       revisionFacts,
       scripted(function* ({ release, revision }) {

@@ -15,7 +15,8 @@ import {
   type Place,
   withoutNullMetadata,
 } from '../../policies/addons/features/helm/declarations.js'
-import { FIELD_MANAGER, get, type Script, send } from './script.js'
+import { get, type Script, send } from '../addons/script.js'
+import { FIELD_MANAGER } from './program.js'
 
 export function objectsIn(text: string, name: string): RawObject[] {
   const documents = parseManifests(text, name)

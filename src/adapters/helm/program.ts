@@ -5,6 +5,9 @@ import pLimit from 'p-limit'
 import { inScratchFolder } from '../programs/folder.js'
 import { defineProgram } from '../programs/program.js'
 
+/** The name under which Helm writes objects. What we write in its place goes by the same. */
+export const FIELD_MANAGER = 'helm'
+
 const OPERATIONS_AT_ONCE = 8
 const QUICK_DEADLINE = 120_000
 /** Long enough for Helm to record that an operation was called off. */

@@ -17,8 +17,9 @@ import {
   recordRef,
   renderChart,
 } from '../../policies/addons/features/helm/declarations.js'
+import { get, runAtOnce, type Script, send, sendIfThere } from '../addons/script.js'
 import { applyAll, edited } from './objects.js'
-import { FIELD_MANAGER, get, runAtOnce, type Script, send, sendIfThere } from './script.js'
+import { FIELD_MANAGER } from './program.js'
 import { isKept, keep, mustSurvive, prepareRemoval, prepareUpgrade, refIn, stopKeeping, without } from './sparing.js'
 import { encodeRevision, type Listed, objectsOf, readRevision, requireUnchanged, setStatus } from './storage.js'
 

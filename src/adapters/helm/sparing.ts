@@ -15,8 +15,9 @@ import {
   recordRef,
 } from '../../policies/addons/features/helm/declarations.js'
 import { isContainer, placeOf } from '../../policies/addons/features/objects/declarations.js'
-import { hasOccupants, servedIn } from './contents.js'
-import { FIELD_MANAGER, get, type Script, sendIfThere } from './script.js'
+import { hasOccupants, servedIn } from '../addons/contents.js'
+import { get, type Script, sendIfThere } from '../addons/script.js'
+import { FIELD_MANAGER } from './program.js'
 import { currentOf, editManifest, type Listed, objectsOf, readRevision } from './storage.js'
 
 const RESOURCE_POLICY = 'helm.sh/resource-policy'
@@ -61,7 +62,7 @@ function* toSpare(
 }
 
 /** Helm can neither upgrade nor uninstall a release whose stored manifest names a version that is no longer served. */
-export function* followServedVersions(release: Place, revision: number): Script<void> {
+function* followServedVersions(release: Place, revision: number): Script<void> {
   const objects = objectsOf(yield* readRevision(release, revision))
   const served: { readonly apiVersion: string; readonly kind: string }[] = []
   for (const group of new Set(objects.map(groupOf))) served.push(...(yield* servedIn(release.connection, group)))

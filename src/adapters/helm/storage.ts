@@ -19,8 +19,9 @@ import {
   recordRef,
   type Seen,
 } from '../../policies/addons/features/helm/declarations.js'
+import { get, type Script, send } from '../addons/script.js'
 import { documentsOf, readableObjectsIn } from './objects.js'
-import { FIELD_MANAGER, get, type Script, send } from './script.js'
+import { FIELD_MANAGER } from './program.js'
 
 const LARGEST_REVISION = 128 * MEBIBYTE
 

@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { expect, test } from 'vitest'
+import { runAtOnce } from '../../../../src/adapters/addons/script.js'
 import { accessTo } from '../../../../src/adapters/helm/credentials.js'
-import { runAtOnce } from '../../../../src/adapters/helm/script.js'
 
 function loginFrom(texts, { repository = 'oci://registry.example.com/charts', key = undefined } = {}) {
   const data = Object.fromEntries(

@@ -9,8 +9,6 @@ import type { Connection, ObjectRef, RawObject } from '../../effects/reference.j
 
 export type Script<Result> = Generator<readonly [Connection | undefined, ApiRequest], Result, ApiReply>
 
-export const FIELD_MANAGER = 'helm'
-
 function bodyOf(reply: ApiReply): JsonObject {
   if (E.isLeft(reply)) throw new HandlerError(reply.left.reason, reply.left.message)
   return reply.right.body
