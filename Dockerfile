@@ -9,12 +9,12 @@ RUN npm run prepare && npm prune --omit=dev --ignore-scripts
 
 # The add-ons policy runs these. They are the builds that its tests use.
 FROM mambaorg/micromamba:2 AS programs
-RUN micromamba create -y -p /tmp/programs -c conda-forge kubernetes-helm=4.2 kustomize=5.8
+RUN micromamba create -y -p /tmp/programs -c conda-forge kubernetes-helm=4.2 kustomize=5.8 cosign=3.0
 
 FROM node:22-slim
 # Helm checks a repository's certificate against these.
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates && rm -rf /var/lib/apt/lists/*
-COPY --from=programs --chown=0:0 /tmp/programs/bin/helm /tmp/programs/bin/kustomize /usr/local/bin/
+COPY --from=programs --chown=0:0 /tmp/programs/bin/helm /tmp/programs/bin/kustomize /tmp/programs/bin/cosign /usr/local/bin/
 ENV NODE_ENV=production
 COPY --from=build /opt/reckon/package.json /opt/reckon/
 COPY --from=build /opt/reckon/node_modules /opt/reckon/node_modules

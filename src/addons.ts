@@ -11,7 +11,7 @@ export * from './policies/addons/index.js'
 
 export type AddonsOptions = PolicyOptions & {
   /** Where the programs are. By default they are looked for on PATH. */
-  readonly programs?: { readonly helm?: string; readonly kustomize?: string }
+  readonly programs?: { readonly helm?: string; readonly kustomize?: string; readonly cosign?: string }
   /** These replace the policy's own, as when a check supplies what a program would render. */
   readonly handlers?: readonly Handler[]
 }
@@ -24,7 +24,7 @@ export function addonsPolicy(options: AddonsOptions = {}): Operator {
     fluxHandler(withTree),
     kustomizeHandler(withTree, options.programs?.kustomize),
     ...objectHandlers(),
-    ...helmHandlers(options.programs?.helm),
+    ...helmHandlers(options.programs),
     ...(options.handlers ?? []),
   ]
   return defineOperator({ name: policy.name, include: [policy], handlers })

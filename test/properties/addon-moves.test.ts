@@ -1,12 +1,13 @@
 /** Edits that move objects between features, releases and profiles, held to the promises of docs/addons.md. */
 import fc from 'fast-check'
 import { jsonEquals, untypedKind } from 'kube-reckon'
-import { addonsPolicy, ClusterProfile, ClusterSummary } from 'kube-reckon/addons'
+import { addonsPolicy, ClusterProfile, ClusterSummary, SveltosCluster } from 'kube-reckon/addons'
 import { action, check } from 'kube-reckon/testing'
 import { test } from 'vitest'
+import { isWithdrawing } from '../../src/policies/addons/features/objects/neighbours.js'
 import { isProvisioned } from '../../src/policies/addons/summaries/progress.js'
 import { claim, deploying, handlers, namespace } from '../policies/addons/moves.js'
-import { at, cluster, crd } from '../policies/addons/support.js'
+import { at, cluster, crd, from } from '../policies/addons/support.js'
 
 const OSLO = 'north/oslo'
 const gadget = (place) => ({ apiVersion: 'example.dev/v1', kind: 'Gadget', metadata: at(place) })
@@ -130,6 +131,31 @@ test('nothing that is wanted is deleted when the next edit comes before the last
     mayKeepFailing: () => true,
     waits: ['1s'],
     patience: '30s',
+    scenarios: Number(process.env.SCENARIOS ?? 10),
+  })
+})
+
+test('a Local object that clusters share is never deleted while one of them stays', () => {
+  const places = ['north/oslo', 'north/riga', 'north/turku']
+  /** It lets the other clusters go only once one of the chosen has the object. */
+  function choose(world, chosen) {
+    const hasHeir = chosen.some((place) => {
+      const summary = world.get(ClusterSummary, at(place.replace('/', '/a-sveltos-')))
+      const isMatched = world.get(SveltosCluster, at(place)).metadata.labels.ring === 'canary'
+      return isMatched && summary && isProvisioned(summary) && !isWithdrawing(summary)
+    })
+    for (const place of hasHeir ? places : chosen)
+      world.apply(cluster(place, { labels: { ring: chosen.includes(place) ? 'canary' : 'none' } }))
+  }
+  check({
+    ...suite,
+    clusters: places,
+    given: [
+      ...places.map((place) => cluster(place)),
+      ...deploying('a', { plain: [claim('north/data')] }, { policyRefs: [from('lib/a', { deploymentType: 'Local' })] }),
+    ],
+    actions: { choose: action(fc.subarray(places, { minLength: 1 }), choose) },
+    eventually: { 'it is there': (world) => world.has(claim('north/data')) },
     scenarios: Number(process.env.SCENARIOS ?? 10),
   })
 })

@@ -17,6 +17,7 @@ import {
 } from '../../policies/addons/features/helm/declarations.js'
 import { runForReal, type Script } from '../addons/script.js'
 import { type Charts, chartCache } from './charts.js'
+import { openCosign } from './cosign.js'
 import { accessTo } from './credentials.js'
 import { definitionsOf } from './definitions.js'
 import { applyAll, edited, objectsIn, readableObjectsIn } from './objects.js'
@@ -108,13 +109,16 @@ function partsOf(output: string): Pick<Rendered, 'objects' | 'definitions'> {
   return { definitions: those(true), objects: those(false) }
 }
 
+/** Where the programs are, by default on PATH. */
+export type Programs = { readonly helm?: string; readonly cosign?: string }
+
 export class Commands {
   private readonly helm: Helm
   private readonly charts: Charts
 
-  constructor(path: string | undefined) {
-    this.helm = openHelm(path)
-    this.charts = chartCache(this.helm)
+  constructor(programs: Programs) {
+    this.helm = openHelm(programs.helm)
+    this.charts = chartCache(this.helm, openCosign(programs.cosign))
   }
 
   render(

@@ -8,7 +8,13 @@ import type { Chart, SecretRef } from '../../policies/addons/features/helm/decla
 import { get, type Script } from '../addons/script.js'
 
 type Login = { readonly username: string; readonly password: string; readonly identityToken?: string }
-export type Access = { readonly login?: Login; readonly ca?: string; readonly keyring?: string }
+export type Access = {
+  readonly login?: Login
+  readonly ca?: string
+  /** These two are in base64. */
+  readonly keyring?: string
+  readonly publicKey?: string
+}
 
 const refusal = ({ namespace, name }: SecretRef, problem: string): HandlerError =>
   new HandlerError('ChartUnavailable', `Secret ${namespace}/${name} ${problem}.`)
@@ -60,23 +66,20 @@ function* loginOf(reference: SecretRef, host: string): Script<Login> {
   throw refusal(reference, `has neither a username and a password, nor in ${key} a Docker configuration for ${host}`)
 }
 
-function* authorityOf(reference: SecretRef): Script<string> {
-  const ca = (yield* textsOf(reference)).get('ca.crt')
-  if (ca === undefined) throw refusal(reference, 'has no key ca.crt')
-  return ca
+function* fileOf(reference: SecretRef | undefined, key: string): Script<string | undefined> {
+  if (reference === undefined) return undefined
+  const base64 = (yield* dataOf(reference))[key]
+  if (typeof base64 !== 'string') throw refusal(reference, `has no key ${key}`)
+  return base64
 }
 
-/** In base64, since a keyring is not text. */
-function* keyringOf(reference: SecretRef): Script<string> {
-  const keyring = (yield* dataOf(reference))['keyring.gpg']
-  if (typeof keyring !== 'string') throw refusal(reference, 'has no key keyring.gpg')
-  return keyring
-}
-
-export function* accessTo({ repository, credentials, ca, keyring }: Chart): Script<Access> {
+export function* accessTo({ repository, credentials, ca, keyring, publicKey }: Chart): Script<Access> {
+  const login = credentials && (yield* loginOf(credentials, hostOf(repository)))
+  const authority = yield* fileOf(ca, 'ca.crt')
   return {
-    login: credentials && (yield* loginOf(credentials, hostOf(repository))),
-    ca: ca && (yield* authorityOf(ca)),
-    keyring: keyring && (yield* keyringOf(keyring)),
+    login,
+    ca: authority && decoded(authority),
+    keyring: yield* fileOf(keyring, 'keyring.gpg'),
+    publicKey: yield* fileOf(publicKey, 'cosign.pub'),
   }
 }

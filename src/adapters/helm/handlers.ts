@@ -24,7 +24,7 @@ import {
 } from '../../policies/addons/features/helm/declarations.js'
 import { allServed } from '../addons/contents.js'
 import { runForReal, type Script, scripted } from '../addons/script.js'
-import { Commands } from './commands.js'
+import { Commands, type Programs } from './commands.js'
 import { simulateDeployment, simulateRemoval } from './simulated.js'
 import { factsOf, objectsOf, patchRecord, readRevision, refsOf, requireUnchanged, setStatus } from './storage.js'
 
@@ -71,9 +71,8 @@ function* relabel({
   yield* patchRecord(release, seen, labels)
 }
 
-/** `path` is where the program is, by default on PATH. */
-export function helmHandlers(path?: string): Handler[] {
-  const commands = new Commands(path)
+export function helmHandlers(programs: Programs = {}): Handler[] {
+  const commands = new Commands(programs)
   const inTurn = takingTurns()
   const onRecord = <Input extends { readonly release: Place }>(script: (input: Input) => Script<void>) => {
     const { real, simulated } = scripted(script)

@@ -8,8 +8,11 @@ import { defineProgram } from '../programs/program.js'
 /** The name under which Helm writes objects. What we write in its place goes by the same. */
 export const FIELD_MANAGER = 'helm'
 
+/** Where in a workspace the logins for registries go. Cosign reads the same file as Helm. */
+export const DOCKER_CONFIG = '.docker/config.json'
+
 const OPERATIONS_AT_ONCE = 8
-const QUICK_DEADLINE = 120_000
+export const QUICK_DEADLINE = 120_000
 /** Long enough for Helm to record that an operation was called off. */
 const GRACE = 10_000
 
@@ -18,16 +21,17 @@ const NETWORK = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'SSL_CERT_FILE', 'SSL_
 
 export type Workspace = {
   readonly folder: string
+  /** Calls off whatever is run in it. */
+  readonly signal?: AbortSignal
   /** Gives the file's path. Only this user can read it. */
   write(name: string, content: string | Uint8Array): Promise<string>
   /** For what needs no cluster. */
-  run(args: readonly string[], options?: { readonly explainsOnStdout?: boolean }): Promise<string>
+  run(args: readonly string[], options?: { readonly mergesStreams?: boolean }): Promise<string>
   /** For what may wait on a cluster for minutes. Its kubeconfig is the file of that name. */
   operate(args: readonly string[], deadline: number): Promise<string>
 }
 
 export type Helm = {
-  /** `signal` calls off whatever is run in it. */
   inWorkspace<Result>(signal: AbortSignal | undefined, work: (workspace: Workspace) => Promise<Result>): Promise<Result>
   /** Limits how many installs, upgrades and uninstalls are under way. */
   inTurn<Result>(work: () => Promise<Result>): Promise<Result>
@@ -39,11 +43,11 @@ const environmentIn = (folder: string) => ({
   TMPDIR: folder,
   KUBECONFIG: join(folder, 'kubeconfig'),
   HELM_PLUGINS: join(folder, 'plugins'),
-  HELM_REGISTRY_CONFIG: join(folder, 'registry.json'),
+  HELM_REGISTRY_CONFIG: join(folder, DOCKER_CONFIG),
   HELM_REPOSITORY_CONFIG: join(folder, 'repositories.json'),
 })
 
-const network = () =>
+export const network = () =>
   Object.fromEntries(NETWORK.map((name) => [name, process.env[name] ?? process.env[name.toLowerCase()]]))
 
 export function openHelm(path: string | undefined): Helm {
@@ -54,6 +58,7 @@ export function openHelm(path: string | undefined): Helm {
     inScratchFolder((folder) =>
       work({
         folder,
+        signal,
         async write(name, content) {
           await mkdir(dirname(join(folder, name)), { recursive: true })
           await writeFile(join(folder, name), content, { mode: 0o600 })

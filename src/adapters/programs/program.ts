@@ -32,8 +32,8 @@ type RunOptions = {
   readonly grace?: number
   /** Bytes of stdout. By default 32 MiB. */
   readonly outputLimit?: number
-  /** The program gives the reason for a failure on stdout, so a message quotes that too. */
-  readonly explainsOnStdout?: boolean
+  /** The program is careless about where it says what, so the result and a failure each quote both streams. */
+  readonly mergesStreams?: boolean
   readonly signal?: AbortSignal
 }
 
@@ -103,8 +103,8 @@ function run(name: string, file: string, args: readonly string[], options: RunOp
     else stop(new HandlerError('OutputTooLarge', `${name} printed more than ${outputLimit} bytes.`))
   })
   const complaint = keepEnd(child.stderr)
-  const explanation = () => (options.explainsOnStdout ? Buffer.concat(output).toString().slice(-STDERR_KEPT) : '')
-  const said = () => `${explanation()}${complaint()}`.trim()
+  const printed = () => Buffer.concat(output).toString() + (options.mergesStreams ? complaint() : '')
+  const said = () => (options.mergesStreams ? printed().slice(-STDERR_KEPT).trim() : complaint())
   // A program that leaves its input unread says why by its exit code.
   child.stdin.on('error', () => {}).end(input)
 
@@ -114,7 +114,7 @@ function run(name: string, file: string, args: readonly string[], options: RunOp
     )
     child.on('close', (code, killedBy) => {
       if (failure) fail(failure)
-      else if (code === 0) succeed(Buffer.concat(output).toString())
+      else if (code === 0) succeed(printed())
       else fail(new HandlerError('ProgramFailed', said() || `${name} failed (${code ?? killedBy}).`))
     })
   }).finally(() => {

@@ -90,6 +90,19 @@ test('takeOwnership adopts an object that is in the way', () => {
   expect(it.feature('a').status).toBe('Provisioned')
 })
 
+test.each([
+  [{ provider: 'Keyless' }, 'oci://registry.example.com', 'signatureVerification.provider Keyless is not supported'],
+  [
+    { provider: 'PublicKey', secretRef: at('north/key') },
+    'https://charts.example.com',
+    'signatureVerification needs an oci://',
+  ],
+  [{ provider: 'PublicKey' }, 'oci://registry.example.com', 'signatureVerification.secretRef needs a name'],
+])('a signature that cannot be checked refuses the chart: %j at %s', (signatureVerification, repositoryURL, reason) => {
+  const it = helmFleet([charts('a', [chart('apps/web', { repositoryURL, signatureVerification })])])
+  expect([it.history(), it.feature('a').failureMessage]).toEqual([[], expect.stringContaining(reason)])
+})
+
 test('runTests tests each revision once', () => {
   const tested = (values) => charts('a', [chart('apps/web', { values, options: { runTests: true } })])
   const it = helmFleet([tested('size: 1')])

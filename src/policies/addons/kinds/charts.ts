@@ -60,6 +60,7 @@ export const ChartEntry = section(
     values: t.string,
     valuesFrom: DataRefs,
     options: HelmOptions,
+    signatureVerification: section({ provider: oneOf('PublicKey', 'Keyless') }, { secretRef: SecretRef }),
     provenanceVerification: section({ keyringSecretRef: SecretRef }, {}),
     registryCredentialsConfig: section(
       {},

@@ -39,6 +39,7 @@ const Chart = shape(
     credentials: SecretRef,
     ca: SecretRef,
     keyring: SecretRef,
+    publicKey: SecretRef,
     insecure: t.boolean,
     plainHttp: t.boolean,
     passCredentials: t.boolean,

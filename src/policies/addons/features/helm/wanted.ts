@@ -94,6 +94,19 @@ function addressOf({ repositoryURL, chartName }: HelmChart): Pick<Chart, 'reposi
   return { repository: folder, name }
 }
 
+/** A check that cannot be made refuses the chart. Sveltos would skip it for a repository that is not a registry. */
+function publicKeyOf(pass: Pass, { signatureVerification }: HelmChart, repository: string, field: string) {
+  if (signatureVerification === undefined) return undefined
+  const { provider, secretRef } = signatureVerification
+  ensure(provider === 'PublicKey', `${field}.provider Keyless is not supported, as it needs Sigstore's services`)
+  ensure(
+    repository.startsWith('oci://'),
+    `${field} needs an oci:// repository. Use provenanceVerification for this one`,
+  )
+  ensure(Boolean(secretRef?.name), `${field}.secretRef needs a name`)
+  return secretAt(pass, secretRef)
+}
+
 function chartOf(pass: Pass, entry: HelmChart, field: string): Chart {
   const { repository, name } = addressOf(entry)
   const { chartVersion: version, registryCredentialsConfig: access = {} } = entry
@@ -115,6 +128,7 @@ function chartOf(pass: Pass, entry: HelmChart, field: string): Chart {
     credentials: secretAt(pass, access.credentials, access.key),
     ca: secretAt(pass, access.ca),
     keyring: secretAt(pass, keyring),
+    publicKey: publicKeyOf(pass, entry, repository, `${field}.signatureVerification`),
     passCredentials: entry.options?.passCredentialsAll,
     insecure: access.insecureSkipTLSVerify,
     plainHttp: access.plainHTTP,
