@@ -90,7 +90,8 @@ function* isDefinitionInUse({ connection, name, except }: Container): Script<boo
   return objects.some((object) => staysBehind(object, going))
 }
 
-export function* hasOccupants(container: Container): Script<boolean> {
+/** Null if the contents may not be listed. */
+export function* hasOccupants(container: Container): Script<boolean | null> {
   const survey = container.kind === 'Namespace' ? isNamespaceOccupied(container) : isDefinitionInUse(container)
-  return (yield* unlessForbidden(survey)) ?? true
+  return (yield* unlessForbidden(survey)) ?? null
 }

@@ -1,4 +1,4 @@
-/** Helm's commands. A profile's text is only ever the value of a `--flag=`, or comes after `--`. */
+/** Runs Helm's commands, each with what must be done to the cluster before and after it. */
 import * as E from 'fp-ts/lib/Either.js'
 import type { RealContext } from '../../core/definitions/handler.js'
 import { parseYaml } from '../../core/yaml/manifests.js'
@@ -16,6 +16,7 @@ import {
   type RenderKey,
 } from '../../policies/addons/features/helm/declarations.js'
 import { runForReal, type Script } from '../addons/script.js'
+import { deploymentArguments, flagIf, removalArguments, VALUES } from './arguments.js'
 import { type Charts, chartCache } from './charts.js'
 import { openCosign } from './cosign.js'
 import { accessTo } from './credentials.js'
@@ -28,51 +29,7 @@ import { currentOf, type Listed, patchRecord, readRevision, requireUnchanged } f
 
 /** The version that the simulator models. */
 const SIMULATED_KUBERNETES = '1.34.0'
-const [CHART, VALUES] = ['./chart.tgz', 'values.json']
-
-/** Helm 4's own way to wait also awaits Jobs and custom resources, so it is told to wait as Helm 3 does. */
-const FLAGS_IN_4: Readonly<Record<string, readonly string[]>> = {
-  atomic: ['rollback-on-failure', 'wait=legacy'],
-  force: ['force-replace'],
-  wait: ['wait=legacy'],
-}
-
-const spelt = (flags: readonly string[], isVersion3: boolean): string[] =>
-  flags.flatMap((flag) => (isVersion3 ? flag : (FLAGS_IN_4[flag] ?? flag))).map((flag) => `--${flag}`)
-
-const flagIf = (isSet: unknown, flag: string): string[] => (isSet ? [flag] : [])
-
-function deploymentArguments({ action, release, labels, options }: Deployment, isVersion3: boolean): string[] {
-  const { flags, timeout, maxHistory, description } = options
-  const pairs = Object.entries(labels).map(([key, value]) => `${key}=${value}`)
-  return [
-    action,
-    `--namespace=${release.namespace}`,
-    `--values=${VALUES}`,
-    `--labels=${pairs.join(',')}`,
-    `--timeout=${Math.ceil(timeout)}ms`,
-    ...spelt(flags, isVersion3),
-    // As Helm 3 does, so that an upgrade ends alike with either, and never in a conflict over a field that drifted.
-    ...flagIf(!isVersion3, '--server-side=false'),
-    ...flagIf(action === 'upgrade', `--history-max=${maxHistory}`),
-    ...flagIf(description, `--description=${description}`),
-  ]
-}
-
-const removalArguments = (
-  { release, timeout, wait, noHooks, keepHistory, propagation }: Removal,
-  isVersion3: boolean,
-): string[] => [
-  'uninstall',
-  `--namespace=${release.namespace}`,
-  `--timeout=${Math.ceil(timeout)}ms`,
-  ...spelt(wait ? ['wait'] : [], isVersion3),
-  ...flagIf(noHooks, '--no-hooks'),
-  ...flagIf(keepHistory, '--keep-history'),
-  ...flagIf(propagation, `--cascade=${propagation}`),
-  '--',
-  release.name,
-]
+const CHART = './chart.tgz'
 
 /** A stop waits for the work under way, and Helm may wait for minutes. The next leader runs the operation again. */
 const endOf = ({ signal, stopping }: RealContext): AbortSignal => AbortSignal.any([signal, stopping])

@@ -3,7 +3,7 @@ import type { Chart } from '../../policies/addons/features/helm/declarations.js'
 import { defineProgram } from '../programs/program.js'
 import { network, QUICK_DEADLINE, type Workspace } from './program.js'
 
-export type Signed = {
+type Signed = {
   readonly chart: Chart
   /** Of the manifest that was pulled. A tag could be moved between the pull and the check. */
   readonly digest: string

@@ -56,7 +56,8 @@ function* toSpare(
   for (const container of going.filter(isContainer)) {
     const kind = container.kind === 'Namespace' ? 'Namespace' : 'CustomResourceDefinition'
     const { connection } = release
-    if (yield* hasOccupants({ connection, kind, name: container.metadata.name, except })) staying.push(container)
+    const occupied = yield* hasOccupants({ connection, kind, name: container.metadata.name, except })
+    if (occupied !== false) staying.push(container)
   }
   return staying
 }

@@ -1,5 +1,6 @@
-import { ConfigMap, Namespace, PersistentVolumeClaim } from 'kube-reckon'
+import { ConfigMap, handle, Namespace, PersistentVolumeClaim } from 'kube-reckon'
 import { describe, expect, test } from 'vitest'
+import { isOccupied } from '../../../src/policies/addons/features/objects/declarations.js'
 import { chart } from './helm/support.js'
 import { claim, deploying, namespace, shop } from './moves.js'
 import { at, cluster, crd, deletedIn, from, profile, running, settings, source } from './support.js'
@@ -167,6 +168,17 @@ test("a Namespace that was there before stays, even if it is empty, and becomes 
   it.delete(profile('a'))
   expect(it.oslo.get(Namespace, 'shop').metadata.annotations).not.toHaveProperty(['projectsveltos.io/owner-name'])
   expect(it.summaries()).toEqual([])
+})
+
+test.each([
+  [true, 'Normal', 'something else lives in it'],
+  [null, 'Warning', 'may not list'],
+])('the profile is told why its Namespace stays: %s', (answer, type, why) => {
+  const policy = { handlers: [handle(isOccupied, { simulated: () => answer })] }
+  const it = running([cluster(), source('lib/zones', [namespace()]), profile()], { policy })
+  it.delete(profile())
+  expect(it.home.events()).toMatchObject([{ type, reason: 'NotDeleted', message: expect.stringContaining(why) }])
+  expect(it.oslo.has(namespace())).toBe(true)
 })
 
 test("a Namespace goes after the same profile's release and kustomization, and can change hands first", () => {

@@ -1,13 +1,8 @@
-import { ConfigMap, CustomResourceDefinition, handle, Namespace, Service, untypedKind } from 'kube-reckon'
-import { addonsPolicy, ClusterProfile, ClusterSummary } from 'kube-reckon/addons'
+import { ConfigMap, CustomResourceDefinition, Namespace, Service, untypedKind } from 'kube-reckon'
+import { ClusterProfile } from 'kube-reckon/addons'
 import { describe, expect, test } from 'vitest'
-import { mayHaveAppliesUnderWay } from '../../../src/adapters/addons/handlers.js'
-import { runAtOnce } from '../../../src/adapters/addons/script.js'
-import { SimulatedCluster } from '../../../src/adapters/simulator/cluster.js'
-import { takenOverAt } from '../../../src/policies/addons/features/objects/declarations.js'
-import { byHand, failure } from '../../engine/support.js'
 import { deploying, shop } from './moves.js'
-import { at, cluster, crd, DRIFT, fleet, from, profile, running, service, settings, source, ZONES } from './support.js'
+import { at, cluster, crd, DRIFT, fleet, from, profile, running, service, settings, source } from './support.js'
 
 describe('an object whose version has been retired', () => {
   const Gadget = untypedKind({ apiVersion: 'example.dev/v2', kind: 'Gadget' })
@@ -83,47 +78,4 @@ describe('the inventory of Local objects', () => {
     expect([it.home.list(Service), inventory(it)]).toEqual([[], ['ConfigMap.v1.']])
     expect(it.oslo.list(ConfigMap)).toHaveLength(1)
   })
-})
-
-test.each([
-  ['its profile is deleted', (home) => home.delete(profile())],
-  ['its kind has left the source', (home) => home.load([source('lib/zones', [settings('other')])])],
-])('an apply of the last leader that lands after %s is not leaked', (_when, change) => {
-  const asForReal = handle(takenOverAt, {
-    simulated: (summary, context) => (runAtOnce(mayHaveAppliesUnderWay(summary), context) ? context.now : null),
-  })
-  const operator = addonsPolicy({ checkClusters: false, handlers: [asForReal] })
-  let run = byHand(operator, [cluster(), ZONES])
-  run.universe.server('north/oslo')
-  const oslo = new SimulatedCluster(run.universe, 'north/oslo')
-  function pass(seconds) {
-    for (let second = 0; second < seconds; second += 5) {
-      run.wait(5000)
-      run.settle()
-    }
-  }
-  run.settle()
-  run.cluster.load([profile()])
-
-  let land: () => unknown
-  while (!land) {
-    const [next] = run.process.pending
-    if (!next) run.deliver()
-    else if (next.request?.patch?.type !== 'apply' || next.request.target.kind !== 'Service') run.answer()
-    else
-      run.answer((perform) => {
-        land = perform
-        return failure(0, 'Unreachable')
-      })
-  }
-  change(run.cluster)
-  run.process.stop()
-  run = byHand(operator, [], {}, run.universe)
-  pass(40)
-  land()
-  expect(oslo.get(Service, at('default/resolver'))).toBeDefined()
-  pass(60)
-
-  expect(oslo.get(Service, at('default/resolver'))).toBeUndefined()
-  expect(run.cluster.list(ClusterSummary).filter(({ metadata }) => metadata.deletionTimestamp)).toEqual([])
 })

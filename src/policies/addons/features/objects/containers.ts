@@ -1,17 +1,20 @@
 /** A Namespace or CRD takes all that lives in it along, so it is deleted only if we created it and it is empty. */
 import * as E from 'fp-ts/lib/Either.js'
-import { describeRef, type ObjectRef } from '../../../../index.js'
+import { describeRef, type Effect, emitEvent, type ObjectRef } from '../../../../index.js'
 import { describeRelease } from '../helm/declarations.js'
 import { leavingReleases } from '../helm/wants.js'
 import { isOccupied } from './declarations.js'
 import { ownedAt } from './inventory.js'
+import { isProfileReference } from './marks.js'
 import { contains, type Owned } from './removal.js'
 import { placeOf } from './site.js'
 import { isNamespace } from './types.js'
 import { OBJECT_SOURCES, type OtherWants } from './wants.js'
 
 /** `keep` says that the object stays ours for as long as the feature lasts, and `leave` that it becomes nobody's. */
-export type Fate = { readonly type: 'delete' | 'keep' | 'leave' } | { readonly type: 'wait'; readonly message: string }
+export type Fate =
+  | { readonly type: 'delete' | 'keep' | 'leave'; readonly event?: Effect }
+  | { readonly type: 'wait'; readonly message: string }
 
 /** What the profile's other features are about to remove, and what would otherwise count as living in the container. */
 function stillToGo({ site, live }: Owned): string | undefined {
@@ -21,6 +24,23 @@ function stillToGo({ site, live }: Owned): string | undefined {
     .flatMap((source) => ownedAt({ ...site, id: source.id }, source))
     .find((each) => !each.live.terminating && contains(site, live.ref, each.live.ref))
   return inside && describeRef(inside.live.ref)
+}
+
+/** The event is the profile's, since the summary may be about to go. */
+function leaving({ site, live }: Owned, isInUse: true | null): Fate {
+  const { summary, profile } = site.pass
+  const owner = summary.metadata.ownerReferences?.find(isProfileReference)
+  const namespace = profile.kind === 'Profile' ? summary.metadata.namespace : undefined
+  const subject = owner
+    ? { apiVersion: owner.apiVersion, kind: owner.kind, metadata: { namespace, name: owner.name, uid: owner.uid } }
+    : summary
+  const why = isInUse
+    ? 'something else lives in it'
+    : 'the operator may not list all that lives in it. Delete it by hand if it is empty'
+  return {
+    type: 'leave',
+    event: emitEvent(subject, isInUse ? 'Normal' : 'Warning', 'NotDeleted', `${describeRef(live.ref)} stays: ${why}`),
+  }
 }
 
 /** `going` are the objects that the feature deletes before it. */
@@ -37,7 +57,7 @@ export function fateOfContainer(container: Owned, wants: OtherWants, going: read
     name: live.ref.name,
     except: going.filter((ref) => contains(site, live.ref, ref)).map(placeOf),
   })
-  if (E.isRight(occupied)) return { type: occupied.right ? 'leave' : 'delete' }
+  if (E.isRight(occupied)) return occupied.right === false ? { type: 'delete' } : leaving(container, occupied.right)
   return {
     type: 'wait',
     message: `${describeRef(live.ref)} stays until it is known to be empty: ${occupied.left.message}`,

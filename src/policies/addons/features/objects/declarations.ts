@@ -13,8 +13,13 @@ const Container = shape(
 )
 export type Container = t.TypeOf<typeof Container>
 
-/** Whether the deletion of a Namespace or CRD would take anything else with it. What may not be listed counts. */
-export const isOccupied = defineLoader({ name: 'addons/occupied', key: Container, value: t.boolean, refresh: MINUTE })
+/** Whether the deletion of a Namespace or CRD would take anything else with it, or null if that may not be listed. */
+export const isOccupied = defineLoader({
+  name: 'addons/occupied',
+  key: Container,
+  value: t.union([t.boolean, t.null]),
+  refresh: MINUTE,
+})
 
 /**
  * When this process first saw the summary, if an earlier process may then have had an apply on its way. Otherwise

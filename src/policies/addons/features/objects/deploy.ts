@@ -98,7 +98,10 @@ function provision(
   const isFinal = disposal.stale.length > 0 || handovers.length > 0 || forgotten.length > 0
   return {
     before: { status: 'Provisioning', hash, kinds, message: waitingFor },
-    effects: [...applies, ...(isFinal ? [confirmReads(), independently(handovers), ...removals] : [])],
+    effects: [
+      ...applies,
+      ...(isFinal ? [confirmReads(), independently(handovers), ...disposal.events, ...removals] : []),
+    ],
     after: waitingFor ? undefined : { status: 'Provisioned', hash, kinds: kindsLeft },
     objects: claims.filter(({ site }) => !site.isLocal).map(({ ref }) => ref),
   }

@@ -15,7 +15,7 @@ import type { ObjectSource } from './source.js'
 import { sitesOf } from './survey.js'
 import { distinctKinds } from './types.js'
 
-const LEFT_BEHIND = { stale: [], offered: [], needed: [] }
+const LEFT_BEHIND = { stale: [], offered: [], needed: [], events: [] }
 
 function withdrawObjects(pass: Pass, source: ObjectSource, leave: boolean): Work {
   const retryIn = lateAppliesEndIn(pass)
@@ -45,7 +45,7 @@ function withdrawObjects(pass: Pass, source: ObjectSource, leave: boolean): Work
       message,
       kinds: distinctKinds([...kinds, ...owned.flatMap(({ site, live }) => entriesFor(site, live.ref))]),
     },
-    effects: message && !hasWork ? [] : [confirmReads(), independently(handovers), ...removals],
+    effects: message && !hasWork ? [] : [confirmReads(), independently(handovers), ...disposal.events, ...removals],
     after: message ? undefined : { status: 'Removed', kinds: [] },
     retryIn,
   }

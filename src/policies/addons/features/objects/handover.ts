@@ -19,6 +19,8 @@ export type Disposal = {
   readonly offered: readonly Offer[]
   /** These stay, and become nobody's. */
   readonly left: readonly Owned[]
+  /** They tell why a Namespace or CRD is among those left. */
+  readonly events: readonly Effect[]
   /** The Namespaces and CRDs that wanted objects still need. */
   readonly needed: readonly Owned[]
   /** While this is set, some of the objects are in none of the lists. */
@@ -70,6 +72,7 @@ export function disposalOf(unwanted: readonly Unwanted[]): Disposal {
     stale: [...unwanted.filter(({ live }) => live.terminating), ...those('delete')],
     offered,
     left: those('leave'),
+    events: fates.flatMap(({ fate }) => (fate.type === 'leave' && fate.event) || []),
     needed: those('keep'),
     waitingFor: fates.flatMap(({ fate }) => (fate.type === 'wait' ? fate.message : []))[0],
   }
