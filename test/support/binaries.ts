@@ -32,5 +32,6 @@ function install(programs: string[], packages: string[]) {
 export function installPrograms() {
   install(PROGRAMS, PACKAGES)
   install(['helm', 'kustomize'], ['kubernetes-helm', 'kustomize'])
+  install(['cosign'], ['cosign'])
   install(['jq'], ['jq'])
 }
