@@ -41,6 +41,9 @@ type Checked<Value> = E.Either<readonly FieldError[], Value>
 export const sameType = (left: TypeRef, right: TypeRef): boolean =>
   left.apiVersion === right.apiVersion && left.kind === right.kind
 
+export const hasType = (types: readonly TypeRef[], type: TypeRef): boolean =>
+  types.some((other) => sameType(other, type))
+
 const typeOf = ({ group, version, kind }: Entry): TypeRef => ({ apiVersion: joinApiVersion(group, version), kind })
 
 const errorIf = (wrong: boolean, path: string, problem: string): FieldError[] => (wrong ? [{ path, problem }] : [])

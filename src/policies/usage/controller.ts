@@ -17,16 +17,13 @@ import { refOfIdentity } from './identity.js'
 import { ResourceUsage } from './kinds.js'
 import { latestOf, meter } from './meter.js'
 import { EXCLUDED, kindOf } from './observe.js'
-import { type Horizons, typeKey } from './passed-over.js'
-import { observeAsServed, type Retired } from './retired.js'
-import type { Settings } from './settings.js'
+import { type Shared, typeKey } from './passed-over.js'
+import { allOf, observeAsServed } from './retired.js'
 import { type Sighting, sightAgain, sightFirst } from './sighting.js'
 import { toMinute } from './time.js'
 
 /** What each run of a key keeps for the next. */
 type Note = { readonly object: Sighting; readonly history?: LongHistory }
-
-type Shared = { readonly settings: Settings; readonly horizons: Horizons; readonly retired: Retired }
 
 /** One key per identity: each object of a configured kind, and whatever a record is about, even if it is gone. */
 export const defineMeterController = (
@@ -37,7 +34,7 @@ export const defineMeterController = (
     name: 'usage-meter',
     keys: [
       keysOfKinds(settings, (loaded) => loaded?.rules.map(kindOf) ?? [], { connection }),
-      keysOfKinds(retired, (types) => types.map((type) => metadataOf(untypedKind(type))), { connection }),
+      keysOfKinds(retired, (unserved) => allOf(unserved).map((type) => metadataOf(untypedKind(type))), { connection }),
       keysFrom({ kind: ResourceUsage, connection }, ({ spec }) => [refOfIdentity(spec.resource, connection)]),
     ],
     reads: [horizons],

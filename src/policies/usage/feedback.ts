@@ -21,6 +21,7 @@ import {
 import { compileConfig, type Rule } from './config.js'
 import { UsageServiceConfig } from './kinds.js'
 import { kindOf } from './observe.js'
+import { isIdle, type Retired } from './retired.js'
 import {
   type ConfigWatch,
   isHeeded,
@@ -108,17 +109,20 @@ function reportReadable(config: UsageServiceConfig, problems: readonly Problem[]
 export const defineKindsController = (
   watch: ConfigWatch,
   settings: Settings,
+  retired: Retired,
   recordsCluster: Connection | undefined,
 ): Controller =>
   defineController({
     name: 'usage-kinds',
     for: watch,
-    reads: [settings, { kind: anyKind, connection: recordsCluster }],
+    reads: [settings, retired, { kind: anyKind, connection: recordsCluster }],
     writes: [[{ kind: UsageServiceConfig, connection: watch.connection }, 'status']],
     reconcile({ object: config, view, now, remembered }) {
       const loaded = isHeeded(config) ? view.derived(settings) : undefined
       if (!loaded) return []
-      const problems = loaded.rules.flatMap((rule) => problemsOf(rule, view.on(recordsCluster)))
+      const problems = loaded.rules
+        .filter(({ type }) => !isIdle(view, retired, type))
+        .flatMap((rule) => problemsOf(rule, view.on(recordsCluster)))
       const warnings = problems.map(({ reason, message }) => tell(config, 'Warning', reason, message))
       // usage-operator's own CRD has no status.
       const hasStatus = view.on(watch.connection).served(watch.kind)?.subresources.includes('status')

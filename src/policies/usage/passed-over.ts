@@ -13,7 +13,8 @@ import {
   defineDerived,
   fieldOf,
   formatTime,
-  isJsonObject,
+  jsonEquals,
+  type Listing,
   MINUTE,
   metadataOf,
   parseJson,
@@ -27,13 +28,15 @@ import {
   untypedKind,
   type View,
 } from '../../index.js'
-import { type Rule, sameType } from './config.js'
+import { hasType, type Rule, sameType } from './config.js'
 import { refOfIdentity } from './identity.js'
 import { ResourceUsage } from './kinds.js'
 import { selectedBy } from './observe.js'
+import { isIdle, type Retired } from './retired.js'
 import { type ConfigWatch, isHeeded, type Settings } from './settings.js'
+import { isOpen } from './spans.js'
 
-/** On the config, as JSON: for each kind, when the newest object that was seen outside its selectors was created. */
+/** On the config, as JSON: for each kind that is metered, when the newest object that was seen not to count was created. */
 const PASSED_OVER = 'kube-reckon/passed-over'
 
 const NEVER = Number.NEGATIVE_INFINITY
@@ -62,9 +65,30 @@ function newestCreation(
   )
 }
 
-function hasRecords(cluster: View, type: TypeRef): boolean {
-  const listing = cluster.tryList(ResourceUsage, {}, ({ spec }) => sameType(refOfIdentity(spec.resource), type))
-  return E.isRight(listing) && listing.right.items.includes(true)
+/** What the records show of earlier processes. */
+function readEvidence(cluster: View, type: TypeRef, configCreatedAt: number) {
+  const listing = cluster.tryList(ResourceUsage, {}, (record) => ({
+    isRunning: sameType(refOfIdentity(record.spec.resource), type) && isOpen(record.spec.usage?.[0]),
+    isOlder: createdAt(record) < configCreatedAt,
+  }))
+  return E.map(({ items }: Listing<{ isRunning: boolean; isOlder: boolean }>) => ({
+    wasMeteredUntilStop: items.some(({ isRunning }) => isRunning),
+    hadEarlierConfig: items.some(({ isOlder }) => isOlder),
+  }))(listing)
+}
+
+const isEdited = (config: RawObject): boolean => (config.metadata.generation ?? 1) > 1
+
+/** For a kind that was in the config when this process started. */
+function inheritedHorizon(cluster: View, config: RawObject, type: TypeRef): E.Either<ReadFailure, number> {
+  const evidence = readEvidence(cluster, type, createdAt(config))
+  if (E.isLeft(evidence)) return evidence
+  const { wasMeteredUntilStop, hadEarlierConfig } = evidence.right
+  const mark = markOf(config, type)
+  // Nothing shows that the last process metered the kind, so an edit may have added it since.
+  if (mark === NEVER && isEdited(config) && !wasMeteredUntilStop) return newestCreation(cluster, type)
+  // The marks went with the earlier config, so any object of its time may have been passed over.
+  return E.right(hadEarlierConfig ? Math.max(mark, createdAt(config)) : mark)
 }
 
 /** By `typeKey`: an object that was created up to this time is not back-dated when it is first seen. */
@@ -81,12 +105,9 @@ export const defineHorizons = (watch: ConfigWatch, settings: Settings, connectio
       const { rules = [], fromStart = [] } = view.derived(settings) ?? {}
 
       function horizonOf(type: TypeRef): E.Either<ReadFailure, number> {
-        if (!fromStart.some((other) => sameType(other, type))) return newestCreation(cluster, type)
+        if (!hasType(fromStart, type)) return newestCreation(cluster, type)
         const config = E.getOrElseW(() => undefined)(view.on(watch.connection).tryGet(watch.kind, watch.name))
-        const mark = markOf(config, type)
-        // Nothing shows that the kind was ever metered, so an edit may have added it while no operator ran.
-        const mayBeNew = mark === NEVER && (config?.metadata.generation ?? 1) > 1 && !hasRecords(cluster, type)
-        return mayBeNew ? newestCreation(cluster, type) : E.right(mark)
+        return config ? inheritedHorizon(cluster, config, type) : newestCreation(cluster, type)
       }
 
       return Object.fromEntries(
@@ -102,46 +123,55 @@ export const defineHorizons = (watch: ConfigWatch, settings: Settings, connectio
 const hasSelectors = ({ selector, namespaceFilter }: Rule): boolean =>
   namespaceFilter !== undefined || Object.keys(selector).length > 0
 
-/** The kinds for which an object that is newer than the config's mark lies outside the selectors, with the new marks. */
-const newMarks = (config: RawObject, rules: readonly Rule[], cluster: View): [string, string][] =>
-  rules.filter(hasSelectors).flatMap((rule) => {
-    const mark = markOf(config, rule.type)
-    const isSelected = selectedBy(cluster, rule)
-    const isNews = (object: RawObject) => createdAt(object) > mark && !isSelected(object)
-    const newest = E.getOrElse(() => NEVER)(newestCreation(cluster, rule.type, isNews))
-    return newest > mark ? [[typeKey(rule.type), formatTime(newest)]] : []
-  })
+/** When the newest object that the rule leaves out was created, if that is after `mark`. Otherwise `mark`. */
+function raised(mark: number, rule: Rule, cluster: View, isRuleIdle: boolean): number {
+  if (!isRuleIdle && !hasSelectors(rule)) return mark
+  const isSelected = isRuleIdle ? () => false : selectedBy(cluster, rule)
+  const isNews = (object: RawObject) => createdAt(object) > mark && !isSelected(object)
+  return Math.max(mark, E.getOrElse(() => NEVER)(newestCreation(cluster, rule.type, isNews)))
+}
+
+export type Shared = { readonly settings: Settings; readonly horizons: Horizons; readonly retired: Retired }
 
 /** Keeps the annotation up to date for the next process. This one has what each key remembers to go by. */
 export const defineMarksController = (
   watch: ConfigWatch,
-  settings: Settings,
-  horizons: Horizons,
+  { settings, horizons, retired }: Shared,
   connection: Connection | undefined,
 ): Controller =>
   defineController({
     name: 'usage-passed-over',
     for: watch,
-    reads: [settings, horizons, { kind: anyKind, connection }],
+    reads: [settings, horizons, retired, { kind: anyKind, connection }],
     writes: [[{ kind: watch.kind, connection: watch.connection }, 'patch']],
     reconcile({ object: config, view, now, remembered }) {
       // The horizons must be fixed before this process moves the marks that they come from.
-      view.derived(horizons, () => true)
+      const fixed = view.derived(horizons)
       const rules = isHeeded(config) ? view.derived(settings, (loaded) => loaded?.rules) : undefined
-      if (!rules?.some(hasSelectors)) return []
+      if (!rules) return []
 
       // Going through every object for each one that is created would be quadratic, so it is done once a minute.
       const listedAt = typeof remembered === 'number' ? remembered : NEVER
       if (now < listedAt + MINUTE) return [requeueAt(listedAt + MINUTE)]
 
-      const added = newMarks(config, rules, view.on(connection))
-      if (added.length === 0) return [remember(now)]
-      const marks = marksOf(config)
-      const text = JSON.stringify({ ...(isJsonObject(marks) && marks), ...Object.fromEntries(added) })
+      // Once the config has been edited, the next process takes a kind with no mark for one that was only just added.
+      const least = isEdited(config) ? 0 : NEVER
+      const entries = rules.flatMap((rule) => {
+        const { type } = rule
+        const horizon = fixed[typeKey(type)]
+        const old = markOf(config, type)
+        const mark =
+          horizon === undefined
+            ? old
+            : raised(Math.max(old, horizon, least), rule, view.on(connection), isIdle(view, retired, type))
+        return mark === NEVER ? [] : [[typeKey(type), formatTime(mark)] as const]
+      })
+      const marks = Object.fromEntries(entries)
+      if (jsonEquals(marks, marksOf(config))) return [remember(now)]
       return [
         remember(now),
         patch(config, ({ metadata }) => {
-          metadata.annotations = { ...metadata.annotations, [PASSED_OVER]: text }
+          metadata.annotations = { ...metadata.annotations, [PASSED_OVER]: JSON.stringify(marks) }
         }),
       ]
     },

@@ -21,6 +21,7 @@ export function usagePolicy({ providerName = 'usage', configCluster, recordsClus
   const config = watchConfig(providerName, configCluster)
   const settings = defineSettings(config)
   const horizons = defineHorizons(config, settings, recordsCluster)
+  const retired = defineRetired(settings, recordsCluster)
   return defineOperator({
     name: 'usage',
     needsAllObjects: true,
@@ -28,9 +29,9 @@ export function usagePolicy({ providerName = 'usage', configCluster, recordsClus
     kindsInUse: trackedKinds(providerName),
     controllers: [
       defineConfigController(config, settings),
-      defineKindsController(config, settings, recordsCluster),
-      defineMeterController({ settings, horizons, retired: defineRetired(settings, recordsCluster) }, recordsCluster),
-      defineMarksController(config, settings, horizons, recordsCluster),
+      defineKindsController(config, settings, retired, recordsCluster),
+      defineMeterController({ settings, horizons, retired }, recordsCluster),
+      defineMarksController(config, { settings, horizons, retired }, recordsCluster),
     ],
   })
 }

@@ -10,7 +10,7 @@ import {
   untypedKind,
   type Watch,
 } from '../../index.js'
-import { type Compiled, compileConfig, sameType } from './config.js'
+import { type Compiled, compileConfig, hasType, sameType } from './config.js'
 import { UsageServiceConfig } from './kinds.js'
 
 /** The last good config, with the kinds that its version added and dropped. */
@@ -74,7 +74,7 @@ export const defineSettings = (watch: ConfigWatch): Settings =>
       const next = previous && previous.version === version ? undefined : load(config.right)
       if (!next) return previous
       const [added, dropped] = [typesOnlyIn(next, previous), typesOnlyIn(previous, next)]
-      const fromStart = previous?.fromStart.filter((type) => !dropped.some((other) => sameType(other, type))) ?? added
+      const fromStart = previous?.fromStart.filter((type) => !hasType(dropped, type)) ?? added
       return { ...next, version, added, dropped, fromStart }
     },
   })

@@ -8,7 +8,7 @@ export type RecordSpec = ResourceUsage['spec']
 
 type Spans = readonly Span[] | undefined
 
-const isOpen = (span: Span | undefined): boolean => span?.start !== undefined && span.end === undefined
+export const isOpen = (span: Span | undefined): boolean => span?.start !== undefined && span.end === undefined
 
 const opened = (spans: Spans, at: number): Spans => (isOpen(spans?.[0]) ? spans : [{ start: at }, ...(spans ?? [])])
 
