@@ -26,8 +26,8 @@ const note = ({ object }, text) => patchStatus(object, () => ({ note: `${text}` 
 const edit = (run, count) => run.cluster.edit(ConfigMap, at('shared'), ({ data }) => void (data.count = `${count}`))
 
 /** An operator on a clock that moves: each request takes one tick, and so does each watch event. */
-function start(subject, tick = 20) {
-  const run = byHand(subject, OBJECTS, { slowFights: true })
+function start(subject, tick = 20, objects = OBJECTS) {
+  const run = byHand(subject, objects, { slowFights: true })
   const notices = []
   const advance = run.process.engine.advance.bind(run.process.engine)
   run.process.engine.advance = (...args) => {
@@ -113,11 +113,70 @@ const renamesChild = widgets(({ view, now }) => {
   ]
 })
 
+const addsChild = (nameAt) =>
+  widgets(({ view, now }) =>
+    view.list(ConfigMap, {}, ({ metadata }) => metadata.name).includes(nameAt(now + 1))
+      ? []
+      : [create(configMap(nameAt(now)))],
+  )
+
+/** Takes its turn in several writes, and rests until the other has taken its own. */
+const answersInSteps = (name, own, other, steps) =>
+  widgets(
+    (context) => {
+      const [mine, theirs] = [mapIn(context, own), mapIn(context, other)]
+      if (countOf(mine) > countOf(theirs) || (name === 'pong' && countOf(mine) === countOf(theirs))) return []
+      const step = Number(mine.data.step ?? 0) + 1
+      const data = step < steps ? { ...mine.data, step: `${step}` } : { count: `${countOf(theirs) + 1}` }
+      return [patch(mine, (map) => void (map.data = data))]
+    },
+    { name },
+  )
+
+const crowd = Array.from({ length: 30 }, (_, index) => widget(`w${index}`))
+
 describe('on a cluster', () => {
+  test.each([2, 3, 6])('two controllers that answer each other in %i steps are slowed and reported', (steps) => {
+    const controllers = [
+      answersInSteps('ping', 'shared', 'other', steps),
+      answersInSteps('pong', 'other', 'shared', steps),
+    ]
+    const run = start(defineOperator({ name: 'both', controllers }))
+    const writes = () => run.during(5 * SECOND).filter(({ changes }) => changes.length > 0).length
+    const atFirst = writes()
+    run.during(20 * SECOND)
+    const atLast = writes()
+    expect(atLast).toBeGreaterThan(0)
+    expect(atLast).toBeLessThan(atFirst * 0.6)
+    expect(run.messages()[0]).toMatch(/^warn: p[io]ng .* is in a loop/)
+    expect(run.messages().length).toBeLessThanOrEqual(2)
+  })
+
+  test('many keys that write the time and wait for each other are slowed soon, with one warning', () => {
+    const run = start({ ...stamps, workers: 1 }, 50, crowd)
+    run.during(12 * SECOND)
+    expect(run.messages()).toEqual([expect.stringMatching(/is in a loop.*status.note/)])
+    run.during(20 * SECOND)
+    expect(run.during(15 * SECOND).length).toBeLessThanOrEqual(2 * crowd.length)
+    for (const each of crowd) run.cluster.delete(each)
+    run.during(20 * SECOND)
+    expect(run.messages().slice(1)).toEqual([expect.stringContaining('is no longer in a loop')])
+  })
+
   test.each([
     ...LOOPS,
     ['the time in its status', stamps, /patch Widget shop\/a \(status.note\). A value that is new in every run/],
     ['a child that is named after the time', renamesChild, /create ConfigMap shop\/child-/],
+    [
+      'one more child that is named after the time',
+      addsChild((now) => `child-${now}`),
+      /create ConfigMap shop\/child-/,
+    ],
+    [
+      'one more child that is named after the date',
+      addsChild((now) => `child-${new Date(now).toISOString().replace(/\D/g, '')}`),
+      /create ConfigMap shop\/child-/,
+    ],
   ])('a key that loops through %s is slowed, never dropped, and reported', (_what, subject, cause) => {
     const run = start(subject, 10)
     run.during(10 * SECOND)
@@ -197,6 +256,18 @@ describe('nothing is slowed or reported for', () => {
     expect([run.messages(), waited(steps)]).toEqual([[], []])
   })
 
+  test('many keys that wait for each other, and write the time with each of their steps', () => {
+    const stepOf = ({ object }) => Number.parseInt(object.status?.note ?? '0', 10)
+    const step = (context) => note(context, `${stepOf(context) + 1} at ${new Date(context.now).toISOString()}`)
+    const run = start(
+      widgets((context) => (stepOf(context) < 12 ? [step(context)] : []), { workers: 1 }),
+      50,
+      crowd,
+    )
+    const writes = run.during(19 * SECOND).filter(({ changes }) => changes.length > 0)
+    expect([writes.length, run.messages()]).toEqual([12 * crowd.length, []])
+  })
+
   test('three hundred steps on a slow server', () => {
     const step = (context) => setCount(mapIn(context), countOf(mapIn(context)) + 1)
     const run = start(
@@ -206,16 +277,18 @@ describe('nothing is slowed or reported for', () => {
     run.during(31 * SECOND)
     expect([countOf(run.cluster.get(ConfigMap, at('shared'))), run.messages()]).toEqual([300, []])
   })
+})
 
-  test('several steps after each of many changes', () => {
-    const run = start(
-      widgets((context) =>
-        countOf(mapIn(context)) > 0 ? [setCount(mapIn(context), countOf(mapIn(context)) - 1)] : [],
-      ),
-    )
-    const steps = run.during(30 * SECOND, (count) => count % 15 === 0 && edit(run, 10))
-    expect([run.messages(), waited(steps)]).toEqual([[], []])
-  })
+test('several steps after each of many changes are tested with a few short pauses, and no more', () => {
+  const run = start(
+    widgets((context) => (countOf(mapIn(context)) > 0 ? [setCount(mapIn(context), countOf(mapIn(context)) - 1)] : [])),
+  )
+  const order = (id) => run.cluster.edit(ConfigMap, at('shared'), (map) => void (map.data = { count: '10', id }))
+  const steps = run.during(60 * SECOND, (count) => count % 15 === 0 && order(`${count}`))
+  const waits = steps.map((step) => step.at - step.dueAt).filter((wait) => wait > 40)
+  expect(run.messages()).toEqual([])
+  expect(waits.length).toBeLessThanOrEqual(2)
+  expect(Math.max(0, ...waits)).toBeLessThanOrEqual(500)
 })
 
 test.each([1, 3, 8])(

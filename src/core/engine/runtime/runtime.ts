@@ -14,6 +14,8 @@ export class Runtime {
   /** Set while a list or a key of the backlog is dealt with. What that wakes or loads gives way to fresh changes. */
   inBulk = false
   readonly timers = new Timers()
+  /** How many keys of each controller are known to be in a loop, so that the log tells of one and not of all. */
+  readonly loopingKeys = new Map<string, number>()
   private outbox: Command[] = []
   private lastId = 0
   private unanswered = new Map<number, (answer: never) => void>()

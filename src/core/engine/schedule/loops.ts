@@ -5,73 +5,28 @@
  * A key that follows a busy object acts just as often, and only a pause tells the two apart. What answers the key's own
  * actions falls silent during a pause, and what is independent of them goes on.
  */
-import type { SingleEffect } from '../../../effects/effect.js'
+import { isWrite, type SingleEffect } from '../../../effects/effect.js'
 import { canonicalJson } from '../../../effects/json.js'
+import { stringifyJson } from '../../../effects/json-text.js'
 import { describeRef, objectId } from '../../../effects/reference.js'
-import { formatDuration, SECOND } from '../../codecs/duration.js'
 import type { Runtime } from '../runtime/runtime.js'
 import { newTimer } from '../runtime/timers.js'
 import type { Step } from '../step.js'
 import { actionsOf, changesSomething, explainLoop, requeuesAtOnce } from './loop-causes.js'
-import { writesTime } from './stamps.js'
+import { LEISURELY, Streak } from './loop-streak.js'
+import { withoutTime } from './stamps.js'
 
 /** A key that is left alone for longer than this after it acted is in no loop. */
 export const LONGEST_GAP = 500
 
-/** Nor is one that is left alone for this long on average, or whose handlers take this long. It does little harm. */
-const LEISURELY = 200
-
-/** Work of many quick steps looks like a loop until it ends, so a streak is left alone until it is this long. */
-const TOLERATED = { runs: 40, milliseconds: 8 * SECOND, runsAtAnyPace: 5000, runsThatChangeNothing: 100 }
-
-/** The steps that a key may take by itself however slow the server is, unless it writes the time, as most loops do. */
-const STEPS_ON_A_SLOW_SERVER = 400
-
 /** A run that turns to an object or a handler input that is new to the key is getting somewhere, up to this many. */
 const MOST_NOVELTIES = { objects: 10_000, inputs: 1000 }
-
-/** Pauses grow slowly, so that long work which is taken for a loop still ends. */
-const PAUSE = { first: 250, growth: 10, longest: 10 * SECOND }
 
 /** Pauses in which nothing independent woke the key, before it is said to be in a loop. */
 const PROOF = 3
 
 /** A key that is found to be merely busy is tried again after twice as long, up to this many times as long. */
 const MOST_PATIENCE = 64
-
-/** Runs that acted, each soon after the last. */
-class Streak {
-  runs = 0
-  /** Those that nothing but the run before had woken. */
-  ownRuns = 0
-  runsThatChangedNothing = 0
-  totalGap = 0
-  longestGap = 0
-  pauses = 0
-  /** Up by one for a quiet pause, as far as `PROOF`, and down by one for an interrupted one. */
-  evidence = 0
-  isReported = false
-
-  constructor(readonly since: number) {}
-
-  /** Others' changes are too few to explain its runs, so a pause that they interrupt proves nothing. */
-  get isSelfDriven(): boolean {
-    return this.ownRuns >= 0.9 * this.runs
-  }
-
-  /** A wake-up that comes this soon after a run may be an answer to it. */
-  get answerTime(): number {
-    return Math.max(PAUSE.first / 2, 2 * this.longestGap)
-  }
-
-  isTooLong(last: Step, now: number, patience: number): boolean {
-    if (this.totalGap > LEISURELY * this.runs) return false
-    if (this.runsThatChangedNothing >= TOLERATED.runsThatChangeNothing * patience) return true
-    if (this.runs >= TOLERATED.runsAtAnyPace * patience) return true
-    if (this.runs < TOLERATED.runs * patience || now - this.since < TOLERATED.milliseconds * patience) return false
-    return !this.isSelfDriven || this.runs >= STEPS_ON_A_SLOW_SERVER || writesTime(last.effects, last.at)
-  }
-}
 
 type Guarded = { readonly isDueOrRunning: boolean; reconsider(): void }
 
@@ -82,7 +37,12 @@ export class LoopGuard {
   private streak: Streak
   private patience = 1
   /** The last run that acted. */
-  private last?: { readonly step: Step; readonly endedAt: number; readonly isOwn: boolean }
+  private last?: { readonly step: Step; readonly endedAt: number; readonly isOwn: boolean; readonly stamp?: string }
+  /** Since the last run that acted, work of several steps has come to its end. */
+  private hasRested = false
+  /** It rested before its present work began. Such a key pauses when it rests again, while the other side answers. */
+  private pausesAtRest = false
+  private workingSince: number
   private readonly objects = new Set<string>()
   private readonly inputs = new Set<string>()
   private readonly resumption = newTimer(() => this.resume({ wasQuiet: true }))
@@ -97,6 +57,7 @@ export class LoopGuard {
     private readonly onIdle: () => void,
   ) {
     this.streak = new Streak(runtime.now)
+    this.workingSince = runtime.now
     this.postponeExpiry()
   }
 
@@ -112,11 +73,14 @@ export class LoopGuard {
     const { last } = this
     const actions = actionsOf(step)
     if (actions.length === 0 && !requeuesAtOnce(step)) {
-      // Work of several steps has come to its end.
-      if (step.outcome.type === 'done' && last?.isOwn) this.startAfresh()
+      if (step.outcome.type === 'done' && last?.isOwn && !this.hasRested) this.rest(last.step)
       return
     }
-    this.last = { step, endedAt: now, isOwn }
+    const stamp = stampOf(actions, step.at)
+    this.last = { step, endedAt: now, isOwn, stamp }
+    if (!isOwn) this.pausesAtRest = this.hasRested
+    if (!isOwn || this.hasRested) this.workingSince = step.at
+    this.hasRested = false
     this.postponeExpiry()
 
     // However late a watch reports the key's own write, the key itself has not rested.
@@ -124,7 +88,7 @@ export class LoopGuard {
     const waitedForTimer =
       last && !requeuesAtOnce(last.step) && step.causes.every(({ type }) => type === 'timer' || type === 'retry')
     const waitedForHandler = now - step.at > LEISURELY && actions.some(({ type }) => type === 'custom')
-    if (this.makesProgress(actions) || gap > LONGEST_GAP || waitedForTimer || waitedForHandler) {
+    if (this.makesProgress(actions, step.at) || gap > LONGEST_GAP || waitedForTimer || waitedForHandler) {
       this.startAfresh()
       return
     }
@@ -133,9 +97,12 @@ export class LoopGuard {
     streak.runs++
     if (isOwn) streak.ownRuns++
     if (isOwn && !actions.some(changesSomething)) streak.runsThatChangedNothing++
+    if (stamp === undefined || stamp !== last?.stamp) streak.restamps = 0
+    else if (isOwn) streak.restamps++
+    if (streak.pauses === 0) streak.queueTime = step.at - step.dueAt
     streak.totalGap += gap
     streak.longestGap = Math.max(streak.longestGap, gap)
-    if (streak.pauses > 0 || streak.isTooLong(step, now, this.patience)) this.pause()
+    if (!this.pausesAtRest || !streak.mayRestSoon || streak.onlyStamps) this.pauseIfTooLong(step)
   }
 
   /** The key has come to rest, is slowed for a fight, is gone, or is another process's now. */
@@ -145,26 +112,39 @@ export class LoopGuard {
     this.onIdle()
   }
 
-  private makesProgress(actions: readonly SingleEffect[]): boolean {
-    const { objects, inputs } = this
-    const before = objects.size + inputs.size
-    let replaces = false
-    for (const effect of actions) {
-      if (effect.type === 'custom' && inputs.size < MOST_NOVELTIES.inputs)
-        inputs.add(`${effect.name} ${canonicalJson(effect.input)}`)
-      if (!('target' in effect) || effect.type === 'emitEvent') continue
-      // A child that is named after the time is made anew in each run, and the last one is deleted.
-      replaces ||= effect.type === 'delete' && objects.has(objectId(effect.target))
-      if (objects.size < MOST_NOVELTIES.objects) objects.add(objectId(effect.target))
+  private rest(last: Step): void {
+    const { streak } = this
+    this.hasRested = true
+    if (streak.pauses > 0 && streak.isSelfDriven) this.startAfresh()
+    else {
+      streak.rest(this.runtime.now - this.workingSince)
+      if (!this.isPausing) this.pauseIfTooLong(last)
     }
-    return objects.size + inputs.size > before && !replaces
   }
 
-  private pause(): void {
+  private makesProgress(actions: readonly SingleEffect[], time: number): boolean {
+    const { objects, inputs } = this
+    let isNew = false
+    let replaces = false
+    for (const effect of actions) {
+      if (effect.type === 'custom') {
+        const input = `${effect.name} ${canonicalJson(effect.input)}`
+        isNew = addNovelty(inputs, MOST_NOVELTIES.inputs, input, time) || isNew
+      }
+      if (!('target' in effect) || effect.type === 'emitEvent') continue
+      // A child that gets a new name in each run is no progress if the last one is deleted.
+      replaces ||= effect.type === 'delete' && objects.has(objectId(effect.target))
+      isNew = addNovelty(objects, MOST_NOVELTIES.objects, objectId(effect.target), time) || isNew
+    }
+    return isNew && !replaces
+  }
+
+  private pauseIfTooLong(step: Step): void {
     const { runtime, streak } = this
-    const grown = Math.min(PAUSE.longest, PAUSE.first + PAUSE.growth * streak.pauses++)
+    if (streak.pauses === 0 && !streak.isTooLong(step, runtime.now, this.patience)) return
+    if (streak.onlyStamps) this.report()
     this.isPausing = true
-    runtime.timers.set(this.resumption, runtime.now + Math.max(grown, 2 * streak.answerTime))
+    runtime.timers.set(this.resumption, runtime.now + streak.nextPause())
   }
 
   private resume({ wasQuiet }: { readonly wasQuiet: boolean }): void {
@@ -184,14 +164,23 @@ export class LoopGuard {
     const { streak, last } = this
     if (streak.isReported || !last) return
     streak.isReported = true
+    if (this.countLooping(last.step, 1) > 1) return
     const cause = explainLoop(last.step, streak.isSelfDriven)
-    const pace = `It now waits between runs, up to ${formatDuration(PAUSE.longest)}.`
+    const pace = 'It now waits between runs, as will any other key of this controller that loops.'
     this.runtime.notice('warn', `${nameOf(last.step)} is in a loop: ${cause}. ${pace}`)
+  }
+
+  private countLooping({ controller }: Step, change: number): number {
+    const { loopingKeys } = this.runtime
+    const count = (loopingKeys.get(controller) ?? 0) + change
+    loopingKeys.set(controller, count)
+    return count
   }
 
   private startAfresh(): void {
     const { runtime, last } = this
-    if (this.streak.isReported && last) runtime.notice('info', `${nameOf(last.step)} is no longer in a loop.`)
+    if (this.streak.isReported && last && this.countLooping(last.step, -1) === 0)
+      runtime.notice('info', `${nameOf(last.step)} is no longer in a loop.`)
     this.streak = new Streak(runtime.now)
     this.endPause()
   }
@@ -204,6 +193,23 @@ export class LoopGuard {
   private postponeExpiry(): void {
     this.runtime.timers.set(this.expiry, this.runtime.now + 2 * LONGEST_GAP)
   }
+}
+
+/** Whether the text is new to the set. One that differs from an earlier one only by the time of its run is not. */
+function addNovelty(known: Set<string>, most: number, text: string, time: number): boolean {
+  if (known.size >= most || known.has(text)) return false
+  const timeless = withoutTime(text, time)
+  const isNew = !known.has(timeless)
+  known.add(text).add(timeless)
+  return isNew
+}
+
+/** What a run did, with the time left out. Undefined unless it wrote the time, and only into objects that exist. */
+function stampOf(actions: readonly SingleEffect[], time: number): string | undefined {
+  if (!actions.some(isWrite) || actions.some(({ type }) => type === 'create')) return undefined
+  const text = stringifyJson(actions.filter(changesSomething).map((action) => ({ ...action, guard: undefined })))
+  const timeless = withoutTime(text, time)
+  return timeless === text ? undefined : timeless
 }
 
 const nameOf = ({ controller, key }: Step): string => `${controller} for ${describeRef(key)}`

@@ -31,6 +31,13 @@ const [TO_THE_SECOND, TO_THE_MILLISECOND] = ['2027-01-01T00:00:00'.length, '2027
 export const writesTime = (effects: readonly Effect[], time: number): boolean =>
   writeWith(effects, spellingsOf(time, TO_THE_SECOND)) !== undefined
 
+/** Leaves out this time as a number, and as a date and time to the second or finer, however that is punctuated. */
+export function withoutTime(text: string, time: number): string {
+  const fields = new Date(time).toISOString().slice(0, TO_THE_SECOND).split(/\D/)
+  const fraction = `${time % 1000}`.padStart(3, '0')
+  return text.replace(new RegExp(`${time}|${time.toString(36)}|${fields.join('\\D?')}(\\D?${fraction})?`, 'g'), '')
+}
+
 /** Searches the runs of one controller. */
 export class StampFinder {
   private searchesLeft = MOST_SEARCHED
