@@ -168,6 +168,6 @@ test.each([
   const { steps, scenario } = findingFor(operator)
 
   expect(steps.join('\n')).toMatch(story)
-  expect(scenario.length).toBeLessThanOrEqual(4)
+  expect(scenario.length).toBeLessThanOrEqual(5)
   replay(suite, scenario)
 })

@@ -12,7 +12,7 @@ import {
   targetsOf,
 } from './kind.js'
 import { type Rival, rivalsOf } from './rivals.js'
-import { findWorkload, type Workload } from './workload.js'
+import { type Workload, workloadsIn } from './workload.js'
 
 /** Longer than an API server lets a request run. */
 const LONGEST_REQUEST = 2 * MINUTE
@@ -46,11 +46,12 @@ export const decideTargets = (view: View, idler: Idler, now: number): Decision[]
   gather(view, idler).map((facts) => ({ ...facts, move: nextMove(facts, now), problems: problemsOf(facts) }))
 
 function gather(view: View, idler: Idler): Facts[] {
+  const findWorkload = workloadsIn(view, idler.metadata.namespace)
   const all = targetsOf(idler).map((target) => {
     const record = findTarget(recordsOf(idler), target)
     const rivals = rivalsOf(view, idler, target)
     const isOurs = findTarget(listedBy(idler), target) !== undefined && !rivals.some(({ isOlder }) => isOlder)
-    const workload = findWorkload(view, idler.metadata.namespace, target, record !== undefined)
+    const workload = findWorkload(target, record !== undefined)
     return { target, record, rivals, workload, shouldSleep: isOurs && idler.spec.wantIdle === true }
   })
   const objects = all.flatMap(({ workload, shouldSleep, record }) =>

@@ -1,6 +1,14 @@
 /** Finds what a target names. Every read is a `try`, so that one bad target holds up no other. */
 import * as E from 'fp-ts/lib/Either.js'
-import { apiGroup, type KubeObject, metadataOf, type ObjectRef, untypedKind, type View } from '../../index.js'
+import {
+  apiGroup,
+  type Kind,
+  type KubeObject,
+  metadataOf,
+  type ObjectRef,
+  untypedKind,
+  type View,
+} from '../../index.js'
 import type { Target } from './kind.js'
 
 export type Workload =
@@ -9,10 +17,9 @@ export type Workload =
   | { readonly state: 'missing'; readonly why: string; readonly ref: ObjectRef }
   | { readonly state: 'unserved' | 'invalid' | 'unreadable'; readonly why: string }
 
-export function findWorkload(view: View, namespace: string, target: Target, isRecorded: boolean): Workload {
-  const { group = '', resource, name } = target
-  if (!resource || !name) return { state: 'invalid', why: 'a target needs both a resource and a name' }
+type Resource = { readonly kind: Kind; readonly isScalable: boolean }
 
+function findResource(view: View, group: string, resource: string): Resource | Workload {
   const discovered = view.tryLoad(apiGroup, { group })
   if (E.isLeft(discovered)) return { state: 'unreadable', why: discovered.left.message }
   const versions = discovered.right.resources.filter(({ plural }) => plural === resource)
@@ -21,15 +28,31 @@ export function findWorkload(view: View, namespace: string, target: Target, isRe
   if (!served) return { state: 'unserved', why: 'the server has no such resource (name a plural and its group)' }
   // Otherwise the right to make an Idler in one namespace would reach the whole cluster.
   if (!served.namespaced) return { state: 'invalid', why: `${served.kind} is not namespaced` }
-  // A recorded size is not given up because the subresource has gone for a while.
-  if (!scalable && !isRecorded) return { state: 'invalid', why: `${served.kind} has no scale subresource` }
+  return { kind: metadataOf(untypedKind(served)), isScalable: scalable !== undefined }
+}
 
-  const ref = { apiVersion: served.apiVersion, kind: served.kind, namespace, name }
-  const kind = metadataOf(untypedKind(ref))
+function findObject(view: View, kind: Kind, namespace: string, name: string): Workload {
+  const ref = { apiVersion: kind.apiVersion, kind: kind.kind, namespace, name }
   const object = view.tryGet(kind, ref)
   if (E.isLeft(object)) return { state: 'unreadable', why: object.left.message }
   if (object.right) return { state: 'found', object: object.right }
   // What `apiGroup` knows may be a minute old.
-  if (!view.served(kind)) return { state: 'unserved', why: `the server no longer has the kind ${ref.kind}` }
+  if (!view.served(kind)) return { state: 'unserved', why: `the server no longer has the kind ${kind.kind}` }
   return { state: 'missing', why: 'it does not exist', ref }
+}
+
+/** Finds targets in a namespace. Each resource is looked up once, however many targets name it. */
+export function workloadsIn(view: View, namespace: string): (target: Target, isRecorded: boolean) => Workload {
+  const resources = new Map<string, Resource | Workload>()
+  return ({ group = '', resource, name }, isRecorded) => {
+    if (!resource || !name) return { state: 'invalid', why: 'a target needs both a resource and a name' }
+    const id = `${group}/${resource}`
+    const found = resources.get(id) ?? findResource(view, group, resource)
+    resources.set(id, found)
+    if ('state' in found) return found
+    const { kind, isScalable } = found
+    // A recorded size is not given up because the subresource has gone for a while.
+    if (!isScalable && !isRecorded) return { state: 'invalid', why: `${kind.kind} has no scale subresource` }
+    return findObject(view, kind, namespace, name)
+  }
 }
