@@ -215,6 +215,27 @@ describe('on a cluster', () => {
     ])
   })
 
+  test('a client that waits for each result keeps a steady pace, and the warning allows for it', () => {
+    const run = start(widgets((context) => [setCount(mapIn(context, 'other'), countOf(mapIn(context)))]))
+    const countIn = (name) => countOf(run.cluster.get(ConfigMap, at(name)))
+    const client = () => countIn('other') === countIn('shared') && edit(run, countIn('shared') + 1)
+    run.during(60 * SECOND, client)
+    const before = countIn('other')
+    run.during(5 * SECOND, client)
+    expect(countIn('other') - before).toBeGreaterThanOrEqual(16)
+    expect(run.messages()).toEqual([
+      expect.stringMatching(/another process changes .* a client that waits for each result/),
+    ])
+  })
+
+  test('two controllers of the operator that answer each other are slowed more and more', () => {
+    const controllers = [passesOn('ping', 'shared', 'other'), passesOn('pong', 'other', 'shared')]
+    const run = start(defineOperator({ name: 'both', controllers }))
+    run.during(60 * SECOND)
+    expect(run.during(5 * SECOND).filter(({ changes }) => changes.length > 0).length).toBeLessThanOrEqual(12)
+    expect(run.messages()[0]).toContain('another key or controller changes')
+  })
+
   test('changes by others neither hide a loop nor wait for it, and its end is reported', () => {
     const run = start(widgets((context) => (countOf(mapIn(context)) < 0 ? [] : [note(context, context.now)])))
     run.during(12 * SECOND, (count) => count % 50 === 0 && edit(run, count))

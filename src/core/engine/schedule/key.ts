@@ -303,7 +303,7 @@ export class Key implements Reader, Actor {
     }
     const hasActed = requeuesAtOnce(step) || actionsOf(step).length > 0
     if (hasActed && step.dueAt - this.actedAt <= LONGEST_GAP) {
-      this.loopGuard ??= new LoopGuard(runtime, this, () => {
+      this.loopGuard ??= new LoopGuard(runtime, this.scheduler.arena, this, () => {
         this.loopGuard = undefined
       })
     }

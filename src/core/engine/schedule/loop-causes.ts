@@ -34,6 +34,21 @@ function describeCause(cause: Cause): string[] {
 
 const firstFew = (texts: readonly string[]): string => [...new Set(texts)].slice(0, 3).join(', ')
 
+const describeRun = (run: Run) => ({
+  actions: firstFew(actionsOf(run).map(describeEffect)) || 'do nothing',
+  changed: firstFew(rootCauses(run.causes).flatMap(describeCause)) || 'what it reads',
+})
+
+/** As `explainLoop`, where another process answers each run. */
+export function explainOutsideLoop(run: Run): string {
+  if (requeuesAtOnce(run)) return explainLoop(run, false)
+  const { actions, changed } = describeRun(run)
+  return (
+    `each time that it acts, another process changes ${changed}, which wakes it again. The last run was to ${actions}. ` +
+    "If that is a client that waits for each result, nothing is wrong. Otherwise one of the two must leave the other's change alone"
+  )
+}
+
 /** Why a key keeps running, told from one of its runs. `isOwn`: nothing but the run before it woke the key. */
 export function explainLoop(run: Run, isOwn: boolean): string {
   const { at, nextAt = at } = run
@@ -41,8 +56,7 @@ export function explainLoop(run: Run, isOwn: boolean): string {
     const when = nextAt < at ? 'a time that is past' : nextAt === at ? 'the present' : `only ${nextAt - at} ms ahead`
     return `each run asks to be requeued for ${when}. requeueAt takes a time in milliseconds, such as now + 30 * SECOND`
   }
-  const actions = firstFew(actionsOf(run).map(describeEffect)) || 'do nothing'
-  const changed = firstFew(rootCauses(run.causes).flatMap(describeCause)) || 'what it reads'
+  const { actions, changed } = describeRun(run)
   return isOwn
     ? `each run wakes the next by changing ${changed}. The last one was to ${actions}. ` +
         'A value that is new in every run, such as the time or a count, never settles'

@@ -34,6 +34,8 @@ export class Streak {
   /** Up by one for a quiet pause, and down by one for an interrupted one. */
   evidence = 0
   isReported = false
+  /** Another key of this operator has been seen to write what wakes this one. */
+  hasPartnerHere = false
   /** Own runs that led to a rest. They count towards the pace, but not towards the length. */
   private finishedSteps = 0
   /** The longest time that such steps took. Others' changes may be that much further apart than the gaps show. */
@@ -44,6 +46,11 @@ export class Streak {
   /** Others' changes are too few to explain its runs, so a pause that they interrupt proves nothing. */
   get isSelfDriven(): boolean {
     return this.ownRuns >= 0.9 * this.runs || this.onlyStamps
+  }
+
+  /** Another process answers it. That may be a client that only waits for each result, and is right to. */
+  get isDrivenFromOutside(): boolean {
+    return !this.isSelfDriven && !this.hasPartnerHere
   }
 
   /** No work gets anywhere by writing only the time, so this needs no test by pauses. */
@@ -83,6 +90,7 @@ export class Streak {
   /** Counts a pause, and gives its length. */
   nextPause(): number {
     const earlier = this.pauses++
+    if (this.isReported && this.isDrivenFromOutside) return PAUSE.first
     const alone = this.onlyStamps ? PAUSE.first * 2 ** earlier : PAUSE.first + PAUSE.growth * earlier
     const multiple = this.onlyStamps ? 2 ** (earlier + 1) : 1 + PAUSE_IN_A_CROWD.growth * earlier
     const inCrowd = this.isSelfDriven ? this.queueTime * Math.min(PAUSE_IN_A_CROWD.longest, multiple) : 0

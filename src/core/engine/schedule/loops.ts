@@ -12,7 +12,15 @@ import { describeRef, objectId } from '../../../effects/reference.js'
 import type { Runtime } from '../runtime/runtime.js'
 import { newTimer } from '../runtime/timers.js'
 import type { Step } from '../step.js'
-import { actionsOf, changesSomething, explainLoop, requeuesAtOnce } from './loop-causes.js'
+import type { Arena } from './fights.js'
+import {
+  actionsOf,
+  changesSomething,
+  explainLoop,
+  explainOutsideLoop,
+  requeuesAtOnce,
+  rootCauses,
+} from './loop-causes.js'
 import { LEISURELY, Streak } from './loop-streak.js'
 import { withoutTime } from './stamps.js'
 
@@ -43,6 +51,8 @@ export class LoopGuard {
   /** It rested before its present work began. Such a key pauses when it rests again, while the other side answers. */
   private pausesAtRest = false
   private workingSince: number
+  /** What began its present work, if that was not the key itself. */
+  private wokenBy: Step['causes'] = []
   private readonly objects = new Set<string>()
   private readonly inputs = new Set<string>()
   private readonly resumption = newTimer(() => this.resume({ wasQuiet: true }))
@@ -53,6 +63,7 @@ export class LoopGuard {
 
   constructor(
     private readonly runtime: Runtime,
+    private readonly arena: Arena,
     private readonly key: Guarded,
     private readonly onIdle: () => void,
   ) {
@@ -78,7 +89,10 @@ export class LoopGuard {
     }
     const stamp = stampOf(actions, step.at)
     this.last = { step, endedAt: now, isOwn, stamp }
-    if (!isOwn) this.pausesAtRest = this.hasRested
+    if (!isOwn) {
+      this.pausesAtRest = this.hasRested
+      this.wokenBy = step.causes
+    }
     if (!isOwn || this.hasRested) this.workingSince = step.at
     this.hasRested = false
     this.postponeExpiry()
@@ -151,6 +165,7 @@ export class LoopGuard {
     const { streak } = this
     this.endPause()
     this.postponeExpiry()
+    streak.hasPartnerHere ||= this.seesPartnerHere()
     streak.evidence = Math.min(PROOF, streak.evidence + (wasQuiet || streak.isSelfDriven ? 1 : -1))
     if (streak.evidence === PROOF) this.report()
     if (streak.evidence < 0) {
@@ -160,12 +175,21 @@ export class LoopGuard {
     this.key.reconsider()
   }
 
+  /** Whether another key was the last to write one of the objects that woke this one. */
+  private seesPartnerHere(): boolean {
+    return rootCauses(this.wokenBy).some((cause) => {
+      const writer: unknown = 'ref' in cause ? this.arena.lastWriters.get(objectId(cause.ref))?.fighter : undefined
+      return writer !== undefined && writer !== this.key
+    })
+  }
+
   private report(): void {
     const { streak, last } = this
     if (streak.isReported || !last) return
     streak.isReported = true
     if (this.countLooping(last.step, 1) > 1) return
-    const cause = explainLoop(last.step, streak.isSelfDriven)
+    const run = streak.isSelfDriven ? last.step : { ...last.step, causes: this.wokenBy }
+    const cause = streak.isDrivenFromOutside ? explainOutsideLoop(run) : explainLoop(run, streak.isSelfDriven)
     const pace = 'It now waits between runs, as will any other key of this controller that loops.'
     this.runtime.notice('warn', `${nameOf(last.step)} is in a loop: ${cause}. ${pace}`)
   }
