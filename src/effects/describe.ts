@@ -10,7 +10,7 @@ const describeRequeue = remembering(
   (time: number): string => `requeue at ${new Date(time).toJSON()?.replace('.000Z', 'Z') ?? 'the end of time'}`,
 )
 
-/** One line. It holds references and field paths but no values, so it is safe to log whatever the run read. */
+/** One line. It holds references and field paths but no values. */
 export function describeEffect(effect: Effect): string {
   switch (effect.type) {
     case 'create': {

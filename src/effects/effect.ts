@@ -118,10 +118,3 @@ function openBranches(effects: readonly Effect[], flat: SingleEffect[]): SingleE
   }
   return flat
 }
-
-/** The objects that these effects put values in, with those that a handler is said to write. */
-export const writtenRefs = (effects: readonly Effect[]): ObjectRef[] =>
-  flattenEffects(effects).flatMap((effect) => {
-    if (effect.type === 'custom') return effect.objects ?? []
-    return isWrite(effect) && effect.type !== 'delete' ? effect.target : []
-  })

@@ -60,12 +60,8 @@ describeWithCluster('a run that is recorded on a real server', () => {
     expect([same.code, different.code]).toEqual([0, 2])
     const runs = await runsIn(file)
     const linesOf = (some) => some.map(({ line }) => line)
-    const inVault = runs.filter(({ key }) => key.namespace === 'vault')
-    expect(JSON.parse(same.stdout)).toMatchObject({
-      same: runs.length - inVault.length,
-      different: [],
-      notReplayable: inVault.map(({ line }) => ({ line, reason: 'redacted' })),
-    })
+    expect(runs.some(({ key }) => key.namespace === 'vault')).toBe(true)
+    expect(JSON.parse(same.stdout)).toMatchObject({ same: runs.length, different: [], notReplayable: [] })
     expect(linesOf(JSON.parse(different.stdout).different)).toEqual(
       linesOf(runs.filter(({ key }) => key.name === 'heavy')),
     )

@@ -30,7 +30,7 @@ test('a run is given what the last one kept, until a restart', () => {
   cluster.settle()
   expect(told).toEqual([undefined, 1, undefined])
   expect(cluster.steps.flatMap(({ effects }) => effects)).toEqual([])
-  expect(cluster.steps.map(({ inputs }) => inputs.remembered)).toEqual(told)
+  expect(cluster.steps.map((step) => step.disclose().record(step).remembered)).toEqual(told)
 })
 
 test('what a failing run kept stands, and what a throwing one kept does not', () => {

@@ -20,7 +20,7 @@ import {
 } from 'kube-reckon'
 import { simulate } from 'kube-reckon/simulator'
 import { expect, test } from 'vitest'
-import { redactStep } from '../../src/core/engine/redact.js'
+import { redactStep } from '../../src/core/secrecy/redact.js'
 import { at, byHand, configMap, Widget, widget, widgets } from './support.js'
 
 const MARKER = 'hunter2'
@@ -100,7 +100,7 @@ test("the server's refusal of a Secret is redacted, though the run read none", (
   run.answer()
   run.answer(() => E.left({ code: 422, reason: 'Invalid', message: `${MARKER} is too short` }))
   expect(run.steps[0].outcome.message).toContain(MARKER)
-  expect(redactStep(run.steps[0]).outcome.message).toBe('Could not create Secret shop/new: Invalid')
+  expect(redactStep(run.steps[0]).outcome.message).toBe('Could not create Secret shop/new: (redacted) is too short')
 })
 
 test('a failure that has nothing to do with the Secret that was written is shown', () => {
@@ -109,7 +109,7 @@ test('a failure that has nothing to do with the Secret that was written is shown
 })
 
 test("what was kept for a recording is left out of any step's redacted form", () => {
-  expect(shown(() => [], { settings: { traces: true } }).inputs).toBeUndefined()
+  expect(shown(() => [], { settings: { traces: true } }).disclose).toBeUndefined()
 })
 
 test.each([

@@ -25,7 +25,7 @@ function asking(review, { define = defineValidatingWebhook, controllers = [] } =
     writes: [[ConfigMap, 'apply']],
     review,
   })
-  const objects = [configMap('one'), Secret.make({ metadata: at('login') })]
+  const objects = [configMap('one'), Secret.make({ metadata: at('login'), stringData: { password: 'hunter2' } })]
   const run = byHand(defineOperator({ name: 'test', webhooks: [webhook], controllers }), objects)
   const answers = []
   const request = { kind: KIND, operation: 'CREATE', ...at('a'), object: rawOf(widget('a')) }
@@ -92,9 +92,12 @@ test.each([
 test.each([
   [Secret, 'login', true],
   [ConfigMap, 'one', false],
-])('what it writes holds Secret data only if it read some (%#)', (kind, name, sensitive) => {
+])('what it writes holds Secret data only if it copied some (%#)', (kind, name, sensitive) => {
   const reader = widgets(({ view }) => view.get(ConfigMap, at('record')) && [])
-  const run = asking(({ view }) => view.get(kind, at(name)) && records(), { controllers: [reader] })
+  const run = asking(
+    ({ view }) => allow({ effects: [apply(configMap('record', { ...view.get(kind, at(name)).data, is: 'plain' }))] }),
+    { controllers: [reader] },
+  )
   run.settle()
   run.cluster.create(widget('a'))
   run.settle()

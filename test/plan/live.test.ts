@@ -276,7 +276,7 @@ describe('the world beyond the cluster', () => {
   })
 })
 
-test('a server dry run judges first writes only, and withholds its words where they may quote a Secret', async () => {
+test('a server dry run judges first writes only, and its words lose the Secret data that they quote', async () => {
   const denying = (request) =>
     request.dryRun && request.target.name !== 'fine'
       ? E.left({ code: 403, reason: 'Forbidden', message: `denied: ${JSON.stringify(request.patch.body.data)}` })
@@ -292,7 +292,7 @@ test('a server dry run judges first writes only, and withholds its words where t
   const result = await livePlan(notes, cluster, { now, objects, serverDryRun: true })
   expect(result.serverDryRun).toEqual({ accepted: 2, refused: 2, notJudged: 2 })
   const messages = result.timeline.flatMap((entry) => entry.serverRefusals ?? []).map(({ message }) => message)
-  expect(messages).toEqual(['Forbidden', 'denied: {"text":"hi"}'])
+  expect(messages).toEqual(['denied: {"text":"(redacted)"}', 'denied: {"text":"hi"}'])
   expect(JSON.stringify(result)).not.toMatch(/hunter2|aHVudGVyMg/)
   expect(cluster.requests.filter(({ verb, dryRun }) => !['discover', 'get', 'list'].includes(verb) && !dryRun)).toEqual(
     [],

@@ -235,11 +235,11 @@ describe('Secret data', () => {
     ['a read of metadata from a watch of whole Secrets', ({ view }) => view.get(metadataOf(Secret), at('login')) && []],
     ['a look-up', ({ view }) => view.load(lookUp, refOf(secret)) && []],
     ['a refused write', ({ failures }) => (failures[0] ? [] : [create({ ...secret, metadata: at('Not a name') })])],
-  ])('in %s is left out, and the run is not replayable', async (_name, reconcile) => {
+  ])('in %s is left out, and the run replays with a stand-in', async (_name, reconcile) => {
     const operator = widgets(reconcile, declared)
     const file = await record(operator, [secret, widget('a')])
     expectNoMarker(file)
-    expect(await distinct(operator, file)).toEqual(['redacted'])
+    expect(await distinct(operator, file)).toEqual(['same'])
   })
 
   test.each([
@@ -259,7 +259,7 @@ describe('Secret data', () => {
     cluster.restart()
     cluster.settle()
     await writeSteps(cluster.steps.slice(before), { file })
-    expect((await runsIn(file)).at(-1)).toMatchObject({ key: { name: 'reader' }, omitted: 'secret' })
+    expect((await runsIn(file)).at(-1)).toMatchObject({ key: { name: 'reader' }, omitted: undefined })
     expectNoMarker(file)
   })
 

@@ -97,7 +97,7 @@ test('no Secret data is shown, wherever it is copied to or quoted, unless the su
     },
   }
   const { message, finding } = failureFrom(() => check(suite))
-  expect(message).toContain('creates ConfigMap shop/a (redacted)')
+  expect(message).toContain('creates ConfigMap shop/a { data: { loud: (redacted) } }')
   expect(message).toContain('Copied (redacted), (redacted)')
   for (const form of [PASSWORD, PASSWORD.toUpperCase(), btoa(PASSWORD)]) {
     expect(message + JSON.stringify(finding)).not.toContain(form)

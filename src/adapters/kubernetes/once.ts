@@ -5,13 +5,13 @@ import { type Controller, keysFrom } from '../../core/definitions/controller.js'
 import { anyKind } from '../../core/definitions/declarations.js'
 import type { Handler } from '../../core/definitions/handler.js'
 import { defineOperator } from '../../core/definitions/operator.js'
-import { redactStep } from '../../core/engine/redact.js'
 import { failuresOf } from '../../core/engine/schedule/reconcile.js'
 import type { Step } from '../../core/engine/step.js'
 import { pluralOf } from '../../core/kinds/crd.js'
 import { untypedKind } from '../../core/kinds/kind.js'
 import { declarationsOf } from '../../core/permissions/permissions.js'
 import type { Scope, WatchEvent } from '../../core/ports.js'
+import { redactStep } from '../../core/secrecy/redact.js'
 import { matchesSelector } from '../../core/selectors.js'
 import type { Effect } from '../../effects/effect.js'
 import { rawOf, refOf } from '../../effects/origin.js'
@@ -122,7 +122,10 @@ function runOnce(
       onNotice: () => {},
       onStep(step) {
         driver.stop()
-        resolve({ ...step, sensitive: step.sensitive || (failures.length > 0 && Boolean(options.previous?.sensitive)) })
+        // The failures may hold Secret data of which this engine knows nothing.
+        resolve(
+          failures.length > 0 && options.previous?.sensitive ? { ...step, sensitive: true, disclose: undefined } : step,
+        )
       },
     })
   })

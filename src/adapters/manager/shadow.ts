@@ -6,6 +6,7 @@ import { isWithheld } from '../../core/engine/execute/execution.js'
 import type { EngineSettings } from '../../core/engine/protocol.js'
 import type { Step } from '../../core/engine/step.js'
 import { isWriteRequest } from '../../core/ports.js'
+import { redactStep } from '../../core/secrecy/redact.js'
 import { describeEffect } from '../../effects/describe.js'
 import { jsonEquals } from '../../effects/json.js'
 import { describeRef, objectId } from '../../effects/reference.js'
@@ -47,13 +48,17 @@ export class Shadow {
     return { keys: this.pending.size, effects }
   }
 
-  note({ controller, key, results, outcome }: Step): void {
+  note(step: Step): void {
+    const { controller, key, results, outcome } = step.results.some(isWithheld) ? redactStep(step) : step
     if (outcome.type === 'held' || outcome.type === 'threw') return
-    const id = `${controller} ${objectId(key)}`
+    const id = `${controller} ${objectId(step.key)}`
     const effects = results.filter(isWithheld).map(({ effect }) => describeEffect(effect))
     if (jsonEquals(effects, this.pending.get(id) ?? [])) return
     if (effects.length > 0) this.pending.set(id, effects)
     else this.pending.delete(id)
-    this.logger.info({ controller, key: describeRef(key), effects }, effects.length > 0 ? 'Would run' : 'Nothing to do')
+    this.logger.info(
+      { controller, key: describeRef(step.disclose?.().withoutNames(key) ?? key), effects },
+      effects.length > 0 ? 'Would run' : 'Nothing to do',
+    )
   }
 }

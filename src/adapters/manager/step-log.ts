@@ -1,5 +1,5 @@
-import { redactStep } from '../../core/engine/redact.js'
 import type { EffectResult, Step } from '../../core/engine/step.js'
+import { redactStep } from '../../core/secrecy/redact.js'
 import { describeEffect } from '../../effects/describe.js'
 import { describeRef, objectId } from '../../effects/reference.js'
 import type { Logger } from './logger.js'
@@ -30,10 +30,8 @@ export function stepLogger(logger: Logger): (step: Step) => void {
   return (step) => {
     // Most runs find nothing to do, and have nothing to redact.
     if (step.outcome.type === 'done' && troubles.size === 0 && step.results.every(isUneventful)) {
-      logger.debug(
-        { controller: step.controller, key: describeRef(step.key), effects: [], outcome: 'done' },
-        'Reconciled',
-      )
+      const key = describeRef(step.disclose?.().withoutNames(step.key) ?? step.key)
+      logger.debug({ controller: step.controller, key, effects: [], outcome: 'done' }, 'Reconciled')
       return
     }
     const { controller, key, results, outcome } = redactStep(step)

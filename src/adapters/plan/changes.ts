@@ -1,5 +1,4 @@
-import { redactValue } from '../../core/engine/redact.js'
-import { FINALIZERS, keyOfItem, type Path, startsWith, valueAt } from '../../effects/change.js'
+import { keyOfItem, type Path, valueAt } from '../../effects/change.js'
 import { diff } from '../../effects/diff.js'
 import { type Fields, setField } from '../../effects/fields.js'
 import { isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../effects/json.js'
@@ -84,14 +83,3 @@ export function merged(changes: readonly Change[]): readonly Change[] {
   }
   return [...byObject.values()]
 }
-
-const hidden = (value: Json | undefined): Json | undefined => (value === undefined ? undefined : redactValue(value))
-
-const isReference = (path: Path): boolean => startsWith(path, FINALIZERS) || startsWith(path, OWNERS)
-
-export const redactChange = (change: ObjectChange): ObjectChange => ({
-  ...change,
-  fields: change.fields.map((field) =>
-    isReference(field.path) ? field : { path: field.path, before: hidden(field.before), after: hidden(field.after) },
-  ),
-})

@@ -1,10 +1,11 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { decodeWith, describeFieldErrors } from '../../core/codecs/field-errors.js'
-import { REDACTED_MARK } from '../../core/engine/redact.js'
+import { REDACTED_MARK } from '../../core/secrecy/redacted.js'
 import { RawObjectCodec } from '../../effects/codecs.js'
 import { copyOf } from '../../effects/fields.js'
 import { fieldOf, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../effects/json.js'
 import { describeRef, type ObjectRef, objectId, qualifiedName, type RawObject, refTo } from '../../effects/reference.js'
+import { clusterNameOf } from '../simulator/cluster-name.js'
 import { annotationOf, CLUSTER, withAnnotation } from './annotations.js'
 
 /** An object as it was written, and where: `shop.yaml:12`. */
@@ -21,6 +22,10 @@ export const FILE_MANAGER = 'kubectl'
 
 export const refIn = (connection: string | undefined, object: RawObject): PlanRef =>
   refTo(object, object.metadata.namespace, object.metadata.name, connection) as PlanRef
+
+/** The same for an object whether its cluster is named by a connection or by an annotation. */
+export const idInPlan = (ref: ObjectRef): string =>
+  objectId(typeof ref.connection === 'object' ? { ...ref, connection: clusterNameOf(ref.connection) } : ref)
 
 export const errorIn = ({ place, ref, object }: Given, problem: string): Error =>
   new Error(

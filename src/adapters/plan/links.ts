@@ -5,8 +5,7 @@ import { type ObjectRef, objectId } from '../../effects/reference.js'
 import type { SimulatedStep } from '../simulator/process.js'
 import type { Change } from '../simulator/universe.js'
 import { refOfChange } from './changes.js'
-import { FILE_MANAGER } from './given.js'
-import { idInPlan } from './secrecy.js'
+import { FILE_MANAGER, idInPlan } from './given.js'
 import type { PlanCause, PlanStep } from './types.js'
 
 /** The positions of an object's changes, by the version that each made, and of its last change. */

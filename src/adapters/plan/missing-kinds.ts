@@ -19,7 +19,7 @@ import { describeRef, inCluster, type KubeObject, kindId, type ObjectRef, object
 import type { Universe } from '../simulator/universe.js'
 import { isSpelled } from './deletion.js'
 import type { Given } from './given.js'
-import { idInPlan } from './secrecy.js'
+import { idInPlan } from './given.js'
 
 type ObjectRead = GetRecord | ListRecord
 
@@ -63,6 +63,7 @@ export class MissingKinds {
     const guarded = (controller: Controller): Controller => ({
       ...controller,
       reconcile: (context) => this.vetRun(controller.reconcile(context), context.view),
+      unobserved: controller.reconcile,
     })
     const guardedWebhook = (webhook: Webhook): Webhook => ({
       ...webhook,

@@ -1,5 +1,6 @@
 import { findHandler } from '../../core/definitions/operator.js'
 import type { EngineSettings } from '../../core/engine/protocol.js'
+import { Secrets } from '../../core/secrecy/secrets.js'
 import { spread } from '../../effects/fields.js'
 import { canonicalJson } from '../../effects/json.js'
 import { rawOf, refOf } from '../../effects/origin.js'
@@ -9,11 +10,11 @@ import { runId } from '../simulator/process.js'
 import { type Settlement, Simulation, type TimelineEntry } from '../simulator/simulation.js'
 import type { Change, Universe } from '../simulator/universe.js'
 import { type Deleter, makeDeletions } from './deletion.js'
-import { check, type Given } from './given.js'
+import { check, type Given, idInPlan } from './given.js'
 import type { Loading } from './load.js'
 import { problemsIn } from './problems.js'
 import { resultingObjects } from './results.js'
-import { idInPlan, Secrecy } from './secrecy.js'
+import { Secrecy } from './secrecy.js'
 import { type Refusals, Timeline } from './timeline.js'
 import type { LivePlanOptions, Plan, PlanOptions, PlanProgress, RefusedDeletion } from './types.js'
 import { Unknowns } from './unknowns.js'
@@ -62,12 +63,14 @@ export class Rehearsal implements Loading {
     private readonly universe: Universe,
     private readonly options: LivePlanOptions,
     readonly unknowns = new Unknowns(),
+    private readonly secrets = new Secrets(universe.operator, { keepsRuns: true }),
   ) {
     this.showSecrets = options.showSecrets ?? false
     this.progress = { fetched: 0, steps: 0, judged: 0, at: universe.now }
     const { watchNamespaces: namespaces = [] } = options
     const limits = namespaces.length > 0 ? { namespaces } : undefined
-    const settings = { limits, withhold: withholdUnsimulated(universe, unknowns) }
+    universe.webhooks.secrets = secrets
+    const settings = { limits, secrets, withhold: withholdUnsimulated(universe, unknowns) }
     const onStep = () => this.report({ steps: this.progress.steps + 1, at: universe.now })
     this.simulation = new Simulation(universe.operator, { strict: false, settings, onStep }, universe)
   }
@@ -102,29 +105,29 @@ export class Rehearsal implements Loading {
     const { steps } = simulation
     const { brief } = this.options
     const given = new Map(all.map((each) => [objectId(each.ref), each]))
-    const secrecy = new Secrecy(steps, this.showSecrets)
+    const secrecy = new Secrecy(this.showSecrets ? undefined : this.secrets, this.universe)
     const timeline = new Timeline(secrecy, new Set(given.keys()), { refusals, brief })
     for (const entry of entries) {
       if (entry.type !== 'notice') timeline.add(entry)
       else if (entry.level === 'warn') this.warn(entry.message)
     }
-    return {
+    return secrecy.plan({
       settled: settlement.settled,
       unsettled: unsettledKeys(settlement, steps, secrecy).map((each) => ({
         ...each,
         place: given.get(idInPlan(each.key))?.place,
       })),
-      problems: problemsIn(this.universe),
+      problems: problemsIn(this.universe, secrecy),
       until: simulation.now,
       timeline: timeline.entries,
       counts: timeline.counts,
       objects:
-        brief && !secrecy.hidesCopies
+        brief && !secrecy.hidesAnything
           ? []
           : resultingObjects(simulation, { clusters, given, listed: timeline.listed }, secrecy),
       warnings: [...this.warnings],
       unknowns: this.unknowns.all,
-    }
+    })
   }
 
   private get clusters(): (string | undefined)[] {

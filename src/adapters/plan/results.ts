@@ -41,7 +41,7 @@ export function resultingObjects(
       const ref = refIn(cluster, stored)
       const id = objectId(ref)
       if (listed.has(id))
-        objects.push(withAnnotation(secrecy.object(ref, withoutBookkeeping(stored, given.get(id))), CLUSTER, cluster))
+        objects.push(withAnnotation(withoutBookkeeping(secrecy.object(stored), given.get(id)), CLUSTER, cluster))
     }
   }
   return inCreationOrder(objects)

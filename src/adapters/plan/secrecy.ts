@@ -1,55 +1,53 @@
-import { redactObject, redactStep } from '../../core/engine/redact.js'
-import type { Explained, Step } from '../../core/engine/step.js'
-import { flattenEffects, isWrite } from '../../effects/effect.js'
-import { isSecret, type ObjectRef, objectId, type RawObject } from '../../effects/reference.js'
-import { clusterNameOf } from '../simulator/cluster-name.js'
-import type { SimulatedStep } from '../simulator/process.js'
-import { redactChange, refOfChange } from './changes.js'
-import type { ObjectChange, ServerRefusal } from './types.js'
+import type { Step } from '../../core/engine/step.js'
+import { describeRedacted, redactObject } from '../../core/secrecy/objects.js'
+import { redactValues } from '../../core/secrecy/redact.js'
+import type { Secrets } from '../../core/secrecy/secrets.js'
+import type { RawObject } from '../../effects/reference.js'
+import type { Change, Universe } from '../simulator/universe.js'
+import { describeChange } from './changes.js'
+import type { ObjectChange, Plan, ServerRefusal } from './types.js'
 
-/** The same for an object whether its cluster is named by a connection or by an annotation. */
-export const idInPlan = (ref: ObjectRef): string =>
-  objectId(typeof ref.connection === 'object' ? { ...ref, connection: clusterNameOf(ref.connection) } : ref)
-
-/** A write that changed nothing counts too: the object holds the value already. */
-const writtenBy = ({ effects, changes }: SimulatedStep): ObjectRef[] => [
-  ...flattenEffects(effects).flatMap((effect) => (isWrite(effect) ? effect.target : [])),
-  ...changes.map(refOfChange),
-]
-
-/** Hides the values of Secrets, and throughout the plan those of every object written by a run that read one. */
+/** The parts of a plan as they may be shown. Without `secrets`, as for `--show-secrets`, they stay whole. */
 export class Secrecy {
-  private readonly tainted: ReadonlySet<string>
-
   constructor(
-    steps: readonly SimulatedStep[],
-    private readonly showSecrets: boolean,
+    private readonly secrets: Secrets | undefined,
+    { servers }: Universe,
   ) {
-    this.tainted = new Set(steps.filter(({ sensitive }) => sensitive).flatMap((step) => writtenBy(step).map(idInPlan)))
+    secrets?.review(secrets.mayHaveCopied ? [...servers.values()].flatMap((server) => server.objects()) : [])
   }
 
-  get hidesCopies(): boolean {
-    return !this.showSecrets && this.tainted.size > 0
+  get hidesAnything(): boolean {
+    return this.secrets?.hidesAnything ?? false
   }
 
+  /** Its names stay until `plan`, since the timeline links its entries by them. */
   step<Shown extends Step>(step: Shown): Shown {
-    return this.showSecrets ? step : redactStep(step)
+    return this.secrets ? redactValues(step) : step
   }
 
-  change(change: ObjectChange): ObjectChange {
-    return this.hides(change.ref) ? redactChange(change) : change
+  change(change: Change): ObjectChange | undefined {
+    if (!this.secrets) return describeChange(change)
+    return describeRedacted(this.secrets, [change.before, change.after], ([before, after]) =>
+      describeChange({ ...change, before, after }),
+    )
   }
 
   /** The server's words can quote the values that it refused. */
-  refusal({ safeMessage, ...refusal }: ServerRefusal & Explained): ServerRefusal {
-    return this.hides(refusal.target) ? { ...refusal, message: safeMessage } : refusal
+  refusal(refusal: ServerRefusal, { before, after }: Change): ServerRefusal {
+    const versions = [before, after].filter((object) => object !== undefined)
+    return { ...refusal, message: this.quoting(versions, refusal.message) }
   }
 
-  object(ref: ObjectRef, object: RawObject): RawObject {
-    return this.hides(ref) ? redactObject(object) : object
+  /** Text that may quote these objects, less their hidden values. */
+  quoting(objects: readonly RawObject[], text: string): string {
+    return this.secrets?.withoutValuesOf(objects, text) ?? text
   }
 
-  private hides(ref: ObjectRef): boolean {
-    return !this.showSecrets && (isSecret(ref) || (this.tainted.size > 0 && this.tainted.has(idInPlan(ref))))
+  object(object: RawObject): RawObject {
+    return this.secrets ? redactObject(this.secrets, object) : object
+  }
+
+  plan(plan: Plan): Plan {
+    return this.secrets?.withoutNames(plan) ?? plan
   }
 }

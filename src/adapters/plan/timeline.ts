@@ -1,14 +1,14 @@
-import type { EffectResult, Explained, Step } from '../../core/engine/step.js'
+import type { EffectResult, Step } from '../../core/engine/step.js'
 import { isWrite } from '../../effects/effect.js'
 import { objectId } from '../../effects/reference.js'
 import { runId, type SimulatedStep } from '../simulator/process.js'
 import { LOADER } from '../simulator/server/state.js'
 import type { TimelineEntry } from '../simulator/simulation.js'
 import type { Change } from '../simulator/universe.js'
-import { describeChange, merged, refOfChange } from './changes.js'
-import { FILE_MANAGER } from './given.js'
+import { merged, refOfChange } from './changes.js'
+import { FILE_MANAGER, idInPlan } from './given.js'
 import { Links } from './links.js'
-import { idInPlan, type Secrecy } from './secrecy.js'
+import type { Secrecy } from './secrecy.js'
 import type {
   ObjectChange,
   PlanCounts,
@@ -37,7 +37,7 @@ function resultsThatMatter({ results }: Step, changes: readonly ObjectChange[]):
 }
 
 /** What the real server said of the writes behind some changes. */
-export type Refusals = Map<Change, ServerRefusal & Explained>
+export type Refusals = Map<Change, ServerRefusal>
 
 const isEvent = ({ before, after }: Change): boolean => (after ?? before)?.kind === 'Event'
 
@@ -75,17 +75,20 @@ export class Timeline {
   }
 
   private shown(change: Change): ObjectChange | undefined {
-    const described = describeChange(change)
+    const described = this.secrecy.change(change)
     if (!described) return undefined
     const id = objectId(described.ref)
     this.listed.add(id)
     this.touched[described.type === 'terminating' ? 'changed' : described.type].add(id)
-    return this.secrecy.change(described)
+    return described
   }
 
   private refusalsOf(changes: readonly Change[]): Pick<PlanStep, 'serverRefusals'> {
-    const refused = this.refusals ? changes.flatMap((change) => this.refusals?.get(change) ?? []) : []
-    return refused.length > 0 ? { serverRefusals: refused.map((refusal) => this.secrecy.refusal(refusal)) } : {}
+    const serverRefusals = changes.flatMap((change) => {
+      const refusal = this.refusals?.get(change)
+      return refusal ? this.secrecy.refusal(refusal, change) : []
+    })
+    return serverRefusals.length > 0 ? { serverRefusals } : {}
   }
 
   private addChange(at: number, change: Change): void {

@@ -1,9 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
-import { LOOK_UPS } from '../../core/definitions/loader.js'
 import type { DerivedTrace, LoadTrace, Trace, WatchTrace } from '../../core/engine/observe/trace.js'
-import type { Step } from '../../core/engine/step.js'
-import { refOf } from '../../effects/origin.js'
-import type { ObjectRef } from '../../effects/reference.js'
+import type { RunRecord, Step } from '../../core/engine/step.js'
 import type { Line, RunLine, StoredReads } from './format.js'
 
 /** What the file has under an id already. */
@@ -28,19 +25,15 @@ export const outlineOf = ({ at, controller, key, causes, outcome }: Step): RunLi
 /** The lines of one run: first those for what the file does not have yet, then its own. */
 export class RunLines {
   readonly lines: Line[] = []
-  /** The objects of which these lines show something. */
-  readonly shown: ObjectRef[] = []
   private readonly added = new Map<object, number>()
 
   constructor(
-    step: Step,
+    outline: RunLine,
+    { key, failures, remembered, reads, effects, error }: RunRecord,
     private readonly written: Written,
   ) {
-    const { inputs, effects, outcome } = step
-    const reads = inputs && this.reads(inputs.reads)
-    const error = outcome.type === 'threw' || outcome.type === 'held' ? outcome.message : undefined
-    const failures = unlessEmpty(inputs?.failures ?? [])
-    this.lines.push({ ...outlineOf(step), failures, remembered: inputs?.remembered, reads, effects, error })
+    const stored = this.reads(reads)
+    this.lines.push({ ...outline, key, failures: unlessEmpty(failures), remembered, reads: stored, effects, error })
   }
 
   /** Once the lines are in the file, later ones may refer to them. */
@@ -76,25 +69,18 @@ export class RunLines {
       failure: state.type === 'failed' ? { reason: state.failure.reason, message: state.failure.message } : undefined,
       answers: answers.map((answer) => ({
         ...answer,
-        found: answer.found.map((object) =>
-          this.once(object, (id) => {
-            const ref = refOf(object, connection)
-            // The effect that created it had no name for it.
-            this.shown.push(ref, ...(object.metadata.generateName ? [{ ...ref, name: '' }] : []))
-            return { type: 'object', id, object }
-          }),
-        ),
+        found: answer.found.map((object) => this.once(object, (id) => ({ type: 'object', id, object }))),
       })),
     }
   }
 
-  private load({ loader, key, answer }: LoadTrace): NonNullable<StoredReads['loads']> {
+  private load({ loader: { name: loader }, key, answer }: LoadTrace): NonNullable<StoredReads['loads']> {
     if (answer === undefined) return []
     if (E.isLeft(answer))
       return [{ loader, key, failure: { reason: answer.left.reason, message: answer.left.message } }]
-    // Metadata has annotations, and kubectl keeps a Secret's data in one.
-    if (LOOK_UPS.some(({ name }) => name === loader)) this.shown.push(key as ObjectRef)
-    return [{ loader, key, value: this.once(answer, (id) => ({ type: 'value', id, value: answer.right })) }]
+    const { right: value } = answer
+    const shared = typeof value === 'object' && value !== null ? value : answer
+    return [{ loader, key, value: this.once(shared, (id) => ({ type: 'value', id, value })) }]
   }
 
   private derived(computation: DerivedTrace): number {

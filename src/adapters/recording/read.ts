@@ -1,8 +1,9 @@
+import type { RecordedDerivation, RecordedReads } from '../../core/engine/rerun/recorded.js'
 import type { Json } from '../../effects/json.js'
 import type { RawObject } from '../../effects/reference.js'
 import type { HeaderLine, Line, StoredReads } from './format.js'
 import { readLines } from './lines.js'
-import type { RecordedDerivation, RecordedReads, RecordedRun } from './types.js'
+import type { RecordedRun } from './types.js'
 
 /** The lines from one header to the next, which share their ids. */
 class Section {

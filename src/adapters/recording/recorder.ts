@@ -1,12 +1,11 @@
 import { appendFileSync, closeSync, existsSync, fstatSync, openSync, readSync, renameSync, statSync } from 'node:fs'
-import { redactEffect } from '../../core/engine/redact.js'
 import type { Step } from '../../core/engine/step.js'
+import { redactStep } from '../../core/secrecy/redact.js'
 import { messageOf } from '../../core/thrown.js'
 import { stringifyJson } from '../../effects/json-text.js'
 import { nothingWritten, outlineOf, RunLines } from './encode.js'
 import { DEFAULT_BYTES, FEWEST_BYTES, FORMAT, type HeaderLine, type Line, LONGEST_LINE, VERSION } from './format.js'
 import { readLines } from './lines.js'
-import { SecretCopies } from './secrecy.js'
 
 export type RecordOptions = {
   readonly file: string
@@ -23,14 +22,9 @@ const bytesOf = (lines: readonly Line[]): Buffer =>
 
 const sizeOf = (file: string): number => (existsSync(file) ? statSync(file).size : 0)
 
-async function earlierCopies(files: readonly string[]): Promise<SecretCopies> {
-  const copies = new SecretCopies()
-  for (const file of files.filter((each) => sizeOf(each) > 0)) {
-    for await (const [line] of readLines(file)) {
-      if (line.type === 'run' && line.omitted === 'secret') copies.add(line.effects)
-    }
-  }
-  return copies
+/** Rejects unless the file is empty, or is a recording with no damaged line. */
+async function requireRecording(file: string): Promise<void> {
+  if (sizeOf(file) > 0) for await (const _line of readLines(file));
 }
 
 /** Appends steps to a recording. Writes are synchronous, so that a crash loses at most the line under way. */
@@ -43,7 +37,6 @@ export class Recorder {
   private constructor(
     private readonly options: Required<RecordOptions>,
     heading: Heading,
-    private readonly copies: SecretCopies,
     private readonly onFailure: (message: string) => void,
   ) {
     // A limit may name a whole kind, codecs and all.
@@ -63,7 +56,8 @@ export class Recorder {
     try {
       if (!(maxBytes >= FEWEST_BYTES)) throw new Error('Its size limit must be at least 64 KiB.')
       if (existsSync(file) && !statSync(file).isFile()) throw new Error('It is not a regular file.')
-      return new Recorder({ file, maxBytes }, heading, await earlierCopies([`${file}.1`, file]), onFailure)
+      for (const each of [`${file}.1`, file]) await requireRecording(each)
+      return new Recorder({ file, maxBytes }, heading, onFailure)
     } catch (error) {
       throw new Error(`Cannot record to ${file}: ${messageOf(error)}`, { cause: error })
     }
@@ -89,18 +83,18 @@ export class Recorder {
 
   /** False if the file has no room for it. */
   private append(step: Step): boolean {
-    const run = new RunLines(step, this.written)
-    const isRedacted = this.copies.areIn(step, run.shown)
-    if (isRedacted) this.copies.add(step.effects)
-    const redacted = () => step.effects.map((effect) => redactEffect(effect, true))
-    const whole = bytesOf(isRedacted ? [{ ...outlineOf(step), effects: redacted(), omitted: 'secret' }] : run.lines)
+    const disclosure = step.disclose?.()
+    const record = disclosure?.record(step)
+    const outline = disclosure?.withoutNames(outlineOf(step)) ?? outlineOf(step)
+    const run = record && new RunLines(outline, record, this.written)
+    const whole = bytesOf(run?.lines ?? [{ ...outline, effects: redactStep(step).effects, omitted: 'secret' }])
 
     const { maxBytes } = this.options
     const fitsAnywhere = whole.length <= Math.min(maxBytes - this.header.length, LONGEST_LINE)
-    const bytes = fitsAnywhere ? whole : bytesOf([{ ...outlineOf(step), omitted: 'size' }])
+    const bytes = fitsAnywhere ? whole : bytesOf([{ ...outline, omitted: 'size' }])
     if (this.size + bytes.length > maxBytes) return false
     this.write(bytes)
-    if (fitsAnywhere && !isRedacted) run.commit()
+    if (fitsAnywhere) run?.commit()
     return true
   }
 

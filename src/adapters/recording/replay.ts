@@ -1,14 +1,14 @@
 import type { Controller } from '../../core/definitions/controller.js'
 import { asOperator, type Operator } from '../../core/definitions/operator.js'
-import { redactEffect } from '../../core/engine/redact.js'
+import { rerun } from '../../core/engine/rerun/rerun.js'
 import { decide } from '../../core/engine/schedule/reconcile.js'
+import { alsoRedacted, withoutWrittenSecrets } from '../../core/secrecy/redact.js'
 import type { Effect } from '../../effects/effect.js'
 import { jsonEquals, toJson } from '../../effects/json.js'
 import { describeRef } from '../../effects/reference.js'
-import { rerun } from './rerun.js'
 import type { Decision, NotReplayable, RecordedRun, Replayed, RunInputs } from './types.js'
 
-type Decided = { readonly type: 'decided'; readonly decision: Decision; readonly sensitive: boolean }
+type Decided = { readonly type: 'decided'; readonly decision: Decision }
 
 const notReplayable = (reason: NotReplayable['reason'], message: string): NotReplayable => ({
   type: 'notReplayable',
@@ -18,12 +18,13 @@ const notReplayable = (reason: NotReplayable['reason'], message: string): NotRep
 
 function decideToday(subject: Operator | Controller, run: RunInputs): Decided | NotReplayable {
   const { key, at: now, failures = [], remembered, reads = {}, limits, omitted } = run
-  if (omitted === 'secret') return notReplayable('redacted', 'it handled Secret data, so it is redacted')
+  if (omitted === 'secret')
+    return notReplayable('redacted', 'it handled Secret data for which no stand-in would do, so it is redacted')
   if (omitted === 'size') return notReplayable('tooLarge', "it was larger than the recording's size limit")
   const controller = asOperator(subject).controllers.find(({ name }) => name === run.controller)
   if (!controller) return notReplayable('unknownController', `the operator has no controller named ${run.controller}`)
 
-  const { observed, sensitive, lacks } = rerun(
+  const { observed, lacks } = rerun(
     controller,
     reads,
     limits,
@@ -35,19 +36,24 @@ function decideToday(subject: Operator | Controller, run: RunInputs): Decided | 
   const decision =
     observed.type === 'value'
       ? { effects: toJson(observed.value) as readonly Effect[] }
-      : { effects: [], error: sensitive ? observed.safeMessage : observed.message }
-  return { type: 'decided', decision, sensitive }
+      : { effects: [], error: observed.message }
+  return { type: 'decided', decision }
 }
 
-/** Runs one recorded reconcile against today's code, and compares. Secret data in today's effects is redacted. */
+/** Runs one recorded reconcile against today's code, and compares. What today's code writes to Secrets is redacted. */
 export function replayRun(subject: Operator | Controller, run: RecordedRun): Replayed {
   const today = decideToday(subject, run)
   if (today.type === 'notReplayable') return today
-  const { decision, sensitive } = today
+  const { decision } = today
   const recorded = { effects: run.effects, error: run.error }
-  if (jsonEquals(decision, recorded)) return { type: 'same' }
-  const effects = decision.effects.map((effect) => redactEffect(effect, sensitive))
-  return { type: 'different', recorded, today: { ...decision, effects } }
+  if (jsonEquals({ ...decision, effects: alsoRedacted(decision.effects, run.effects) }, recorded))
+    return { type: 'same' }
+  const effects = withoutWrittenSecrets(decision.effects)
+  return {
+    type: 'different',
+    recorded: { ...recorded, effects: withoutWrittenSecrets(run.effects) },
+    today: { ...decision, effects },
+  }
 }
 
 /** For a test: what today's code decides on the inputs of a recorded run. Throws if they do not suffice. */

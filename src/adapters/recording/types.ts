@@ -1,44 +1,9 @@
 import type { EffectFailure } from '../../core/definitions/controller.js'
-import type { ReadFailure } from '../../core/definitions/view.js'
 import type { CacheLimits } from '../../core/engine/limits.js'
-import type { Question } from '../../core/engine/observe/trace.js'
-import type { Scope, ServedResource } from '../../core/ports.js'
+import type { RecordedReads } from '../../core/engine/rerun/recorded.js'
 import type { Effect } from '../../effects/effect.js'
 import type { Json } from '../../effects/json.js'
-import type { Connection, ObjectRef, RawObject } from '../../effects/reference.js'
-
-export type RecordedAnswer = Question & { readonly found: readonly RawObject[] }
-
-/** With a `failure` the watch was failing, and with neither that nor a `resource` its kind was not served. */
-export type RecordedWatch = {
-  readonly connection?: Connection
-  readonly scope: Scope
-  readonly resource?: ServedResource
-  readonly failure?: ReadFailure
-  readonly answers: readonly RecordedAnswer[]
-}
-
-export type RecordedLoad = {
-  readonly loader: string
-  readonly key: Json
-  readonly value?: Json
-  readonly failure?: ReadFailure
-}
-
-/** The inputs of one computation of a derived value. Without `previous` it was the first. */
-export type RecordedDerivation = {
-  readonly name: string
-  readonly reads: RecordedReads
-  readonly previous?: RecordedDerivation | 'unknown'
-}
-
-export type RecordedReads = {
-  readonly watches?: readonly RecordedWatch[]
-  readonly loads?: readonly RecordedLoad[]
-  readonly derived?: readonly RecordedDerivation[]
-  /** Kinds, by id, whose reads failed because a write to one had an unknown outcome. */
-  readonly distrusted?: readonly (ReadFailure & { readonly kind: string })[]
-}
+import type { ObjectRef } from '../../effects/reference.js'
 
 /** What a reconciler came to. With an `error` it threw, or a failed read held it back. */
 export type Decision = { readonly effects: readonly Effect[]; readonly error?: string }

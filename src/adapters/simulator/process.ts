@@ -13,6 +13,7 @@ import { keyId } from '../../core/engine/schedule/keys.js'
 import type { Step } from '../../core/engine/step.js'
 import { afterDeleting, afterRemoving, getOrAdd } from '../../core/maps.js'
 import type { ApiReply } from '../../core/ports.js'
+import { Secrets } from '../../core/secrecy/secrets.js'
 import type { ObjectRef } from '../../effects/reference.js'
 import { SimulatedCall, type Waiting, withoutWaiting } from './calls.js'
 import { clusterNameOf } from './cluster-name.js'
@@ -74,16 +75,18 @@ export class OperatorProcess {
     private readonly universe: Universe,
     private readonly options: ProcessOptions,
   ) {
+    const secrets = options.settings?.secrets ?? new Secrets(universe.operator, { keepsRuns: true })
     this.engine = new Engine(options.operator ?? universe.operator, {
       now: universe.now,
       random: goldenSequence(),
-      settings: options.settings,
+      settings: { ...options.settings, secrets },
     })
     this.listening = [
       universe.onClusterChange((cluster) => this.changedClusters.add(cluster)),
       universe.onChange((change) => {
         const { serving } = this
         if (serving === undefined || serving.isWebhook || serving.effect?.type === 'emitEvent') return
+        if (serving.effect?.type === 'custom' && change.after) secrets.sawHandlerWrite(serving.effect, change.after)
         getOrAdd(this.changes, serving.key, (): Change[] => []).push(change)
       }),
     ]

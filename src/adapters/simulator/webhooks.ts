@@ -2,6 +2,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import type { AdmissionResponse } from '../../core/admission/response.js'
 import type { ResourceRule, Webhook } from '../../core/admission/webhook.js'
 import type { Notice } from '../../core/engine/protocol.js'
+import type { Secrets } from '../../core/secrecy/secrets.js'
 import { matchesSelector } from '../../core/selectors.js'
 import { joinApiVersion, type RawObject } from '../../effects/reference.js'
 import { requestAsOperator } from './gateway.js'
@@ -65,6 +66,8 @@ function converted({ rules }: Webhook, request: AdmissionRequest): AdmissionRequ
  * operator's own, so they have an engine to themselves. Its view is never behind, and it meets no faults.
  */
 export class SimulatedWebhooks {
+  /** Set by a driver whose output must also hide what the webhooks make of Secret data. */
+  secrets?: Secrets
   onNotice?: (notice: Notice) => void
   private process?: OperatorProcess
   private nesting = 0
@@ -96,6 +99,7 @@ export class SimulatedWebhooks {
     const { universe } = this
     this.process ??= new OperatorProcess(universe, {
       operator: { ...universe.operator, controllers: [] },
+      settings: { secrets: this.secrets },
       onStep() {},
       onNotice: (notice) => this.onNotice?.(notice),
     })

@@ -1,5 +1,5 @@
+import { idInPlan } from '../../adapters/plan/given.js'
 import type { ObjectChange, Plan, PlanCause, PlanEntry } from '../../adapters/plan/index.js'
-import { idInPlan } from '../../adapters/plan/secrecy.js'
 import { formatTime } from '../../core/codecs/time.js'
 import { describeRef, type ObjectRef } from '../../effects/reference.js'
 import { page } from '../html/page.js'

@@ -4,7 +4,7 @@ import { plan } from '../../adapters/plan/plan.js'
 import type { Deletion, Plan, PlanProgress, UnsettledKey } from '../../adapters/plan/types.js'
 import { causalChain } from '../../adapters/plan/why.js'
 import type { Operator } from '../../core/definitions/operator.js'
-import { REDACTED_MARK } from '../../core/engine/redact.js'
+import { REDACTED_MARK } from '../../core/secrecy/redacted.js'
 import { describeRef, isSecret, type RawObject } from '../../effects/reference.js'
 import { type FileFlags, readObjects } from '../input/objects.js'
 import { firstFew, printAll, reportError, warn } from '../output.js'
@@ -71,7 +71,7 @@ function explain({ place, key, controller, state, reason, frames }: UnsettledKey
 function reportProblems({ timeline, objects, warnings, unsettled, problems, unknowns }: Plan, flags: PlanFlags): void {
   warnings.forEach(firstFew(warn, 'warnings'))
   if (flags.output === 'text' && objects.some((object) => !isSecret(object) && annotationOf(object, REDACTED_MARK)))
-    warn('values are hidden where a run that read a Secret wrote them. --show-secrets shows them.')
+    warn('values are hidden where a run that read a Secret may have made them from it. --show-secrets shows them.')
   const warnOfRefusal = firstFew(warn, 'refusals')
   for (const entry of flags.output === 'text' ? [] : timeline) {
     if (entry.type === 'refusal') warn(`the deletion of ${describeRef(entry.target)} was refused: ${entry.message}`)

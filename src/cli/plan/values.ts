@@ -1,6 +1,6 @@
 /** A field's value as a plan shows it. */
 import { OWNERS } from '../../adapters/plan/changes.js'
-import { REDACTED } from '../../core/engine/redact.js'
+import { REDACTED } from '../../core/secrecy/redacted.js'
 import { formatPath, formatStep, type Path, startsWith } from '../../effects/change.js'
 import { isJsonArray, isJsonObject, type Json } from '../../effects/json.js'
 

@@ -81,6 +81,9 @@ export type Controller = {
   readonly writes: Writes
   readonly workers?: number
   readonly reconcile: ReconcileKey
+  /** @internal If `reconcile` has been wrapped in something that notes its runs, the pure function within. */
+  readonly unobserved?: ReconcileKey
+  readonly fieldManagers?: (object: KubeObject) => readonly string[]
   readonly problems?: { readonly watch: Watch; of(object: KubeObject): readonly string[] }
 }
 
@@ -90,6 +93,8 @@ type Declared<Each extends Read> = {
   readonly writes?: readonly Write[]
   /** How many of its keys may be carrying out effects at once, per cluster. */
   readonly workers?: number
+  /** Besides its name, the field managers as which it may have copied Secret data into an object. */
+  readonly fieldManagers?: (object: KubeObject) => readonly string[]
 }
 
 export type ControllerDefinition<
@@ -100,10 +105,7 @@ export type ControllerDefinition<
   /** The reconciler runs for each of these objects while it exists. */
   readonly for: Kind<Decoded, Name> | Watch<Decoded, Name>
   readonly reconcile: Reconcile<NoInfer<Decoded>, NoInfer<Name | NamesOf<Each>>>
-  /**
-   * The failures that an object reports, usually in its status. A plan that ends with any prints them as they are and
-   * exits with 1, so they must hold no Secret data.
-   */
+  /** The failures that an object reports, usually in its status. A plan that ends with any prints them and exits with 1. */
   readonly problems?: (object: NoInfer<Decoded>) => readonly string[]
 }
 
@@ -122,7 +124,7 @@ export function defineKeyedController<Source extends KeySource, Each extends Rea
   definition: KeyedControllerDefinition<Source, Each>,
 ): Controller
 export function defineKeyedController(definition: KeyedControllerDefinition): Controller {
-  const { name, keys, reads = [], writes = [], workers, reconcile } = definition
+  const { name, keys, reads = [], writes = [], workers, fieldManagers, reconcile } = definition
   if (!/^[!-~]{1,128}$/.test(name)) {
     throw new Error(`A controller's name is 1 to 128 ASCII characters with no spaces, not ${JSON.stringify(name)}.`)
   }
@@ -133,6 +135,7 @@ export function defineKeyedController(definition: KeyedControllerDefinition): Co
     reads: sortReads(name, [...keys.flatMap(readsOf), ...reads]),
     writes: sortWrites(name, writes),
     workers,
+    fieldManagers,
     reconcile,
   }
 }

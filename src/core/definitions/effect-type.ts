@@ -35,7 +35,7 @@ export function defineEffect<Input, Output = unknown>(definition: {
   readonly changes?: (input: Input) => readonly LoaderChange[]
   /** The objects that its handler writes. The key does not run again until its view shows what became of them. */
   readonly objects?: (input: Input) => readonly ObjectRef[]
-  /** Its words in plans and logs. They are shown even for a run that read a Secret, so they must hold no values. */
+  /** Its words in plans and logs. They are shown even where it is not known what they were made from, so they must hold no Secret data. */
   readonly describe?: (input: Input) => string
 }): EffectType<Input, Output> {
   const { name, input, output = t.unknown as Codec<Output>, changes, objects, describe } = definition

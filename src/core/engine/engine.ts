@@ -7,6 +7,7 @@ import { anyConnection, anyKind, type Reads, withDerivedReads } from '../definit
 import { agentsOf, type Operator } from '../definitions/operator.js'
 import { withRemedy } from '../permissions/remedy.js'
 import type { ApiFailure } from '../ports.js'
+import { Secrets } from '../secrecy/secrets.js'
 import { EventRecorder } from './execute/events.js'
 import { limitsFor, narrow, warningOfIgnoredLimits } from './limits.js'
 import { Cache } from './observe/cache.js'
@@ -15,7 +16,6 @@ import { Derivations } from './observe/derivations.js'
 import { Loads } from './observe/loads.js'
 import type { World } from './observe/observation.js'
 import type { Source, SourceState } from './observe/source.js'
-import { Taints } from './observe/taints.js'
 import { type Command, defaultSettings, type EngineSettings, type Input, type WatchCommand } from './protocol.js'
 import { Review } from './review.js'
 import { Runtime } from './runtime/runtime.js'
@@ -49,7 +49,7 @@ export type Run = { readonly controller: string; readonly key: ObjectRef; readon
  * I/O, clock or randomness of its own. See protocol.ts for what an adapter owes it.
  */
 export class Engine {
-  private readonly world: World & { readonly tainted: Taints }
+  private readonly world: World
   private readonly derivations = new Derivations()
   private readonly scheduler: Scheduler
   private readonly controllers: readonly Keys[]
@@ -57,7 +57,9 @@ export class Engine {
   private readonly withRemedy: (failure: ApiFailure) => ApiFailure
 
   constructor(operator: Operator, { now, random, settings }: EngineOptions) {
-    const runtime = new Runtime({ ...defaultSettings, ...settings }, random)
+    const secrets = settings?.secrets ?? new Secrets(operator)
+    const isRecorded = settings?.traces ?? false
+    const runtime = new Runtime({ ...defaultSettings, ...settings, traces: isRecorded || secrets.needsTraces }, random)
     runtime.now = now
     this.withRemedy = (failure) => withRemedy(operator, failure)
     const reads = agentsOf(operator).flatMap((agent) => withDerivedReads(agent.reads))
@@ -73,10 +75,12 @@ export class Engine {
       loads,
       writtenKinds: written.flatMap(({ kind }) => (kind === anyKind ? [] : kind)),
       derived: (value) => this.derivations.open(this.world, value),
-      tainted: new Taints(runtime, cache),
+      secrets,
     }
     this.scheduler = {
       world: this.world,
+      secrets,
+      isRecorded,
       queue: new Queue(runtime),
       arena: new Arena(),
       events: new EventRecorder(),
@@ -113,7 +117,7 @@ export class Engine {
 
   /** No user code but key, index and part functions runs here; reconcilers run in `advance`. */
   receive(input: Input, now: number): void {
-    const { runtime, cache, tainted } = this.world
+    const { runtime, cache } = this.world
     runtime.now = now
     if (input.type !== 'event') {
       runtime.answer(input.id, input.type === 'reply' ? E.mapLeft(this.withRemedy)(input.reply) : input.result)
@@ -124,7 +128,6 @@ export class Engine {
     const { event } = input
     source?.receive(event.type === 'failed' ? { ...event, failure: this.withRemedy(event.failure) } : event)
     runtime.inBulk = false
-    if (source && input.event.type === 'deleted') tainted.sawDeletion(source, input.event.object)
   }
 
   /** Fires the timers that are due, starts at most `maxRuns` keys, and hands over what there is to do. */
@@ -178,7 +181,8 @@ export class Engine {
     this.world.runtime.now = now
     const decoded = decodeRequest(webhook, request)
     if (E.isLeft(decoded)) answer(errorResponse(400, decoded.left))
-    else new Review(this.world, this.scheduler.events, webhook, decoded.right, answer).reconsider()
+    else
+      new Review(this.world, this.scheduler.events, this.scheduler.secrets, webhook, decoded.right, answer).reconsider()
   }
 
   status(): { readonly watches: readonly WatchStatus[]; readonly controllers: readonly ControllerStatus[] } {

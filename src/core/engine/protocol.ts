@@ -12,6 +12,7 @@ import type { Json } from '../../effects/json.js'
 import type { Connection, ObjectRef, RawObject } from '../../effects/reference.js'
 import type { ReadFailure } from '../definitions/view.js'
 import type { ApiReply, ApiRequest, Scope, WatchEvent } from '../ports.js'
+import type { Secrets } from '../secrecy/secrets.js'
 import type { CacheLimits } from './limits.js'
 import type { Step } from './step.js'
 
@@ -91,8 +92,10 @@ export type EngineSettings = {
   withhold?(effect: SingleEffect, sender: Sender): 'skip' | 'stop' | undefined
   /** Whether the server would leave the object as it is. Such a write is not reported as withheld. */
   changesNothing?(request: Extract<ApiRequest, { readonly verb: 'patch' }>, object: RawObject): boolean
-  /** Each step carries its `inputs`, for a recording. */
+  /** Each step can give what its run read, for a recording. */
   readonly traces?: boolean
+  /** @internal For a driver that needs to know which values are secret, or that has several engines. */
+  readonly secrets?: Secrets
   /** Slows keys in a fight or a loop. Only for a real clock: on one that stands still, they would seem settled. */
   readonly slowFights?: boolean
   /** Warns of a key that writes the present time in every run. It is for a clock that stands still, which hides that. */

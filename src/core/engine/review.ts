@@ -1,20 +1,23 @@
 import { noteOf } from '../../effects/copies.js'
-import { flattenEffects } from '../../effects/effect.js'
-import { describeRef, isSecret, type ObjectRef } from '../../effects/reference.js'
+import { flattenEffects, type WriteEffect } from '../../effects/effect.js'
+import { rawOf } from '../../effects/origin.js'
+import { describeRef, isSecret, type KubeObject, type ObjectRef, type RawObject } from '../../effects/reference.js'
 import type { DecodedRequest } from '../admission/request.js'
 import { type AdmissionResponse, errorResponse, responseTo } from '../admission/response.js'
 import type { Verdict } from '../admission/verdict.js'
 import type { Webhook } from '../admission/webhook.js'
 import { SECOND } from '../codecs/duration.js'
+import type { Controller } from '../definitions/controller.js'
 import type { View } from '../definitions/view.js'
 import { refuseUnencoded } from '../kinds/unencoded.js'
+import type { Run } from '../secrecy/run.js'
+import type { Secrets } from '../secrecy/secrets.js'
 import type { EventRecorder } from './execute/events.js'
 import { Execution } from './execute/execution.js'
 import { type Actor, type Doubt, RunContext } from './execute/run-context.js'
 import { vetted } from './execute/vetting.js'
 import type { Reader } from './observe/dependents.js'
 import type { World } from './observe/observation.js'
-import { taint } from './observe/observation.js'
 import { Observer } from './observe/observer.js'
 import type { ReadRecord } from './observe/reads.js'
 import { type Barrier, isBehind } from './observe/source.js'
@@ -35,7 +38,8 @@ export class Review implements Reader, Actor {
   doubts?: Map<string, Doubt>
   private phase: 'waiting' | 'running' | 'answered' = 'waiting'
   private conflicts = 0
-  private sensitive: boolean
+  /** Its latest decision, if that may have met Secret data. */
+  private current?: Run
   private readonly observer: Observer
   private readonly turn = newTimer(() => this.run())
   private readonly deadline = newTimer(() => {
@@ -46,12 +50,12 @@ export class Review implements Reader, Actor {
   constructor(
     private readonly world: World,
     private readonly events: EventRecorder,
+    private readonly secrets: Secrets,
     private readonly webhook: Webhook,
     private readonly asked: DecodedRequest,
     private readonly answer: (response: AdmissionResponse) => void,
   ) {
     const { timers, now } = world.runtime
-    this.sensitive = isSecret(asked.subject)
     this.observer = new Observer(world, webhook, this)
     timers.set(this.deadline, now + webhook.timeoutSeconds * SECOND * SHARE_OF_TIMEOUT)
   }
@@ -67,6 +71,10 @@ export class Review implements Reader, Actor {
   /** It has no worker to give up. */
   waitsFor(): void {}
 
+  wrote(effect: WriteEffect, _target: ObjectRef, object: RawObject | undefined): void {
+    if (object) this.current?.wrote(effect, object)
+  }
+
   wake(): void {
     this.reconsider()
   }
@@ -80,8 +88,20 @@ export class Review implements Reader, Actor {
     const { world, observer } = this
     if (observer.stillLoading || isBehind(this)) return
     const [observed, observation] = observer.run((view, reads) => this.decide(view, reads))
-    this.sensitive ||= observation.sensitive
     if (observed.type === 'missed') return
+    const decided = observed.type === 'value' ? observed.value : undefined
+    const { object, oldObject } = this.asked.request as { object?: KubeObject; oldObject?: KubeObject }
+    this.current = this.secrets.begin({
+      agent: this.asController(),
+      key: this.ref,
+      now: world.runtime.now,
+      failures: [],
+      remembered: undefined,
+      trace: observation.trace,
+      effects: decided?.effects ?? [],
+      reviewed: [object, oldObject].flatMap((each) => (each ? rawOf(each) : [])),
+      mutates: decided?.type === 'mutate',
+    })
     if (observed.type !== 'value') {
       this.fail(observed, observed.type === 'threw')
       return
@@ -89,13 +109,14 @@ export class Review implements Reader, Actor {
     const verdict = observed.value
     const { effects = [] } = verdict
     this.phase = 'running'
-    if (this.sensitive) taint(world, effects)
-    new Execution(new RunContext(world, this), this.events, effects, observation.reads).start((outcome) => {
-      if (this.phase === 'answered') return
-      if ('message' in outcome) this.fail(outcome)
-      else if (outcome.type === 'done') this.finish(responseTo(verdict))
-      else this.retry()
-    })
+    new Execution(new RunContext(world, this), this.events, this.current?.effects ?? effects, observation.reads).start(
+      (outcome) => {
+        if (this.phase === 'answered') return
+        if ('message' in outcome) this.fail(outcome)
+        else if (outcome.type === 'done') this.finish(responseTo(verdict))
+        else this.retry()
+      },
+    )
   }
 
   private decide(view: View, reads: readonly ReadRecord[]): Verdict {
@@ -115,6 +136,13 @@ export class Review implements Reader, Actor {
     }
   }
 
+  /** For the runs with stand-ins that tell which of its writes depend on Secret data. */
+  private asController(): Controller {
+    const { name, reads, writes, review } = this.webhook
+    const { request } = this.asked
+    return { name, reads, writes, keys: [], reconcile: ({ now, view }) => review({ request, now, view }).effects ?? [] }
+  }
+
   private retry(): void {
     if (++this.conflicts > MAX_CONFLICTS) {
       const message = `What ${this.webhook.name} reads or writes keeps changing. Try again`
@@ -126,7 +154,7 @@ export class Review implements Reader, Actor {
   }
 
   private fail({ message, safeMessage }: Explained, threw = false): void {
-    const why = this.sensitive ? safeMessage : message
+    const why = isSecret(this.ref) || this.current?.isSensitive ? safeMessage : message
     this.world.runtime.notice('warn', `${this.webhook.name} cannot review ${describeRef(this.ref)}: ${why}`)
     this.finish({ ...errorResponse(500, why), threw })
   }

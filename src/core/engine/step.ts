@@ -73,16 +73,31 @@ export type Step = {
   /** When the key runs next unless something wakes it first: its requeue or its retry. */
   readonly nextAt?: number
   /**
-   * The run read Secret data, so any value in its effects, reads and messages may be secret. Show it through
-   * `redactStep`.
+   * The run read Secret data or what was made from it, so values in its effects, reads and messages may be secret. Show
+   * it through `redactStep`.
    */
   readonly sensitive: boolean
-  /** @internal Only with the `traces` setting: what the reconciler was given, Secret data included. */
-  readonly inputs?: {
-    readonly failures: readonly EffectFailure[]
-    readonly remembered?: Json
-    readonly reads: Trace
-    /** Ids of the objects that hold copies of Secret data. */
-    readonly tainted: ReadonlySet<string>
-  }
+  /** @internal Absent if the run is known to have met no Secret data, unless the `traces` setting is on. */
+  readonly disclose?: () => Disclosure
+}
+
+/** @internal What may be told of a run. */
+export interface Disclosure {
+  /** The parts of its step that hold values, less those values that depend on Secret data. */
+  show(step: Step): Pick<Step, 'reads' | 'effects' | 'results' | 'outcome'>
+  /** Hides the names that were made from Secret data, wherever in the value they turn up. */
+  withoutNames<Value>(value: Value): Value
+  /** Undefined if the run cannot be made again without the Secret data itself. */
+  record(step: Step): RunRecord | undefined
+}
+
+/** @internal A run as it can be made again, with stand-ins in place of Secret data and of what came from it. */
+export type RunRecord = {
+  readonly key: ObjectRef
+  readonly failures: readonly EffectFailure[]
+  readonly remembered?: Json
+  readonly reads: Trace
+  readonly effects: readonly Effect[]
+  /** It threw, or a failed read held it back. */
+  readonly error?: string
 }

@@ -89,9 +89,9 @@ export function checkIndependence(trial: Trial): Trial {
     trial.stage.journal.violate({
       property: BUILT_IN[way],
       isAtRest: true,
-      explain: (hides) =>
+      explain: (hidesAll) =>
         found.slice(0, 5).map(({ path: [first = '', ...rest], before, after }) => {
-          const isHidden = hides() || isSecret({ apiVersion: 'v1', kind: String(first).split(' ')[0] ?? '' })
+          const isHidden = hidesAll || isSecret({ apiVersion: 'v1', kind: String(first).split(' ')[0] ?? '' })
           const place = [first, formatPath(rest)].filter((part) => part !== '').join(': ') || 'The end state'
           return `${place} is ${showValue(before, isHidden)}, but ${WAYS[way].words} it is ${showValue(after, isHidden)}.`
         }),

@@ -57,8 +57,8 @@ export type Violation = {
   readonly property: string
   /** It was found once all had settled, so what the operator last decided not to do may be the cause. */
   readonly isAtRest?: boolean
-  /** Lines that say what was found. `hides` tells whether a controller's values may be secret. */
-  explain(hides: (controller?: string) => boolean): readonly string[]
+  /** Lines that say what was found. With `isHidden`, a value of unknown origin may be secret. */
+  explain(isHidden: boolean): readonly string[]
 }
 
 export const BUILT_IN = {

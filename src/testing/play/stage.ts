@@ -3,9 +3,10 @@ import { clusterNameOf } from '../../adapters/simulator/cluster-name.js'
 import { type OperatorProcess, type Pending, runId, type SimulatedStep } from '../../adapters/simulator/process.js'
 import type { Universe } from '../../adapters/simulator/universe.js'
 import { SECOND } from '../../core/codecs/duration.js'
-import { redactStep } from '../../core/engine/redact.js'
 import type { Step } from '../../core/engine/step.js'
 import type { ApiFailure } from '../../core/ports.js'
+import { redactStep } from '../../core/secrecy/redact.js'
+import { Secrets } from '../../core/secrecy/secrets.js'
 import { type Effect, isWrite } from '../../effects/effect.js'
 import { canonicalJson } from '../../effects/json.js'
 import { distinctBy } from '../../effects/lists.js'
@@ -42,7 +43,8 @@ export class Stage {
   readonly lastSteps = new Map<string, Step>()
   /** The keys whose last run changed nothing, and so has no line of its own. */
   readonly idleRuns = new Map<string, { readonly run: Run; readonly step: Step }>()
-  readonly sensitiveControllers = new Set<string>()
+  /** One for all replicas, since a report is written with knowledge of every run. */
+  readonly secrets: Secrets
   /** Oldest first. None while the operator is down. */
   replicas: Replica[] = []
   isDrifting = false
@@ -59,6 +61,8 @@ export class Stage {
   ) {
     this.journal = new Journal(universe, setup.suite.always)
     this.clock = new Clock(universe)
+    this.secrets = new Secrets(universe.operator, { keepsRuns: true })
+    universe.webhooks.secrets = this.secrets
     setup.witness.onDecision = (decision) => this.noteDecision(decision)
     this.launch()
     this.refresh()
@@ -82,7 +86,7 @@ export class Stage {
   launch(): Replica {
     const runs = new Map<string, Run>()
     const replica = new Replica(this.universe, this.journal.history, {
-      settings: this.setup.suite.settings,
+      settings: { ...this.setup.suite.settings, secrets: this.secrets },
       onStep: (step) => this.noteStep(step, runs),
     })
     this.runs.set(replica, runs)
@@ -177,7 +181,7 @@ export class Stage {
     this.runs.get(replica)?.set(runId(run), run)
     if (!run.secondOpinion) return
     journal.begin({ type: 'run', run })
-    journal.violate({ property: BUILT_IN.pure, explain: (hides) => explainImpurity(run, hides(run.controller)) })
+    journal.violate({ property: BUILT_IN.pure, explain: (isHidden) => explainImpurity(run, isHidden) })
   }
 
   private noteStep(step: SimulatedStep, runs: Map<string, Run>): void {
@@ -187,7 +191,6 @@ export class Stage {
     runs.delete(runId(step))
     this.runsLeft--
     this.lastSteps.set(runId(step), step)
-    if (step.sensitive) this.sensitiveControllers.add(controller)
     for (const result of results) if (result.outcome.type !== 'skipped') this.effects.add(effectName(result.effect))
     if (this.isDrifting && step.changes.length > 0) this.universe.now += SECOND
 

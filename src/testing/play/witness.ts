@@ -65,6 +65,6 @@ export class Witness {
       this.onDecision?.({ controller: controller.name, key: context.key, looks, effects, secondOpinion })
       return effects
     }
-    return { ...controller, reconcile }
+    return { ...controller, reconcile, unobserved: controller.reconcile }
   }
 }

@@ -59,7 +59,9 @@ export function failureOf(
   const steps = numbered(timeline.steps())
   const given = setup.suite.given?.map((object) => describeRef(refOf(object))) ?? []
   const regressionTest = regressionTestOf(property, scenario)
-  const explanation = timeline.polish(explain(secrecy.hides).join('\n')).replace(/^(?=.)/gm, '    ')
+  const explanation = timeline
+    .polish(secrecy.scrub(explain(secrecy.hidesUntraced).join('\n')))
+    .replace(/^(?=.)/gm, '    ')
   const paragraphs = [
     `${stage.universe.operator.name} breaks "${property}"`,
     given.length > 0 && `  Given ${someOf(given, 6)}`,

@@ -20,10 +20,11 @@ function placeOf({ asked: [, address] }: Look): Partial<Place> {
   return typeof address === 'string' ? { name: address } : ((address ?? {}) as Partial<Place>)
 }
 
-function describeLook(look: Look, run: Run, isHidden: boolean): string[] {
+function describeLook(look: Look, run: Run, secrecy: Secrecy): string[] {
   const { method, connection, answer } = look
   const read = look.asked[0] as Kind | Derived | Loader
-  if (method === 'load' && 'declares' in read) return [`${read.name} = ${showValue(toJson(answer), isHidden)}`]
+  if (method === 'load' && 'declares' in read && read.declares === 'loader')
+    return [`${read.name} = ${showValue(toJson(answer), secrecy.hidesLoad(read, look.asked[1]))}`]
   if (!('apiVersion' in read)) return []
   if (method === 'list' && Array.isArray(answer)) {
     return [`${answer.length || 'no'} ${read.kind}${answer.length === 1 ? '' : 's'}${inCluster(connection)}`]
@@ -57,7 +58,7 @@ function describeStale(name: string, change: PastChange, secrecy: Secrecy): stri
   const state = isTerminating(seen) ? ' being deleted' : ''
   if (!real) return [`it sees ${name}${state}, which is gone by now`]
   if (seen.metadata.uid !== real.metadata.uid) return [`it sees an earlier ${name}${state}, not the present one`]
-  const fields = changedFields(seen, real, secrecy.hidesIn(real))
+  const fields = secrecy.describe([seen, real], ([was = seen, is = real]) => changedFields(was, is))
   const words = fields.map(({ field, was, is }) => `${field} ${was} (by now ${is})`)
   return words.length > 0 ? [`it sees ${name} with ${someOf(words)}`] : []
 }
@@ -75,7 +76,7 @@ function staleness(run: Run, history: readonly PastChange[], secrecy: Secrecy): 
 }
 
 export function describeSight(run: Run, history: readonly PastChange[], secrecy: Secrecy): string[] {
-  const seen = new Set(run.looks.flatMap((look) => describeLook(look, run, secrecy.hides(run.controller))))
+  const seen = new Set(run.looks.flatMap((look) => describeLook(look, run, secrecy)))
   return [
     ...(seen.size > 0 ? [`sees ${someOf([...seen], 5)}`] : []),
     ...staleness(run, history, secrecy).map((line) => `STALE: ${line}`),

@@ -64,8 +64,10 @@ function askedFor(entry: Entry, { metadata, kind }: RawObject): JsonObject | und
     entry.type === 'run'
       ? flattenEffects(entry.run.effects).flatMap((effect) => ('object' in effect ? effect.object : []))
       : []
-  const asked = objects.find((object) => object.kind === kind && [metadata.name, ''].includes(object.metadata.name))
-  return asked && writtenFields(asked)
+  const [asked, another] = objects.filter(
+    (object) => object.kind === kind && [metadata.name, ''].includes(object.metadata.name),
+  )
+  return asked && !another ? writtenFields(asked) : undefined
 }
 
 function describeEnd({ outcome, nextAt, at }: Step): string {
@@ -115,13 +117,13 @@ export class Timeline {
       )
   }
 
-  /** Takes secrets out, and puts what a reader can follow in place of uids. */
+  /** Takes secret names out, and puts what a reader can follow in place of uids. */
   polish(text: string): string {
     const nameOf = (uid: string): string => {
       const object = this.history.map(subjectOf).find(({ metadata }) => metadata.uid === uid)
       return object ? `<uid ${uid.slice(0, 4)} of ${describeRef(refOf(object))}>` : uid
     }
-    return this.secrecy.scrub(text).replace(UID, nameOf).replaceAll(LONG_NAME, 'long-xx…xx')
+    return this.secrecy.withoutNames(text).replace(UID, nameOf).replaceAll(LONG_NAME, 'long-xx…xx')
   }
 
   private linesOf(entry: Entry): string[] {
@@ -163,7 +165,7 @@ export class Timeline {
   }
 
   private describe(detail: Detail, entry: Entry): string[] {
-    const isHidden = this.secrecy.hides()
+    const isHidden = this.secrecy.hidesUntraced
     switch (detail.type) {
       case 'change':
         return this.describeChange(detail.change, entry)
@@ -183,10 +185,24 @@ export class Timeline {
         return [detail.refusal ? `${asked}, which is refused (${detail.refusal})` : `${asked}, which changes nothing`]
       }
       case 'refusal':
-        return [`is refused: ${detail.message}`]
+        return [`is refused: ${this.secrecy.scrub(detail.message)}`]
       case 'end':
         return [describeEnd(this.stage.shown(detail.step))]
     }
+  }
+
+  private describeRedacted(name: string, change: PastChange, asked: JsonObject | undefined): string {
+    const { apiVersion, kind, metadata } = subjectOf(change)
+    const { labels, annotations, ...identity } = metadata
+    const askedObject = asked && {
+      ...asked,
+      apiVersion,
+      kind,
+      metadata: { ...identity, ...(asked.metadata as JsonObject) },
+    }
+    return this.secrecy.describe([change.before, change.after, askedObject], ([before, after, shown]) =>
+      describeStored(name, { ...change, before, after }, shown === askedObject ? asked : shown && writtenFields(shown)),
+    )
   }
 
   private describeChange(change: PastChange, entry: Entry): string[] {
@@ -195,8 +211,8 @@ export class Timeline {
     if (by === 'cluster' && subject.kind === 'Event') return []
     const asked = by === 'cluster' ? undefined : askedFor(entry, subject)
     const isOwnText = by === 'person' && !before && asked && !isSecret(subject)
-    const hides = isOwnText ? () => false : this.secrecy.hidesIn(subject)
-    const words = describeStored(describeRef(refOf(subject, cluster)), change, hides, asked)
+    const name = describeRef(refOf(subject, cluster))
+    const words = isOwnText ? describeStored(name, change, asked) : this.describeRedacted(name, change, asked)
     if (by === 'person' || (entry.type === 'run' && entry.run.controller === actor)) return [words]
     if (by === 'operator' || entry.type === 'cluster') return [`${actor} ${words}`]
     return [`${at > entry.at ? `after ${span(at - entry.at)},` : 'then'} ${actor} ${words}`]

@@ -1,10 +1,10 @@
 /** Phrases for values, changes and requests. */
 
 import type { Pending } from '../../adapters/simulator/process.js'
-import { REDACTED } from '../../core/engine/redact.js'
 import { isTerminating } from '../../core/recipes/metadata.js'
+import { REDACTED } from '../../core/secrecy/redacted.js'
 import { keyText, quote } from '../../core/source-text.js'
-import { formatPath, type Path } from '../../effects/change.js'
+import { formatPath } from '../../effects/change.js'
 import { describeEffect } from '../../effects/describe.js'
 import { isJsonArray, isJsonObject, type Json, type JsonObject, toJson } from '../../effects/json.js'
 import { describeRef, inCluster, type RawObject } from '../../effects/reference.js'
@@ -26,7 +26,7 @@ export function literal(value: Json | undefined): string {
   return `{ ${fields.map(([field, inner]) => `${keyText(field)}: ${literal(inner)}`).join(', ')} }`
 }
 
-export function showValue(value: Json | undefined, isHidden: boolean): string {
+export function showValue(value: Json | undefined, isHidden = false): string {
   if (value === undefined) return 'absent'
   const text = isHidden ? REDACTED : literal(value)
   return text.length > WIDEST_VALUE ? `${text.slice(0, WIDEST_VALUE - 1)}…` : text
@@ -35,34 +35,32 @@ export function showValue(value: Json | undefined, isHidden: boolean): string {
 export const someOf = (items: readonly string[], most = MOST_FIELDS): string =>
   (items.length > most ? [...items.slice(0, most - 1), `${items.length - most + 1} more`] : items).join(', ')
 
-export type Hides = (path: Path) => boolean
-
 const NOISE = /(^|\.)(resourceVersion|generation|managedFields|deletionGracePeriodSeconds|lastTransitionTime)\b/
 
 /** The fields in which two versions differ, each with both its values. */
-export const changedFields = (before: RawObject, after: RawObject, hides: Hides) =>
+export const changedFields = (before: RawObject, after: RawObject) =>
   differences(before, after).flatMap(({ path, ...values }) => {
     const field = formatPath(path)
     if (NOISE.test(field)) return []
-    return { field, was: showValue(values.before, hides(path)), is: showValue(values.after, hides(path)) }
+    return { field, was: showValue(values.before), is: showValue(values.after) }
   })
 
 /** `asked` is what was sent to create the object, which is shorter than what the server makes of it. */
-export function describeStored(name: string, { before, after }: PastChange, hides: Hides, asked?: JsonObject): string {
+export function describeStored(name: string, { before, after }: PastChange, asked?: JsonObject): string {
   if (after === undefined) {
     return before && isTerminating(before) ? `lets ${name} go` : `deletes ${name}`
   }
   if (before === undefined) {
     if (after.kind === 'Event') return `emits event ${after.reason}`
     const fields = asked ?? writtenFields(after)
-    return `creates ${name}${Object.keys(fields).length > 0 ? ` ${showValue(fields, hides([]))}` : ''}`
+    return `creates ${name}${Object.keys(fields).length > 0 ? ` ${showValue(fields)}` : ''}`
   }
   if (after.kind === 'Event') return `repeats event ${after.reason}`
   if (isTerminating(after) && !isTerminating(before)) {
     const { finalizers } = after.metadata
     return `deletes ${name}, which waits for ${finalizers?.join(', ') ?? (after.kind === 'Pod' ? 'its containers' : 'its content')}`
   }
-  const fields = changedFields(before, after, hides).map(({ field, was, is }) =>
+  const fields = changedFields(before, after).map(({ field, was, is }) =>
     was === 'absent' ? `${field} = ${is}` : is === 'absent' ? `${field} removed` : `${field} ${was} → ${is}`,
   )
   return `changes ${name}${fields.length > 0 ? `: ${someOf(fields)}` : ''}`

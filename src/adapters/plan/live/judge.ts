@@ -1,7 +1,6 @@
 /** Has the real server judge a plan's writes as dry runs. */
 
 import * as E from 'fp-ts/lib/Either.js'
-import { refused } from '../../../core/engine/execute/outcomes.js'
 import { NAMESPACE } from '../../../core/kinds/well-known.js'
 import type { ApiFailure } from '../../../core/ports.js'
 import { objectId } from '../../../effects/reference.js'
@@ -61,9 +60,7 @@ export async function judge({ connections, writes, changes, now, unknowns, onJud
     const excuse = excuseFor(reply.left)
     if (excuse) return excuses.set(excuse, (excuses.get(excuse) ?? 0) + 1)
     const { code, reason, message } = reply.left
-    const outcome = refused('failed', reply.left)
-    const safeMessage = 'safeMessage' in outcome ? outcome.safeMessage : reason
-    return refusals.set(change, { target: refOfChange(change), verb: request.verb, code, reason, message, safeMessage })
+    return refusals.set(change, { target: refOfChange(change), verb: request.verb, code, reason, message })
   })
 
   for (const [excuse, count] of excuses) {

@@ -4,7 +4,7 @@ import * as TE from 'fp-ts/lib/TaskEither.js'
 import type { Controller } from '../../../core/definitions/controller.js'
 import { asOperator, type Operator } from '../../../core/definitions/operator.js'
 import { Engine } from '../../../core/engine/engine.js'
-
+import { Secrets } from '../../../core/secrecy/secrets.js'
 import type { Connections } from '../../kubernetes/connections.js'
 import { LOADER } from '../../simulator/server/state.js'
 import { type Change, Universe } from '../../simulator/universe.js'
@@ -42,6 +42,7 @@ async function attempt(
   reader: Reader,
   options: Options,
   first: readonly Asked[],
+  secrets: Secrets,
 ): Promise<Attempt> {
   const universe = new Universe(operator, { now: options.now, impliedClusters: true })
   let rehearsal: Rehearsal | undefined
@@ -50,7 +51,7 @@ async function attempt(
     rehearsal?.report({ fetched: backing.size }),
   )
   if (options.serverDryRun) backing.writes = []
-  rehearsal = new Rehearsal(universe, options, unknowns)
+  rehearsal = new Rehearsal(universe, options, unknowns, secrets)
   const changes: Change[] = []
   universe.onChange((change) => change.actor === LOADER || changes.push(change))
   await inBatches(first, async ({ connection, request }) => backing.prepare(connection, request))
@@ -87,8 +88,12 @@ export async function livePlan(
   if (E.isLeft(reached)) throw new Error(`The cluster cannot be used: ${reached.left.message}`)
 
   let first = declaredByWebhooks(operator, options.now)
+  const secrets = new Secrets(operator, { keepsRuns: true })
+  // What the operator wrote before was made from the objects as they are, and not as the files will leave them.
+  if (secrets.mayHaveCopied && !options.showSecrets && options.objects?.length)
+    await attempt(operator, reader, { now: options.now, watchNamespaces: options.watchNamespaces }, first, secrets)
   for (let attempts = 1; ; attempts++) {
-    const result = await attempt(operator, reader, options, first)
+    const result = await attempt(operator, reader, options, first, secrets)
     const { missed } = result.backing
     if (missed.length === 0 || attempts === MOST_ATTEMPTS) return conclude(result, connections, options)
     first = [...first, ...missed]

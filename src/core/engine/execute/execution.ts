@@ -18,6 +18,15 @@ export const isFailure = ({ effect, outcome }: EffectResult): boolean =>
 
 export const isWithheld = ({ outcome }: EffectResult): boolean => outcome.type === 'withheld'
 
+export const describeFailures = (results: readonly EffectResult[], form: 'message' | 'safeMessage'): string =>
+  results
+    .filter(isFailure)
+    .flatMap(({ effect, outcome }) => {
+      if (outcome.type !== 'failed') return []
+      return effect.type === 'fail' ? outcome[form] : `Could not ${describeEffect(effect)}: ${outcome[form]}`
+    })
+    .join('; ')
+
 /** Carries out one run's effects in order, until the first that fails. */
 export class Execution {
   readonly results: EffectResult[] = []
@@ -45,18 +54,11 @@ export class Execution {
     const conflicted = this.results.some(({ outcome }) => outcome.type === 'conflict')
     if (failures.length === 0) return { type: 'conflict' }
 
-    const explain = (form: 'message' | 'safeMessage'): string =>
-      failures
-        .flatMap(({ effect, outcome }) => {
-          if (outcome.type !== 'failed') return []
-          return effect.type === 'fail' ? outcome[form] : `Could not ${describeEffect(effect)}: ${outcome[form]}`
-        })
-        .join('; ')
     return {
       type: 'failed',
       terminal: terminal && !conflicted,
-      message: explain('message'),
-      safeMessage: explain('safeMessage'),
+      message: describeFailures(failures, 'message'),
+      safeMessage: describeFailures(failures, 'safeMessage'),
     }
   }
 

@@ -3,14 +3,14 @@ import type { Derived } from '../../definitions/declarations.js'
 import type { View } from '../../definitions/view.js'
 import { refuseAsync } from '../rules.js'
 import { newTimer } from '../runtime/timers.js'
-import type { Cause } from '../step.js'
+import type { Cause, Explained } from '../step.js'
 import { MAX_CAUSES } from '../step.js'
 import { Cell, type CellState } from './cell.js'
 import type { Reader } from './dependents.js'
 import type { DerivedState, World } from './observation.js'
 import { type Observed, Observer } from './observer.js'
 import type { ReadRecord } from './reads.js'
-import { type DerivedTrace, forgetOldComputations } from './trace.js'
+import { type DerivedTrace, forgetOldComputations, Trace } from './trace.js'
 
 const depthOf = ({ reads }: Derived): number => Math.max(0, ...reads.derived.map((inner) => depthOf(inner) + 1))
 
@@ -40,7 +40,6 @@ class Derivation implements Reader, DerivedState {
   readonly cell = new Cell()
   readonly depth: number
   reads: readonly ReadRecord[] = []
-  sensitive = false
   trace?: DerivedTrace
   private readonly observer: Observer
   private causes: Cause[] = []
@@ -75,8 +74,6 @@ class Derivation implements Reader, DerivedState {
       }),
     )
     this.reads = observation.reads
-    // For good, since `previous` carries values forward.
-    this.sensitive ||= observation.sensitive
     if (observed.type === 'missed') {
       cell.invalidate()
       return
@@ -85,17 +82,27 @@ class Derivation implements Reader, DerivedState {
     const { runtime } = this.world
     this.setbacks = observation.missed ? this.setbacks + 1 : 0
     runtime.timers.set(this.retry, observation.missed ? runtime.retryTime(this.setbacks) : undefined)
+    const state = stateOf(observed)
     if (observation.trace) {
-      const previous = usesPrevious ? this.trace : this.trace && 'unknown'
-      this.trace = { name: definition.name, reads: observation.trace, previous }
+      this.trace = {
+        name: definition.name,
+        reads: observation.trace,
+        previous: usesPrevious ? this.trace : this.trace && 'unknown',
+        result: { state, value: state.type === 'ready' ? state.value : cell.value, reads: this.reads },
+        hasSecrets: observation.trace.hasSecrets || (usesPrevious && Boolean(this.trace?.hasSecrets)),
+      }
       forgetOldComputations(this.trace)
     }
-    const cause: Cause = { type: 'derived', name: definition.name, causes: this.causes.splice(0) }
-    if (observed.type !== 'value') {
-      const reason = this.sensitive ? observed.safeMessage : observed.message
-      runtime.notice('warn', `${definition.name} cannot be derived: ${reason}`)
-    }
-    cell.set(stateOf(observed), cause)
+    if (observed.type !== 'value') this.warn(observed)
+    cell.set(state, { type: 'derived', name: definition.name, causes: this.causes.splice(0) })
+  }
+
+  private warn({ message, safeMessage }: Explained): void {
+    const { runtime, secrets } = this.world
+    const asRead = new Trace()
+    if (this.trace) asRead.readDerived(this.trace)
+    const reason = secrets?.areIn(asRead) ? safeMessage : message
+    runtime.notice('warn', `${this.definition.name} cannot be derived: ${reason}`)
   }
 }
 

@@ -1,5 +1,3 @@
-import { type Effect, writtenRefs } from '../../../effects/effect.js'
-import { objectId } from '../../../effects/reference.js'
 import type { Derived } from '../../definitions/declarations.js'
 import type { Kind } from '../../kinds/kind.js'
 import type { Declarer } from '../rules.js'
@@ -14,8 +12,15 @@ import type { DerivedTrace, Trace } from './trace.js'
 export type DerivedState = {
   readonly cell: Cell
   readonly reads: readonly ReadRecord[]
-  readonly sensitive: boolean
   readonly trace?: DerivedTrace
+}
+
+/** Keeps Secret data out of the failures of reads. */
+export interface FailureFilter {
+  /** The message of a failed read, less the Secret data that the run has read so far. */
+  scrub(message: string, trace: Trace): string
+  /** Whether anything that the run read depends on Secret data. */
+  areIn(trace: Trace): boolean
 }
 
 /** Everything that can be read. */
@@ -26,13 +31,7 @@ export type World = {
   /** The kinds that the operator declares writes to. Their definitions say which versions are compatible. */
   readonly writtenKinds: readonly Kind[]
   derived(value: Derived): DerivedState
-  /** Ids of the objects that runs wrote after reading Secret data. Reading one is like reading a Secret. */
-  readonly tainted: Set<string>
-}
-
-/** For the effects of a run that read Secret data. */
-export function taint({ tainted }: World, effects: readonly Effect[]): void {
-  for (const ref of writtenRefs(effects)) tainted.add(objectId(ref))
+  readonly secrets?: FailureFilter
 }
 
 /** What one run read, missed and failed to read. */
@@ -43,7 +42,6 @@ export class Observation {
   missed = false
   /** The first plain read that failed. It stands even if the function caught the exception. */
   held?: Failure
-  sensitive = false
   trace?: Trace
 
   constructor(

@@ -1,15 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { compareText } from '../../../effects/json.js'
 import { appended, distinctBy, NONE } from '../../../effects/lists.js'
-import {
-  type Connection,
-  isSecret,
-  type KubeObject,
-  kindId,
-  type ObjectRef,
-  objectId,
-  qualifiedName,
-} from '../../../effects/reference.js'
+import { type Connection, type KubeObject, kindId, type ObjectRef, qualifiedName } from '../../../effects/reference.js'
 import { anyKind } from '../../definitions/declarations.js'
 import { type Loader, lookUpUncached } from '../../definitions/loader.js'
 import type { Address, DerivedValue, Listing, Part, Query, View } from '../../definitions/view.js'
@@ -175,11 +167,10 @@ export class RecordingView {
     const { name, reads: declared } = observation.declarer
     const derived = declared.derived.find((other) => other === value)
     if (derived === undefined) throw undeclaredRead(name, value.name)
-    const { cell, reads, sensitive, trace } = this.world.derived(derived)
-    if (trace) observation.trace?.derived.add(trace)
+    const { cell, reads, trace } = this.world.derived(derived)
+    if (trace) observation.trace?.readDerived(trace)
     observation.subscriptions.push(cell.follow({ reader: observation.reader, part }))
     observation.reads.push({ type: 'derived', name: value.name, reads })
-    observation.sensitive ||= sensitive
     const whole = this.valueOf(cell)
     return E.isLeft(whole) ? whole : E.right(pieceOf(whole.right, part))
   }
@@ -192,18 +183,22 @@ export class RecordingView {
     const { observation } = this
     const { name, reads: declared } = observation.declarer
     if (!declared.loaders.some((other) => other.name === loader.name)) throw undeclaredRead(name, loader.name)
-    observation.sensitive ||= loader.secret
     // After a miss, a key may have been worked out from something that only looked absent.
     const mayStart = !observation.missed
     return keys.map((key) => {
       const load = this.follow(loader, key, mayStart)
       if (load === undefined) return E.left(NOT_LOADED)
       const result = this.valueOf(load.cell) as Result<Value>
-      if (E.isLeft(result)) return result
+      if (E.isLeft(result)) return result.left === NOT_LOADED ? result : E.left(this.scrubbed(result.left))
       observation.reads.push({ type: 'load', load, value: result.right })
-      observation.sensitive ||= loader.holdsSecret?.(result.right) ?? false
       return result
     })
+  }
+
+  /** A handler's error may quote what it was given, and a reconciler may put that error in a status. */
+  private scrubbed(failure: Failure): Failure {
+    const [{ secrets }, { trace }] = [this.world, this.observation]
+    return secrets && trace ? { ...failure, message: secrets.scrub(failure.message, trace) } : failure
   }
 
   private follow<Key>(loader: Loader<Key>, key: Key, mayStart: boolean): Load | undefined {
@@ -267,7 +262,7 @@ export class RecordingView {
         : declared
       const source = this.world.cache.open(declared.kind === anyKind ? kind : declared.kind, connection, width)
       const { state } = source
-      observation.trace?.opened(source)
+      observation.trace?.opened(source, !kind.metadataOnly)
       observation.subscriptions.push(source.hold())
       if (wakeOnFailure || state.type !== 'ready')
         observation.subscriptions.push(source.followState(observation.reader))
@@ -285,10 +280,6 @@ export class RecordingView {
     kind: Kind<Decoded>,
     part?: Part<Decoded, Piece>,
   ): Result<Piece> {
-    const { tainted } = this.world
-    if (!kind.metadataOnly && (isSecret(kind) || (tainted.size > 0 && tainted.has(objectId(entry.ref))))) {
-      this.observation.sensitive = true
-    }
     const decoded = entry.decode(kind.decode)
     return E.isRight(decoded)
       ? E.right(pieceOf(decoded.right, part))

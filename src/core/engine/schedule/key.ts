@@ -4,13 +4,13 @@ import type { Json } from '../../../effects/json.js'
 import { type Connection, connectionId, type ObjectRef, type RawObject } from '../../../effects/reference.js'
 import type { EffectFailure } from '../../definitions/controller.js'
 import { afterDeleting } from '../../maps.js'
+import type { Run } from '../../secrecy/run.js'
 import { Execution } from '../execute/execution.js'
 import type { LateWrite } from '../execute/late-writes.js'
 import { type Actor, type Applied, type Doubt, RunContext } from '../execute/run-context.js'
 import type { Failure } from '../observe/cell.js'
 import type { Reader } from '../observe/dependents.js'
 import type { Observation } from '../observe/observation.js'
-import { taint } from '../observe/observation.js'
 import { Observer } from '../observe/observer.js'
 import { summarise } from '../observe/reads.js'
 import { type Barrier, isBehind } from '../observe/source.js'
@@ -34,7 +34,7 @@ type Due = { readonly at: number; readonly causes: Cause[]; priority: Priority; 
 
 type WakeUp = { readonly cause: Cause; readonly at: number; readonly isFresh: boolean }
 
-type Decision = Pick<Step, 'at' | 'dueAt' | 'causes' | 'effects' | 'inputs'> & Pick<Due, 'isOwn'>
+type Decision = Pick<Step, 'at' | 'dueAt' | 'causes' | 'effects'> & Pick<Due, 'isOwn'>
 
 /** One key of one controller. It is in the queue at most once, and never runs twice at the same time. */
 export class Key implements Reader, Actor {
@@ -65,9 +65,11 @@ export class Key implements Reader, Actor {
   private calling?: { readonly handlers: readonly string[]; readonly timer: Timer }
   /** Its last decision was dropped, since a handler that it needs has no free slot. */
   private waitsForSlot = false
-  private told: { readonly failures: readonly EffectFailure[]; readonly sensitive: boolean } = NO_FAILURES
-  /** What its reconciler gave to `remember`, and whether that may be Secret data. */
-  private note?: { readonly value: Json; readonly sensitive: boolean }
+  private told: { readonly failures: readonly EffectFailure[]; readonly run?: Run } = NO_FAILURES
+  /** What its reconciler gave to `remember`, and the run that asked. */
+  private note?: { readonly value: Json; readonly run?: Run }
+  /** The run under way, if it may have met Secret data. */
+  private current?: Run
   private distrusted?: ReadonlyMap<string, Failure>
   private readonly echoes = new Echoes()
   private readonly observer: Observer
@@ -135,6 +137,7 @@ export class Key implements Reader, Actor {
     const { now, settings } = this.scheduler.world.runtime
     this.echoes.wrote(target, object?.metadata.resourceVersion)
     this.referee?.wrote(effect, object)
+    if (object) this.current?.wrote(effect, object)
     if (settings.slowFights) this.haste ??= new Haste()
     this.haste?.wrote(now)
   }
@@ -218,16 +221,22 @@ export class Key implements Reader, Actor {
     this.distrusted = undefined
     this.agenda.begin()
     this.echoes.begin()
-    observation.sensitive ||= this.told.sensitive || (this.note?.sensitive ?? false)
-    const value = observed.type === 'value' ? observed.value.remembered : context.remembered
-    this.note = value === undefined ? undefined : { value, sensitive: observation.sensitive }
-    const inputs = observation.trace && {
-      failures,
-      remembered: context.remembered,
-      reads: observation.trace,
-      tainted: world.tainted,
-    }
-    const decision = { at: now, dueAt, causes, effects, inputs, isOwn }
+    const kept = observed.type === 'value' ? observed.value.remembered : undefined
+    this.current = this.scheduler.secrets.begin(
+      {
+        agent: this.home.controller,
+        limits: world.runtime.settings.limits,
+        ...context,
+        failedIn: this.told.run,
+        keptIn: this.note?.run,
+        trace: observation.trace,
+        effects,
+        kept,
+      },
+      this.scheduler.isRecorded,
+    )
+    if (observed.type === 'value') this.note = kept === undefined ? undefined : { value: kept, run: this.current }
+    const decision = { at: now, dueAt, causes, effects, isOwn }
     if (observed.type !== 'value') this.finish(decision, observation, { results: [], outcome: observed })
     else if (effects.length === 0) this.finish(decision, observation, { results: [], outcome: { type: 'done' } })
     else this.act(decision, observation, priority)
@@ -238,14 +247,18 @@ export class Key implements Reader, Actor {
     const { effects, at } = decision
     running.set(this, at)
     this.isBulk = priority !== 'fresh' || flattenEffects(effects).length > MOST_FRESH_EFFECTS
-    if (observation.sensitive) taint(world, effects)
     if (this.haste?.begin(at)) {
       this.referee ??= new Referee(world, arena, this, () => {
         this.referee = undefined
       })
     }
     this.referee?.begin(effects)
-    const execution = new Execution(new RunContext(world, this), events, effects, observation.reads)
+    const execution = new Execution(
+      new RunContext(world, this),
+      events,
+      this.current?.effects ?? effects,
+      observation.reads,
+    )
     execution.start((outcome) => {
       this.referee?.end()
       this.finish(decision, observation, { results: execution.results.slice(), outcome })
@@ -258,10 +271,14 @@ export class Key implements Reader, Actor {
     { results, outcome }: Pick<Step, 'results' | 'outcome'>,
   ): void {
     const { world, failing } = this.scheduler
-    const { sensitive } = observation
-    const failures = outcome.type === 'done' ? NO_FAILURES.failures : failuresOf(results)
+    const run = this.current
+    this.current = undefined
+    const failures =
+      outcome.type === 'done'
+        ? NO_FAILURES.failures
+        : failuresOf(results).map((failure) => run?.told(failure) ?? failure)
     // A discarded run was not told anything.
-    if (outcome.type !== 'held') this.told = failures.length > 0 ? { failures, sensitive } : NO_FAILURES
+    if (outcome.type !== 'held') this.told = failures.length > 0 ? { failures, run } : NO_FAILURES
     this.agenda.plan(outcome, {
       at: decision.at,
       requeueAt: pacedRequeue(requeueTimeOf(decision.effects), decision.at, results),
@@ -281,9 +298,9 @@ export class Key implements Reader, Actor {
       results,
       outcome,
       nextAt: this.agenda.nextAt,
-      sensitive,
+      sensitive: false,
     }
-    if (decision.inputs) step.inputs = decision.inputs
+    run?.attachTo(step)
     // They hold on to old versions of objects.
     observation.reads = []
     observation.trace = undefined
@@ -377,4 +394,4 @@ export class Key implements Reader, Actor {
 
 const isAboutObject = (cause: Cause): boolean => 'ref' in cause
 
-const NO_FAILURES = { failures: [], sensitive: false } as const
+const NO_FAILURES = { failures: [] } as const

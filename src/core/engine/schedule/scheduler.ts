@@ -1,5 +1,6 @@
 import type { ObjectRef } from '../../../effects/reference.js'
 import type { Controller } from '../../definitions/controller.js'
+import type { Secrets } from '../../secrecy/secrets.js'
 import type { EventRecorder } from '../execute/events.js'
 import type { World } from '../observe/observation.js'
 import type { Step } from '../step.js'
@@ -13,6 +14,9 @@ import type { StampFinder } from './stamps.js'
 /** What all keys share. */
 export type Scheduler = {
   readonly world: World
+  readonly secrets: Secrets
+  /** Whether its steps go into a recording. */
+  readonly isRecorded: boolean
   readonly queue: Queue<Key>
   readonly arena: Arena
   readonly events: EventRecorder

@@ -16,6 +16,8 @@ import { TENANT_KUBECONFIGS } from '../clusters/access.js'
 import { CLUSTER_KINDS, type Cluster, isInShard, readCluster } from '../clusters/cluster.js'
 import { EVERY_NAMESPACE } from '../clusters/health.js'
 import type { Feature, Pass, Work } from '../features/feature.js'
+import { FIELD_MANAGER } from '../features/objects/drift.js'
+import { marksOf } from '../features/objects/marks.js'
 import { MARKED_OBJECTS } from '../features/objects/site.js'
 import { attempt, NOT_READY, Problem } from '../features/problem.js'
 import { clusterOf, hasAnnotation, PAUSED, profileOf, UNMATCHED } from '../kinds/names.js'
@@ -151,6 +153,7 @@ function withdraw(run: Run): readonly Effect[] | { readonly notYet: readonly Eff
 export const defineSummaryController = (features: readonly Feature[], shardKey: string): Controller =>
   defineController({
     name: 'addons-summary',
+    fieldManagers: (object) => (marksOf(object).source?.kind === 'Secret' ? [FIELD_MANAGER] : []),
     for: ClusterSummary,
     problems: failuresOf,
     reads: [

@@ -1,11 +1,12 @@
 /** What a recording can say about a watch, and which questions it can answer for certain. */
-import { matchesQuery } from '../../core/engine/observe/store.js'
-import type { Question } from '../../core/engine/observe/trace.js'
-import type { Scope, WatchEvent } from '../../core/ports.js'
-import { allOf, formatSelector } from '../../core/selectors.js'
-import { jsonEquals } from '../../effects/json.js'
-import { type Connection, connectionId, type RawObject } from '../../effects/reference.js'
-import type { RecordedAnswer, RecordedWatch } from './types.js'
+
+import { jsonEquals } from '../../../effects/json.js'
+import { type Connection, connectionId, type RawObject } from '../../../effects/reference.js'
+import type { Scope, WatchEvent } from '../../ports.js'
+import { allOf, formatSelector } from '../../selectors.js'
+import { matchesQuery } from '../observe/store.js'
+import type { Question } from '../observe/trace.js'
+import type { RecordedAnswer, RecordedWatch } from './recorded.js'
 
 type Watched = { readonly connection?: Connection; readonly scope: Scope }
 
@@ -56,7 +57,9 @@ export function firstEvent(scope: Scope, watches: readonly RecordedWatch[]): Wat
   const items = [...new Set(objectsOf(watches))]
     .filter((object) => liesIn(regionOf(scope), object))
     .map((object) =>
-      scope.metadataOnly ? { apiVersion: object.apiVersion, kind: object.kind, metadata: object.metadata } : object,
+      scope.metadataOnly && watches.some((watch) => !watch.scope.metadataOnly)
+        ? { apiVersion: object.apiVersion, kind: object.kind, metadata: object.metadata }
+        : object,
     )
   return { type: 'listed', resource: first.resource, items, resourceVersion: '' }
 }

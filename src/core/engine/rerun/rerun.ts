@@ -1,28 +1,28 @@
-/** Runs today's code on the engine's own view, filled from a recording, and then checks each thing that it asked. */
+/** Runs a pure function on the engine's own view, filled from recorded reads, and checks each thing that it asked. */
 
 import * as E from 'fp-ts/lib/Either.js'
-import type { Derived, Width } from '../../core/definitions/declarations.js'
-import type { Loader } from '../../core/definitions/loader.js'
-import type { View } from '../../core/definitions/view.js'
-import type { CacheLimits } from '../../core/engine/limits.js'
-import { Cache } from '../../core/engine/observe/cache.js'
-import { Cell } from '../../core/engine/observe/cell.js'
-import { derive, stateOf } from '../../core/engine/observe/derivations.js'
-import { type Load, Loads, loadId } from '../../core/engine/observe/loads.js'
-import type { DerivedState, World } from '../../core/engine/observe/observation.js'
-import { type Observed, Observer } from '../../core/engine/observe/observer.js'
-import type { ReadRecord } from '../../core/engine/observe/reads.js'
-import type { Source } from '../../core/engine/observe/source.js'
-import type { Question, Trace, WatchTrace } from '../../core/engine/observe/trace.js'
-import { defaultSettings } from '../../core/engine/protocol.js'
-import type { Declarer } from '../../core/engine/rules.js'
-import { Runtime } from '../../core/engine/runtime/runtime.js'
-import type { Kind } from '../../core/kinds/kind.js'
-import { getOrAdd } from '../../core/maps.js'
-import { formatSelector } from '../../core/selectors.js'
-import { type Connection, inCluster, qualifiedName } from '../../effects/reference.js'
+import { type Connection, inCluster, qualifiedName } from '../../../effects/reference.js'
+import type { Derived, Width } from '../../definitions/declarations.js'
+import type { Loader } from '../../definitions/loader.js'
+import type { View } from '../../definitions/view.js'
+import type { Kind } from '../../kinds/kind.js'
+import { getOrAdd } from '../../maps.js'
+import { formatSelector } from '../../selectors.js'
+import type { CacheLimits } from '../limits.js'
+import { Cache } from '../observe/cache.js'
+import { Cell } from '../observe/cell.js'
+import { derive, stateOf } from '../observe/derivations.js'
+import { type Load, Loads, loadId } from '../observe/loads.js'
+import type { DerivedState, World } from '../observe/observation.js'
+import { type Observed, Observer } from '../observe/observer.js'
+import type { ReadRecord } from '../observe/reads.js'
+import type { Source } from '../observe/source.js'
+import { type DerivedTrace, type Question, Trace, type WatchTrace } from '../observe/trace.js'
+import { defaultSettings } from '../protocol.js'
+import type { Declarer } from '../rules.js'
+import { Runtime } from '../runtime/runtime.js'
 import { firstEvent, isCertain, watchesFor } from './coverage.js'
-import type { RecordedDerivation, RecordedLoad, RecordedReads, RecordedWatch } from './types.js'
+import type { RecordedDerivation, RecordedLoad, RecordedReads, RecordedWatch } from './recorded.js'
 
 class RecordedCache extends Cache {
   constructor(
@@ -40,18 +40,30 @@ class RecordedCache extends Cache {
   }
 }
 
+/** Answers for a key that was not recorded. `position` counts the loader's entries that the run has read before it. */
+export type LoadFallback = (loader: Loader, position: number) => RecordedLoad | undefined
+
 class RecordedLoads extends Loads {
+  private readonly opened = new Map<string, Set<Load | undefined>>()
   private readonly recorded: ReadonlyMap<string, RecordedLoad>
 
-  constructor(runtime: Runtime, recorded: readonly RecordedLoad[]) {
+  constructor(
+    runtime: Runtime,
+    recorded: readonly RecordedLoad[],
+    private readonly fallback?: LoadFallback,
+  ) {
     super(runtime, [])
     this.recorded = new Map(recorded.map((load) => [loadId(load.loader, load.key), load]))
   }
 
   override open(loader: Loader, key: unknown, mayStart: boolean): Load | undefined {
     const load = super.open(loader, key, mayStart)
-    const known = load?.cell.isLoading && this.recorded.get(loadId(loader.name, load.key))
+    const earlier = getOrAdd(this.opened, loader.name, () => new Set<Load | undefined>())
+    const known =
+      load?.cell.isLoading &&
+      (this.recorded.get(loadId(loader.name, load.key)) ?? this.fallback?.(loader, earlier.size))
     if (known) load.settle(known.failure ? E.left(known.failure) : E.right(known.value ?? null))
+    earlier.add(load)
     return load
   }
 }
@@ -74,14 +86,14 @@ function firstUnrecorded({ watches, loads }: Trace, recorded: readonly RecordedW
     if (unsure) return describeQuestion(watch, unsure)
   }
   const load = loads.find(({ answer }) => answer === undefined)
-  return load && `an entry of ${load.loader}`
+  return load && `an entry of ${load.loader.name}`
 }
 
 /** With `lacks`, the rest means nothing: it names a read to which the recording has no certain answer. */
 export type Rerun<Value> = {
   readonly observed: Observed<Value>
   readonly reads: readonly ReadRecord[]
-  readonly sensitive: boolean
+  readonly trace: Trace
   readonly lacks?: string
 }
 
@@ -90,6 +102,7 @@ export function rerun<Value>(
   recorded: RecordedReads,
   limits: CacheLimits | undefined,
   decide: (view: View, reads: readonly ReadRecord[]) => Value,
+  fallback?: LoadFallback,
 ): Rerun<Value> {
   const { watches = [], loads = [], derived = [], distrusted = [] } = recorded
   const runtime = new Runtime({ ...defaultSettings, limits, traces: true }, () => 0)
@@ -97,24 +110,34 @@ export function rerun<Value>(
   const world: World = {
     runtime,
     cache: new RecordedCache(runtime, watches),
-    loads: new RecordedLoads(runtime, loads),
+    loads: new RecordedLoads(runtime, loads, fallback),
     writtenKinds: [],
-    tainted: new Set(),
     derived(definition) {
       const { name } = definition
       // One that was not read then may still follow from what was.
-      const inputs = derived.find((each) => each.name === name) ?? { name, reads: recorded, previous: 'unknown' }
-      const state = rederive(definition, inputs, limits)
+      const inputs: RecordedDerivation = derived.find((each) => each.name === name) ?? {
+        name,
+        reads: recorded,
+        previous: 'unknown',
+      }
+      const state = inputs.computed ? asComputed(inputs.computed) : rederive(definition, inputs, limits)
       derivedLacks ??= state.lacks
       return state
     },
   }
   const doubts = new Map(distrusted.map(({ kind, ...failure }) => [kind, { ...failure, safeMessage: failure.message }]))
-  const [observed, { trace, reads, sensitive }] = new Observer(world, declarer, { wake() {} }).run(decide, doubts)
-  return { observed, reads, sensitive, lacks: (trace && firstUnrecorded(trace, watches)) ?? derivedLacks }
+  const [observed, { trace = new Trace(), reads }] = new Observer(world, declarer, { wake() {} }).run(decide, doubts)
+  return { observed, reads, trace, lacks: firstUnrecorded(trace, watches) ?? derivedLacks }
 }
 
 type Rederived = DerivedState & { readonly lacks?: string }
+
+function asComputed(trace: DerivedTrace): Rederived {
+  const cell = new Cell()
+  cell.value = trace.result.value
+  cell.state = trace.result.state
+  return { cell, reads: trace.result.reads, trace }
+}
 
 const rederived = new WeakMap<Derived, WeakMap<RecordedDerivation, Rederived>>()
 
@@ -123,7 +146,9 @@ function rederive(definition: Derived, inputs: RecordedDerivation, limits: Cache
   const known = getOrAdd(rederived, definition, () => new WeakMap<RecordedDerivation, Rederived>())
   const once = (each: RecordedDerivation): Rederived => {
     const before = typeof each.previous === 'object' ? known.get(each.previous) : each.previous
-    const state = known.get(each) ?? computeAgain(definition, each.reads, before, limits)
+    const state =
+      known.get(each) ??
+      (each.computed ? asComputed(each.computed) : computeAgain(definition, each.reads, before, limits))
     known.set(each, state)
     return state
   }
@@ -144,12 +169,24 @@ function computeAgain(
   cell.value = before === 'unknown' ? undefined : before?.cell.value
   const unknown = before === 'unknown' ? `the previous value of ${definition.name}` : before?.lacks
   let lacksPrevious: string | undefined
-  const { observed, reads, sensitive, lacks } = rerun(definition, recorded, limits, (view) =>
+  const {
+    observed,
+    reads,
+    trace: read,
+    lacks,
+  } = rerun(definition, recorded, limits, (view) =>
     derive(definition, view, () => {
       lacksPrevious = unknown
       return cell.value
     }),
   )
   cell.set(stateOf(observed), { type: 'resync' })
-  return { cell, reads, sensitive, lacks: lacks ?? lacksPrevious }
+  const trace: DerivedTrace = {
+    name: definition.name,
+    reads: read,
+    previous: typeof before === 'object' ? before.trace : before,
+    result: { state: cell.state, value: cell.value, reads },
+    hasSecrets: read.hasSecrets,
+  }
+  return { cell, reads, trace, lacks: lacks ?? lacksPrevious }
 }
