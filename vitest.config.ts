@@ -20,6 +20,7 @@ export default defineConfig({
           include: ['test/**/*.test.ts'],
           exclude: ['test/cluster/**'],
           testTimeout: 240_000,
+          hookTimeout: 180_000,
           // Importing the source afresh for each file would take longer than most of its tests.
           isolate: false,
           // vitest would leave one of two cores idle.

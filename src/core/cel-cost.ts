@@ -7,6 +7,9 @@ export const RULE_LIMIT = 1_000_000
 /** For all the rules of one object. */
 export const OBJECT_BUDGET = 10_000_000
 
+/** What `parse` of `@marcbachmann/cel-js` gives. It is spelt out, since a CommonJS project cannot import that library's types. */
+export type ParsedCel = { readonly ast: object }
+
 export type Meter = { cost: number }
 
 /** Once the meter is past `RULE_LIMIT`, what this gives or throws means nothing. */
@@ -119,7 +122,8 @@ function intercept(node: ASTNode, around: (evaluate: () => unknown) => unknown):
   target.evaluate = outer
 }
 
-export function metered<Variables extends object>(parsed: ParseResult): Metered<Variables> {
+export function metered<Variables extends object>(expression: ParsedCel): Metered<Variables> {
+  const parsed = expression as ParseResult
   let meter: Meter = { cost: 0 }
 
   function charge(cost: number): void {

@@ -33,7 +33,7 @@ test("the README's controller keeps the property", () => {
 
 test("without confirmReads, the checker prints the README's counterexample", () => {
   const reconcile = (context) => previews.reconcile(context).filter(({ type }) => type !== 'confirmReads')
-  const { message } = failureFrom(() => check({ ...suite, operator: { ...previews, reconcile } }))
+  const { message } = failureFrom(() => check({ ...suite, scenarios: 1000, operator: { ...previews, reconcile } }))
   expect(message.slice(0, message.indexOf('\nFound in'))).toBe(
     /```text\n(expire-previews breaks.*?)```/s.exec(readFileSync('README.md', 'utf8'))?.[1],
   )

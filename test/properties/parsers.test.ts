@@ -220,13 +220,15 @@ describe('watch streams', () => {
       return E.right({})
     }
     const received = []
+    const position = { path: '/', resourceVersion: '1' }
     const follower = {
       scope: { apiVersion: 'v1', kind: 'Secret' },
       signal: new AbortController().signal,
+      lifetime: 60_000,
       settled() {},
-      received: (event, version) => received.push({ event, version }),
+      received: (event) => received.push({ event, version: position.resourceVersion }),
     }
-    return { end: await follow({ settings: settingsOf({}), send }, '/', '1', follower), received }
+    return { end: await follow({ settings: settingsOf({}), send }, position, follower), received }
   }
 
   test('give the same events and the same end wherever the chunks are cut, and quote nothing', () =>
@@ -235,7 +237,7 @@ describe('watch streams', () => {
       const whole = await receive(bytes, [])
       expect(await receive(bytes, cuts)).toEqual(whole)
       for (const { version } of whole.received) expect(version).toMatch(/./s)
-      if (whole.end.type === 'cut') return
+      if (whole.end.failure === undefined) return
       expect(whole.end.failure).toMatchObject({ code: expect.any(Number), message: expect.any(String) })
       expect(whole.end.failure.message).not.toContain('hunter2')
     }))

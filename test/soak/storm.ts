@@ -12,11 +12,8 @@ const ONSET = 12_000
 /** Longer than a Lease, so that some stalls cost one and others do not. */
 const LONGEST_STALL = 11_000
 
-/**
- * Later storms delay past the request timeout, so some writes land after their sender has given up. If that replica also
- * hands its shard over just then, an add-on can leak, and CI's single storm must not fail by chance.
- */
-const LONGEST_DELAY = { first: 4000, later: 7000 }
+/** Past the request timeout, so some writes land after their sender has given up. */
+const LONGEST_DELAY = 7000
 
 /** Well over the 135 s within which a silent watch is to be dropped. */
 const LONGEST_WAIT = 240_000
@@ -40,11 +37,7 @@ function reboot(server: ControlPlane) {
   }, 2 * LONGEST_WAIT)
 }
 
-function faultsAt(
-  { slowness, home, managed, replicas, mortals, proxies }: Site,
-  { dice, faults, note }: Plot,
-  longestDelay: number,
-) {
+function faultsAt({ slowness, home, managed, replicas, mortals, proxies }: Site, { dice, faults, note }: Plot) {
   const stall = () => dice.between(2000, LONGEST_STALL * slowness)
   const counted = (name: string, inflict: () => Promise<unknown>) => async () => {
     note('storm', name)
@@ -67,7 +60,7 @@ function faultsAt(
   }
 
   const common = [
-    ...MISHAPS.map((mishap) => untilStruck(mishap, (proxy) => proxy.suffer(mishap, stall(), longestDelay * slowness))),
+    ...MISHAPS.map((mishap) => untilStruck(mishap, (proxy) => proxy.suffer(mishap, stall(), LONGEST_DELAY * slowness))),
     untilStruck('cut connection', (proxy) => proxy.cutConnections()),
     untilStruck('stalled watch', (proxy) => proxy.stallWatches(LONGEST_STALL * slowness)),
     () => dice.pick(proxies).partition(stall()),
@@ -108,7 +101,7 @@ export function stormsAt(site: Site, plot: Plot) {
   let count = 0
   return async () => {
     const isFirst = count++ === 0
-    const { common, restarts, silence } = faultsAt(site, plot, isFirst ? LONGEST_DELAY.first : LONGEST_DELAY.later)
+    const { common, restarts, silence } = faultsAt(site, plot)
     const some = (faults, chance: number) => faults.filter(() => isFirst || dice.chance(chance))
     await Promise.all([
       ...some(common, 0.45).map((fault) => begin(fault)),
