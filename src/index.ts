@@ -116,6 +116,7 @@ export {
   ownerReferenceTo,
   uidOf,
 } from './core/recipes/metadata.js'
+export { withoutValuesOf } from './core/secrecy/quotes.js'
 export {
   formatSelector,
   isLabelValue,

@@ -147,6 +147,13 @@ describe('validateHealths', () => {
       "Health check gate: Secret gates/key is not healthy. The script's words are withheld, since they could quote a Secret",
     )
   })
+
+  test("a script's error on a Secret is shown, less the Secret's values", () => {
+    const secret = { apiVersion: 'v1', kind: 'Secret', metadata: at('gates/key'), data: { state: btoa('hunter2') } }
+    const script = 'function evaluate() error("cannot read " .. obj.data.state) end'
+    const fleet = checked([check({ kind: 'Secret', script })], [secret])
+    expect(fleet.feature().failureMessage).toMatch(/its script failed on Secret gates\/key: .*cannot read \(redacted\)/)
+  })
 })
 
 describe('reloader', () => {

@@ -41,8 +41,6 @@ export type Work = {
   readonly after?: State
   /** Milliseconds after which to run again, even if nothing has changed. */
   readonly retryIn?: number
-  /** The effects hold Secret data, which a server's refusal could quote. */
-  readonly secret?: boolean
   /** For `reloader`, with work that ends in `Provisioned`: what the managed cluster then has, namespaces filled in. */
   readonly objects?: readonly ObjectRef[]
 }

@@ -59,26 +59,12 @@ const aimOf = (effect: Effect) => [
   'target' in effect ? effect.target : 'name' in effect ? effect.name : '',
 ]
 
-const QUOTES_NOTHING = [
-  'Forbidden',
-  'NotFound',
-  'NotServed',
-  'Unauthorized',
-  'Unreachable',
-  'ProgramMissing',
-  'ChartUnavailable',
-  'Timeout',
-]
-
-export function describeFailure(
-  { effect, reason, message }: EffectFailure,
-  { secret }: Pick<Work, 'secret'>,
-  stored = '',
-): string {
+/** The engine has taken any Secret data out of the message. */
+export function describeFailure({ effect, reason, message }: EffectFailure, stored = ''): string {
   const headline = `Could not ${describeEffect(effect)} (${reason})`
   // Words that differ at each try, such as a request's id, would wake the summary again and defeat the back-off.
   if (stored.startsWith(headline)) return stored
-  return secret && !QUOTES_NOTHING.includes(reason) ? headline : `${headline}: ${message}`
+  return `${headline}: ${message}`
 }
 
 /** While a failed attempt is repeated, the status goes on telling why it failed. */
@@ -88,7 +74,7 @@ function stateBefore(summary: ClusterSummary, id: FeatureId, work: Work, failure
   const stored = entry?.status === 'Failed' && entry.hash === before.hash ? entry.failureMessage : undefined
   const aims = failures.length > 0 ? flattenEffects(effects).map(aimOf) : []
   const failure = failures.find(({ effect }) => aims.some((aim) => jsonEquals(aim, aimOf(effect))))
-  if (failure) return { ...before, status: 'Failed', message: describeFailure(failure, work, stored) }
+  if (failure) return { ...before, status: 'Failed', message: describeFailure(failure, stored) }
   return after && stored ? { ...before, status: 'Failed', message: stored } : before
 }
 

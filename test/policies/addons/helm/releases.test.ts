@@ -171,12 +171,15 @@ describe('values', () => {
     expect(fleet.values()).toEqual({ from: 'north' })
   })
 
-  test('an error about Secret values is withheld', () => {
+  test('an error about Secret values loses them', () => {
     const entry = chart('apps/web', { valuesFrom: [from('lib/v', { kind: 'Secret' })] })
     for (const all of ['error: hunter2', 'a: [hunter2', 'hunter2']) {
       const { status, failureMessage } = one(entry, {}, secretOf('lib/v', { all })).feature('a')
       expect([status, failureMessage]).toEqual(['Failed', expect.not.stringContaining('hunter2')])
     }
+    expect(one(entry, {}, secretOf('lib/v', { all: 'error: hunter2' })).feature('a').failureMessage).toContain(
+      '(redacted)',
+    )
   })
 
   test.each([

@@ -9,6 +9,7 @@ import {
   refOf,
   selectorProblems,
   type TypeRef,
+  withoutValuesOf,
 } from '../../../../index.js'
 import type { Check } from '../../kinds/checks.js'
 import type { Pass } from '../feature.js'
@@ -85,9 +86,11 @@ function describeOutcome(pass: Pass, object: KubeObject, { type, message }: Outc
   const name = describeRef({ ...refOf(object), connection: undefined })
   const headline = type === 'error' ? `its script failed on ${name}` : `${name} is not healthy`
   if (!message) return headline
-  return mayHoldSecretData(pass, object)
-    ? `${headline}. The script's words are withheld, since they could quote a Secret`
-    : `${headline}: ${message}`
+  if (!mayHoldSecretData(pass, object)) return `${headline}: ${message}`
+  // An error at most quotes a value, but a script's own message can be anything that it makes of one.
+  return type === 'error'
+    ? `${headline}: ${withoutValuesOf(object, message)}`
+    : `${headline}. The script's words are withheld, since they could quote a Secret`
 }
 
 /** Throws a `Problem` for the first object that is not healthy. */

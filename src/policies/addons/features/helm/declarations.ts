@@ -142,8 +142,6 @@ const Deployment = t.type({
   seen: t.union([Seen, t.null]),
   chart: Chart,
   values: Fields,
-  /** The values or the edits hold Secret data, which Helm's errors could quote. */
-  secret: t.boolean,
   edits: EditsCodec,
   /** Objects of the release that others want. If the new revision drops one, it stays. */
   spared: Refs,

@@ -108,10 +108,9 @@ export function deployReleases(pass: HelmPass): Work {
   const removal = firstStep(dropped.toReversed(), (claim) => letGo(pass, claim))
   if (removal) return workFor(pass, state, removal)
 
-  const { effects = [], secret } = repairsDrift ? repairsOf(pass, goals) : {}
+  const effects = repairsDrift ? repairsOf(pass, goals) : []
   const provisioned: State = { ...state, status: 'Provisioned' }
-  if (isCurrent)
-    return { before: provisioned, effects: effects.length > 0 ? [confirmReads(Secret), ...effects] : [], secret }
+  if (isCurrent) return { before: provisioned, effects: effects.length > 0 ? [confirmReads(Secret), ...effects] : [] }
   const objects = pass.spec.reloader ? runningIn(pass).flatMap(({ facts }) => facts.objects) : undefined
-  return { before: state, effects: [confirmReads(Secret), ...effects], after: provisioned, secret, objects }
+  return { before: state, effects: [confirmReads(Secret), ...effects], after: provisioned, objects }
 }

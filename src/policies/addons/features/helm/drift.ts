@@ -28,16 +28,13 @@ function repairOf(site: Site, latest: ReleaseRecord, manifest: RawObject): Effec
   ]
 }
 
-export function repairsOf(pass: HelmPass, goals: readonly Goal[]): { effects?: Effect[]; secret?: boolean } {
+export function repairsOf(pass: HelmPass, goals: readonly Goal[]): Effect[] {
   const site = { ...remoteSite(pass, 'Helm', pass.cluster), selector }
-  let secret = goals.some(({ wanted }) => wanted?.secret)
-  const effects = goals.flatMap(({ wanted, latest }) => {
+  return goals.flatMap(({ wanted, latest }) => {
     if (wanted === undefined || latest === undefined) return []
     const hasSecrets = factsOf(pass, latest)?.objects.some(({ kind }) => kind === 'Secret')
-    secret ||= Boolean(hasSecrets)
     return (hasSecrets ? [revisionSecrets, revisionObjects] : [revisionObjects])
       .flatMap((loader) => orProblem(pass.view.tryLoad(loader, revisionKey(pass, latest))))
       .flatMap((manifest) => repairOf(site, latest, manifest))
   })
-  return { effects, secret }
 }

@@ -67,7 +67,7 @@ function actionFor({ history, latest, entry }: Claim): 'install' | 'upgrade' {
   return hasSucceeded || !mayReplace(entry?.options) ? 'upgrade' : 'install'
 }
 
-function deploy(pass: HelmPass, claim: Claim, { chart, values, edits, hash, secret }: Wanted): Step {
+function deploy(pass: HelmPass, claim: Claim, { chart, values, edits, hash }: Wanted): Step {
   const { latest, history, entry } = claim
   const action = actionFor(claim)
   const options = deploymentOptions(action, entry?.options)
@@ -79,7 +79,6 @@ function deploy(pass: HelmPass, claim: Claim, { chart, values, edits, hash, secr
     seen: latest ? targetOf(pass, latest).seen : null,
     chart,
     values,
-    secret,
     edits: { ...edits, exclusions: action === 'upgrade' && driftExclusions?.length ? driftExclusions : undefined },
     labels: { ...entry?.options?.labels, ...labelsFor(pass, (latest?.revision ?? 0) + 1, { tier, hash }) },
     options,

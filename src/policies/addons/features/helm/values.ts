@@ -5,9 +5,6 @@ import { Problem } from '../problem.js'
 import { describeSource, readSource, resolveSource } from '../sources.js'
 import { discreetly, readsSecrets, render } from '../templates.js'
 
-/** `secret` says that they were made from Secret data. */
-export type Values = { readonly values: JsonObject; readonly secret: boolean }
-
 /** As Helm merges its value files: maps key by key, and anything else, null included, replaces what was there. */
 function merged(weaker: JsonObject, stronger: JsonObject): JsonObject {
   const entries = Object.entries(stronger).map(([key, value]) => {
@@ -17,7 +14,7 @@ function merged(weaker: JsonObject, stronger: JsonObject): JsonObject {
   return { ...weaker, ...Object.fromEntries(entries) }
 }
 
-function parsed(pass: Pass, text: string, name: string, isTemplate: boolean, isSecret: boolean): Values[] {
+function parsed(pass: Pass, text: string, name: string, isTemplate: boolean, isSecret: boolean): JsonObject[] {
   const isRendered = isTemplate && text.includes('{{')
   const secret = isSecret || (isRendered && readsSecrets(pass))
   const whole = isRendered ? render(pass, text, name, secret) : text
@@ -26,12 +23,12 @@ function parsed(pass: Pass, text: string, name: string, isTemplate: boolean, isS
     const values = discreetly(parseYaml(linesBefore + document, name), name, secret) ?? {}
     if (!isJsonObject(values)) throw new Problem(`${name}: values must be a map`)
     linesBefore += document.replace(/[^\n]+/g, '')
-    return { values, secret }
+    return values
   })
 }
 
 /** The weakest first: `values`, then each of `valuesFrom` in its order, and within one the keys in sorted order. */
-export function valuesOf(pass: Pass, { values = '', valuesFrom = [] }: HelmChart, field: string): Values {
+export function valuesOf(pass: Pass, { values = '', valuesFrom = [] }: HelmChart, field: string): JsonObject {
   const parts = [
     ...parsed(pass, values, `${field}.values`, true, false),
     ...valuesFrom.flatMap((reference) => {
@@ -42,5 +39,5 @@ export function valuesOf(pass: Pass, { values = '', valuesFrom = [] }: HelmChart
       )
     }),
   ]
-  return { values: parts.map((part) => part.values).reduce(merged, {}), secret: parts.some((part) => part.secret) }
+  return parts.reduce(merged, {})
 }

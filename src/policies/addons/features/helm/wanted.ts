@@ -1,7 +1,7 @@
 /** What an entry of `helmCharts` asks for. Whatever will reach Helm's command line is checked here. */
 
 import * as E from 'fp-ts/lib/Either.js'
-import { digestOf, metadataOf, Secret } from '../../../../index.js'
+import { digestOf, type JsonObject, metadataOf, Secret } from '../../../../index.js'
 import type { HelmChart } from '../../kinds/spec.js'
 import { unlessEmpty } from '../../maps.js'
 import type { Pass } from '../feature.js'
@@ -12,9 +12,10 @@ import type { Chart, RevisionFacts, SecretRef } from './declarations.js'
 import type { Edits } from './edits.js'
 import { checkOptions } from './options.js'
 import { factsOf, type HelmPass, keyOf, type ReleaseId, type ReleaseRecord } from './records.js'
-import { type Values, valuesOf } from './values.js'
+import { valuesOf } from './values.js'
 
-export type Wanted = Values & {
+export type Wanted = {
+  readonly values: JsonObject
   readonly chart: Chart
   readonly edits: Edits
   /** Of all that shapes the release. The owner, the tier and the way to the chart are no part of it. */
@@ -141,7 +142,7 @@ export function wantedBy(pass: Pass, entry: HelmChart, at: number): Wanted {
   const field = `helmCharts[${at}]`
   checkOptions(entry.options, `${field}.options`)
   const chart = chartOf(pass, entry, field)
-  const { values, secret } = valuesOf(pass, entry, field)
+  const values = valuesOf(pass, entry, field)
   const patches = patchesOf(pass)
   const { extraLabels, extraAnnotations } = pass.spec
   const edits = {
@@ -153,7 +154,6 @@ export function wantedBy(pass: Pass, entry: HelmChart, at: number): Wanted {
   return {
     chart,
     values,
-    secret: secret || patches.some((patch) => patch.secret),
     edits,
     hash: digestOf([chart.name.split('/').at(-1) ?? '', bare(chart.version), values, extras]).slice(0, 32),
     isPlain: Object.values(extras).every((extra) => extra === undefined),

@@ -7,9 +7,6 @@ import { PROFILES_AND_SETS } from '../objects/neighbours.js'
 import { type HelmPass, keyOf, type ReleaseId } from './records.js'
 import type { Step } from './steps.js'
 
-const hasSecretValues = (effect: Effect): boolean =>
-  effect.type === 'custom' && fieldOf(effect.input, 'secret') === true
-
 /** A feature's `failureReason`, which says whose operation failed. */
 const reasonFor = (release: ReleaseId): string => `ReleaseFailed:${keyOf(release)}`
 
@@ -50,7 +47,7 @@ export function workFor(pass: HelmPass, state: State, step: Step): Work {
   for (const failure of pass.failures) {
     const release = releaseOf(failure.effect)
     if (release === undefined) continue
-    const message = describeFailure(failure, { secret: hasSecretValues(failure.effect) })
+    const message = describeFailure(failure)
     return {
       before: { ...state, status: 'Failed', message, reason: reasonFor(release), triedAt: pass.now },
       retryIn: RETRY,

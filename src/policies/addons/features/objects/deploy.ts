@@ -114,7 +114,6 @@ export function deployObjects(pass: Pass, source: ObjectSource): Work {
   const { claims, unserved, problem } = found
   const rendered = claims.map(({ site, wanted }) => [site.isLocal, wanted.digest, wanted.source, wanted.withStatus])
   const hash = featureHash(pass.spec, rendered)
-  const secret = claims.some(({ wanted }) => wanted.secret)
 
   const entry = entryOf(pass.summary, source.id)
   const isCurrent = entry?.status === 'Provisioned' && entry.hash === hash && !problem && unserved.length === 0
@@ -122,8 +121,8 @@ export function deployObjects(pass: Pass, source: ObjectSource): Work {
     const repairs = withUnmarked(claims.filter(needsRepair))
     if (!repairs.some(isContested)) {
       const effects = [...applyAll(repairs.filter(isWritable)), ...claims.flatMap(markShared)]
-      return { before: { status: 'Provisioned', hash, kinds: found.kinds }, effects, secret }
+      return { before: { status: 'Provisioned', hash, kinds: found.kinds }, effects }
     }
   }
-  return { ...provision(pass, source, found, withUnmarked(claims), hash, mayApplyLate), secret }
+  return provision(pass, source, found, withUnmarked(claims), hash, mayApplyLate)
 }
