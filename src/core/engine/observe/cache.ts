@@ -14,8 +14,9 @@ import { getOrAdd } from '../../maps.js'
 import type { Scope } from '../../ports.js'
 import { formatSelector, type LabelSelector } from '../../selectors.js'
 import type { Runtime } from '../runtime/runtime.js'
+import type { Expectation, Waiter } from './barriers.js'
 import { acceptableFor } from './served-versions.js'
-import { type Expectation, Source, type Waiter } from './source.js'
+import { Source } from './source.js'
 
 /** Maps within maps, so that finding a watch builds no string. Each read and each write does it. */
 class Shelves {

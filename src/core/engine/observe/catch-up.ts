@@ -5,8 +5,9 @@ import type { ApiFailure, ApiReply } from '../../ports.js'
 import type { Runtime } from '../runtime/runtime.js'
 import { suspend, type Task } from '../runtime/task.js'
 import { newTimer } from '../runtime/timers.js'
+import { isBehind, type Waiter } from './barriers.js'
 import { expectationOf } from './cache.js'
-import { isBehind, type Source, type Waiter } from './source.js'
+import type { Source } from './source.js'
 import { isAtLeast, isOrdered } from './versions.js'
 
 /** A list that never works must not keep every key from running. */

@@ -1,12 +1,12 @@
 import { isSameVersion } from '../../../effects/effect.js'
 import { jsonEquals } from '../../../effects/json.js'
 import { type Connection, inCluster, type Place, qualifiedName, type RawObject } from '../../../effects/reference.js'
-import { afterDeleting } from '../../maps.js'
 import type { ApiFailure, Scope, ServedResource, WatchEvent } from '../../ports.js'
 import { describeScope } from '../../ports.js'
 import { matchesSelector } from '../../selectors.js'
 import type { Runtime } from '../runtime/runtime.js'
 import { newTimer, type Timer } from '../runtime/timers.js'
+import { Barriers, type Expectation, type Waiter } from './barriers.js'
 import { Dependents, type Reader, type Unsubscribe } from './dependents.js'
 import { Entry } from './entry.js'
 import { type Acceptable, versionAfter } from './served-versions.js'
@@ -15,34 +15,6 @@ import { isAtLeast, isOrdered } from './versions.js'
 
 export type SourceState =
   { readonly type: 'loading' | 'ready' | 'unserved' } | { readonly type: 'failed'; readonly failure: ApiFailure }
-
-/** What the server is known to have done to an object, which the view must show before a key runs again. */
-export type Expectation =
-  | { readonly type: 'version'; readonly resourceVersion: string; readonly labels?: RawObject['metadata']['labels'] }
-  /** Without a uid: whichever object of that name the view holds now. */
-  | { readonly type: 'gone'; readonly uid?: string }
-
-export type Barrier = {
-  readonly source: Source
-  readonly expectation: Expectation
-  /** How many lists had begun. Any later one shows the truth, whatever that is by then. */
-  readonly listings: number
-  readonly waiter: Waiter
-}
-
-export interface Waiter {
-  /** Absent while there are none, as for nearly every key: an empty set is 150 bytes. */
-  barriers?: Set<Barrier>
-  reconsider(): void
-}
-
-/** Whether it waits for a watch to catch up. A failed watch holds nobody back. */
-export function isBehind({ barriers }: Waiter): boolean {
-  if (barriers) for (const { source } of barriers) if (source.state.type === 'ready') return true
-  return false
-}
-
-const never = (): boolean => false
 
 /** How long a write's own event has to arrive before a list is used instead, where versions cannot be compared. */
 const UNORDERED_WAIT = 1000
@@ -82,7 +54,7 @@ export class Source {
   })
   private isRelistPlanned = false
   private readonly stateReaders = new Dependents()
-  private barriers = new Map<string, Barrier[]>()
+  private readonly barriers = new Barriers((name, expectation) => this.shows(name, expectation))
 
   constructor(
     private readonly runtime: Runtime,
@@ -98,7 +70,7 @@ export class Source {
     this.idle = newTimer(() => {
       runtime.emit({ type: 'unwatch', id: this.id })
       onStop()
-      this.releaseAll(() => true)
+      this.barriers.releaseAll(() => true)
     })
     runtime.emit({ type: 'watch', id: this.id, connection, scope })
   }
@@ -149,7 +121,7 @@ export class Source {
         this.version = event.resourceVersion
         this.replaceAll(event.items)
         this.enter({ type: 'ready' })
-        this.releaseAll((barrier) => barrier.listings < this.listings)
+        this.barriers.releaseAll((barrier) => barrier.listings < this.listings)
         if (this.isWaitingBlindly) this.relistSoon()
         break
       case 'changed':
@@ -158,12 +130,12 @@ export class Source {
         this.version = event.object.metadata.resourceVersion
         if (event.type === 'changed') this.put(name, event.object)
         else this.store.put(name, undefined)
-        this.release(name, never)
+        this.barriers.release(name)
         break
       }
       case 'bookmark':
         this.version = event.resourceVersion
-        this.releaseAll(never)
+        this.barriers.releaseAll()
         break
       case 'unserved':
         this.resource = undefined
@@ -190,13 +162,8 @@ export class Source {
       expected.type === 'gone'
         ? { type: 'gone', uid: expected.uid ?? this.store.entries.get(name)?.raw.metadata.uid }
         : expected
-    const earlier = this.barriers.get(name)
-    if (!earlier?.some((other) => other.waiter === waiter) && this.shows(name, expectation)) return
-    const barrier = { source: this, expectation, listings: this.listings, waiter }
-    this.barriers.set(name, earlier ? [...earlier, barrier] : [barrier])
-    waiter.barriers ??= new Set()
-    waiter.barriers.add(barrier)
-    if (!isOrdered(this.version)) this.relistSoon()
+    const waits = this.barriers.add(name, { source: this, expectation, listings: this.listings, waiter })
+    if (waits && !isOrdered(this.version)) this.relistSoon()
   }
 
   /** The server has shown an object of this kind, so "not served" is out of date. Readers wait for a new answer. */
@@ -206,7 +173,7 @@ export class Source {
 
   /** Without an order, a write's event cannot be told to have passed already, so only a later list ends the wait. */
   private get isWaitingBlindly(): boolean {
-    return this.barriers.size > 0 && this.state.type === 'ready' && !this.isListing && !isOrdered(this.version)
+    return !this.barriers.isEmpty && this.state.type === 'ready' && !this.isListing && !isOrdered(this.version)
   }
 
   private relistSoon(): void {
@@ -244,28 +211,6 @@ export class Source {
     return held === undefined && this.scope.labels !== undefined && !matchesSelector(this.scope.labels, labels)
   }
 
-  private release(name: string, isMoot: (barrier: Barrier) => boolean): void {
-    const waiting = this.barriers.get(name)
-    if (waiting === undefined) return
-    // A waiter's barriers pass in order: an object also looks gone while its creation has yet to arrive.
-    const left: Barrier[] = []
-    for (const barrier of waiting) {
-      const { waiter, expectation } = barrier
-      const passes =
-        isMoot(barrier) || (this.shows(name, expectation) && !left.some((other) => other.waiter === waiter))
-      if (!passes) left.push(barrier)
-      else if (waiter.barriers?.size === 1) waiter.barriers = undefined
-      else waiter.barriers?.delete(barrier)
-    }
-    if (left.length > 0) this.barriers.set(name, left)
-    else this.barriers = afterDeleting(this.barriers, name)
-    for (const { waiter } of waiting) waiter.reconsider()
-  }
-
-  private releaseAll(isMoot: (barrier: Barrier) => boolean): void {
-    for (const name of this.barriers.keys()) this.release(name, isMoot)
-  }
-
   private put(name: string, object: RawObject): void {
     const held = this.store.entries.get(name)?.raw
     const hasSameVersion = held !== undefined && isSameVersion(held.metadata, object.metadata)
@@ -290,7 +235,7 @@ export class Source {
     const { apiVersion, kind } = this.scope
     this.stateReaders.wake('', { type: 'kind', kind: { apiVersion, kind }, connection: this.connection })
     // A barrier holds only while its source is ready, so the waiters may be free to run.
-    this.releaseAll(never)
+    this.barriers.releaseAll()
   }
 
   private announce(state: SourceState): void {
