@@ -92,6 +92,8 @@ export class Ledger {
   revision = 0
   /** Whether any run or trial has asked for Secret data. */
   wereRead = false
+  /** Whether an earlier run may have been judged without something that is known by now. */
+  needsReview = false
   /** The writers whose fields are no longer doubted. */
   acquitted: ReadonlySet<string> = new Set()
   /** Whether any value is known to depend on Secret data. */
@@ -161,6 +163,7 @@ export class Ledger {
     const earlier = getOrAdd(fields, id, () => []).filter((each) => each !== known)
     fields.set(id, [...earlier, fact].slice(-this.most.values))
     if (known?.standing !== standing) this.revision++
+    this.needsReview ||= standing === 'doubted' || (known !== undefined && known.standing !== standing)
     if (standing === 'public') this.texts.delete(value)
     else this.sawHidden()
     return fact
@@ -170,6 +173,7 @@ export class Ledger {
   noteWritten(place: string, field: Field, standing: Standing, writer: string): void {
     this.isSurprised ||=
       standing === 'secret' && !this.factOf(place, field) && Boolean(this.simulated?.reads.has(place))
+    this.needsReview ||= this.isSurprised
     const fact = this.note(place, field, standing, [writer])
     if (standing === 'public') return
     if (field.otherNames?.[0] !== undefined) this.noteName(String(field.path.at(-1)), field.otherNames)
@@ -179,6 +183,7 @@ export class Ledger {
 
   noteName(name: string, others: readonly (string | undefined)[]): void {
     if (this.names.has(name)) return
+    this.needsReview = true
     const serial = ++this.serials
     remember(
       this.names,
@@ -192,6 +197,7 @@ export class Ledger {
 
   noteHandled(place: string): void {
     if (!this.handled.has(place)) this.revision++
+    this.needsReview = true
     remember(this.handled, place, true, this.most.places)
     this.sawHidden()
   }

@@ -90,19 +90,18 @@ export class Secrets implements FailureFilter {
     this.backlog.catchUp()
     // Only now, when all keys have run, is it known that the operator has no use for any Secret.
     if (!ledger.wereRead) ledger.acquitted = new Set(runs.map(({ writer }) => writer))
-    for (
-      let [pass, revision] = [0, -1];
-      ledger.hasSecrets && pass < MOST_PASSES && revision !== ledger.revision;
-      pass++
-    ) {
+    for (let pass = 0; ledger.needsReview && pass < MOST_PASSES; pass++) {
       ledger.forgetIfSurprised()
-      revision = ledger.revision
+      const { revision } = ledger
       for (const run of runs) run.analyse()
+      if (ledger.revision === revision) return
     }
   }
 
   /** Only a simulation can see what a handler writes. */
   sawHandlerWrite(effect: CustomEffect, object: RawObject): void {
+    // Its run may have been analysed already, for the sake of an Event.
+    this.ledger.needsReview ||= this.wereMet
     getOrAdd(this.ledger.handlerWrites, effect, (): string[] => []).push(placeOfObject(object))
   }
 
