@@ -22,6 +22,7 @@ import { openCosign } from './cosign.js'
 import { accessTo } from './credentials.js'
 import { definitionsOf } from './definitions.js'
 import { applyAll, edited, objectsIn, readableObjectsIn } from './objects.js'
+import { existingContainers, markCreated } from './origin.js'
 import { withPostRenderer } from './post-renderer.js'
 import { type Helm, openHelm, type Workspace } from './program.js'
 import { adoptedBy, keep, mayNeedSparing, mustSurvive, prepareRemoval, prepareUpgrade, stopKeeping } from './sparing.js'
@@ -112,15 +113,18 @@ export class Commands {
     const { chart, values, release, options } = deployment
     return this.withChart(chart, values, context, async (workspace, archive) => {
       return this.inTurn(workspace, deployment, context, async (history) => {
+        const existing = await runForReal(existingContainers(release), context)
         if (options.upgradeDefinitions) {
           const valueFiles = [...(await reusedValues(workspace, deployment, history, context)), VALUES]
           await runForReal(applyAll(release, await definitionsOf(workspace, archive, valueFiles)), context)
         }
         const before = await runForReal(prepareUpgrade(deployment, history), context)
-        return this.installOrUpgrade(workspace, deployment, before, context).catch((error) => {
-          if (error !== ADOPTS) throw error
-          return this.installOrUpgrade(workspace, withoutAtomic(deployment), before, context)
-        })
+        return this.installOrUpgrade(workspace, deployment, before, context)
+          .catch((error) => {
+            if (error !== ADOPTS) throw error
+            return this.installOrUpgrade(workspace, withoutAtomic(deployment), before, context)
+          })
+          .finally(() => runForReal(markCreated(deployment, existing), context))
       })
     })
   }

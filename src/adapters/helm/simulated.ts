@@ -19,6 +19,7 @@ import {
 } from '../../policies/addons/features/helm/declarations.js'
 import { get, runAtOnce, type Script, send, sendIfThere } from '../addons/script.js'
 import { applyAll, edited } from './objects.js'
+import { existingContainers, markCreated } from './origin.js'
 import { FIELD_MANAGER } from './program.js'
 import { isKept, keep, mustSurvive, prepareRemoval, prepareUpgrade, refIn, stopKeeping, without } from './sparing.js'
 import { encodeRevision, type Listed, objectsOf, readRevision, requireUnchanged, setStatus } from './storage.js'
@@ -118,6 +119,7 @@ function* deploy(deployment: Deployment, rendered: Rendered, now: number): Scrip
   const before = yield* prepareUpgrade(deployment, history)
   const objects = yield* edited(deployment, rendered.objects)
 
+  const existing = yield* existingContainers(release)
   yield* prepare(deployment, rendered)
   if (!options.flags.includes('take-ownership')) yield* refuseStrangers(release, without(release, objects, before))
   const annotated = yield* keep(release, yield* mustSurvive(deployment, before, objects))
@@ -136,6 +138,7 @@ function* deploy(deployment: Deployment, rendered: Rendered, now: number): Scrip
     throw error
   } finally {
     yield* stopKeeping(annotated)
+    yield* markCreated(deployment, existing)
   }
   if (current) yield* setStatus(release, current, 'superseded')
   yield* setStatus(release, next, 'deployed')

@@ -1,7 +1,7 @@
 /**
- * Keeps Helm from deleting what others want, and a Namespace or CRD in which something else lives. An upgrade spares an
- * object that has the annotation `helm.sh/resource-policy: keep` in the cluster. An uninstall looks only at the
- * manifest that Helm stored, so the object is struck from that.
+ * Keeps Helm from deleting what others want, and a Namespace or CRD that the policy did not create or in which something
+ * else lives. An upgrade spares an object that has the annotation `helm.sh/resource-policy: keep` in the cluster. An
+ * uninstall looks only at the manifest that Helm stored, so the object is struck from that.
  */
 import { HandlerError } from '../../core/thrown.js'
 import { refOf } from '../../effects/origin.js'
@@ -17,6 +17,7 @@ import {
 import { isContainer, placeOf } from '../../policies/addons/features/objects/declarations.js'
 import { hasOccupants, servedIn } from '../addons/contents.js'
 import { get, type Script, sendIfThere } from '../addons/script.js'
+import { isCreated } from './origin.js'
 import { FIELD_MANAGER } from './program.js'
 import { currentOf, editManifest, type Listed, objectsOf, readRevision } from './storage.js'
 
@@ -56,8 +57,11 @@ function* toSpare(
   for (const container of going.filter(isContainer)) {
     const kind = container.kind === 'Namespace' ? 'Namespace' : 'CustomResourceDefinition'
     const { connection } = release
-    const occupied = yield* hasOccupants({ connection, kind, name: container.metadata.name, except })
-    if (occupied !== false) staying.push(container)
+    const live = yield* get(refIn(release, container))
+    if (live === undefined) continue
+    const mayGo =
+      isCreated(live) && (yield* hasOccupants({ connection, kind, name: live.metadata.name, except })) === false
+    if (!mayGo) staying.push(container)
   }
   return staying
 }

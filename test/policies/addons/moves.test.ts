@@ -147,6 +147,24 @@ describe.each(['plain', 'one'])('a Namespace and a CRD in %s', (place) => {
     expect([it.has(SHOP), it.has(GADGETS)]).toEqual([false, false])
   })
 
+  test.each(endings)('stay if they were there before, though empty, when %s', (_when, end) => {
+    const helmCharts = both
+      .at(-1)
+      .spec.helmCharts.map((each) => ({ ...each, options: { installOptions: { takeOwnership: true } } }))
+    const it = shop([...both, profile('a', { ...both.at(-1).spec, helmCharts })], [SHOP, GADGETS])
+    expect(it.has(NOTE)).toBe(true)
+    end(it)
+    expect([SHOP, GADGETS, NOTE].map(it.has)).toEqual([true, true, false])
+  })
+
+  test.each(['plain', 'two'])('that the policy created still go after a move to %s of another profile', (next) => {
+    const it = shop(both)
+    it.change(...deploying('a', { [place]: [] }), ...deploying('b', { [next]: [SHOP, GADGETS] }))
+    expect([it.has(SHOP), it.has(GADGETS), it.states('b')]).toEqual([true, true, ['Provisioned']])
+    it.delete(profile('b'))
+    expect([it.has(SHOP), it.has(GADGETS)]).toEqual([false, false])
+  })
+
   test.each(endings)("stay for a stranger's objects when %s", (_when, end) => {
     const it = shop(both)
     it.oslo.load([DATA, gadget])

@@ -3,6 +3,8 @@ import * as t from 'io-ts'
 import { ConnectionCodec, defineLoader, MINUTE } from '../../../../index.js'
 import { oneOf, shape } from '../../kinds/shared.js'
 
+export { FIELD_MANAGER } from './drift.js'
+export { CREATED } from './marks.js'
 export { MARKED, ownerKeyOf, placeOf } from './site.js'
 export { isContainer } from './types.js'
 
