@@ -1,5 +1,6 @@
 import type { Pass } from '../features/feature.js'
 import { clusterLabels, profileOf } from '../kinds/names.js'
+import type { WrittenSpec } from '../kinds/spec.js'
 import type { ClusterSummary } from '../kinds/summaries.js'
 import { isProvisioned } from './progress.js'
 import { listSummaries } from './reading.js'
@@ -16,13 +17,16 @@ const withPresence = (summary: ClusterSummary) => ({
 
 type Node = ReturnType<typeof edgesOf>
 
+/** One profile in one cluster. */
+type Member = Pick<Pass, 'view' | 'clusterId' | 'profile'>
+
 /** Some facts about each summary in the pass's cluster, its own included, less those that do not decode. */
-export const summariesBeside = <Facts>({ view, clusterId }: Pass, part: (summary: ClusterSummary) => Facts) =>
+export const summariesBeside = <Facts>({ view, clusterId }: Member, part: (summary: ClusterSummary) => Facts) =>
   listSummaries(view, { namespace: clusterId.namespace, selector: { matchLabels: clusterLabels(clusterId) } }, part)
     .items
 
 /** Those whose profiles are of the same kind, by profile name. */
-function siblings<Facts extends Node>(pass: Pass, part: (summary: ClusterSummary) => Facts) {
+function siblings<Facts extends Node>(pass: Member, part: (summary: ClusterSummary) => Facts) {
   const ofKind = summariesBeside(pass, part).filter(({ kind }) => kind === pass.profile.kind)
   return new Map(ofKind.map((sibling) => [sibling.name, sibling]))
 }
@@ -39,19 +43,17 @@ function pathBetween(nodes: ReadonlyMap<string, Node>, from: string, to: string)
   return undefined
 }
 
-const [NONE, ALL_MET] = ['no dependencies', 'All dependencies deployed']
-
-export const waitsForDependencies = ({ status }: ClusterSummary): boolean =>
-  ![NONE, ALL_MET].includes(status?.dependencies ?? NONE)
-
-export function checkDependencies(pass: Pass): { readonly met: boolean; readonly message: string } {
+export function checkDependencies(pass: Member & { readonly spec: Pick<WrittenSpec, 'dependsOn'> }): {
+  readonly met: boolean
+  readonly message: string
+} {
   const { profile, spec } = pass
-  if (!spec.dependsOn?.length) return { met: true, message: NONE }
+  if (!spec.dependsOn?.length) return { met: true, message: 'no dependencies' }
   const nodes = siblings(pass, withProgress)
   const cycle = pathBetween(nodes, profile.name, profile.name)
   if (cycle) return { met: false, message: `The dependencies form a cycle: ${[profile.name, ...cycle].join(' -> ')}` }
   const unmet = spec.dependsOn.find((name) => !nodes.get(name)?.isDone)
-  if (unmet === undefined) return { met: true, message: ALL_MET }
+  if (unmet === undefined) return { met: true, message: 'All dependencies deployed' }
   const why = nodes.has(unmet) ? 'is not fully provisioned yet' : 'does not match this cluster'
   return { met: false, message: `${profile.kind} ${unmet} ${why}` }
 }

@@ -2,6 +2,7 @@
 import {
   type Draft,
   describeEffect,
+  digestOf,
   type Effect,
   type EffectFailure,
   flattenEffects,
@@ -60,12 +61,12 @@ const aimOf = (effect: Effect) => [
 ]
 
 /** The engine has taken any Secret data out of the message. */
-export function describeFailure({ effect, reason, message }: EffectFailure, stored = ''): string {
-  const headline = `Could not ${describeEffect(effect)} (${reason})`
-  // Words that differ at each try, such as a request's id, would wake the summary again and defeat the back-off.
-  if (stored.startsWith(headline)) return stored
-  return `${headline}: ${message}`
-}
+export const describeFailure = ({ effect, reason, message }: EffectFailure): string =>
+  `Could not ${describeEffect(effect)} (${reason}): ${message}`
+
+/** A feature's `failureReason`, which is the same for as long as one effect fails in one way. */
+const reasonFor = ({ effect, reason }: EffectFailure): string =>
+  `${reason}:${digestOf(describeEffect(effect)).slice(0, 8)}`
 
 /** While a failed attempt is repeated, the status goes on telling why it failed. */
 function stateBefore(summary: ClusterSummary, id: FeatureId, work: Work, failures: readonly EffectFailure[]): State {
@@ -74,8 +75,11 @@ function stateBefore(summary: ClusterSummary, id: FeatureId, work: Work, failure
   const stored = entry?.status === 'Failed' && entry.hash === before.hash ? entry.failureMessage : undefined
   const aims = failures.length > 0 ? flattenEffects(effects).map(aimOf) : []
   const failure = failures.find(({ effect }) => aims.some((aim) => jsonEquals(aim, aimOf(effect))))
-  if (failure) return { ...before, status: 'Failed', message: describeFailure(failure, stored) }
-  return after && stored ? { ...before, status: 'Failed', message: stored } : before
+  const asStored: State = { ...before, status: 'Failed', message: stored, reason: entry?.failureReason }
+  if (failure === undefined) return after && stored ? asStored : before
+  const reason = reasonFor(failure)
+  // Words that differ at each try, such as a request's id, would wake the summary again and defeat the back-off.
+  return stored && reason === asStored.reason ? asStored : { ...asStored, message: describeFailure(failure), reason }
 }
 
 export function carryOut(

@@ -32,7 +32,7 @@ import {
   Profile,
 } from '../../kinds/profiles.js'
 import { ClusterSummary } from '../../kinds/summaries.js'
-import { summariesBeside, waitsForDependencies } from '../../summaries/dependencies.js'
+import { checkDependencies, summariesBeside } from '../../summaries/dependencies.js'
 import { isProvisioned } from '../../summaries/progress.js'
 import type { Pass } from '../feature.js'
 import { orProblem } from '../problem.js'
@@ -60,9 +60,14 @@ function factsOf(summary: ClusterSummary) {
     spec,
     isWithdrawing: isWithdrawing(summary),
     isDeploying: !isIdle && !isWithdrawing(summary),
-    isReady: !isWithdrawing(summary) && !hasAnnotation(summary, PAUSED) && !waitsForDependencies(summary),
+    isPaused: hasAnnotation(summary, PAUSED),
   }
   return withLatest(facts, summary)
+}
+
+function canProceed({ view }: Pass, facts: ReturnType<typeof factsOf>): boolean {
+  const { profile, cluster: clusterId, spec } = facts
+  return !facts.isWithdrawing && !facts.isPaused && checkDependencies({ view, clusterId, profile, spec }).met
 }
 
 const profileFacts = (profile: AnyProfile) => ({
@@ -130,10 +135,12 @@ export function neighboursOf(pass: Pass): Neighbour[] {
     // The summary that follows a withdrawal cannot be made until this one has gone, so it is no use waiting for it.
     if (jsonEquals(profile.id, own) && isWithdrawing(pass.summary)) return []
     if (!profile.isDeploying || isUpToDate || !choosesCluster(pass, profile)) return []
-    return [{ summary: summaryFor(profile, clusterId), isReady: !profile.isPaused && (held?.isReady ?? true) }]
+    return [
+      { summary: summaryFor(profile, clusterId), isReady: !profile.isPaused && (!held || canProceed(pass, held)) },
+    ]
   })
   const current = stored.filter(({ profile, isDeploying }) => isDeploying && !jsonEquals(profile, own))
-  return [...current.map(({ latest, isReady }) => ({ summary: latest, isReady })), ...upcoming]
+  return [...current.map((facts) => ({ summary: facts.latest, isReady: canProceed(pass, facts) })), ...upcoming]
 }
 
 const byLocalUse: Index<ClusterSummary> = {
@@ -154,12 +161,14 @@ const byLocalUse: Index<ClusterSummary> = {
  * would cost too much. So a summary marks the objects that it shares, and unless there is such a mark, only those that
  * have not deployed yet are asked.
  */
-export function neighboursElsewhere({ view, clusterId }: Pass, isShared: boolean): Neighbour[] {
+export function neighboursElsewhere(pass: Pass, isShared: boolean): Neighbour[] {
+  const { view, clusterId } = pass
   const { items } = orProblem(view.tryList(ClusterSummary, { index: [byLocalUse, isShared ? 'any' : 'new'] }, factsOf))
-  return items.flatMap(({ latest, cluster: id, isDeploying, isReady }) => {
+  return items.flatMap((facts) => {
+    const { latest, cluster: id, isDeploying } = facts
     const cluster = isDeploying && clusterKey(id) !== clusterKey(clusterId) ? readCluster(view, id) : undefined
     return cluster && !cluster.terminating
-      ? [{ summary: latest, isReady: isReady && cluster.ready && !cluster.paused }]
+      ? [{ summary: latest, isReady: cluster.ready && !cluster.paused && canProceed(pass, facts) }]
       : []
   })
 }
