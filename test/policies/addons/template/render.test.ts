@@ -21,6 +21,14 @@ const render = (text) => renderTemplate(text, data, { name: 'page', resources })
 const gives = (text, output) => expect(render(text)).toEqual(E.right(output))
 const fails = (text, message) => expect(render(text)).toEqual(E.left(expect.stringContaining(message)))
 
+test('derivePassword gives what Sprig gives, and refuses an unknown type', () => {
+  const call = (start) => `{{ derivePassword ${start} "password" "user" "example.com" }}`
+  const starts = ['1 "long"', '2 "long"', '1 "maximum"', '1 "medium"', '1 "basic"', '1 "short"', '1 "pin"']
+  gives(starts.map(call).join(' '), 'ZedaFaxcZaso9* Fovi2@JifpTupx pf4zS1LjCg&LjhsZ7T2~ ZedJuz8$ pIS54PLs Zed5 6685')
+  fails(call('1 "huge"'), 'the type must be one of maximum, long')
+  fails(call('1 "pin"').repeat(20), 'steps, which is the limit')
+}, 30_000)
+
 describe('rendering', () => {
   test.each([
     ['{{ .big }} {{ eq .port 6443 }} {{ 1e7 }} {{ .none }} {{ .zones }}', '10000000 true 1e+07 <no value> [b a  a]'],

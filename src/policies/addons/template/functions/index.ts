@@ -6,6 +6,7 @@ import { collections } from './collections.js'
 import { durations } from './durations.js'
 import { encodings } from './encodings.js'
 import { numbers } from './numbers.js'
+import { passwords } from './passwords.js'
 import { patterns } from './patterns.js'
 import { resources } from './resources.js'
 import type { Context } from './signature.js'
@@ -17,9 +18,20 @@ import { words } from './words.js'
 const namesIn = (text: string) => text.split(/\s+/)
 
 const PURE = new Map(
-  [builtins, collections, durations, encodings, numbers, patterns, resources, strings, urls, versions, words].flatMap(
-    (group) => Object.entries(group),
-  ),
+  [
+    builtins,
+    collections,
+    durations,
+    encodings,
+    numbers,
+    passwords,
+    patterns,
+    resources,
+    strings,
+    urls,
+    versions,
+    words,
+  ].flatMap((group) => Object.entries(group)),
 )
 
 /** Sprig has these twice. In a template both fail in the same way. */
@@ -66,7 +78,7 @@ const COSTLY_FACTOR = 8
 const SEARCHING = new Set(namesIn('contains replace split splitn splitList'))
 const COMPARISONS_PER_STEP = 4096
 
-const UNSUPPORTED = namesIn('buildCustomCert decryptAES derivePassword')
+const UNSUPPORTED = namesIn('buildCustomCert decryptAES')
 
 export const isFunction = (name: string): boolean =>
   PURE.has(name) || ALIASES.has(name) || IMPURE.has(name) || UNSUPPORTED.includes(name)
