@@ -159,6 +159,21 @@ describeUnless(missingPrograms() ?? missingPrograms(['helm']), 'Helm and manifes
     expect([await isGoing('empty'), await isGoing('used')]).toEqual([true, false])
   })
 
+  test("a release's empty Namespace goes only if the release created it", async () => {
+    const annotations = { 'meta.helm.sh/release-name': 'one', 'meta.helm.sh/release-namespace': 'apps' }
+    const labels = { 'app.kubernetes.io/managed-by': 'Helm' }
+    const adopt = (name) => apply({ ...namespace(name), metadata: { name, annotations, labels } })
+    const phaseOf = async (name) => (await read(`/api/v1/namespaces/${name}`)).status.phase
+    const names = ['found-1', 'made-1', 'found-2', 'made-2']
+    await Promise.all(['found-1', 'found-2'].map(adopt))
+    await apply(charts('a', [release('one', names.map(namespace))]))
+    await reaches('a', { status: 'Provisioned' })
+    await apply(charts('a', [release('one', names.slice(2).map(namespace))]))
+    await eventually(async () => (await phaseOf('made-1')) === 'Terminating')
+    await remove('a')
+    expect(await Promise.all(names.map(phaseOf))).toEqual(['Active', 'Terminating', 'Active', 'Terminating'])
+  })
+
   test('upgradeCRDs applies all the CRDs of the enabled charts, and wait does not await a Job', async () => {
     const job = {
       apiVersion: 'batch/v1',
