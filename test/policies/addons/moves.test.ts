@@ -62,6 +62,29 @@ test("a source's edit prunes nothing that the profile's edit, which a rollout ho
   expect([it.uid(), it.states('a')]).toEqual([uid, ['Provisioned', 'Provisioned']])
 })
 
+test.each(['plain', 'one'])('a chart is in conflict with %s of another profile until that lets go', (place) => {
+  const it = shop(deploying('a', { [place]: [DATA] }), [namespace()])
+  const uid = it.uid()
+  it.change(...deploying('b', { two: [DATA] }))
+  expect(it.summary('b').status.featureSummaries).toMatchObject([
+    { status: 'Failed', failureMessage: expect.stringMatching(/shop.data .* in conflict: ClusterProfile a/) },
+  ])
+  it.change(...deploying('a', { [place]: [] }))
+  expect([it.uid(), it.states('b')]).toEqual([uid, ['Provisioned']])
+})
+
+test('two profiles can swap objects between their charts', () => {
+  const it = shop([...deploying('a', { one: [DATA] }), ...deploying('b', { two: [NOTE] })], [namespace()])
+  const uid = it.uid()
+  it.change(...deploying('a', { one: [NOTE] }), ...deploying('b', { two: [DATA] }))
+  expect([it.uid(), it.has(NOTE), it.states('a'), it.states('b')]).toEqual([
+    uid,
+    true,
+    ['Provisioned'],
+    ['Provisioned'],
+  ])
+})
+
 test('two profiles can swap objects', () => {
   const it = shop([...deploying('a', { plain: [DATA] }), ...deploying('b', { plain: [NOTE] })])
   expect(deletedIn(it.add(...deploying('a', { plain: [NOTE] }), ...deploying('b', { plain: [DATA] })))).toEqual([])

@@ -38,11 +38,7 @@ export function deploying(name, { plain, built, ...releases }, spec = {}) {
 export function shop(objects, present = []) {
   const fleet = running([cluster()], { policy: { handlers } })
   fleet.oslo.load(present)
-  /** Time passes too, since Helm tries again ten seconds after it was too early. */
-  function change(...edits) {
-    fleet.add(...edits)
-    fleet.home.advance('30s')
-  }
+  const change = (...edits) => void fleet.add(...edits)
   change(...objects)
   return {
     ...fleet,

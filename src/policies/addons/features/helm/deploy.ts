@@ -56,7 +56,10 @@ function walk(
     // Somebody has upgraded, rolled back, uninstalled or installed it by hand.
     if (leavesEdits && standing === 'own' && (!latest?.marks || latest.status === 'uninstalling')) continue
     const step = wanted ? install(pass, goal, wanted) : uninstall(pass, goal)
-    if (step) return { reached: at + 1, step }
+    if (step?.type === 'wait' && step.isConflict) {
+      obstacle ??= { status: 'Failed', message: step.message }
+      if (!continueOnError) return { reached: at + 1, obstacle }
+    } else if (step) return { reached: at + 1, step }
   }
   return { reached: goals.length, obstacle }
 }

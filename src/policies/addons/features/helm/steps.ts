@@ -11,6 +11,7 @@ import {
   uninstallRelease,
   unlockRelease,
 } from './declarations.js'
+import { holdOn } from './holders.js'
 import { deploymentOptions, mayReplace, removalOptions, timeoutOf } from './options.js'
 import {
   type HelmPass,
@@ -29,7 +30,7 @@ import { hashOfRevision, type Wanted } from './wanted.js'
 
 export type Step =
   | { readonly type: 'act'; readonly release: ReleaseId; readonly effects: readonly Effect[] }
-  | { readonly type: 'wait'; readonly message: string; readonly until?: number }
+  | { readonly type: 'wait'; readonly message: string; readonly until?: number; readonly isConflict?: boolean }
 
 const act = (release: ReleaseId, effect: Effect): Step => ({ type: 'act', release, effects: [effect] })
 
@@ -67,10 +68,13 @@ function actionFor({ history, latest, entry }: Claim): 'install' | 'upgrade' {
   return hasSucceeded || !mayReplace(entry?.options) ? 'upgrade' : 'install'
 }
 
-function deploy(pass: HelmPass, claim: Claim, { chart, values, edits, hash }: Wanted): Step {
+function deploy(pass: HelmPass, claim: Claim, wanted: Wanted): Step {
+  const { chart, values, edits, hash } = wanted
   const { latest, history, entry } = claim
   const action = actionFor(claim)
   const options = deploymentOptions(action, entry?.options)
+  const hold = options.flags.includes('take-ownership') ? undefined : holdOn(pass, claim, wanted)
+  if (hold) return { type: 'wait', ...hold }
   const { driftExclusions, tier } = pass.spec
   const release = placeOf(pass, claim)
   const deployment = deployRelease({

@@ -176,6 +176,20 @@ export function listOwned(site: Site, kinds: readonly string[], namespace = site
 export const findMarked = (site: Site, ref: ObjectRef): Live | undefined =>
   orProblem(tryMarked(site, ref, ref.namespace, [byName, ref.name])).items[0]
 
+/** As `findMarked`, for a reader that must be woken by a change to something other than the marks. */
+export const factsOfMarked = <Facts>(
+  site: Site,
+  ref: ObjectRef,
+  part: (object: KubeObject) => Facts,
+): Facts | undefined =>
+  orProblem(
+    site.view.tryList(
+      kindAt(site, ref),
+      { namespace: ref.namespace, index: [byName, ref.name], selector: site.selector ?? MARKED },
+      part,
+    ),
+  ).items[0]
+
 /** The same for every version of a kind. */
 export const placeOf = (ref: ObjectRef): string => `${ref.kind}.${groupOf(ref)} ${ref.namespace ?? ''}/${ref.name}`
 
