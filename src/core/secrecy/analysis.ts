@@ -1,5 +1,12 @@
 /** One run of a reconciler or a webhook, and which of the values that it handled depend on Secret data. */
-import { type Effect, isDraft, isWrite, type SingleEffect, type WriteEffect } from '../../effects/effect.js'
+import {
+  type Effect,
+  type EventEffect,
+  isDraft,
+  isWrite,
+  type SingleEffect,
+  type WriteEffect,
+} from '../../effects/effect.js'
 import { type Json, jsonEquals } from '../../effects/json.js'
 import { isSecret, type RawObject } from '../../effects/reference.js'
 import type { Controller, EffectFailure } from '../definitions/controller.js'
@@ -9,11 +16,11 @@ import type { Trace } from '../engine/observe/trace.js'
 import type { Disclosure, EffectResult, RunRecord, Step, StepOutcome } from '../engine/step.js'
 import { resolveDoubts } from './doubts.js'
 import { Decision, namesIn, placeWrittenBy } from './effects.js'
-import type { Field } from './fields.js'
+import { type Field, replaced } from './fields.js'
 import { Inputs } from './inputs.js'
 import { type Ledger, placeOf, placeOfObject, type Standing } from './ledger.js'
 import { Lessons } from './lessons.js'
-import { withoutNames, withoutTokens } from './messages.js'
+import { partsOf, plainWords, withoutNames, withoutTokens } from './messages.js'
 import { REDACTED, textsIn } from './redacted.js'
 import { Comparison, mapEffects, textsLost, withoutSecretData } from './shown.js'
 import { standInFor, VARIANTS, type Variant } from './stand-ins.js'
@@ -35,6 +42,9 @@ export type RunFacts = Given & {
   /** The webhook has changed the object under review. */
   readonly mutates?: boolean
 }
+
+/** By an Event as it was stored, the effect that asked for it. */
+const askedFor = new WeakMap<SingleEffect, EventEffect>()
 
 /** What was found out about a run. It refers to no earlier run, so that those can be let go. */
 export class Analysis {
@@ -128,6 +138,52 @@ export class Analysis {
     return withoutSecretData(this.standing === 'public' ? effect : this.comparison.effect(effect))
   }
 
+  /** An Event as it is stored. No flag brings its words back, so it keeps more of them than output does. */
+  event(effect: EventEffect): EventEffect {
+    if (this.standing === 'public') return effect
+    const { inputs } = this
+    // Whoever may read the Event may also read its object.
+    const [known, doubted]: [string[], string[]] = [[], []]
+    for (const [object, hidden] of inputs.objects) {
+      const isTarget = placeOfObject(object) === placeOf(effect.target)
+      const concealed = hidden.filter(({ standing }) => standing === 'secret' || !isTarget)
+      known.push(
+        ...textsIn(
+          replaced(
+            object,
+            concealed.map(({ path }) => ({ path, value: null })),
+          ),
+        ),
+      )
+      if (isTarget)
+        doubted.push(...hidden.flatMap(({ standing, value }) => (standing === 'doubted' ? textsIn(value) : [])))
+    }
+    const others = compared(this.trials, ({ decision }) => this.real.counterpart(effect, decision)?.message)
+    const common = this.comparison.message(
+      effect.message,
+      others.map((other) => (other === effect.message ? other : other && [other, ...doubted].join(' '))),
+    )
+    const copies = inputs.hidden
+      .flatMap(({ value, isSource }) => (isSource ? [] : textsIn(value)))
+      .filter((text) => !doubted.includes(text))
+    const message =
+      common ?? plainWords(effect.message, [...this.secretTexts, ...copies, ...this.carried], known.join(' '))
+    const stored = {
+      ...(this.effect(effect) as EventEffect),
+      message: message === effect.message && common ? message : inputs.scrub(message),
+    }
+    askedFor.set(stored, effect)
+    return stored
+  }
+
+  /** The Secret data that it read, at first hand or within a copy. */
+  private get secretTexts(): string[] {
+    const copied = this.inputs.hidden.flatMap(({ value }) =>
+      textsIn(value).flatMap((text) => this.ledger.sourcesIn(text)),
+    )
+    return [...this.inputs.sources.flatMap(partsOf), ...copied]
+  }
+
   /** What a server or a handler said of an effect, less the secret values that it may quote. */
   scrub(effect: SingleEffect, message: string): string {
     const hidden = this.textsHiddenIn(effect)
@@ -188,6 +244,12 @@ export class Analysis {
     // Nothing that another controller writes is doubted, so its public values need no note.
     if (isCopier || this.standing !== 'public' || ledger.knows(placeWrittenBy(effect)))
       this.written.set(effect, this.lessons.ofWrite(effect, this.real, this.trials))
+    const made = this.written.get(effect)?.filter((field) => !this.lessons.isPublic(field)) ?? []
+    if (made.length > 0)
+      ledger.noteEmbedded(
+        made.map(({ value }) => value),
+        this.secretTexts,
+      )
   }
 
   private textsHiddenIn(effect: SingleEffect): string[] {
@@ -195,9 +257,7 @@ export class Analysis {
   }
 
   private result({ effect, outcome }: EffectResult): EffectResult {
-    // An event was carried out in the form in which it may be shown.
-    const isShown = effect.type === 'emitEvent' && !this.real.effects.includes(effect)
-    const shown = isShown ? effect : this.effect(effect)
+    const shown = this.effect(askedFor.get(effect) ?? effect)
     if (!('message' in outcome)) return { effect: shown, outcome }
     const isOwn = shown.type === 'fail'
     const message = isOwn ? this.ownMessage(shown.message, outcome.safeMessage) : this.scrub(effect, outcome.message)

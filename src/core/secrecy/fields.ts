@@ -88,9 +88,13 @@ export function fieldsOf(whole: Json, otherWholes: Field['others'] = []): Field[
   visitFields(whole, otherWholes, (field) => {
     const { value, others, otherNames } = field
     const [first, second] = others
-    // Such a list has one item for each part of a Secret, so even its length is hidden.
+    // Such a list has one item for each part of a Secret, so even its length is hidden. Items with names are told apart.
     const variesInLength =
-      isJsonArray(value) && isJsonArray(first) && isJsonArray(second) && first.length !== second.length
+      isJsonArray(value) &&
+      isJsonArray(first) &&
+      isJsonArray(second) &&
+      first.length !== second.length &&
+      !value.some(nameOfItem)
     const isSmallest = isScalar(value) || otherNames !== undefined || variesInLength
     if (isSmallest) fields.push(field)
     return !isSmallest

@@ -82,11 +82,11 @@ export class Inputs {
 
   /** The message, less Secret data, what is known to be made from it, and `more`. */
   scrub(message: string, more: readonly string[] = []): string {
-    this.spellings ??= [
-      ...this.sources.flatMap(partsOf).flatMap(spellingsOf),
-      ...this.hidden.flatMap(({ standing, value }) => (standing === 'secret' ? textsIn(value) : [])),
-    ]
-    return withoutSecrets(message, [...this.spellings, ...more.flatMap(spellingsOf)])
+    const spelt = (texts: readonly string[]): string[] =>
+      texts.flatMap((text) => [...partsOf(text), ...this.ledger.sourcesIn(text)]).flatMap(spellingsOf)
+    const copies = this.hidden.filter(({ standing, isSource }) => standing === 'secret' && !isSource)
+    this.spellings ??= spelt([...this.sources, ...copies.flatMap(({ value }) => textsIn(value))])
+    return withoutSecrets(message, [...this.spellings, ...spelt(more)])
   }
 
   /** For the failure of a load, whose key may have been made from the Secret data that the run had read. */

@@ -51,6 +51,9 @@ const SHORTEST_TRACED = 8
 /** Kubernetes makes these from the Pod template of another object. */
 const MADE_FROM_TEMPLATES = new Set(['Pod', 'ReplicaSet', 'ControllerRevision', 'Job'])
 
+/** The parts of a Pod template in which a password may be written out. */
+const FREE_TEXT = new Set<unknown>(['env', 'args', 'command', 'annotations'])
+
 /** The time and the generation at which a condition was set say nothing of what it was made from. */
 const BOOKKEEPING = new Set<unknown>(['lastTransitionTime', 'observedGeneration'])
 
@@ -116,6 +119,10 @@ export class Ledger {
   private spellings: readonly string[] = []
   /** By the serial of each of their own fields, the claims that wait for another. */
   private readonly claims = new Map<number, Claim>()
+  /** By a value that was made from Secret data, the data that it holds as it is. */
+  private readonly embedded = new Map<string, readonly string[]>()
+  /** See `notePlain`. */
+  private readonly plain = new Map<string, true>()
   private isSurprised = false
   private hasCleared = false
   private serials = 0
@@ -175,10 +182,34 @@ export class Ledger {
       standing === 'secret' && !this.factOf(place, field) && Boolean(this.simulated?.reads.has(place))
     this.needsReview ||= this.isSurprised
     const fact = this.note(place, field, standing, [writer])
-    if (standing === 'public') return
+    if (standing === 'public') {
+      this.notePlain(place, field)
+      return
+    }
     if (field.otherNames?.[0] !== undefined) this.noteName(String(field.path.at(-1)), field.otherNames)
     const isLong = typeof field.value === 'string' && field.value.length >= SHORTEST_TRACED
     if (isLong && standing === 'secret') remember(this.texts, field.value, fact, this.most.texts)
+  }
+
+  /** Notes the Secret data that a written value holds, since an error about that value may quote the data alone. */
+  noteEmbedded(value: Json, sources: readonly string[]): void {
+    for (const text of textsIn(value)) {
+      const embedded = sources.filter((source) => source !== text && source !== '' && text.includes(source))
+      if (embedded.length > 0) remember(this.embedded, text, embedded, this.most.texts)
+    }
+  }
+
+  /** The Secret data that is known to be within a text. */
+  sourcesIn(text: string): readonly string[] {
+    return [...this.embedded].flatMap(([value, sources]) => (text.includes(value) ? sources : []))
+  }
+
+  /** The field's writer makes it without Secret data now. Only of an image or a size is that trusted to hold for its past. */
+  notePlain(place: string, { path, id, value }: Field): void {
+    const name = path.at(-1)
+    if (name !== 'image' && !(name === 'replicas' && typeof value === 'number')) return
+    if (!this.plain.has(place + id)) this.revision++
+    remember(this.plain, place + id, true, this.most.claims)
   }
 
   noteName(name: string, others: readonly (string | undefined)[]): void {
@@ -245,6 +276,7 @@ export class Ledger {
     if (!this.isSurprised) return
     this.isSurprised = false
     this.claims.clear()
+    this.plain.clear()
     for (const fields of this.places.values())
       for (const [id, facts] of fields)
         fields.set(
@@ -289,10 +321,10 @@ export class Ledger {
     return hidden
   }
 
-  private isCleared(place: string, { path, value }: Field, { standing, writers }: Fact): boolean {
+  private isCleared(place: string, { path, id, value }: Field, { standing, writers }: Fact): boolean {
     const clears = (writer: string): boolean =>
       this.acquitted.has(writer) || (path[0] !== 'status' && Boolean(this.simulated?.applies.has(`${writer} ${place}`)))
-    return standing === 'doubted' && writers.some(clears) && !this.quotesSecret(value)
+    return standing === 'doubted' && (writers.some(clears) || this.plain.has(place + id)) && !this.quotesSecret(value)
   }
 
   /** A Secret's data is secret even where the code that wrote it has it as a constant. */
@@ -311,7 +343,11 @@ export class Ledger {
     }
     const isNewKey = OPEN_MAPS.has(path.at(-2)) && earlier.every(({ otherNames }) => otherNames)
     const otherNames = isNewKey ? [] : undefined
-    return this.note(place, { ...field, otherNames }, 'doubted', writers)
+    const fact = this.note(place, { ...field, otherNames }, 'doubted', writers)
+    const isHandedOn = path.includes('template') && path.some((step) => FREE_TEXT.has(step))
+    if (isHandedOn && typeof value === 'string' && value.length >= SHORTEST_TRACED)
+      remember(this.texts, value, fact, this.most.texts)
+    return fact
   }
 
   private sawHidden(): void {

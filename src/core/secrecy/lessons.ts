@@ -123,6 +123,7 @@ export class Lessons {
       const isOurs = !field.otherNames || this.ledger.factOf(place, field)?.otherNames || !object.metadata.managedFields
       const isRenamed = field.otherNames?.[0] !== undefined
       if (isOurs && (varies || isRenamed || isIndependent(field))) this.note(place, field)
+      else if (first !== undefined && isIndependent({ ...field, value: first })) this.ledger.notePlain(place, field)
     }
   }
 

@@ -16,11 +16,9 @@ export function spellingsOf(text: string): string[] {
   return [...new Set([text.trim(), toBase64(text).replace(/=+$/, ''), inUrl, JSON.stringify(text).slice(1, -1), hex])]
 }
 
-/** Also the values within a document, and the password within a URL or a `name=value` list. */
+/** Also the values within a document, and the password within an address or a `name=value` list. */
 export function partsOf(text: string): string[] {
-  const assigned = [...text.matchAll(/:\/\/[^:/@\s]*:([^@\s]+)@|\w=([^\s;&=]+)/g)].map(
-    (match) => match[1] ?? match[2] ?? '',
-  )
+  const assigned = [...text.matchAll(/:([^:@\s]+)@|\w=([^\s;&=]+)/g)].map((match) => match[1] ?? match[2] ?? '')
   return [text, ...textsIn(documentIn(text)), ...assigned]
 }
 
@@ -74,6 +72,23 @@ export const withoutTokens = (message: string): string =>
 
 /** For the error of a secret loader, which may quote a value that nobody else has seen. */
 export const withoutQuotes = (message: string): string => withoutTokens(message).replace(/(["'`]).*\1/s, REDACTED)
+
+/**
+ * For a message of a reconciler that no trial has made. It keeps ordinary words, small numbers and what `known` holds,
+ * unless they are a piece of a secret or its length. A hash or an encoding is no ordinary word.
+ */
+export function plainWords(message: string, secrets: readonly string[], known: string): string {
+  const pieces = secrets.map(folded).flatMap((secret) => [secret, [...secret].reverse().join('')])
+  const lengths = new Set(secrets.map(({ length }) => String(length)))
+  const isPlain = (word: string): boolean => {
+    const isPiece = lengths.has(word) || (word.length > 2 && pieces.some((piece) => piece.includes(folded(word))))
+    const isOrdinary = /^(\p{Lu}?\p{Ll}{1,20}|(\p{Lu}\p{Ll}{2,})+|\p{Lu}{1,5}|\d{1,4})$/u.test(word)
+    return !isPiece && (isOrdinary || known.includes(word))
+  }
+  return withoutSecrets(message, secrets).replace(/\S+/g, (chunk) =>
+    !chunk.includes(REDACTED) && (chunk.match(/[\p{L}\p{N}]+/gu) ?? []).every(isPlain) ? chunk : REDACTED,
+  )
+}
 
 /** Keeps the words that the same message also has in each run with stand-ins. */
 export function wordsInCommon(message: string, others: readonly string[]): string {

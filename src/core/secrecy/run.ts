@@ -51,7 +51,7 @@ export class Run implements Disclosure {
   get effects(): readonly Effect[] {
     const { effects } = this.facts
     if (!flattenEffects(effects).some(({ type }) => type === 'emitEvent')) return effects
-    return mapEffects(effects, (effect) => (effect.type === 'emitEvent' ? this.analysis.effect(effect) : effect))
+    return mapEffects(effects, (effect) => (effect.type === 'emitEvent' ? this.analysis.event(effect) : effect))
   }
 
   /** A failure as the next run is told of it. That run may put the message in a status. */

@@ -87,6 +87,8 @@ export class Secrets implements FailureFilter {
     } = this
     const data = objects.filter(isSecret).flatMap((secret) => textsIn(secret.data).map(fromBase64))
     ledger.noteSecretData(data.flatMap(spellingsOf).filter(({ length }) => length >= SHORTEST_SOUGHT))
+    // A doubted value in a Pod template must be known before any object that was made from that template is read.
+    for (const object of objects) ledger.hiddenIn(object)
     this.backlog.catchUp()
     // Only now, when all keys have run, is it known that the operator has no use for any Secret.
     if (!ledger.wereRead) ledger.acquitted = new Set(runs.map(({ writer }) => writer))
@@ -126,7 +128,9 @@ export class Secrets implements FailureFilter {
       this.ledger
         .hiddenIn(object)
         .flatMap(({ value, isSource, isBase64 }) =>
-          isSource ? partsOf(isBase64 ? fromBase64(String(value)) : String(value)) : textsIn(value),
+          isSource
+            ? partsOf(isBase64 ? fromBase64(String(value)) : String(value))
+            : textsIn(value).flatMap((each) => [...partsOf(each), ...this.ledger.sourcesIn(each)]),
         ),
     )
     return this.withoutNames(withoutSecrets(text, [...new Set(texts)].flatMap(spellingsOf)))

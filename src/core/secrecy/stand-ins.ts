@@ -20,18 +20,24 @@ export type Variant = (typeof VARIANTS)[number]
 /** The words within a value that are no secret: the names of fields, and for each literal those that it is one of. */
 export type Vocabulary = { readonly fields: ReadonlySet<string>; readonly choices: ReadonlyMap<Json, readonly Json[]> }
 
-/** The name of a field within a Secret's value is Secret data too, unless it is one that any credential may have. */
-const COMMON: Vocabulary = {
-  fields: new Set(
-    `auth auths cert credentials data database db email endpoint host hostname id key login name pass password port region
-    secret server token type uri url user username value`.split(/\s+/),
-  ),
-  choices: new Map(),
-}
+const NOTHING_DECLARED: Vocabulary = { fields: new Set(), choices: new Map() }
+
+/** The words of which the fields of any credential may be named. */
+const COMMON_WORDS = new Set(
+  `access account addr address admin api app arn auth auths aws bucket ca cert certificate client cluster config connection
+  credentials data database db dbname domain driver dsn email enabled endpoint engine env host hostname id identifier
+  instance issuer key login mode name org pass passphrase passwd password path port private project protocol provider
+  public realm refresh region registry role root schema scheme scope secret server service session signing ssl sslmode
+  string subscription tenant timeout tls token type uri url user username value version webhook`.split(/\s+/),
+)
+
+/** The name of a field within a Secret's value is Secret data too, unless it is one such as `apiKey` or `client_id`. */
+const isCommon = (field: string): boolean =>
+  field.split(/[_.-]|(?<=[a-z])(?=[A-Z])/).every((word) => COMMON_WORDS.has(word.toLowerCase()))
 
 /** What a codec declares. */
 export function vocabularyOf(root: Inspected | undefined): Vocabulary {
-  const [fields, choices] = [new Set(COMMON.fields), new Map<Json, readonly Json[]>()]
+  const [fields, choices] = [new Set<string>(), new Map<Json, readonly Json[]>()]
   const codecs = new Set(root ? [unwrap(root)] : [])
   // The loop also visits what it adds.
   for (const codec of codecs) {
@@ -91,8 +97,9 @@ function textFor(real: string, variant: Variant, serial: number): string {
 
 function fieldsFor(real: JsonObject, variant: Variant, serial: number, vocabulary: Vocabulary): JsonObject {
   const entries = Object.entries(real).filter((entry): entry is [string, Json] => entry[1] !== undefined)
-  const known = entries.filter(([field]) => vocabulary.fields.has(field))
-  const other = entries.find(([field]) => !vocabulary.fields.has(field))
+  const isKept = ([field]: [string, Json]): boolean => vocabulary.fields.has(field) || isCommon(field)
+  const known = entries.filter(isKept)
+  const other = entries.find((entry) => !isKept(entry))
   // The variants have different numbers of other fields, so that a count of them is seen to depend on the Secret.
   const renamed = [0, 1]
     .slice(0, (variant + 1) % 3)
@@ -106,7 +113,12 @@ function fieldsFor(real: JsonObject, variant: Variant, serial: number, vocabular
 }
 
 /** `serial` tells this stand-in from those for other values, and from that for the value which this one replaced. */
-export function standInFor(real: Json, variant: Variant, serial: number, vocabulary: Vocabulary = COMMON): Json {
+export function standInFor(
+  real: Json,
+  variant: Variant,
+  serial: number,
+  vocabulary: Vocabulary = NOTHING_DECLARED,
+): Json {
   const choices = vocabulary.choices.get(real)
   if (choices) return choices.at(variant === 2 ? -1 : variant % choices.length) ?? null
   if (isJsonObject(real)) return fieldsFor(real, variant, serial, vocabulary)
