@@ -28,6 +28,19 @@ function container(value: JsonObject): JsonObject {
   })
 }
 
+function statefulSetSpec(spec: JsonObject): JsonObject {
+  // The server prints each claim with its type, whether or not it was sent with one.
+  const claims = listAt(spec, 'volumeClaimTemplates').map((claim) =>
+    withFields(claim as JsonObject, { apiVersion: 'v1', kind: 'PersistentVolumeClaim' }),
+  )
+  return withDefaults(claims.length > 0 ? withFields(spec, { volumeClaimTemplates: claims }) : spec, {
+    replicas: 1,
+    revisionHistoryLimit: 10,
+    podManagementPolicy: 'OrderedReady',
+    persistentVolumeClaimRetentionPolicy: { whenDeleted: 'Retain', whenScaled: 'Retain' },
+  })
+}
+
 function podSpec(spec: JsonObject): JsonObject {
   const account = spec.serviceAccountName ?? spec.serviceAccount
   return withDefaults(withFields(spec, { serviceAccount: account, serviceAccountName: account }), {
@@ -127,12 +140,7 @@ export const TYPE_DEFAULTS: Readonly<Record<string, Complete>> = {
   'apps.v1.DeploymentStrategy': (value) => rollingUpdate(value, { maxSurge: '25%', maxUnavailable: '25%' }),
   'apps.v1.ReplicaSetSpec': fixed({ replicas: 1 }),
   'apps.v1.StatefulSetPersistentVolumeClaimRetentionPolicy': fixed({ whenDeleted: 'Retain', whenScaled: 'Retain' }),
-  'apps.v1.StatefulSetSpec': fixed({
-    replicas: 1,
-    revisionHistoryLimit: 10,
-    podManagementPolicy: 'OrderedReady',
-    persistentVolumeClaimRetentionPolicy: { whenDeleted: 'Retain', whenScaled: 'Retain' },
-  }),
+  'apps.v1.StatefulSetSpec': statefulSetSpec,
   'apps.v1.StatefulSetUpdateStrategy': (value) =>
     value.type === undefined || value.rollingUpdate !== undefined ? rollingUpdate(value, { partition: 0 }) : value,
   'autoscaling.v1.HorizontalPodAutoscalerSpec': fixed({ minReplicas: 1 }),
