@@ -135,3 +135,12 @@ describe('a Deployment with a password in its environment', () => {
     expect(JSON.stringify(await plan(operator, { objects: [replicaSet, ...given], now }))).not.toContain('made-up-pear')
   })
 })
+
+test('the type of a Secret from an earlier run is not doubted', async () => {
+  const managedFields = [{ manager: 'widgets', operation: 'Update', fieldsV1: { 'f:type': {} } }]
+  const secret = { ...login('plum7Fig'), metadata: { ...at('login'), managedFields }, type: 'Opaque' }
+  const operator = widgets(({ view }) => passwordIn(view) && [], declared)
+  expect((await plan(operator, { objects: [secret, widget('a')], now })).objects).toContainEqual(
+    expect.objectContaining({ type: 'Opaque', data: { password: '(redacted)' } }),
+  )
+})

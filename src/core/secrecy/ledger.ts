@@ -336,6 +336,8 @@ export class Ledger {
   private presume(place: string, object: RawObject, writers: readonly string[], field: Field): Fact | undefined {
     const { path, id, value } = field
     if (!isScalar(value) || BOOKKEEPING.has(path.at(-1))) return undefined
+    // It is one of a few fixed words, and `kubectl get secrets` lists it.
+    if (isSecret(object) && path[0] === 'type') return undefined
     const earlier = this.places.get(place)?.get(id) ?? []
     if (this.wasHandled(object)) return this.note(place, field, 'secret')
     if (writers.length === 0) {
