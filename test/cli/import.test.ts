@@ -15,13 +15,12 @@ describeWithReferences('the reference CRDs', () => {
     Object.values(module.kinds).find((each) => each.apiVersion === apiVersion && each.kind === kind)
 
   beforeAll(async () => {
-    const folder = referenceFile('')
-    module = await imported(['-R', '-f', folder])
-    objects = readdirSync(folder, { recursive: true })
+    const folders = ['addons', 'idler', 'protection', 'usage'].map((name) => referenceFile(name))
+    module = await imported(['-R', ...folders.flatMap((folder) => ['-f', folder])])
+    objects = folders
+      .flatMap((folder) => readdirSync(folder, { recursive: true }).map((file) => join(folder, file)))
       .filter((file) => file.endsWith('.yaml'))
-      .flatMap((file) =>
-        E.getOrElseW(expect.unreachable)(parseManifests(readFileSync(join(folder, file), 'utf8'), file)),
-      )
+      .flatMap((file) => E.getOrElseW(expect.unreachable)(parseManifests(readFileSync(file, 'utf8'), file)))
   })
 
   test('compile, with types that catch a wrong field', () => {
