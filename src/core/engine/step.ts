@@ -81,7 +81,7 @@ export type Step = {
   readonly disclose?: () => Disclosure
 }
 
-/** @internal What may be told of a run. */
+/** What may be told of a run. */
 export interface Disclosure {
   /** The parts of its step that hold values, less those values that depend on Secret data. */
   show(step: Step): Pick<Step, 'reads' | 'effects' | 'results' | 'outcome'>
@@ -91,7 +91,7 @@ export interface Disclosure {
   record(step: Step): RunRecord | undefined
 }
 
-/** @internal A run as it can be made again, with stand-ins in place of Secret data and of what came from it. */
+/** A run as it can be made again, with stand-ins in place of Secret data and of what came from it. */
 export type RunRecord = {
   readonly key: ObjectRef
   readonly failures: readonly EffectFailure[]
