@@ -99,6 +99,24 @@ test('an object on offer is pruned if its heir goes away before it has taken it'
   expect(it.has(DATA)).toBe(false)
 })
 
+test.each([
+  ['plain', 'plain'],
+  ['plain', 'one'],
+  ['one', 'plain'],
+  ['one', 'one'],
+  ['one', 'two'],
+])('an object outlasts a move from %s to %s of a profile that is refused at first', (start, end) => {
+  const it = shop(deploying('a', { [start]: [NOTE] }))
+  const uid = () => it.oslo.get(ConfigMap, at('default/note'))?.metadata.uid
+  const before = uid()
+  it.change(...deploying('a', {}), ...deploying('b', { [end]: [NOTE] }, { maxConsecutiveFailures: 3 }))
+  expect([uid(), it.states('b')]).toEqual([before, ['FailedNonRetriable']])
+  it.change(...deploying('b', { [end]: [NOTE] }))
+  expect([uid(), it.states('a'), it.states('b')]).toEqual([before, [], ['Provisioned']])
+  it.delete(profile('b'))
+  expect(it.has(NOTE)).toBe(false)
+})
+
 describe('while something cannot be rendered', () => {
   const broken = { policyRefs: [from('lib/absent')] }
 

@@ -71,6 +71,9 @@ export function refusalOf(spec: WrittenSpec): string | undefined {
 
 export const isAccepted = (spec: WrittenSpec): spec is ProfileSpec => refusalOf(spec) === undefined
 
+/** It has the fields that rendering needs, whether or not it is refused for others. */
+export const isComplete = (spec: WrittenSpec): spec is ProfileSpec => missingFieldOf(spec) === undefined
+
 /** Sveltos's sc-manager acts on these, and tells the outcome in the cluster's status. */
 const CLUSTER_CHECKS = ['livenessChecks', 'readinessChecks']
 

@@ -21,7 +21,7 @@ import { marksOf } from '../features/objects/marks.js'
 import { MARKED_OBJECTS } from '../features/objects/site.js'
 import { attempt, NOT_READY, Problem } from '../features/problem.js'
 import { clusterOf, hasAnnotation, PAUSED, profileOf, UNMATCHED } from '../kinds/names.js'
-import { isAccepted, refusalOf } from '../kinds/refusals.js'
+import { isComplete, refusalOf } from '../kinds/refusals.js'
 import type { FeatureId } from '../kinds/shared.js'
 import { ClusterReport, ClusterSummary, type ReportStatus } from '../kinds/summaries.js'
 import { checkDependencies, dependentsOf } from './dependencies.js'
@@ -36,9 +36,20 @@ type Run = Pass & { readonly features: readonly Feature[] }
 type Context = Pick<KeyContext, 'view' | 'now' | 'failures'>
 
 /** Throws a `Problem` if the summary's spec or its cluster is refused. */
-export function passOf({ view, now, failures }: Context, summary: ClusterSummary, cluster: Cluster | undefined): Pass {
+export function passOf(context: Context, summary: ClusterSummary, cluster: Cluster | undefined): Pass {
+  const refusal = refusalOf(summary.spec.clusterProfileSpec)
+  if (refusal) throw new Problem(refusal, 'FailedNonRetriable')
+  return passForReading(context, summary, cluster)
+}
+
+/** As `passOf`, but it overlooks unknown fields. It serves to learn what another profile wants, and never to deploy. */
+export function passForReading(
+  { view, now, failures }: Context,
+  summary: ClusterSummary,
+  cluster: Cluster | undefined,
+): Pass {
   const spec = summary.spec.clusterProfileSpec
-  if (!isAccepted(spec)) throw new Problem(refusalOf(spec) ?? '', 'FailedNonRetriable')
+  if (!isComplete(spec)) throw new Problem(refusalOf(spec) ?? '', 'FailedNonRetriable')
   if (cluster?.refusal && !cluster.terminating) throw new Problem(cluster.refusal, 'FailedNonRetriable')
   return {
     view,

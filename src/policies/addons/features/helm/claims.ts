@@ -6,7 +6,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import { type ProfileId, profileOf } from '../../kinds/names.js'
 import type { HelmChart } from '../../kinds/spec.js'
 import type { ClusterSummary } from '../../kinds/summaries.js'
-import { passOf } from '../../summaries/controller.js'
+import { passForReading } from '../../summaries/controller.js'
 import { summariesBeside } from '../../summaries/dependencies.js'
 import { isOwnedBy } from '../objects/marks.js'
 import { describeProfile, type Neighbour, neighboursOf } from '../objects/neighbours.js'
@@ -102,7 +102,7 @@ export type Heir = { readonly profile: ProfileId; readonly isReady: boolean }
 export function heirOf(pass: HelmPass, claim: Held): Heir | undefined {
   if (claim.latest.status === 'uninstalling') return undefined
   const listsIt = ({ summary }: Neighbour): boolean => {
-    const theirs = attempt(() => renderableCharts(passOf(pass, summary, pass.cluster)))
+    const theirs = attempt(() => renderableCharts(passForReading(pass, summary, pass.cluster)))
     return E.isRight(theirs) && theirs.right.some((entry) => keyOf(idOf(entry)) === keyOf(claim))
   }
   const heirs = neighboursOf(pass).filter(listsIt)

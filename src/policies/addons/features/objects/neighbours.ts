@@ -31,6 +31,7 @@ import {
   NamespacedSet,
   Profile,
 } from '../../kinds/profiles.js'
+import { isAccepted } from '../../kinds/refusals.js'
 import { ClusterSummary } from '../../kinds/summaries.js'
 import { checkDependencies, summariesBeside } from '../../summaries/dependencies.js'
 import { isProvisioned } from '../../summaries/progress.js'
@@ -42,7 +43,7 @@ export const PROFILES_AND_SETS = [ClusterProfile, Profile, ClusterSet, Namespace
 export type Neighbour = {
   /** If the profile's latest edit has not reached its summary yet, this is the summary that it will have. */
   readonly summary: ClusterSummary
-  /** It is not paused, and waits for no other profile. So it is safe to wait for it. */
+  /** It is neither paused nor refused, and waits for no other profile. So it is safe to wait for it. */
   readonly isReady: boolean
 }
 
@@ -67,7 +68,8 @@ function factsOf(summary: ClusterSummary) {
 
 function canProceed({ view }: Pass, facts: ReturnType<typeof factsOf>): boolean {
   const { profile, cluster: clusterId, spec } = facts
-  return !facts.isWithdrawing && !facts.isPaused && checkDependencies({ view, clusterId, profile, spec }).met
+  if (facts.isWithdrawing || facts.isPaused || !isAccepted(spec)) return false
+  return checkDependencies({ view, clusterId, profile, spec }).met
 }
 
 const profileFacts = (profile: AnyProfile) => ({
@@ -136,7 +138,10 @@ export function neighboursOf(pass: Pass): Neighbour[] {
     if (jsonEquals(profile.id, own) && isWithdrawing(pass.summary)) return []
     if (!profile.isDeploying || isUpToDate || !choosesCluster(pass, profile)) return []
     return [
-      { summary: summaryFor(profile, clusterId), isReady: !profile.isPaused && (!held || canProceed(pass, held)) },
+      {
+        summary: summaryFor(profile, clusterId),
+        isReady: !profile.isPaused && isAccepted(profile.spec) && (!held || canProceed(pass, held)),
+      },
     ]
   })
   const current = stored.filter(({ profile, isDeploying }) => isDeploying && !jsonEquals(profile, own))

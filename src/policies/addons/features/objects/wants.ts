@@ -3,7 +3,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import { jsonEquals, type ObjectRef } from '../../../../index.js'
 import { readCluster } from '../../clusters/cluster.js'
 import { clusterKey, clusterOf, profileOf } from '../../kinds/names.js'
-import { passOf } from '../../summaries/controller.js'
+import { passForReading, passOf } from '../../summaries/controller.js'
 import type { Pass } from '../feature.js'
 import { describeRelease } from '../helm/declarations.js'
 import type { ReleaseId } from '../helm/records.js'
@@ -122,9 +122,17 @@ function wantsOfNeighbour(site: Site, { summary, isReady }: Neighbour, question:
   const name = describeProfile(profileOf(summary)) + (isHere ? '' : ` for ${clusterKey(cluster)}`)
   const isSameProfile = isHere && jsonEquals(profileOf(summary), site.pass.profile)
   const { view, now } = site.pass
-  const pass = attempt(() => passOf({ view, now, failures: [] }, summary, readCluster(view, cluster)))
-  if (E.isLeft(pass)) return { wants: [], doubts: [doubtFrom(pass.left, name, isSameProfile)] }
-  return wantsOf(site, { pass: pass.right, isSameProfile, isReady, nameOf: (part) => `${part} of ${name}` }, question)
+  const passBy = (make: typeof passOf) =>
+    attempt(() => make({ view, now, failures: [] }, summary, readCluster(view, cluster)))
+  const wantsIn = (pass: Pass, isReady: boolean) =>
+    wantsOf(site, { pass, isSameProfile, isReady, nameOf: (part) => `${part} of ${name}` }, question)
+  const accepted = passBy(passOf)
+  if (E.isRight(accepted)) return wantsIn(accepted.right, isReady)
+
+  // A refused profile still wants what its known fields name, and may want more.
+  const doubt = { wants: [], doubts: [doubtFrom(accepted.left, name, isSameProfile)] }
+  const readable = passBy(passForReading)
+  return isSameProfile || E.isLeft(readable) ? doubt : joined([doubt, wantsIn(readable.right, false)])
 }
 
 const nameKey = (ref: ObjectRef): string => `${ref.kind}.${groupOf(ref)} ${ref.name}`
