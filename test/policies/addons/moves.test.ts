@@ -35,6 +35,23 @@ describe('a claim keeps its uid, and is pruned by its new owner', () => {
     ),
   )
 
+  test.each(pairs.filter((pair) => !pair.includes('built')))(
+    'when it moves from %s to %s of a OneTime profile',
+    (start, end) =>
+      expectMove(
+        deploying('a', { [start]: [DATA, NOTE] }),
+        [...deploying('a', { [start]: [] }), ...deploying('b', { [end]: [DATA] }, { syncMode: 'OneTime' })],
+        'b',
+      ),
+  )
+
+  test('when a OneTime profile has adopted it before the release drops it', () =>
+    expectMove(
+      [...deploying('a', { one: [DATA, NOTE] }), ...deploying('b', { plain: [DATA] }, { syncMode: 'OneTime' })],
+      deploying('a', { one: [] }),
+      'b',
+    ))
+
   test('when it moves to a release that comes earlier in the list', () =>
     expectMove(deploying('a', { one: [], two: [DATA, NOTE] }), deploying('a', { one: [DATA], two: [] }), 'a'))
 
@@ -159,6 +176,14 @@ describe('a Local object that several clusters share', () => {
     const uid = shared(it)
     const seen = places.map((place) => it.relabel(place, {}) && shared(it))
     expect([uid, ...seen]).toEqual([expect.any(String), uid, uid, undefined])
+  })
+
+  test('stays for a cluster whose OneTime profile has finished', () => {
+    const it = running([cluster(), given[0], profile('dns', { ...local, syncMode: 'OneTime' })])
+    const uid = shared(it)
+    it.add(cluster('north/riga'))
+    it.relabel('north/oslo', {})
+    expect([uid, shared(it), it.summaries()]).toEqual([expect.any(String), uid, ['dns-sveltos-riga']])
   })
 
   test('passes to a cluster that joins just as the first leaves', () => {

@@ -148,6 +148,14 @@ export function neighboursOf(pass: Pass): Neighbour[] {
   return [...current.map((facts) => ({ summary: facts.latest, isReady: canProceed(pass, facts) })), ...upcoming]
 }
 
+/** The other profiles in the pass's cluster that deploy no more, such as finished OneTime ones, but keep what they have. */
+export const idleNeighboursOf = (pass: Pass): ClusterSummary[] =>
+  summariesBeside(pass, factsOf)
+    .filter(
+      ({ profile, isDeploying, isWithdrawing }) => !isDeploying && !isWithdrawing && !jsonEquals(profile, pass.profile),
+    )
+    .map(({ latest }) => latest)
+
 const byLocalUse: Index<ClusterSummary> = {
   name: 'use of the management cluster',
   keys({ spec: { clusterProfileSpec: spec }, status }) {
@@ -171,9 +179,11 @@ export function neighboursElsewhere(pass: Pass, isShared: boolean): Neighbour[] 
   const { items } = orProblem(view.tryList(ClusterSummary, { index: [byLocalUse, isShared ? 'any' : 'new'] }, factsOf))
   return items.flatMap((facts) => {
     const { latest, cluster: id, isDeploying } = facts
-    const cluster = isDeploying && clusterKey(id) !== clusterKey(clusterId) ? readCluster(view, id) : undefined
+    // A OneTime summary that has finished will never take the object, but it would not make it again either.
+    const wants = !facts.isWithdrawing && facts.spec.syncMode !== 'DryRun'
+    const cluster = wants && clusterKey(id) !== clusterKey(clusterId) ? readCluster(view, id) : undefined
     return cluster && !cluster.terminating
-      ? [{ summary: latest, isReady: cluster.ready && !cluster.paused && canProceed(pass, facts) }]
+      ? [{ summary: latest, isReady: isDeploying && cluster.ready && !cluster.paused && canProceed(pass, facts) }]
       : []
   })
 }

@@ -3,15 +3,25 @@ import * as E from 'fp-ts/lib/Either.js'
 import { jsonEquals, type ObjectRef } from '../../../../index.js'
 import { readCluster } from '../../clusters/cluster.js'
 import { clusterKey, clusterOf, profileOf } from '../../kinds/names.js'
+import type { ClusterSummary } from '../../kinds/summaries.js'
 import { passForReading, passOf } from '../../summaries/controller.js'
 import type { Pass } from '../feature.js'
+import { runningIn } from '../helm/claims.js'
 import { describeRelease } from '../helm/declarations.js'
 import type { ReleaseId } from '../helm/records.js'
 import { wantedByCharts } from '../helm/wants.js'
 import { kustomizationRefs } from '../kustomize/source.js'
 import { attempt, type Problem, Unread } from '../problem.js'
 import { policyRefs } from '../resources.js'
-import { describeProfile, isWithdrawing, type Neighbour, neighboursElsewhere, neighboursOf } from './neighbours.js'
+import { ownedAt } from './inventory.js'
+import {
+  describeProfile,
+  idleNeighboursOf,
+  isWithdrawing,
+  type Neighbour,
+  neighboursElsewhere,
+  neighboursOf,
+} from './neighbours.js'
 import type { Site } from './site.js'
 import { type ObjectSource, referencesAt, wantedAt } from './source.js'
 import { survey } from './survey.js'
@@ -23,7 +33,7 @@ export const OBJECT_SOURCES: readonly ObjectSource[] = [policyRefs, kustomizatio
 export type Heir = {
   readonly name: string
   readonly release?: ReleaseId
-  /** The release has the object already, or uses it without owning it. */
+  /** It has the object already, or uses it without owning it. */
   readonly hasIt?: boolean
   /** Whether it can be expected to take the object soon. */
   isReady(): boolean
@@ -135,6 +145,20 @@ function wantsOfNeighbour(site: Site, { summary, isReady }: Neighbour, question:
   return isSameProfile || E.isLeft(readable) ? doubt : joined([doubt, wantsIn(readable.right, false)])
 }
 
+/** An idle profile may have taken over an object that the earlier owner has yet to let go of. */
+function holdingsOf(site: Site, summary: ClusterSummary): Findings {
+  const heir: Heir = { name: describeProfile(profileOf(summary)), hasIt: true, isReady: () => false }
+  const held = attempt(() => {
+    const { cluster } = site.pass
+    const pass = passForReading(site.pass, summary, cluster)
+    const owned = OBJECT_SOURCES.flatMap((source) => ownedAt({ ...site, pass, id: source.id }, source))
+    const releases = cluster ? runningIn({ ...pass, cluster }) : []
+    return [...owned.map(({ live }) => live.ref), ...releases.flatMap(({ facts }) => facts.objects)]
+  })
+  if (E.isRight(held)) return { wants: held.right.map((ref) => ({ ref, heir })), doubts: [] }
+  return { wants: [], doubts: held.left instanceof Unread ? [doubtFrom(held.left, heir.name, false)] : [] }
+}
+
 const nameKey = (ref: ObjectRef): string => `${ref.kind}.${groupOf(ref)} ${ref.name}`
 
 const isVolume = (ref: ObjectRef): boolean => groupOf(ref) === '' && /^PersistentVolume(Claim)?$/.test(ref.kind)
@@ -157,6 +181,7 @@ export function wantsOfOthers(site: Site, question: Question): OtherWants {
   const { wants, doubts } = joined([
     ...(isWithdrawing(pass.summary) ? [] : [wantsOf(site, own, question)]),
     ...neighbours.map((neighbour) => wantsOfNeighbour(site, neighbour, question)),
+    ...(pass.cluster && !isLocal ? idleNeighboursOf(pass) : []).map((summary) => holdingsOf(site, summary)),
   ])
   const byName = new Map(question.refs.map((ref) => [nameKey(ref), [] as Want[]]))
   for (const want of wants) byName.get(nameKey(want.ref))?.push(want)
