@@ -133,9 +133,10 @@ export function transfer(pass: HelmPass, claim: Claim, wanted?: Wanted): Step | 
 export function handOver(pass: HelmPass, claim: Held, heir: Heir): Step | undefined {
   const { latest } = claim
   if (!heir.isReady) return disown(pass, claim)
-  if (latest.marks?.tier !== OFFERED) {
-    return unlock(pass, claim) ?? mark(pass, latest, { tier: OFFERED, hash: latest.marks?.hash })
-  }
+  // The owner may unlock its own revision at once, while the heir would have to wait for Helm's longest operation.
+  const pending = unlock(pass, claim)
+  if (pending) return pending
+  if (latest.marks?.tier !== OFFERED) return mark(pass, latest, { tier: OFFERED, hash: latest.marks?.hash })
   const message = `Waiting for ${describeProfile(heir.profile)} to take over the ${describeRelease(claim)}`
   return { type: 'wait', message }
 }
