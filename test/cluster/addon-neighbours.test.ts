@@ -67,7 +67,7 @@ describeUnless(
     beforeAll(async () => {
       server = await startControlPlane()
       await server.kubectl(['create', '-f', referenceFile('addons-current/crds')])
-      await server.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
+      await server.crdsServed()
       const value = kubeconfigWith('admin-token')
       await apply(
         { apiVersion: 'v1', kind: 'Namespace', metadata: at('north') },

@@ -93,7 +93,7 @@ describeUnless(missing, "a fleet of real servers, with the reference's CRDs", ()
     const boot = async () => servers[servers.push(await startControlPlane({ audit: true })) - 1]
     ;[home, oslo, riga] = await Promise.all([boot(), boot(), boot()])
     await home.kubectl(['create', '-f', referenceFile('addons/crds')])
-    await home.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
+    await home.crdsServed()
     const member = (name) => ({
       ...cluster(`north/${name}`, {}, { consecutiveFailureThreshold: 1 }),
       status: undefined,
@@ -241,7 +241,7 @@ describeUnless(missing, "a fleet of real servers, with the reference's CRDs", ()
     await eventually(async () => (await feature('motd-sveltos-oslo'))?.failureMessage?.includes('does not exist'))
 
     await apply(home, crd(FLUX, 'GitRepository'))
-    await home.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
+    await home.crdsServed()
     await apply(home, { ...fluxSource('lib/repo', undefined), status: undefined })
     await publish('hei {{ .City }}')
     await Promise.all(['motd-sveltos-oslo', 'motd-sveltos-riga'].map(provisioned))
@@ -322,7 +322,7 @@ describeUnless(missing, "a fleet of real servers, with the reference's CRDs", ()
   test("our own CRDs take the reference's examples, and keep a misplaced field so that it can be refused", async () => {
     const { stdout: crds } = await reckon(['manifests', '--policy', 'addons', '--only', 'crds'])
     await riga.kubectl(['create', '-f', '-'], crds)
-    await riga.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
+    await riga.crdsServed()
     const stored = await riga.kubectl([
       'create',
       '--dry-run=server',

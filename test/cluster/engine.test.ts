@@ -83,7 +83,7 @@ describeWithCluster('the engine on a real server', () => {
 
   beforeAll(async () => {
     await create(...[Preview, App, Note].map(crdOf))
-    await cluster.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
+    await cluster.crdsServed()
   })
 
   test('a preview expires on its timer, or when its namespace is unpinned', async () => {

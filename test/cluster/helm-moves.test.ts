@@ -102,7 +102,7 @@ describeUnless(missingPrograms() ?? missingPrograms(['helm']), 'Helm and manifes
       ['apply', '--server-side', '-f', '-'],
       (await reckon(['manifests', '--policy', 'addons', '--only', 'crds'])).stdout,
     )
-    await server.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
+    await server.crdsServed()
     const config = JSON.parse(readFileSync(server.kubeconfig, 'utf8'))
     config.clusters[0].cluster = {
       server: server.url,

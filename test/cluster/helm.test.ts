@@ -68,7 +68,7 @@ describeUnless(missingPrograms() ?? missingPrograms(['helm', 'docker-registry'])
     // The operator has just the rights that are printed for it.
     const manifests = await reckon(['manifests', '--policy', 'addons', '--image', 'reckon'])
     await home.kubectl(['apply', '--server-side', '-f', '-'], manifests.stdout)
-    await home.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
+    await home.crdsServed()
     const token = await home.kubectl(['create', 'token', 'addons', '-n', 'addons-system'])
     kubeconfig = home.kubeconfigFor('operator', { token: token.trim() })
     const north = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'north' } }

@@ -77,7 +77,7 @@ describeWithCluster('the idler on a real server, with the RBAC that it prints', 
       JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [METERING, idler({ targetScalables: TARGETS })] }),
     )
     await apply([...(await manifests([...POLICIES, '-f', inUse])), poolCrd])
-    await cluster.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
+    await cluster.crdsServed()
   })
 
   afterEach(async ({ task }) => {

@@ -42,7 +42,7 @@ describeUnless(missingPrograms() ?? missingPrograms(['jq']), 'the switching guid
   beforeAll(async () => {
     const kinds = [Usage, ClusterUsage, ResourceUsage, Idler, App, Database, defineKind(OldUsage)]
     await apply(...kinds.map((kind) => crdOf(kind)))
-    await cluster.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
+    await cluster.crdsServed()
   })
 
   test('from Crossplane, the Usages of both its groups reach the plan and the rules', async () => {

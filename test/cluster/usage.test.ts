@@ -50,7 +50,7 @@ const expectRecord = (cluster, name, usage, plans, phase = 'Ongoing') =>
 
 async function install(cluster: ControlPlane, source, input?) {
   await cluster.kubectl(['apply', ...source], input)
-  await cluster.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
+  await cluster.crdsServed()
 }
 
 async function installOurs(cluster, flags = []) {

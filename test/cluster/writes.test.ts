@@ -59,7 +59,7 @@ describeWithCluster('writes on a real server', () => {
 
   beforeAll(async () => {
     await applyAs('test', crdOf(Route), foreignCrd)
-    await cluster.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
+    await cluster.crdsServed()
   })
 
   test('an apply changes an object just when shadow mode says that it would', async () => {

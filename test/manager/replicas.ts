@@ -11,7 +11,7 @@ export async function install(cluster, flags) {
   const { code, stdout, stderr } = await reckon(['manifests', ...flags])
   expect(code, stderr).toBe(0)
   await cluster.kubectl(['apply', '-f', '-'], stdout)
-  await cluster.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
+  await cluster.crdsServed()
   return loadAll(stdout).find((object) => object?.kind === 'Deployment')
 }
 

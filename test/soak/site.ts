@@ -89,7 +89,7 @@ async function install(home: ControlPlane, { built, shards }: Plot, webhookPort:
     ['create', '--validate=false', '-f', '-'],
     JSON.stringify({ apiVersion: 'v1', kind: 'List', items }),
   )
-  await home.kubectl(['wait', '--for=condition=Established', 'crd', '--all', '--timeout=180s'])
+  await home.crdsServed()
   const { args } = printed.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers[0]
   return [...args, config, `--webhook-cert-dir=${certDir}`]
 }

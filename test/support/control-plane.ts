@@ -133,6 +133,19 @@ export async function startControlPlane(options: ControlPlaneOptions = {}) {
     return (await running).stdout
   }
 
+  /** Waits until discovery lists every CRD. `kubectl wait` fails on one that has no conditions yet. */
+  async function crdsServed() {
+    const { body } = await api('GET', '/apis/apiextensions.k8s.io/v1/customresourcedefinitions')
+    for (const { spec } of body.items.filter(({ metadata }) => metadata.deletionTimestamp === undefined)) {
+      for (const version of spec.versions.filter(({ served }) => served)) {
+        await eventually(async () => {
+          const { resources } = (await api('GET', `/apis/${spec.group}/${version.name}`)).body
+          return resources?.some(({ name }) => name === spec.names.plural)
+        })
+      }
+    }
+  }
+
   let apiServer: ChildProcess | undefined
   async function startApiServer() {
     apiServer = launch('kube-apiserver', [
@@ -219,6 +232,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}) {
     kubeconfigFor,
     api,
     kubectl,
+    crdsServed,
     launch,
     stop,
     startApiServer,
