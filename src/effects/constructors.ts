@@ -3,6 +3,7 @@ import { noteOnValues, targetOf } from './copies.js'
 import { changesBetween, cook, type Draft, type Exactly, type Recipe } from './draft.js'
 import type { ApplyEffect, Effect, PatchEffect, Propagation, ReadName } from './effect.js'
 import { guardOf } from './effect.js'
+import { isEqual } from './equality.js'
 import { spread, type Writable } from './fields.js'
 import type { Json } from './json.js'
 import { RuleError, refuseAsync } from './mistakes.js'
@@ -113,7 +114,7 @@ export function patchStatus<
   type Status = NonNullable<Observed['status']>
   const before = (object.status ?? NO_STATUS) as Status
   const after = cook(before, recipe as Recipe<Status>)
-  return replaceStatus(object, after === before ? object.status : after)
+  return replaceStatus(object, isEqual(after, before) ? object.status : after)
 }
 
 /** As `patchStatus`, for those who need no draft. */

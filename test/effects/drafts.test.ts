@@ -163,6 +163,13 @@ describe('drafts of one object', () => {
     })
   })
 
+  test('do not overlap when one only clears a field of a status that is not there', () => {
+    const bare = job({}, { status: undefined })
+    const clear = patchStatus(bare, (status) => void (status.phase = undefined))
+    expect(clear.changes).toEqual([])
+    expect(() => composeEffects([clear, patchStatus(bare, (status) => void (status.took = HOUR))])).not.toThrow()
+  })
+
   test('that overlap in any other way are an error that names both', () => {
     const phase = (name) => patchStatus(object, (status) => void (status.phase = name))
     expect(() => composeEffects([phase('Up'), independently([[phase('Down')]])])).toThrow(
