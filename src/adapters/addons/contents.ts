@@ -46,11 +46,10 @@ export function* allServed(connection: Connection | undefined): Script<ServedRes
   return resources
 }
 
-/** These only report on other objects, or cannot be listed. */
+/** These only report on other objects or on running processes, or cannot be listed. */
 const PASSING_KINDS = [
   'Event.',
   'Event.events.k8s.io',
-  'Endpoints.',
   'Lease.coordination.k8s.io',
   'Binding.',
   'LocalSubjectAccessReview.authorization.k8s.io',
@@ -58,6 +57,11 @@ const PASSING_KINDS = [
 
 /** Kubernetes puts these in every namespace. */
 const IN_EVERY_NAMESPACE = ['ServiceAccount default', 'ConfigMap kube-root-ca.crt']
+
+/** Kubernetes marks the Endpoints that it keeps for a Service, but gives them no owner. */
+const followsService = ({ kind, metadata }: RawObject): boolean =>
+  kind === 'Endpoints' &&
+  Object.keys({ ...metadata.labels, ...metadata.annotations }).some((key) => key.startsWith('endpoints.kubernetes.io/'))
 
 const staysBehind = (object: RawObject, except: ReadonlySet<string>): boolean =>
   !object.metadata.deletionTimestamp && !except.has(placeOf(refOf(object)))
@@ -72,6 +76,7 @@ function* isNamespaceOccupied({ connection, name: namespace, except }: Container
   const namespaced = new Set(kinds.map((kind) => kindId(kind)))
   const counts = (object: RawObject): boolean =>
     staysBehind(object, going) &&
+    !followsService(object) &&
     !IN_EVERY_NAMESPACE.includes(`${object.kind} ${object.metadata.name}`) &&
     !object.metadata.ownerReferences?.some((owner) => namespaced.has(kindId(owner)))
   for (const { apiVersion, kind } of kinds.filter((each) => !PASSING_KINDS.includes(`${each.kind}.${groupOf(each)}`))) {

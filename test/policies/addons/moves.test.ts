@@ -197,6 +197,7 @@ describe('a Local object that several clusters share', () => {
 describe.each(['plain', 'one'])('a Namespace and a CRD in %s', (place) => {
   const [SHOP, GADGETS] = [namespace(), crd('example.dev', 'Gadget')]
   const gadget = { apiVersion: 'example.dev/v1', kind: 'Gadget', metadata: at('default/knob') }
+  const endpoints = (labels) => ({ apiVersion: 'v1', kind: 'Endpoints', metadata: { ...at('shop/db'), labels } })
   const both = deploying('a', { [place]: [SHOP, GADGETS, settings('shop/own'), NOTE] })
   const endings = [
     ['they are dropped', (it) => it.change(...deploying('a', { [place]: [] }))],
@@ -208,9 +209,17 @@ describe.each(['plain', 'one'])('a Namespace and a CRD in %s', (place) => {
     it.oslo.load([
       settings('shop/kube-root-ca.crt'),
       { apiVersion: 'v1', kind: 'ServiceAccount', metadata: at('shop/default') },
+      endpoints({ 'endpoints.kubernetes.io/managed-by': 'endpoint-controller' }),
     ])
     end(it)
     expect([it.has(SHOP), it.has(GADGETS)]).toEqual([false, false])
+  })
+
+  test.each(endings)('the Namespace stays for Endpoints that someone wrote by hand when %s', (_when, end) => {
+    const it = shop(both)
+    it.oslo.load([endpoints({})])
+    end(it)
+    expect([it.has(SHOP), it.has(GADGETS)]).toEqual([true, false])
   })
 
   test.each(endings)('stay if they were there before, though empty, when %s', (_when, end) => {
