@@ -21,6 +21,20 @@ const render = (text) => renderTemplate(text, data, { name: 'page', resources })
 const gives = (text, output) => expect(render(text)).toEqual(E.right(output))
 const fails = (text, message) => expect(render(text)).toEqual(E.left(expect.stringContaining(message)))
 
+test("decryptAES reads the example in Helm's manual, and refuses a wrong password", () => {
+  const call = (password) => `{{ "30tEfhuJSVRhpG97XCuWgz2okj7L8vQ1s6V9zVUPeDQ=" | decryptAES "${password}" }}`
+  gives(call('secretkey'), 'plaintext')
+  fails(call('other'), 'decryptAES: the password is wrong')
+  gives('{{ decryptAES "secretkey" "" }}', '')
+})
+
+test('buildCustomCert gives its two parts decoded, and refuses them the wrong way round', () => {
+  const [cert, key] = ['CERTIFICATE', 'EC PRIVATE KEY'].map((it) => `-----BEGIN ${it}-----\nAA==\n-----END ${it}-----`)
+  const call = (...parts) => `{{ $it := buildCustomCert "${parts.map(btoa).join('" "')}" }}{{ $it.Cert }}{{ $it.Key }}`
+  gives(call(cert, key), cert + key)
+  fails(call(key, cert), 'the certificate is not in PEM')
+})
+
 test('derivePassword gives what Sprig gives, and refuses an unknown type', () => {
   const call = (start) => `{{ derivePassword ${start} "password" "user" "example.com" }}`
   const starts = ['1 "long"', '2 "long"', '1 "maximum"', '1 "medium"', '1 "basic"', '1 "short"', '1 "pin"']

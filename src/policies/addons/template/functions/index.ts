@@ -5,6 +5,7 @@ import { builtins } from './builtins.js'
 import { collections } from './collections.js'
 import { durations } from './durations.js'
 import { encodings } from './encodings.js'
+import { keys } from './keys.js'
 import { numbers } from './numbers.js'
 import { passwords } from './passwords.js'
 import { patterns } from './patterns.js'
@@ -23,6 +24,7 @@ const PURE = new Map(
     collections,
     durations,
     encodings,
+    keys,
     numbers,
     passwords,
     patterns,
@@ -78,15 +80,11 @@ const COSTLY_FACTOR = 8
 const SEARCHING = new Set(namesIn('contains replace split splitn splitList'))
 const COMPARISONS_PER_STEP = 4096
 
-const UNSUPPORTED = namesIn('buildCustomCert decryptAES')
-
-export const isFunction = (name: string): boolean =>
-  PURE.has(name) || ALIASES.has(name) || IMPURE.has(name) || UNSUPPORTED.includes(name)
+export const isFunction = (name: string): boolean => PURE.has(name) || ALIASES.has(name) || IMPURE.has(name)
 
 const lengthOf = (value: Value) => (typeof value === 'string' ? value.length : 0)
 
 function callWithinLimits(name: string, values: readonly Value[], context: Context): Value {
-  if (UNSUPPORTED.includes(name)) refuse('not supported. Keep its result in a Secret of templateResourceRefs')
   const call =
     PURE.get(name) ?? refuse(`not available, since ${IMPURE.get(name)}. A template must give the same text each time`)
   const factor = COSTLY.has(name) ? COSTLY_FACTOR : 1
