@@ -37,8 +37,8 @@ export default defineConfig({
           hookTimeout: 180_000,
           setupFiles: ['test/support/seed.ts'],
           globalSetup: ['test/support/install.ts'],
-          // One control plane at a time, and after the unit tests: they would starve each other of CPU.
-          fileParallelism: false,
+          // These mostly wait, so two files share the cores. More, or the unit tests beside them, would starve the servers.
+          maxWorkers: 2,
           sequence: { groupOrder: 1 },
         },
       },
