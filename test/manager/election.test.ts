@@ -105,6 +105,16 @@ test('a release that cannot be sent does not hold up the stop', () => {
   expect(timeUntil(() => leader.election.isOver)).toBe(0)
 })
 
+test('the Lease is released though its last renewal failed, if the server is back', () => {
+  const { leader, pass, lease } = leaderAndStandby()
+  leader.network = 'down'
+  pass(RETRY)
+  leader.network = 'up'
+  leader.election.resign()
+  pass(0)
+  expect([lease().spec.holderIdentity, leader.election.isOver]).toEqual(['b', true])
+})
+
 test('a leader whose Lease is given to another stops at once', () => {
   const { leader, edit, pass } = leaderAndStandby()
   edit({ spec: { holderIdentity: 'someone' } })

@@ -16,7 +16,12 @@ export type Terms = {
 
 export type Intent = 'hold' | 'release' | 'watch'
 
-type Pending = { readonly purpose: 'read' | 'claim' | 'release'; readonly sentAt: number; readonly basis?: RawObject }
+type Pending = {
+  readonly intent: Intent
+  readonly purpose: 'read' | 'claim' | 'release'
+  readonly sentAt: number
+  readonly basis?: RawObject
+}
 
 export const LEASE = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease' } as const
 
@@ -44,7 +49,7 @@ export class Lock {
   /** Counted from when the last successful claim was sent, which is before anyone else can have seen it. */
   private deadline = Number.NEGATIVE_INFINITY
   private mustRead = true
-  private isFailing = false
+  private releaseFailed = false
   private pending?: Pending
 
   constructor(
@@ -60,7 +65,7 @@ export class Lock {
 
   /** It does not name this replica, or nothing can be done about that. */
   get isReleased(): boolean {
-    return this.isFailing || !(this.isClaiming || this.isMine)
+    return this.releaseFailed || !(this.isClaiming || this.isMine)
   }
 
   isHeld(now: number): boolean {
@@ -89,9 +94,11 @@ export class Lock {
 
   /** The request to send now, if any. `answer` must follow it. `wallTime` only goes into the record. */
   next(intent: Intent, now: number, wallTime: number): ApiRequest | undefined {
-    const purpose = this.pending || now < this.retryAt ? undefined : this.purposeOf(intent, now)
+    // A release is tried at once, since the server may be back and the process is about to end.
+    const mustWait = now < this.retryAt && (intent !== 'release' || this.releaseFailed)
+    const purpose = this.pending || mustWait ? undefined : this.purposeOf(intent, now)
     if (purpose === undefined) return undefined
-    this.pending = { purpose, sentAt: now, basis: this.lease }
+    this.pending = { intent, purpose, sentAt: now, basis: this.lease }
     if (purpose === 'read') return { verb: 'get', target: this.ref }
     if (purpose === 'release') this.letGo()
     return this.write(purpose === 'claim' ? this.claimed(microTime(wallTime)) : released(microTime(wallTime)))
@@ -102,7 +109,7 @@ export class Lock {
     const { pending } = this
     if (pending === undefined) return undefined
     this.pending = undefined
-    this.isFailing = false
+    this.releaseFailed = false
     if (E.isLeft(reply)) return this.refused(pending, reply.left, now)
 
     const lease = reply.right.body as RawObject
@@ -145,14 +152,14 @@ export class Lock {
     if (!this.isMine) this.letGo()
   }
 
-  private refused({ purpose, basis }: Pending, failure: ApiFailure, now: number): ApiFailure | undefined {
+  private refused({ intent, purpose, basis }: Pending, failure: ApiFailure, now: number): ApiFailure | undefined {
     if (failure.code === 404 && (purpose === 'read' || basis !== undefined)) {
       this.observe(undefined, now)
       return undefined
     }
     this.mustRead = true
     if (failure.code === 409) return undefined
-    this.isFailing = true
+    this.releaseFailed = intent === 'release'
     this.retryAt = now + this.terms.retryPeriod
     return failure
   }
