@@ -1,7 +1,7 @@
 /** A field's value as a plan shows it. */
 import { OWNERS } from '../../adapters/plan/changes.js'
 import { REDACTED } from '../../core/secrecy/redacted.js'
-import { formatPath, formatStep, type Path, startsWith } from '../../effects/change.js'
+import { CONDITIONS, formatPath, formatStep, type Path, startsWith } from '../../effects/change.js'
 import { isJsonArray, isJsonObject, type Json } from '../../effects/json.js'
 
 const LONGEST_INLINE = 72
@@ -46,8 +46,6 @@ function leastLength(value: Json, most: number): number {
   }
   return length
 }
-
-const CONDITIONS: Path = ['status', 'conditions']
 
 /** An owner's or a condition's short form. A condition's type is in the path, and its time is that of the step. */
 function briefly(path: Path, value: Json): string | undefined {

@@ -16,7 +16,8 @@ export const Integer: t.Type<number> = withSchema(t.refinement(t.number, Number.
   type: 'integer',
 })
 
-const isInt64 = (value: unknown): value is bigint => typeof value === 'bigint' && BigInt.asIntN(64, value) === value
+export const isInt64 = (value: unknown): value is bigint =>
+  typeof value === 'bigint' && BigInt.asIntN(64, value) === value
 
 /** A 64-bit integer. It is a `bigint` in code, whatever its size. */
 export const Int64: t.Type<bigint, number | bigint> = withSchema(

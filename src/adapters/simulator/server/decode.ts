@@ -3,13 +3,14 @@
  * The result shares nothing changeable with the input. Parts that are the previous version's own are taken as they are.
  */
 
+import { isInt64 } from '../../../core/codecs/common.js'
 import { formatTime } from '../../../core/codecs/time.js'
 import { type Fields, setField, type Value } from '../../../effects/fields.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject } from '../../../effects/json.js'
 import { remembering } from '../../../effects/remembering.js'
 import { canonicalQuantity } from './built-in/quantity.js'
 import { type Shape, shapeOfField } from './shape.js'
-import { isEmpty, isInt64, NOTHING } from './values.js'
+import { isEmpty, NOTHING } from './values.js'
 
 /** A value that does not fit its Go type. It never holds the value, which may be secret. */
 export class Mistyped {

@@ -10,8 +10,6 @@ export function isEmpty(object: JsonObject): boolean {
   return true
 }
 
-export const isInt64 = (value: Value): boolean => typeof value === 'bigint' && BigInt.asIntN(64, value) === value
-
 export function at(value: Value, ...path: readonly string[]): Value {
   let inner = value
   for (const field of path) inner = fieldOf(inner, field)

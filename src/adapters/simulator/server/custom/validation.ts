@@ -4,6 +4,7 @@
  */
 
 import { isIPv4, isIPv6 } from 'node:net'
+import { isInt64 } from '../../../../core/codecs/common.js'
 import { getOrAdd } from '../../../../core/maps.js'
 import type { StatusCause } from '../../../../core/ports.js'
 import type { Value } from '../../../../effects/fields.js'
@@ -14,7 +15,7 @@ import type { Rules, ScalePaths } from '../kind.js'
 import { elementOf } from '../ownership/structure.js'
 import { fieldIs } from '../refusals.js'
 import { newShape } from '../shape.js'
-import { at, isInt64 } from '../values.js'
+import { at } from '../values.js'
 import { hasRules, ruleProblems } from './cel-rules.js'
 import { patternOf } from './pattern.js'
 import { childPath, listKeysOf, oldItemFinder, type Schema } from './schema.js'

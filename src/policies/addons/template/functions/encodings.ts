@@ -35,10 +35,14 @@ function adler32(text: string): string {
 
 const encoding = (coder: BytesCoder) => fixed([string], (text) => coder.encode(bytesOf(text)))
 
+/** As in Go, line breaks are skipped. */
+export const decodeBytes = (coder: BytesCoder, text: string, complaint: string): Uint8Array =>
+  attempt(() => coder.decode(text.replace(/[\r\n]/g, '')), complaint)
+
 /** Sprig gives its complaint as the result, which would be deployed in place of the data. */
 const decoding = (coder: BytesCoder) =>
   fixed([string], (text) => {
-    const bytes = attempt(() => coder.decode(text.replace(/[\r\n]/g, '')), 'the text is not in this encoding')
+    const bytes = decodeBytes(coder, text, 'the text is not in this encoding')
     return attempt(() => textOf(bytes, true), 'the data is not text in UTF-8. Pass binary data on as it is, encoded')
   })
 

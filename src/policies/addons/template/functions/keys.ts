@@ -3,13 +3,13 @@ import { cbc } from '@noble/ciphers/aes.js'
 import { base64 } from '@scure/base'
 import { refuse } from '../error.js'
 import { bytesOf, textOf } from '../values.js'
+import { decodeBytes } from './encodings.js'
 import { attempt, type Functions, fixed, string } from './signature.js'
 
 const KEY_BYTES = 32
 const BLOCK_BYTES = 16
 
-const fromBase64 = (text: string, what: string): Uint8Array =>
-  attempt(() => base64.decode(text.replace(/[\r\n]/g, '')), `${what} is not in base64`)
+const fromBase64 = (text: string, what: string): Uint8Array => decodeBytes(base64, text, `${what} is not in base64`)
 
 /** Sprig cuts the password, or pads it with zeros, to make the key. The first block is the initialization vector. */
 function decryptAES(password: string, encoded: string): string {
