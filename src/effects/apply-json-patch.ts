@@ -1,6 +1,7 @@
-import { type Value, withField } from '../util/fields.js'
-import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from '../util/json.js'
-import { stringifyJson } from '../util/json-text.js'
+import { isJsonArray, isJsonObject, type Json, jsonEquals } from '../util/json.js'
+import { parseJsonOrThrow, stringifyJson } from '../util/json-text.js'
+import { childOf, type Path } from './change.js'
+import { JsonEditor } from './json-editor.js'
 import type { PatchOperation } from './json-patch.js'
 
 const INAPPLICABLE = new Error('The operation does not apply')
@@ -22,46 +23,74 @@ function indexOf(step: string, length: number): number {
   return index < 0 ? index + length : index
 }
 
-function childOf(parent: Value, step: string): Value {
-  if (isJsonArray(parent)) return parent[indexOf(step, parent.length)]
-  if (!isJsonObject(parent)) throw INAPPLICABLE
-  return fieldOf(parent, step)
+/** Follows a pointer through the document. A place to add at may lie just past the end of a list. */
+function pathOf(document: Json, pointer: string, isToAdd = false): Path {
+  let parent: Json | undefined = document
+  return stepsOf(pointer).map((text, depth, { length }) => {
+    const mayAppend = isToAdd && depth === length - 1
+    let step: string | number = text
+    if (isJsonArray(parent))
+      step = mayAppend && text === '-' ? parent.length : indexOf(text, parent.length + Number(mayAppend))
+    else if (!isJsonObject(parent)) throw INAPPLICABLE
+    parent = childOf(parent, step)
+    return step
+  })
 }
 
-const read = (document: Json, pointer: string): Value => stepsOf(pointer).reduce<Value>(childOf, document)
+/** A document while a patch is applied to it. */
+class Patching {
+  readonly editor: JsonEditor
+  private copiedBytes = 0
 
-function edit(parent: Value, steps: readonly string[], op: 'add' | 'replace' | 'remove', value: Json, depth = 0): Json {
-  const step = steps[depth]
-  if (step === undefined) return value
-  const last = depth === steps.length - 1
-  if (last && op === 'add' && isJsonArray(parent)) {
-    return parent.toSpliced(step === '-' ? parent.length : indexOf(step, parent.length + 1), 0, value)
+  constructor(document: Json) {
+    this.editor = new JsonEditor(document)
   }
-  const child = childOf(parent, step)
-  if (last && op === 'remove' && child === undefined) throw INAPPLICABLE
-  const next = last && op === 'remove' ? undefined : edit(child, steps, op, value, depth + 1)
-  if (next === child) return parent as Json
-  if (!isJsonArray(parent)) return withField(parent as JsonObject, step, next)
-  return parent.toSpliced(indexOf(step, parent.length), 1, ...(next === undefined ? [] : [next]))
-}
 
-function perform(document: Json, operation: PatchOperation): Json {
-  const steps = stepsOf(operation.path)
-  switch (operation.op) {
-    case 'add':
-    case 'replace':
-      return edit(document, steps, operation.op, operation.value)
-    case 'remove':
-      return edit(document, steps, 'remove', null)
-    case 'test':
-      if (!jsonEquals(read(document, operation.path) ?? null, operation.value)) throw INAPPLICABLE
-      return document
-    case 'copy':
-      return edit(document, steps, 'add', read(document, operation.from) ?? null)
-    case 'move': {
-      const value = read(document, operation.from) ?? null
-      return edit(edit(document, stepsOf(operation.from), 'remove', null), steps, 'add', value)
+  perform(operation: PatchOperation): void {
+    if (this.copiedBytes > MOST_COPIED_BYTES) throw INAPPLICABLE
+    const { path } = operation
+    switch (operation.op) {
+      case 'add':
+        this.add(path, operation.value)
+        break
+      case 'replace':
+        this.editor.set(pathOf(this.editor.document, path), operation.value)
+        break
+      case 'remove':
+        this.take(path)
+        break
+      case 'copy':
+        this.add(path, this.copy(operation.from))
+        break
+      case 'move':
+        this.add(path, this.take(operation.from))
+        break
+      case 'test':
+        if (!jsonEquals(this.read(path), operation.value)) throw INAPPLICABLE
     }
+  }
+
+  private read(pointer: string): Json {
+    return this.editor.at(pathOf(this.editor.document, pointer)) ?? null
+  }
+
+  private add(pointer: string, value: Json): void {
+    this.editor.add(pathOf(this.editor.document, pointer, true), value)
+  }
+
+  private take(pointer: string): Json {
+    const path = pathOf(this.editor.document, pointer)
+    const value = this.editor.at(path)
+    if (value === undefined) throw INAPPLICABLE
+    this.editor.remove(path)
+    return value
+  }
+
+  /** The copy shares nothing with its source, which the editor may yet change in place. */
+  private copy(pointer: string): Json {
+    const text = stringifyJson(this.read(pointer))
+    this.copiedBytes += text.length
+    return parseJsonOrThrow(text)
   }
 }
 
@@ -72,12 +101,9 @@ function perform(document: Json, operation: PatchOperation): Json {
  */
 export function applyJsonPatch(document: Json, operations: readonly PatchOperation[]): Json | undefined {
   try {
-    let copiedBytes = 0
-    return operations.reduce((patched, operation) => {
-      if (copiedBytes > MOST_COPIED_BYTES) throw INAPPLICABLE
-      if (operation.op === 'copy') copiedBytes += stringifyJson(read(patched, operation.from) ?? null).length
-      return perform(patched, operation)
-    }, document)
+    const patching = new Patching(document)
+    for (const operation of operations) patching.perform(operation)
+    return patching.editor.document
   } catch (error) {
     if (error === INAPPLICABLE) return undefined
     throw error

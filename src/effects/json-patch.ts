@@ -1,7 +1,7 @@
-import { copyWithoutUndefined, type Fields, setField } from '../util/fields.js'
 import { isJsonArray, isJsonObject, type Json, jsonEquals } from '../util/json.js'
-import { type Change, childOf, keyOfItem, type Path, valueAt } from './change.js'
+import { type Change, keyOfItem, type Path } from './change.js'
 import { diff } from './diff.js'
+import { JsonEditor } from './json-editor.js'
 
 /** One operation of RFC 6902. */
 export type PatchOperation =
@@ -20,44 +20,40 @@ export function toJsonPatch(
   changes: readonly Change[],
 ): { readonly operations: readonly PatchOperation[]; readonly result: Json } {
   const operations: PatchOperation[] = []
-  let document = base
-  const copies = new Set<object>()
+  const editor = new JsonEditor(base)
 
   const listAt = (path: Path): readonly Json[] => {
-    const list = valueAt(document, path)
+    const list = editor.at(path)
     return isJsonArray(list) ? list : []
   }
 
-  function store(path: Path, value: Json | undefined): void {
-    document = replaceAt(document, path, value, copies) ?? null
-  }
-
   function set(path: Path, value: Json): void {
-    if (jsonEquals(valueAt(document, path), value)) return
+    if (jsonEquals(editor.at(path), value)) return
     const [parentPath, step] = [path.slice(0, -1), path.at(-1)]
-    if (typeof step === 'string' && !isJsonObject(valueAt(document, parentPath))) {
+    if (typeof step === 'string' && !isJsonObject(editor.at(parentPath))) {
       set(parentPath, { [step]: value })
       return
     }
     operations.push({ op: typeof step === 'number' ? 'replace' : 'add', path: pointer(path), value })
-    store(path, value)
+    editor.set(path, value)
   }
 
   function unset(path: Path): void {
-    if (valueAt(document, path) === undefined) return
+    if (editor.at(path) === undefined) return
     operations.push({ op: 'remove', path: pointer(path) })
-    store(path, undefined)
+    editor.remove(path)
   }
 
   function insert(list: Path, at: number, value: Json): void {
     operations.push({ op: 'add', path: pointer([...list, at]), value })
-    store(list, listAt(list).toSpliced(at, 0, value))
+    editor.add([...list, at], value)
   }
 
   function move(list: Path, from: number, to: number): void {
     operations.push({ op: 'move', from: pointer([...list, from]), path: pointer([...list, to]) })
-    const items = listAt(list)
-    store(list, items.toSpliced(from, 1).toSpliced(to, 0, items[from] ?? null))
+    const item = listAt(list)[from] ?? null
+    editor.remove([...list, from])
+    editor.add([...list, to], item)
   }
 
   function put(list: Path, key: string, value: Json): void {
@@ -84,28 +80,5 @@ export function toJsonPatch(
   }
 
   changes.forEach(make)
-  return { operations, result: document }
-}
-
-/**
- * Returns `node` with `value` at `path`, whose parent must exist. `undefined` removes what is there. An object is
- * copied only if it is not yet among `copies`. Otherwise a large map would be copied once for each changed field.
- */
-function replaceAt(
-  node: Json | undefined,
-  path: Path,
-  value: Json | undefined,
-  copies: Set<object>,
-  depth = 0,
-): Json | undefined {
-  const step = path[depth]
-  if (step === undefined) return value
-  const child = replaceAt(childOf(node, step), path, value, copies, depth + 1)
-  if (isJsonArray(node)) return child === undefined ? node.toSpliced(Number(step), 1) : node.with(Number(step), child)
-  const fields = isJsonObject(node) ? node : {}
-  const copy: Fields = copies.has(fields) ? fields : copyWithoutUndefined(fields)
-  copies.add(copy)
-  if (child === undefined) Reflect.deleteProperty(copy, step)
-  else setField(copy, String(step), child)
-  return copy
+  return { operations, result: editor.document }
 }

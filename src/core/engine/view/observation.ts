@@ -1,6 +1,7 @@
 import type { Derived } from '../../definitions/declarations.js'
 import type { Kind } from '../../kinds/kind.js'
 import type { CachedValue } from '../cache/cached-value.js'
+import type { Informer } from '../cache/informer.js'
 import type { Informers } from '../cache/informers.js'
 import type { LoaderCache } from '../cache/loader-cache.js'
 import type { Reader, Unsubscribe } from '../cache/subscribers.js'
@@ -51,6 +52,8 @@ export class Observation {
   /** The first failed read without `try`. It holds the run back even if the user's function caught the error. */
   held?: Failure
   trace?: Trace
+  /** The informers that the run holds, and whether it follows the state of each. */
+  private informers?: Map<Informer, boolean>
 
   constructor(
     readonly declarer: Declarer,
@@ -69,10 +72,20 @@ export class Observation {
     if (loading) this.misses.push(loading)
   }
 
+  /** Keeps an informer running. A run may read one informer thousands of times, and subscribes to it only once. */
+  use(informer: Informer, followsState: boolean): void {
+    this.informers ??= new Map()
+    const wasFollowing = this.informers.get(informer)
+    if (wasFollowing === undefined) this.subscriptions.push(informer.hold())
+    if (followsState && !wasFollowing) this.subscriptions.push(informer.followState(this.reader))
+    this.informers.set(informer, wasFollowing || followsState)
+  }
+
   /** Called when the run's effects have ended. An idle key would otherwise keep old versions of objects in memory. */
   forgetObjects(): void {
     this.reads = []
     this.trace = undefined
+    this.informers = undefined
   }
 
   release(): void {

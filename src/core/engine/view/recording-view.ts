@@ -268,9 +268,7 @@ export class RecordingView {
       const informer = this.env.informers.open(declared.kind === anyKind ? kind : declared.kind, connection, watched)
       const { state } = informer
       observation.trace?.opened(informer, !kind.metadataOnly)
-      observation.subscriptions.push(informer.hold())
-      if (wakeOnFailure || state.type !== 'ready')
-        observation.subscriptions.push(informer.followState(observation.reader))
+      observation.use(informer, wakeOnFailure || state.type !== 'ready')
       if (state.type === 'loading') observation.miss(informer)
       else watches.push({ informer, declaredSelector: declared.declaredSelector })
       if (state.type === 'failed') {
