@@ -96,6 +96,13 @@ function updateFinalizer(source: KubeObject, { blocker, users }: Use, isTracked:
   return [confirmReads(), unprotect]
 }
 
+/**
+ * Changes the source's resourceVersion, so that a former leader's request to add the finalizer ends in a conflict. Without
+ * this, the request could land when no process remembers the source any more.
+ */
+const outdateRequests = (source: KubeObject): Effect[] =>
+  isTerminating(source) ? [] : [addFinalizer(source, SOURCE_FINALIZER), removeFinalizer(source, SOURCE_FINALIZER)]
+
 export function guardSources(trackers: readonly Tracker[]): Controller {
   const kinds = trackedKinds(trackers)
   return defineKeyedController({
@@ -137,7 +144,10 @@ export function guardSources(trackers: readonly Tracker[]): Controller {
         independently([
           showsUse ? showUse(context, source, use) : [],
           isTerminating(source) && !isOptedOut(source) ? unblockOwners(view, source, use.users ?? []) : [],
-          [...updateFinalizer(source, use, isTracked), independently(releases)],
+          [
+            ...(mayMissFinalizer && !use.users ? outdateRequests(source) : updateFinalizer(source, use, isTracked)),
+            independently(releases),
+          ],
         ]),
       ]
     },

@@ -94,6 +94,16 @@ describe('worked cases', () => {
     expect(cluster.get(Database, 'orders').metadata.finalizers).toBeUndefined()
   })
 
+  test("the last record outlasts the source's resourceVersion, which a former leader's request to add the finalizer holds", () => {
+    const cluster = settled([orders, withMetadata(providersRecord, { ownerReferences: undefined })], {})
+    const changes = cluster.steps.flatMap((step) => step.changes)
+    const lastOf = (kind) => changes.findLastIndex(({ before }) => before?.kind === kind)
+    expect(lastOf('Database')).toBeGreaterThan(-1)
+    expect(lastOf('Database')).toBeLessThan(lastOf('ResourceUsage'))
+    expect(cluster.get(Database, 'orders').metadata.finalizers).toBeUndefined()
+    expect(recordNames(cluster)).toEqual([])
+  })
+
   test('a source waits for its last user', () => {
     const cluster = settled([withMetadata(orders, { finalizers: ['example.dev/slow'] }), shop, billing])
     deleteAndSettle(cluster, shop, orders)
