@@ -1,12 +1,13 @@
-/** A workload that the files give twice: first as it runs, and then as it is to be. */
+/** A workload or Pod that the files give twice: first as it runs, and then as it is to be. */
 
 import * as E from 'fp-ts/lib/Either.js'
+import type { Change } from '../adapters/simulator/environment.js'
 import type { ApiFailure } from '../core/ports.js'
-import { groupOf, type RawObject } from '../effects/reference.js'
-import { type ApiServer, at, withValueAt } from '../simulator/server/index.js'
-import { parseJson } from '../util/json.js'
+import { groupOf, isPod, type RawObject } from '../effects/reference.js'
+import { type ApiServer, at, listAt, withValueAt } from '../simulator/server/index.js'
+import { type JsonObject, jsonEquals, parseJson } from '../util/json.js'
 import { annotationOf } from './annotations.js'
-import type { Given } from './given.js'
+import { FILE_MANAGER, type Given } from './given.js'
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration'
 
@@ -40,4 +41,23 @@ export function refusalOfEdit(server: ApiServer, { object, ref }: Given): ApiFai
   const body = { ...stored, spec: object.spec }
   const reply = server.request({ verb: 'update', target: ref, body, fieldManager: 'kubectl', dryRun: true })
   return E.isLeft(reply) ? reply.left : undefined
+}
+
+/**
+ * The change of a Pod's images, which is the one edit of a Pod that restarts anything. Containers are matched by name,
+ * since a manifest lacks the sidecars that were injected.
+ */
+export function imageChangeOf(server: ApiServer, { original, object, ref }: Given): Change[] {
+  const after = original && isPod(ref) && object.metadata.uid === original.metadata.uid && server.find(ref)
+  if (!after) return []
+  const withFormerImages = (pod: RawObject, list: string): RawObject => {
+    const former = new Map(listAt(original.spec, list).map((each) => [at(each, 'name'), at(each, 'image')]))
+    const containers = listAt(pod.spec, list).map((each) => ({
+      ...(each as JsonObject),
+      image: former.get(at(each, 'name')) ?? at(each, 'image'),
+    }))
+    return containers.length > 0 ? withValueAt(pod, ['spec', list], containers) : pod
+  }
+  const before = ['initContainers', 'containers'].reduce(withFormerImages, after)
+  return jsonEquals(before, after) ? [] : [{ cluster: ref.connection, actor: FILE_MANAGER, before, after }]
 }

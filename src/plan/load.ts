@@ -67,7 +67,7 @@ export function warnOfDropped({ warn }: Loading, { ref, place }: Given, sent: Js
 }
 
 function store(loading: Loading, given: Given): Given {
-  const { object, ref, place } = given
+  const { object, ref } = given
   const cluster = loading.simulation.on(ref.connection)
   const load = (loaded: RawObject, context?: string): RawObject => {
     const reply = cluster.server.load(loaded)
@@ -79,7 +79,7 @@ function store(loading: Loading, given: Given): Given {
     load({ ...NAMESPACE, metadata: { name } }, 'its namespace cannot exist: ')
   const stored = load(object)
   warnOfDropped(loading, given, object, stored)
-  return { object, ref: refIn(ref.connection, stored), place }
+  return { ...given, ref: refIn(ref.connection, stored) }
 }
 
 /** CRDs first, since they say what the other kinds are; then Namespaces, which the rest may lie in. */

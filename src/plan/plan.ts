@@ -2,6 +2,7 @@ import { newEnvironment } from '../adapters/simulator/simulation.js'
 import type { Controller } from '../core/definitions/controller.js'
 import { asOperator, type Operator } from '../core/definitions/operator.js'
 import { FOR_PLANS } from '../simulator/controllers/index.js'
+import { imageChangeOf } from './edits.js'
 import { loadGiven } from './load.js'
 import { MissingKinds } from './missing-kinds.js'
 import { checkObjects, Planner } from './planner.js'
@@ -22,6 +23,7 @@ export async function plan(subject: Operator | Controller, options: PlanOptions)
   const given = loadGiven(planner, checkObjects(options))
   missingKinds.begin(environment, given, planner.warn)
   const planRun = await planner.run(given, {
+    before: given.flatMap((each) => imageChangeOf(environment.server(each.ref.connection), each)),
     async send(request) {
       missingKinds.noteDeletion()
       return environment.server(request.target.connection).request(request)

@@ -184,9 +184,9 @@ export type PlanCounts = {
 
 /** The Pods or claims of one workload that are disrupted in one way, for one cause. */
 export type Disruption = {
-  /** `stop`: the Pods are not replaced. `data-loss`: the claims are deleted. */
+  /** `stop`: the Pods are not replaced. `data-loss`: the claims or the volume are deleted. */
   readonly type: 'restart' | 'eviction' | 'stop' | 'data-loss'
-  /** Left out for a Pod or claim that belongs to no workload. */
+  /** Left out for an object that belongs to no workload. */
   readonly workload?: ObjectRef
   /** In the order in which they are disrupted. */
   readonly objects: readonly ObjectRef[]

@@ -172,6 +172,31 @@ describe('a plan names', () => {
       ['restart', undefined, ['solo'], ['spec.initContainers[1].image', 'spec.containers[0].image']],
     ])
   })
+
+  test('the restart of a bare Pod whose image a second file changes, and none for an injected sidecar', async () => {
+    const podOf = (...containers) => Pod.make({ metadata: { namespace: 'shop', name: 'solo' }, spec: { containers } })
+    const dumped = podOf({ name: 'proxy', image: 'proxy:1' }, { name: 'app', image: 'app:1' })
+    const planned = async (image) =>
+      summaryOf(await plan(idle, { objects: [dumped, podOf({ name: 'app', image })], now }))
+    expect(await planned('app:2')).toEqual([['restart', undefined, ['solo'], ['spec.containers[0].image']]])
+    expect(await planned('app:1')).toEqual([])
+  })
+
+  test.each([
+    ['Delete', ['PersistentVolume disk: delete']],
+    ['Retain', []],
+  ])('the deletion of a volume only if its data goes too (%s)', async (persistentVolumeReclaimPolicy, lines) => {
+    const spec = {
+      accessModes: ['ReadWriteOnce'],
+      capacity: { storage: '1Gi' },
+      csi: { driver: 'disks.example', volumeHandle: 'disk' },
+      persistentVolumeReclaimPolicy,
+    }
+    const objects = [{ apiVersion: 'v1', kind: 'PersistentVolume', metadata: { name: 'disk' }, spec }]
+    const { disruptions } = await plan(idle, { objects, now, deletions: [{ kind: 'pv', name: 'disk' }] })
+    expect(disruptions.map(describeDisruption)).toEqual(lines)
+    expect(disruptions.every(({ type }) => type === 'data-loss')).toBe(true)
+  })
 })
 
 describe('a plan that ends before a rollout does still names', () => {

@@ -2,7 +2,7 @@ import type { ObjectRef } from '../../effects/reference.js'
 import type { PlanRef } from '../given.js'
 import type { Disruption } from '../types.js'
 
-/** One Pod or claim that is disrupted. */
+/** One Pod, claim or volume that is disrupted. */
 export type DisruptedObject = Omit<Disruption, 'type' | 'objects'> & { readonly object: PlanRef }
 
 /** The simulator's controllers know one cluster, so their references name none. */

@@ -1,8 +1,8 @@
-/** Collects the Pods that a plan restarts, evicts or stops, and the claims that it deletes. */
+/** Collects the Pods that a plan restarts, evicts or stops, and the claims and volumes that it deletes. */
 
 import type { Change, Environment } from '../../adapters/simulator/environment.js'
-import { controllerOf } from '../../core/recipes/metadata.js'
-import { groupOf, type ObjectRef, objectId, type RawObject, refTo } from '../../effects/reference.js'
+import { controllerOf, isTerminating } from '../../core/recipes/metadata.js'
+import { groupOf, isPod, type ObjectRef, objectId, type RawObject, refTo } from '../../effects/reference.js'
 import { at, listAt } from '../../simulator/server/index.js'
 import { getOrAdd } from '../../util/maps.js'
 import { refOfChange } from '../changes.js'
@@ -10,9 +10,6 @@ import type { Disruption } from '../types.js'
 import { type DisruptedObject, inClusterOf } from './disrupted-object.js'
 import { mountedClaims } from './mounted-claims.js'
 import { WaitingRollouts } from './waiting-rollouts.js'
-
-const isPod = (object: RawObject | undefined): object is RawObject =>
-  object?.kind === 'Pod' && object.apiVersion === 'v1'
 
 /** The kubelet restarts a container in place when its image is changed. Of the init containers, only sidecars still run. */
 const changedImages = (before: RawObject, after: RawObject): string[] =>
@@ -23,6 +20,15 @@ const changedImages = (before: RawObject, after: RawObject): string[] =>
       return isRunning && isChanged ? `spec.${list}[${index}].image` : []
     }),
   )
+
+/** A volume that is reclaimed is left out, since its claim is listed. One with the policy `Retain` keeps its data. */
+const deletesVolume = ({ before, after, controller }: Change): boolean =>
+  before?.kind === 'PersistentVolume' &&
+  before.apiVersion === 'v1' &&
+  !isTerminating(before) &&
+  (after === undefined || isTerminating(after)) &&
+  controller?.name !== 'persistentvolume-binder' &&
+  at(before.spec, 'persistentVolumeReclaimPolicy') === 'Delete'
 
 /** Whether one of Kubernetes' own controllers replaces the Pods that this workload loses. */
 const keepsItsPods = (workload: ObjectRef | undefined): boolean =>
@@ -43,7 +49,7 @@ export class Disruptions {
     const { before, after, disruption } = change
     const object = refOfChange(change)
     const id = objectId(object)
-    const owner = isPod(after) ? controllerOf(after) : undefined
+    const owner = after && isPod(after) ? controllerOf(after) : undefined
     const controller = owner && inClusterOf(object, refTo(owner, object.namespace, owner.name))
     this.waiting.note(change, entry)
     for (const claim of mountedClaims(change, entry)) getOrAdd(this.mounted, objectId(claim.object), () => claim)
@@ -51,14 +57,16 @@ export class Disruptions {
     if (!before) this.created.set(id, { found: this.found.length, entry })
     if (!before && controller && !this.disrupted.has(id))
       this.newPods.set(objectId(controller), (this.newPods.get(objectId(controller)) ?? 0) + 1)
-    const images = isPod(before) && after ? changedImages(before, after) : []
+    const images = before && after && isPod(object) ? changedImages(before, after) : []
     if (images.length > 0)
       this.found.push({ object, workload: controller, reason: 'image-changed', fields: images, entry })
+    if (deletesVolume(change))
+      this.found.push({ object, reason: change.controller ? 'owner-gone' : 'deleted', fields: [], entry })
 
     // A Pod that has run to its end serves nobody, so its deletion disrupts nothing.
     if (!disruption || disruption.reason === 'pod-ended' || disruption.reason === 'job-ended') return
     // Nor does one that comes and goes in answer to one change, as when a Deployment grows and rolls out at once.
-    if (isPod(before) && this.created.get(id)?.entry === entry) return
+    if (isPod(object) && this.created.get(id)?.entry === entry) return
     const { workload, reason, fields } = disruption
     this.found.push({ object, workload: inClusterOf(object, workload), reason, fields, entry })
     this.disrupted.add(id)
@@ -89,7 +97,7 @@ export class Disruptions {
     position: number,
     successors: Map<string, number>,
   ): Disruption['type'] {
-    if (object.kind === 'PersistentVolumeClaim') return 'data-loss'
+    if (!isPod(object)) return 'data-loss'
     if (reason === 'eviction') return 'eviction'
     if (reason === 'rollout' || reason === 'image-changed') return 'restart'
     if (reason !== 'deleted' && reason !== 'node-gone' && reason !== 'owner-gone') return 'stop'
