@@ -1,14 +1,13 @@
+import type { Value } from '../util/fields.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from '../util/json.js'
 import { type Change, isKeyedList, keyOfItem, type Path } from './change.js'
 import { matchItems } from './match-items.js'
-
-type Maybe = Json | undefined
 
 /**
  * The fewest changes that do to `stored` what turned `before` into `after`. `stored` is the server's spelling of
  * `before`: it may lack a codec's defaults, and hold fields that the codec drops. Those stay untouched.
  */
-export function diff(before: Maybe, after: Maybe, stored: Maybe, path: Path = []): Change[] {
+export function diff(before: Value, after: Value, stored: Value, path: Path = []): Change[] {
   if (jsonEquals(before, after)) return []
   if (isKeyedList(path) && hasKeys(before ?? []) && hasKeys(after ?? [])) {
     const changes = diffByKey(listOf(before), listOf(after), listOf(stored), path)
@@ -27,11 +26,11 @@ export function diff(before: Maybe, after: Maybe, stored: Maybe, path: Path = []
   return [{ op: 'set', path, value: after }]
 }
 
-const listOf = (value: Maybe): readonly Json[] => (isJsonArray(value) ? value : [])
+const listOf = (value: Value): readonly Json[] => (isJsonArray(value) ? value : [])
 
 function diffFields(before: JsonObject, after: JsonObject, stored: JsonObject, path: Path): Change[] {
   const changes: Change[] = []
-  const compare = (field: string, was: Maybe, is: Maybe): void => {
+  const compare = (field: string, was: Value, is: Value): void => {
     if (was === is) return
     for (const change of diff(was, is, fieldOf(stored, field), [...path, field])) changes.push(change)
   }
@@ -62,7 +61,7 @@ function diffByKey(before: readonly Json[], after: readonly Json[], stored: read
 }
 
 /** Returns `after`, with the stored spelling of each field that did not change. */
-function overlay(before: Maybe, after: Json, stored: Maybe): Json {
+function overlay(before: Value, after: Json, stored: Value): Json {
   if (before === stored || !isJsonObject(before) || !isJsonObject(after) || !isJsonObject(stored)) return after
   const fields = Object.keys({ ...stored, ...after }).map((field) => {
     const unchanged = jsonEquals(fieldOf(before, field), fieldOf(after, field))

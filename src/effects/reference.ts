@@ -63,6 +63,10 @@ export function splitApiVersion(apiVersion: string): { readonly group: string; r
 export const joinApiVersion = (group: string, version: string): string =>
   group === '' ? version : `${group}/${version}`
 
+/** Where a server serves it: `/api/v1` or `/apis/apps/v1`. */
+export const versionPath = (apiVersion: string): string =>
+  `${apiVersion.includes('/') ? '/apis' : '/api'}/${apiVersion}`
+
 /** The ids are cached, because every read and write asks for its connection's id several times. */
 const connectionIds = new WeakMap<object, string>()
 

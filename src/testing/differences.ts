@@ -1,18 +1,17 @@
 import { childOf, formatPath, type Path } from '../effects/change.js'
 import type { RawObject } from '../effects/reference.js'
 import { mergePatch } from '../simulator/server/index.js'
+import type { Value } from '../util/fields.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from '../util/json.js'
 
-type Maybe = Json | undefined
-
-export type Difference = { readonly path: Path; readonly before: Maybe; readonly after: Maybe }
+export type Difference = { readonly path: Path; readonly before: Value; readonly after: Value }
 
 const fieldsOfBoth = (one: JsonObject, other: JsonObject): string[] => [
   ...new Set([...Object.keys(one), ...Object.keys(other)]),
 ]
 
 /** The deepest paths at which two values differ. */
-export function differences(before: Maybe, after: Maybe, path: Path = []): Difference[] {
+export function differences(before: Value, after: Value, path: Path = []): Difference[] {
   if (jsonEquals(before, after)) return []
   if (isJsonObject(before) && isJsonObject(after)) {
     return fieldsOfBoth(before, after).flatMap((field) =>
@@ -48,7 +47,7 @@ export function writtenFields({ apiVersion, kind, metadata, status, ...fields }:
 }
 
 /** A copy in which `path` holds `value`. Without a value, the field or the list's item is taken out. */
-export function withValueAt(whole: Maybe, [step, ...rest]: Path, value: Maybe): Maybe {
+export function withValueAt(whole: Value, [step, ...rest]: Path, value: Value): Value {
   if (step === undefined) return value
   const inner = withValueAt(childOf(whole, step), rest, value)
   if (typeof step === 'number') {

@@ -10,7 +10,7 @@ import {
   subresourceOf,
 } from '../../core/ports.js'
 import { formatSelector, selectorProblems } from '../../core/selectors.js'
-import { isSecret } from '../../effects/reference.js'
+import { isSecret, versionPath } from '../../effects/reference.js'
 import { stringifyJson } from '../../util/json-text.js'
 import { escapeForYaml } from '../../util/printable.js'
 import type { Call } from './exchange.js'
@@ -27,9 +27,6 @@ export function withQuery(path: string, query: Query): string {
   }
   return url
 }
-
-export const versionPath = (apiVersion: string): string =>
-  `${apiVersion.includes('/') ? '/apis' : '/api'}/${apiVersion}`
 
 /** The server decodes a path before it routes it, so escaping cannot make these safe. No valid name matches. */
 const UNSAFE_SEGMENT = /^\.{0,2}$|[/%\p{Surrogate}]/u

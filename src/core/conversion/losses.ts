@@ -2,10 +2,8 @@
 
 import * as t from 'io-ts'
 import { JsonCodec } from '../../effects/codecs.js'
-import { withField } from '../../util/fields.js'
+import { type Value, withField } from '../../util/fields.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../util/json.js'
-
-type Maybe = Json | undefined
 
 /** A field that was `original`, and that a round trip gives back as `converted`. Either may be absent. */
 export const LossCodec = t.intersection([
@@ -18,7 +16,7 @@ export type Loss = t.TypeOf<typeof LossCodec>
 const fieldsOfBoth = (one: JsonObject, other: JsonObject): string[] => Object.keys({ ...one, ...other })
 
 /** A list that differs is one loss, because its items can only be found again by their content. */
-export function lossesBetween(original: Maybe, converted: Maybe, path: readonly string[] = []): Loss[] {
+export function lossesBetween(original: Value, converted: Value, path: readonly string[] = []): Loss[] {
   if (jsonEquals(original, converted)) return []
   if (!isJsonObject(original) || !isJsonObject(converted)) return [{ path, original, converted }]
   return fieldsOfBoth(original, converted).flatMap((field) =>
@@ -26,7 +24,7 @@ export function lossesBetween(original: Maybe, converted: Maybe, path: readonly 
   )
 }
 
-const nameOf = (item: Json): Maybe => fieldOf(item, 'name') ?? fieldOf(item, 'key') ?? fieldOf(item, 'type')
+const nameOf = (item: Json): Value => fieldOf(item, 'name') ?? fieldOf(item, 'key') ?? fieldOf(item, 'type')
 
 /** For each item, the index of the same item among `others`: an equal one, a namesake, or the one at its position. */
 function counterparts(items: readonly Json[], others: readonly Json[]): (number | undefined)[] {
@@ -61,7 +59,7 @@ function mergedItems(original: readonly Json[], converted: readonly Json[], edit
 }
 
 /** A three-way merge. The original comes back wherever the edit left the converted value alone. */
-function mergedValue(original: Maybe, converted: Maybe, edited: Maybe): Maybe {
+function mergedValue(original: Value, converted: Value, edited: Value): Value {
   if (jsonEquals(converted, edited)) return original
   if (jsonEquals(converted, original)) return edited
   if (isJsonArray(original) && isJsonArray(edited))

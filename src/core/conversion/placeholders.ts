@@ -5,6 +5,7 @@
  */
 
 import * as E from 'fp-ts/lib/Either.js'
+import type { Value } from '../../util/fields.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../util/json.js'
 import { decodeWith } from '../codecs/field-errors.js'
 import { type Inspected, unwrap } from '../codecs/inspected.js'
@@ -16,11 +17,9 @@ const SAMPLES: readonly Json[] = [
   ...['2001-01-01T00:00:00Z', '2002-02-02T00:00:00Z', 'a', 'b', null],
 ]
 
-type Maybe = Json | undefined
-
 /** A wire value with a placeholder for each part that is missing or does not decode. `choice` picks the placeholder. */
-export function withPlaceholders(wrapped: Inspected, value: Maybe, choice: 0 | 1): Maybe {
-  const decodes = (candidate: Maybe): boolean => E.isRight(decodeWith(wrapped, candidate))
+export function withPlaceholders(wrapped: Inspected, value: Value, choice: 0 | 1): Value {
+  const decodes = (candidate: Value): boolean => E.isRight(decodeWith(wrapped, candidate))
   if (decodes(value)) return value
   const codec = unwrap(wrapped)
   const { _tag, props, codomain, type, types = [] } = codec
@@ -50,7 +49,7 @@ function objectWithPlaceholders({ _tag, props = {}, codomain }: Inspected, value
 }
 
 /** The parts in which two values agree. */
-export function commonPart(one: Maybe, other: Maybe): Maybe {
+export function commonPart(one: Value, other: Value): Value {
   if (jsonEquals(one, other)) return one
   if (isJsonArray(one) && isJsonArray(other) && one.length === other.length) {
     return one.map((item, at) => commonPart(item, other[at])).filter((item) => item !== undefined)

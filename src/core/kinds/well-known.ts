@@ -14,6 +14,10 @@ export const isDefinition = (type: TypeRef): boolean => type.kind === CRD.kind &
 
 export const isEvent = ({ apiVersion, kind }: TypeRef): boolean => kind === 'Event' && apiVersion === 'v1'
 
+/** Whether it is a workload that replaces its Pods when its template changes. */
+export const rollsOut = (type: TypeRef): boolean =>
+  groupOf(type) === 'apps' && ['Deployment', 'StatefulSet', 'DaemonSet'].includes(type.kind)
+
 /** Whether its API group is one of those that Kubernetes keeps for itself. */
 export const isInKubernetesGroup = (type: TypeRef): boolean => /^[^.]*$|\.k8s\.io$/.test(groupOf(type))
 

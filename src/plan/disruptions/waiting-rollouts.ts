@@ -5,8 +5,9 @@
 
 import * as E from 'fp-ts/lib/Either.js'
 import type { Change, Environment } from '../../adapters/simulator/environment.js'
+import { rollsOut } from '../../core/kinds/well-known.js'
 import { isTerminating } from '../../core/recipes/metadata.js'
-import { groupOf, objectId, type RawObject } from '../../effects/reference.js'
+import { objectId, type RawObject } from '../../effects/reference.js'
 import { at, listAt, numberAt, textAt } from '../../simulator/server/index.js'
 import { getOrAdd } from '../../util/maps.js'
 import { refOfChange } from '../changes.js'
@@ -15,8 +16,6 @@ import { claimBeside, type DisruptedObject, inClusterOf } from './disrupted-obje
 
 /** `outdated` are the fields in which the workload's template is no longer the Pod's. */
 type Member = { readonly ref: PlanRef; readonly outdated: readonly string[] }
-
-const ROLLING_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet']
 
 const ordinalOf = ({ name }: PlanRef): number => Number(name.slice(name.lastIndexOf('-') + 1))
 
@@ -74,7 +73,7 @@ export class WaitingRollouts {
 
   note(change: Change, entry: number): void {
     const { controller, before, after } = change
-    if (!controller || !after || groupOf(after) !== 'apps' || !ROLLING_KINDS.includes(after.kind)) return
+    if (!controller || !after || !rollsOut(after)) return
     if (at(before?.status, 'observedGeneration') === at(after.status, 'observedGeneration')) return
     const workload = refOfChange(change)
     this.begun.set(objectId(workload), { workload, entry })

@@ -1,4 +1,5 @@
 /** Faults of Pods, their images and their claims. */
+
 import * as E from 'fp-ts/lib/Either.js'
 import type { Environment } from '../../adapters/simulator/environment.js'
 import { isTerminating } from '../../core/recipes/metadata.js'
@@ -11,7 +12,7 @@ import { canonicalJson, type JsonObject } from '../../util/json.js'
 import { distinctBy } from '../../util/lists.js'
 import { writtenFields } from '../differences.js'
 import type { Runner } from '../play/runner.js'
-import { generatorFor, generatorsIn, hasRandomName, objectsFor, targetOf } from '../play/targets.js'
+import { allows, generatorFor, generatorsIn, hasRandomName, objectsFor, targetOf } from '../play/targets.js'
 import { clusterField, type FaultMove, type Target } from '../scenario.js'
 import { beginLasting, type FaultType, type MoveNamed, RECOVER, type Situation } from './fault-type.js'
 import { imagesOf, isMistyped, mistyped, withImagesCorrected } from './images.js'
@@ -121,7 +122,7 @@ function mistypableImages({ setup, environment, pending }: Situation): FaultMove
   const images = new Set(pending ? [] : podsIn(environment).flatMap(({ pod }) => imagesOf(pod)))
   if (images.size === 0) return []
   return generatorsIn(setup, environment)
-    .filter(({ verbs }) => verbs?.includes('edit') ?? true)
+    .filter((generator) => allows(generator, 'edit'))
     .flatMap((generator) =>
       objectsFor(generator, environment).flatMap((object) =>
         [...new Set(textsIn(object.spec))]

@@ -1,37 +1,17 @@
 /** The part of an OpenAPI schema that decides which values are generated. */
-import { INT_OR_STRING, RULES } from '../../core/codecs/schema-algebra.js'
 import type { Path } from '../../effects/change.js'
-import type { Json } from '../../util/json.js'
+import type { Schema } from '../../simulator/server/index.js'
 import { getOrAdd } from '../../util/maps.js'
 
-export type ValueSchema = {
-  readonly type?: string
-  readonly format?: string
-  readonly pattern?: string
-  readonly default?: Json
-  readonly enum?: readonly Json[]
-  readonly minimum?: number
-  readonly maximum?: number
-  readonly exclusiveMinimum?: boolean
-  readonly exclusiveMaximum?: boolean
-  readonly multipleOf?: number
-  readonly minLength?: number
-  readonly maxLength?: number
-  readonly minItems?: number
-  readonly maxItems?: number
-  readonly minProperties?: number
-  readonly maxProperties?: number
+type Nested = 'items' | 'properties' | 'additionalProperties' | 'oneOf' | 'anyOf'
+
+/** A schema that comes from a codec, and so never has a boolean for `additionalProperties`. */
+export type ValueSchema = Omit<Schema, Nested> & {
   readonly items?: ValueSchema
-  readonly required?: readonly string[]
   readonly properties?: Readonly<Record<string, ValueSchema>>
   readonly additionalProperties?: ValueSchema
   readonly oneOf?: readonly ValueSchema[]
   readonly anyOf?: readonly ValueSchema[]
-  readonly [INT_OR_STRING]?: boolean
-  readonly [RULES]?: readonly { readonly rule: string }[]
-  readonly 'x-kubernetes-list-type'?: string
-  readonly 'x-kubernetes-list-map-keys'?: readonly string[]
-  readonly 'x-kubernetes-embedded-resource'?: boolean
 }
 
 export const innerSchema = (

@@ -4,7 +4,15 @@ import { isSameKind, isSecret, type NamespacedName, type RawObject } from '../..
 import { toJson } from '../../util/json.js'
 import { mergePatchBetween } from '../differences.js'
 import { missingIn } from '../play/decisions.js'
-import { generatorsIn, isAllowedBy, isSystemNamespace, objectsFor, targetOf } from '../play/targets.js'
+import {
+  allows,
+  generatorsIn,
+  isAllowedBy,
+  isSystemNamespace,
+  objectsFor,
+  targetOf,
+  type UserVerb,
+} from '../play/targets.js'
 import type { Trial } from '../play/trial.js'
 import { type Move, targetIn } from '../scenario.js'
 import type { Suite } from '../suite.js'
@@ -13,10 +21,6 @@ import type { Choice, Mix } from './mix.js'
 import type { ObjectGenerator } from './objects.js'
 import type { Pools } from './pools.js'
 import type { Random } from './random.js'
-
-type Verb = 'create' | 'edit' | 'delete'
-
-export const allows = ({ verbs }: ObjectGenerator, verb: Verb): boolean => verbs?.includes(verb) ?? true
 
 export function actionMove({ actions = {} }: Suite, name: string, random: Random): Move {
   const action = actions[name]
@@ -77,7 +81,11 @@ export class UserMoves {
     const { setup, users, runner } = trial
     const generators = generatorsIn(setup, runner.environment)
     const actions = Object.keys(setup.suite.actions ?? {})
-    const onObjects = (verb: Verb, weight: number, make: (generator: ObjectGenerator) => Move | undefined): Choice[] =>
+    const onObjects = (
+      verb: UserVerb,
+      weight: number,
+      make: (generator: ObjectGenerator) => Move | undefined,
+    ): Choice[] =>
       generators
         .filter((generator) => allows(generator, verb))
         .map((generator) => [(weight * mix.weight(verb)) / Math.sqrt(generators.length), () => make(generator)])

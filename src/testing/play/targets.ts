@@ -14,6 +14,8 @@ import type { ObjectGenerator } from '../generate/objects.js'
 import { clusterField, type Target } from '../scenario.js'
 import type { Setup } from '../setup.js'
 
+export type UserVerb = NonNullable<ObjectGenerator['verbs']>[number]
+
 const OBJECT_NAME = /^(\S+) (?:([^/]+)\/)?([^/]+)$/
 
 export const isSystemNamespace = (name: string): boolean => name === 'default' || name.startsWith('kube-')
@@ -47,6 +49,8 @@ export function findTarget(setup: Setup, environment: Environment, target: Targe
   const reply = environment.server(target.cluster).request({ verb: 'get', target: resolve(setup, environment, target) })
   return E.isRight(reply) ? (reply.right.body as RawObject) : undefined
 }
+
+export const allows = ({ verbs }: ObjectGenerator, verb: UserVerb): boolean => verbs?.includes(verb) ?? true
 
 export const isAllowedBy = ({ of, names, namespaces }: ObjectGenerator, { namespace, name }: NamespacedName): boolean =>
   (names?.includes(name) ?? (of.kind !== 'Namespace' || !isSystemNamespace(name))) &&

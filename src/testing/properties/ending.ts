@@ -1,4 +1,5 @@
 /** The built-in properties that are checked once faults have stopped. */
+
 import { runId } from '../../adapters/simulator/process.js'
 import type { Step } from '../../core/engine/index.js'
 import { isTerminating } from '../../core/recipes/metadata.js'
@@ -6,6 +7,7 @@ import { describeEffect } from '../../effects/describe.js'
 import { refuseAsync } from '../../effects/mistakes.js'
 import { refOf } from '../../effects/origin.js'
 import { describeRef, type RawObject } from '../../effects/reference.js'
+import { CLAIM_PROTECTION, FOREGROUND } from '../../simulator/server/index.js'
 import { MINUTE, SECOND } from '../../util/duration.js'
 import { hasBadImage } from '../faults/images.js'
 import type { Detail, Entry } from '../play/record.js'
@@ -85,12 +87,12 @@ function checkNotFailing(runner: Runner): void {
 function waitsFor({ kind, metadata }: RawObject, other: RawObject): boolean {
   if (kind === 'Namespace' && other.metadata.namespace === metadata.name) return true
   const isOwner = other.metadata.ownerReferences?.some(({ uid }) => uid === metadata.uid) ?? false
-  return isOwner && String(metadata.finalizers) === 'foregroundDeletion'
+  return isOwner && String(metadata.finalizers) === FOREGROUND
 }
 
 /** Kubernetes keeps a claim for as long as a Pod uses it, so the operator is not to blame if a user deletes such a one. */
 function isProtectedFromUser({ metadata }: RawObject, history: readonly PastChange[]): boolean {
-  if (String(metadata.finalizers) !== 'kubernetes.io/pvc-protection') return false
+  if (String(metadata.finalizers) !== CLAIM_PROTECTION) return false
   return (
     history.find(({ after }) => after && after.metadata.uid === metadata.uid && isTerminating(after))?.by === 'person'
   )

@@ -1,5 +1,6 @@
 import type { Change } from '../../adapters/simulator/environment.js'
 import type { SimulatedStep } from '../../adapters/simulator/process.js'
+import { rollsOut } from '../../core/kinds/well-known.js'
 import { isTerminating } from '../../core/recipes/metadata.js'
 import { valueAt } from '../../effects/change.js'
 import { refOf } from '../../effects/origin.js'
@@ -29,12 +30,10 @@ export const isDisruption = ({ before, after }: Change): boolean =>
     isTerminating(after) ||
     (before.kind === 'Pod' && !jsonEquals(imagesOf(before), imagesOf(after))))
 
-const WORKLOADS = ['Deployment', 'StatefulSet', 'DaemonSet']
-
 function restartsPods(change: Change): boolean {
   const { before, after } = change
   if (before?.kind === 'Pod') return isDisruption(change) && valueAt(before, ['status', 'phase']) === 'Running'
-  if (!before || !WORKLOADS.includes(before.kind)) return false
+  if (!before || !rollsOut(before)) return false
   return (
     isDisruption(change) || !jsonEquals(valueAt(before, ['spec', 'template']), valueAt(after, ['spec', 'template']))
   )

@@ -2,6 +2,7 @@
  * The systematic part of the search. It brings one object of each kind to rest, and then changes
  * each of its fields in turn and back again, deletes it, gives it a sibling, and runs each of the suite's actions.
  */
+
 import { NAMESPACE } from '../../core/kinds/well-known.js'
 import { isSameKind, isSecret, type NamespacedName } from '../../effects/reference.js'
 import type { JsonObject } from '../../util/json.js'
@@ -10,9 +11,9 @@ import { type FieldChange, fieldChanges, isValidChange } from '../generate/field
 import type { ObjectGenerator } from '../generate/objects.js'
 import type { Pools } from '../generate/pools.js'
 import type { Random } from '../generate/random.js'
-import { actionMove, addressFor, allows, createMove, missingObjects } from '../generate/user-moves.js'
+import { actionMove, addressFor, createMove, missingObjects } from '../generate/user-moves.js'
 import type { Checkpoint } from '../play/checkpoint.js'
-import { findTarget, generatorsIn, isSystemNamespace, objectsFor, targetOf } from '../play/targets.js'
+import { allows, findTarget, generatorsIn, isSystemNamespace, objectsFor, targetOf } from '../play/targets.js'
 import type { Trial } from '../play/trial.js'
 import { troubleOf } from '../properties/health.js'
 import type { Fault, Move, Target } from '../scenario.js'

@@ -1,10 +1,10 @@
 /** Discovery, both as one document for each group and version, and in its aggregated form. */
 
-import { splitApiVersion } from '../../../effects/reference.js'
+import { splitApiVersion, versionPath } from '../../../effects/reference.js'
 import type { JsonObject } from '../../../util/json.js'
 import { getOrAdd } from '../../../util/maps.js'
 import type { Reply } from './exchange.js'
-import { pathOf, type Resource, type ResourceIndex } from './resources.js'
+import type { Resource, ResourceIndex } from './resources.js'
 
 const AGGREGATED = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList'
 
@@ -80,7 +80,7 @@ export function discover(index: ResourceIndex, path: string, accept: string, hos
   }
   const group = groups.find(([name]) => path === `/apis/${name}`)
   if (group) return found('APIGroup', apiGroup(...group))
-  const [groupVersion, byName] = [...index].find(([apiVersion]) => path === pathOf(apiVersion)) ?? []
+  const [groupVersion, byName] = [...index].find(([apiVersion]) => path === versionPath(apiVersion)) ?? []
   return (
     byName && found('APIResourceList', { groupVersion, resources: Array.from(byName.values(), ({ listed }) => listed) })
   )

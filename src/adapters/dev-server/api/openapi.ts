@@ -2,14 +2,14 @@
 
 import { createHash } from 'node:crypto'
 import protobuf from 'protobufjs/minimal.js'
-import { splitApiVersion } from '../../../effects/reference.js'
+import { splitApiVersion, versionPath } from '../../../effects/reference.js'
 import type { JsonObject } from '../../../util/json.js'
 import { stringifyJson } from '../../../util/json-text.js'
 import { getOrAdd } from '../../../util/maps.js'
 import { derived, schemaNameOf } from '../derived.js'
 import { patchTypesOf } from './bodies.js'
 import type { Reply } from './exchange.js'
-import { pathOf, type Resource, type ResourceIndex } from './resources.js'
+import type { Resource, ResourceIndex } from './resources.js'
 
 const META = 'io.k8s.apimachinery.pkg.apis.meta.v1'
 const V2_PROTOBUF = 'application/com.github.proto-openapi.spec.v2.v1.0+protobuf'
@@ -59,7 +59,7 @@ function pathsOf(resource: Resource, schema: string): [string, JsonObject][] {
           'x-kubernetes-group-version-kind': typeOf(resource),
         }
       : undefined
-  const collection = `${pathOf(resource.apiVersion)}${namespaced ? '/namespaces/{namespace}' : ''}/${plural}`
+  const collection = `${versionPath(resource.apiVersion)}${namespaced ? '/namespaces/{namespace}' : ''}/${plural}`
   const post = operation('create', 'post', object)
   const item = {
     get: operation('get', 'get'),
@@ -127,11 +127,11 @@ export function describeApi(index: ResourceIndex, path: string, accept: string):
   if (path === '/openapi/v2') return emptyVersion2(accept)
   if (path === '/openapi/v3') {
     const paths = Array.from(index, ([apiVersion, resources]) => [
-      pathOf(apiVersion).slice(1),
-      { serverRelativeURL: `${path}${pathOf(apiVersion)}?hash=${cachedDocument(resources).hash}` },
+      versionPath(apiVersion).slice(1),
+      { serverRelativeURL: `${path}${versionPath(apiVersion)}?hash=${cachedDocument(resources).hash}` },
     ])
     return { code: 200, body: { paths: Object.fromEntries(paths) } }
   }
-  const [, resources] = [...index].find(([apiVersion]) => path === `/openapi/v3${pathOf(apiVersion)}`) ?? []
+  const [, resources] = [...index].find(([apiVersion]) => path === `/openapi/v3${versionPath(apiVersion)}`) ?? []
   return resources && { code: 200, body: cachedDocument(resources).text }
 }

@@ -65,6 +65,3 @@ export function followResources(server: ApiServer): () => ResourceIndex {
     return index
   }
 }
-
-/** `/api/v1` or `/apis/apps/v1`. */
-export const pathOf = (apiVersion: string): string => `${apiVersion.includes('/') ? '/apis' : '/api'}/${apiVersion}`

@@ -1,11 +1,9 @@
 /** Holds back the deletion of a claim while a Pod uses it, and of a volume while a claim does. */
-import { CLAIM_PROTECTION, textAt } from '../../server/index.js'
+import { CLAIM_PROTECTION, textAt, VOLUME_PROTECTION } from '../../server/index.js'
 import { isHeldBy, removeFinalizer } from '../framework/actions.js'
 import type { Controller, Watch } from '../framework/controller.js'
 import { CLAIMS, PODS, type Pod, VOLUMES } from '../framework/kinds.js'
 import { claimNamesOf, isClaimInUse } from '../pods/references.js'
-
-const VOLUME_PROTECTION = 'kubernetes.io/pv-protection'
 
 const ifHeldBy =
   (finalizer: string): Watch =>
