@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { mockServer, status } from './mock-server.js'
 
 const tenants = [{ name: 'tenants', kind: 'Tenant', namespaced: false }]
@@ -10,6 +10,7 @@ async function serverWith(served: () => string[], broken = '') {
   const server = await mockServer(({ path, reply }) => {
     const versions = served().map((version) => ({ version }))
     if (path === broken) return reply(503, status(503, 'ServiceUnavailable'))
+    if (path === '/apis') return reply(200, { groups: [] })
     if (path === '/apis/lease.dev' && versions.length > 0) return reply(200, { versions })
     const isListed = served().some((version) => path === `/apis/lease.dev/${version}`)
     return isListed ? reply(200, { resources: tenants }) : reply(404, NO_PATH)
@@ -46,4 +47,26 @@ test.each([
   served = () => (asked() <= 1 ? [] : afterGap)
   expect(await get()).toMatchObject({ reason })
   expect(asked()).toBe(2)
+})
+
+describe("a gateway's 404 proves no absence", () => {
+  const versions = [{ version: 'v1' }]
+  const DOCUMENTS = {
+    '/apis': { groups: [{ name: 'lease.dev', versions }] },
+    '/apis/lease.dev': { versions },
+    '/apis/lease.dev/v1': { resources: tenants },
+  }
+
+  test.each([
+    ['for every path', [], 'Unreachable'],
+    ['for the whole group', ['/apis'], 'Unreachable'],
+    ['for one version', ['/apis', '/apis/lease.dev'], 'Unreachable'],
+    ['for the objects', Object.keys(DOCUMENTS), 'ServiceUnavailable'],
+  ])('%s', async (_what, routed, reason) => {
+    const server = await mockServer(({ path, reply }) =>
+      routed.includes(path) ? reply(200, DOCUMENTS[path]) : reply(404, { message: 'no route matched' }),
+    )
+    const client = await server.client()
+    expect((await client.request({ verb: 'get', target })).left).toMatchObject({ reason })
+  })
 })

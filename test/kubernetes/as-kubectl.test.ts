@@ -2,7 +2,16 @@ import { gzipSync } from 'node:zlib'
 import { afterEach, describe, expect, test, vi } from 'vitest'
 import { onceEach } from '../../src/adapters/kubernetes/warnings.js'
 import { issue } from '../support/certificates.js'
-import { kubeconfigFile, mockServer, object, page, scratchFolder, secureServer, status } from './mock-server.js'
+import {
+  kubeconfigFile,
+  kubeconfigText,
+  mockServer,
+  object,
+  page,
+  scratchFolder,
+  secureServer,
+  status,
+} from './mock-server.js'
 import { base64, bodyOf, ConfigMap, clientFor, create, failureOf, get, recorder, Secret } from './support.js'
 
 afterEach(() => void vi.unstubAllEnvs())
@@ -53,7 +62,51 @@ test.each([
   expect(onWarning.mock.calls).toEqual([[expect.stringContaining('its credentials are not sent')]])
 })
 
+test.each([
+  ['is missing', () => 'absent'],
+  ['is empty', () => scratchFolder().write('token', '')],
+])('a token stands in for a tokenFile that %s', async (_how, tokenFile) => {
+  const server = await secureServer()
+  await bodyOf(ask(server.cluster, { token: 'given', tokenFile: tokenFile() }))
+  expect(server.calls[0].headers.authorization).toBe('Bearer given')
+})
+
+test('a server without a scheme is plain HTTP, unless there are settings for TLS', async () => {
+  const [plain, secure] = [await mockServer(), await secureServer()]
+  await bodyOf(ask({ server: `127.0.0.1:${plain.port}` }))
+  await bodyOf(ask({ ...secure.cluster, server: `127.0.0.1:${secure.port}` }))
+  expect([plain.calls.length, secure.calls.length]).toEqual([1, 1])
+})
+
+test('a context whose user is not defined has no credentials', async () => {
+  const server = await secureServer()
+  const config = { ...JSON.parse(kubeconfigText(server.cluster)), users: [] }
+  const client = await clientFor({ kubeconfig: scratchFolder().write('config', JSON.stringify(config)) })
+  await bodyOf(client.request(get('web')))
+  expect(server.calls[0].headers).not.toHaveProperty('authorization')
+})
+
 describe('an exec plugin', () => {
+  const running = (script) => ({ exec: { command: process.execPath, args: ['-e', script] } })
+
+  test('may print its credential as YAML', async () => {
+    const server = await secureServer()
+    await bodyOf(ask(server.cluster, running(String.raw`console.log('status:\n  token: from-yaml')`)))
+    expect(server.calls[0].headers.authorization).toBe('Bearer from-yaml')
+  })
+
+  test('is not waited for beyond its exit, though an agent of its own keeps its stderr open', async () => {
+    const server = await secureServer()
+    const script = `
+      const stdio = ['ignore', 'ignore', 'inherit']
+      const agent = require('node:child_process').spawn(process.execPath, ['-e', 'setTimeout(() => {}, 600000)'], { stdio })
+      agent.unref()
+      console.log(JSON.stringify({ status: { token: String(agent.pid) } }))`
+    await bodyOf(ask(server.cluster, running(script)))
+    const agent = Number(server.calls[0].headers.authorization.replace('Bearer ', ''))
+    expect(process.kill(agent)).toBe(true)
+  })
+
   test("is given the cluster's extension that is meant for it", async () => {
     const server = await secureServer()
     const script = `

@@ -41,7 +41,7 @@ test('files in KUBECONFIG merge as for kubectl: the first wins, and paths start 
     second.write('two', kubeconfigText(cluster, { exec: { command: './login' } })),
   ]
   expect(await locate(first.folder, { KUBECONFIG: paths.join(delimiter) })).toMatchObject({
-    cluster: { server: 'first', caFile: join(first.folder, 'ca') },
+    cluster: { server: 'https://first', caFile: join(first.folder, 'ca') },
     user: { exec: { command: join(second.folder, 'login') } },
   })
 })

@@ -191,7 +191,11 @@ test('a server that answers 429 is spared a list at first', async () => {
 test('a path that has gone is not "unserved" until discovery, asked afresh, says so', async () => {
   const discovery = { '/apis/example.dev/v1': [{ name: 'widgets', kind: 'Widget', namespaced: true }] }
   const server = await mockServer(
-    (call, earlier) => (earlier === 0 && !call.query.watch ? call.reply(200, page('1')) : call.reply(404)),
+    (call, earlier) => {
+      if (call.path === '/apis') call.reply(200, { groups: [] })
+      else if (earlier === 0 && !call.query.watch) call.reply(200, page('1'))
+      else call.reply(404)
+    },
     { discovery },
   )
   const watch = recorder()

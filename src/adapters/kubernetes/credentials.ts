@@ -40,10 +40,16 @@ async function checkCertificates({ ca, cert, key }: Certificates): Promise<void>
   )
 }
 
+async function readTokenFile(file: string): Promise<string> {
+  const token = (await withErrorPrefix('tokenFile', () => readFile(file, 'utf8'))).trim()
+  if (!token) throw new Error(`tokenFile ${file} is empty`)
+  return token
+}
+
 async function readAuthorization(user: UserEntry): Promise<string | undefined> {
-  const file = tokenFileOf(user)
-  const token = (file ? await withErrorPrefix('tokenFile', () => readFile(file, 'utf8')) : user.token)?.trim()
-  if (file && !token) throw new Error(`tokenFile ${file} is empty`)
+  const [file, given] = [tokenFileOf(user), user.token?.trim()]
+  // As in client-go, the file wins over the token if it can be read.
+  const token = file ? await readTokenFile(file).catch((error) => given || Promise.reject(error)) : given
   if (token) return `Bearer ${token}`
   return user.username ? basic(`${user.username}:${user.password ?? ''}`) : undefined
 }

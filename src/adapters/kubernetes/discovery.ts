@@ -2,7 +2,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import { isDnsSubdomain } from '../../core/names.js'
 import { notServed, type ServedResource, versionsOf } from '../../core/ports.js'
 import { groupOf, joinApiVersion, kindId, splitApiVersion, type TypeRef, versionPath } from '../../effects/reference.js'
-import { fieldOf, type JsonObject } from '../../util/json.js'
+import { fieldOf, type Json, type JsonObject } from '../../util/json.js'
 import { type Outcome, unreachable } from './failures.js'
 import type { Http } from './http.js'
 import { itemsOf, textOf } from './response-fields.js'
@@ -31,6 +31,11 @@ function kindsIn(apiVersion: string, document: JsonObject | undefined): Kinds {
   return kinds
 }
 
+function versionsIn(group: Json | undefined): string[] {
+  const entries = [fieldOf(group, 'preferredVersion'), ...itemsOf(group, 'versions')]
+  return [...new Set(entries.flatMap((entry) => textOf(entry, 'version') ?? []))]
+}
+
 function couldBeServed(apiVersion: string): boolean {
   const { group, version } = splitApiVersion(apiVersion)
   return apiVersion === 'v1' || (isDnsSubdomain(group) && isDnsSubdomain(version))
@@ -43,7 +48,7 @@ export class Discovery {
   readonly #http: Http
   readonly #send: Send
   readonly #known = new Map<string, Kinds>()
-  readonly #inFlight = new Map<string, Promise<Outcome<Kinds>>>()
+  readonly #inFlight = new Map<string, Promise<Outcome<Kinds | undefined>>>()
   /** Ids of the kinds that have been served in some version, and have not been found to be removed since. */
   readonly #seen = new Set<string>()
 
@@ -73,7 +78,13 @@ export class Discovery {
   async group(group: string, limits: WaitLimits): Promise<Outcome<readonly ServedResource[]>> {
     const versions = await this.#versions(group, limits)
     if (E.isLeft(versions)) return versions
-    const asked = versions.right.map((version) => this.#kinds(joinApiVersion(group, version), limits))
+    const asked = versions.right.map(async (version) => {
+      const apiVersion = joinApiVersion(group, version)
+      const kinds = await this.#kinds(apiVersion, limits)
+      return E.chain((found: Kinds | undefined) =>
+        found ? E.right(found) : this.#notKubernetes(versionPath(apiVersion)),
+      )(kinds)
+    })
     const answers = E.sequenceArray(await Promise.all(asked))
     return E.isLeft(answers) ? answers : E.right(answers.right.flatMap((kinds) => [...kinds.values()]))
   }
@@ -81,7 +92,7 @@ export class Discovery {
   async #find(type: TypeRef, limits: WaitLimits): Promise<Outcome<ServedResource>> {
     const kinds = await this.#kinds(type.apiVersion, limits)
     if (E.isLeft(kinds)) return kinds
-    const resource = kinds.right.get(type.kind)
+    const resource = kinds.right?.get(type.kind)
     if (resource) return E.right(resource)
     const group = await this.group(groupOf(type), limits)
     if (E.isLeft(group)) return group
@@ -94,18 +105,23 @@ export class Discovery {
     if (!isDnsSubdomain(group)) return E.right([])
     const document = await this.#read(`/apis/${group}`, 'versions', limits)
     if (E.isLeft(document)) return document
-    const entries = [fieldOf(document.right, 'preferredVersion'), ...itemsOf(document.right, 'versions')]
-    return E.right([...new Set(entries.flatMap((entry) => textOf(entry, 'version') ?? []))])
+    if (document.right) return E.right(versionsIn(document.right))
+    // A gateway that has lost its route answers 404 too, so only the list of groups proves that one is missing.
+    const list = await this.#read('/apis', 'groups', limits)
+    if (E.isLeft(list)) return list
+    if (list.right === undefined) return this.#notKubernetes('/apis')
+    return E.right(versionsIn(itemsOf(list.right, 'groups').find((each) => textOf(each, 'name') === group)))
   }
 
-  async #kinds(apiVersion: string, limits: WaitLimits): Promise<Outcome<Kinds>> {
+  /** Gives nothing if the version's path is not found. */
+  async #kinds(apiVersion: string, limits: WaitLimits): Promise<Outcome<Kinds | undefined>> {
     if (!couldBeServed(apiVersion)) return E.right(new Map())
     const answer = this.#inFlight.get(apiVersion) ?? this.#ask(apiVersion)
     this.#inFlight.set(apiVersion, answer)
     return this.#http.waits.join(this.#http.origin, limits, answer)
   }
 
-  async #ask(apiVersion: string): Promise<Outcome<Kinds>> {
+  async #ask(apiVersion: string): Promise<Outcome<Kinds | undefined>> {
     const document = await this.#read(versionPath(apiVersion), 'resources', within(this.#http.settings.requestTimeout))
     this.#inFlight.delete(apiVersion)
     if (E.isLeft(document)) return document
@@ -113,16 +129,18 @@ export class Discovery {
     for (const resource of kinds.values()) this.#seen.add(kindId(resource))
     if (kinds.size > 0) this.#known.set(apiVersion, kinds)
     else this.#known.delete(apiVersion)
-    return E.right(kinds)
+    return E.right(document.right && kinds)
   }
 
-  /** Gives nothing when the server says that the path is not served. */
+  /** Gives nothing if the path is not found. */
   async #read(path: string, field: string, limits: WaitLimits): Promise<Outcome<JsonObject | undefined>> {
     const answer = await this.#send({ method: 'GET', path }, limits)
     if (E.isRight(answer) && Object.hasOwn(answer.right.body, field)) return E.right(answer.right.body)
-    if (E.isLeft(answer) && answer.left.code !== 404) return answer
-    // Every API server has the core group, so a 404 for that comes from some other kind of server.
-    if (E.isLeft(answer) && path !== versionPath('v1')) return E.right(undefined)
+    if (E.isRight(answer)) return this.#notKubernetes(path)
+    return answer.left.code === 404 ? E.right(undefined) : answer
+  }
+
+  #notKubernetes(path: string): Outcome<never> {
     return E.left(unreachable(`${this.#http.origin} does not answer for ${path} as a Kubernetes API server does`))
   }
 }

@@ -4,9 +4,11 @@
  */
 
 import { type ExecFileException, execFile } from 'node:child_process'
-import { fieldOf } from '../../util/json.js'
+import * as E from 'fp-ts/lib/Either.js'
+import { fieldOf, type Json } from '../../util/json.js'
+import { parseYaml } from '../../util/yaml/manifests.js'
 import type { ClusterEntry, ExecEntry } from './access.js'
-import { parseObject, textOf } from './response-fields.js'
+import { textOf } from './response-fields.js'
 
 export type PluginCredential = {
   readonly token?: string
@@ -59,8 +61,10 @@ export async function runPlugin(plugin: ExecEntry, run: Run): Promise<PluginCred
       error ? reject(problem(describeExit(plugin, error, stderr))) : resolve(stdout),
     )
     child.stdin?.end()
+    // A plugin may leave an agent running that has inherited its stderr, which would then never close.
+    child.once('exit', (code) => code === 0 && child.stderr?.destroy())
   })
-  const status = fieldOf(parseObject(output), 'status')
+  const status = fieldOf(E.getOrElse((): Json => null)(parseYaml(output, plugin.command)), 'status')
   const token = textOf(status, 'token')
   const cert = textOf(status, 'clientCertificateData')
   const key = textOf(status, 'clientKeyData')

@@ -45,7 +45,9 @@ const causeOf = (cause: Json): StatusCause => ({
 })
 
 /** Reads a Status object. When a proxy answered and there is none, the failure is made from the HTTP code. */
-export function statusFailure(code: number, status: Json | undefined, retryAfterHeader?: string): Failure {
+export function statusFailure(code: number, body: Json | undefined, retryAfterHeader?: string): Failure {
+  // A gateway's own words for a missing route must not pass for the server's answer about an object.
+  const status = code === 404 && textOf(body, 'kind') !== 'Status' ? undefined : body
   const phrase = STATUS_CODES[code] ?? 'Unknown'
   const details = fieldOf(status, 'details')
   const causes = itemsOf(details, 'causes').map(causeOf)

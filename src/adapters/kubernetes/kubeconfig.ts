@@ -133,9 +133,19 @@ const userEntry = ({ entry: { exec, ...entry }, path }: Found<t.TypeOf<typeof Us
   impersonateExtra: entry['as-user-extra'] ?? undefined,
 })
 
+/** kubectl takes a server without a scheme for plain HTTP. That would drop any settings for TLS and any credentials. */
+function withScheme(cluster: ClusterEntry, user: UserEntry): ClusterEntry {
+  const { server, caData, caFile, skipTLSVerify, tlsServerName } = cluster
+  const needsTls = [caData, caFile, skipTLSVerify, tlsServerName, ...Object.values(user)].some(Boolean)
+  return server.includes('://') ? cluster : { ...cluster, server: `${needsTls ? 'https' : 'http'}://${server}` }
+}
+
 /** Reads no file and runs no plugin, so that the caller can first check whether the kubeconfig may use those. */
 export function selectAccess(source: string, files: readonly Kubeconfig[], contextName?: string): Access {
   const context = chosenContext(files, contextName)
   const cluster = clusterEntry(find(files, 'cluster', context.cluster, Cluster))
-  return { source, cluster, user: context.user ? userEntry(find(files, 'user', context.user, User)) : {} }
+  // As with kubectl, a context whose user is not defined has no credentials.
+  const hasUser = files.some(({ config }) => config.users?.some(({ name }) => name === context.user))
+  const user = context.user && hasUser ? userEntry(find(files, 'user', context.user, User)) : {}
+  return { source, cluster: withScheme(cluster, user), user }
 }
