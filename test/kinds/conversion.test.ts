@@ -17,6 +17,7 @@ import {
   Integer,
   metadataOf,
   migrateStorage,
+  withSchema,
   withVersion,
 } from '../../src/entry/index.js'
 import { simulate } from '../../src/entry/simulator.js'
@@ -90,6 +91,30 @@ describe('a conversion', () => {
       old.users = [{ name: 'cy', shell: 'sh' }, { name: 'eve' }, { name: 'ann' }]
     })
     expect(edited.users).toEqual([{ ...users[2], shell: 'sh' }, { name: 'eve' }, users[0]])
+  })
+
+  describe('of a list whose items have no name', () => {
+    const member = { email: t.string, team: t.string }
+    function replacingBoss(listSchema, replacement) {
+      const members = (props) => withSchema(t.array(t.partial(props)), listSchema)
+      const hub = passingOn(
+        version('v1', { members: members({ ...member, isAdmin: t.boolean }) }),
+        version('v1alpha1', { members: members(member) }),
+      )
+      const spec = { members: [{ email: 'boss', team: 'a', isAdmin: true }] }
+      return editedAsOld(hub, spec, (old) => old.members.fill(replacement)).members[0].isAdmin
+    }
+
+    test("keeps an edited item's fields, and gives them to no item that replaces it", () => {
+      expect(replacingBoss({}, { email: 'boss', team: 'b' })).toBe(true)
+      expect(replacingBoss({}, { email: 'intern', team: 'b' })).toBeUndefined()
+    })
+
+    test("goes by the keys that the list's schema declares", () => {
+      const keyed = { 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['email'] }
+      expect(replacingBoss(keyed, { email: 'boss', team: 'b' })).toBe(true)
+      expect(replacingBoss(keyed, { email: 'intern', team: 'a' })).toBeUndefined()
+    })
   })
 
   test('lets an edit win over the value that was kept', () => {
@@ -252,7 +277,7 @@ describe('in a simulation', () => {
       expect(cluster.list(PoolV1alpha1).map(({ spec }) => spec)).toEqual([old.spec, old.spec])
     })
 
-    test('removes the managedFields of a version once it is no longer served', () => {
+    test('leaves no managedFields of a version once it is no longer served', () => {
       const cluster = upgraded()
       cluster.apply(old)
       const versions = () => cluster.get(Pool, metadata).metadata.managedFields.map(({ apiVersion }) => apiVersion)
@@ -265,6 +290,55 @@ describe('in a simulation', () => {
       )
       cluster.settle()
       expect(versions()).toEqual([NEW])
+    })
+
+    test('lets an applier of a retired version still remove a field by leaving it out', () => {
+      const props = { a: Integer, b: Integer }
+      const hub = withVersion(version('v1', props), { kind: version('v1alpha1', props) })
+      const cluster = simulate(migrateStorage(hub))
+      cluster.apply(raw(OLD, { a: 1, b: 2 }))
+      cluster.edit(CustomResourceDefinition, CRD_NAME, ({ spec }) => {
+        spec.versions.find(({ name }) => name === 'v1alpha1').served = false
+      })
+      cluster.settle()
+      cluster.apply(raw(NEW, { a: 1 }))
+      expect(cluster.get(hub, metadata).spec).toEqual({ a: 1 })
+    })
+
+    describe('of a CRD whose versions differ and have no webhook', () => {
+      const New = version('v1', { a: Integer, b: Integer }, { external: true })
+      function migrated(isStorageServed) {
+        const [older, newer] = [version('v1alpha1', { a: Integer }), New].map(crdOf)
+        const withBoth = (served) => {
+          const versions = [
+            { ...older.spec.versions[0], storage: false },
+            { ...newer.spec.versions[0], served },
+          ]
+          return { ...newer, spec: { ...newer.spec, versions } }
+        }
+        const cluster = simulate(migrateStorage(New), [older], { strict: false })
+        cluster.apply(withBoth(true))
+        cluster.create(raw(NEW, { a: 1, b: 2 }))
+        cluster.apply(withBoth(isStorageServed))
+        const { failing } = cluster.advance('2m')
+        return {
+          spec: stored(cluster)[0].spec,
+          versions: storedVersions(cluster),
+          failure: failing[0]?.outcome.message,
+        }
+      }
+
+      test('writes in the storage version, which prunes nothing', () => {
+        expect(migrated(true)).toEqual({ spec: { a: 1, b: 2 }, versions: ['v1'] })
+      })
+
+      test('waits until that version is served', () => {
+        expect(migrated(false)).toEqual({
+          spec: { a: 1, b: 2 },
+          versions: ['v1alpha1', 'v1'],
+          failure: expect.stringContaining('Serve v1'),
+        })
+      })
     })
 
     test('trims nothing while one object cannot be rewritten, and goes on with the others', () => {

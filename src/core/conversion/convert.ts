@@ -11,7 +11,7 @@ import { copyWithoutUndefined, withField } from '../../util/fields.js'
 import { canonicalJson, jsonEquals, parseJson, toJson } from '../../util/json.js'
 import { describeFieldErrors } from '../codecs/field-errors.js'
 import { mapOf } from '../codecs/map.js'
-import { pluralOf } from '../kinds/crd.js'
+import { pluralOf, schemaOfObjects } from '../kinds/crd.js'
 import { CONVERSION_PROBLEM, type Kind } from '../kinds/kind.js'
 import { convertedKinds } from '../kinds/versions.js'
 import { messageOf } from '../thrown.js'
@@ -47,7 +47,7 @@ function notesOf({ metadata: { annotations = {} } }: RawObject): Notes {
 /** Puts the losses back, bar any that would undo an edit or leave a valid object invalid. */
 function withLossesRestored(result: RawObject, losses: readonly Loss[], back: Direction, mayBeInvalid: boolean) {
   const plain = convertOnce(back, result)
-  const restore = (object: RawObject, loss: Loss) => restored(object, loss) as RawObject
+  const restore = (object: RawObject, loss: Loss) => restored(object, loss, schemaOfObjects(back.from)) as RawObject
   const fits = (candidate: RawObject): boolean =>
     problemOf(back.from, candidate) === undefined
       ? E.exists((converted: RawObject) => jsonEquals(converted, plain))(

@@ -6,17 +6,17 @@
 
 import * as E from 'fp-ts/lib/Either.js'
 import * as t from 'io-ts'
-import { confirmReads, emitEvent, patch, patchStatus, remember, requeueAt } from '../../effects/constructors.js'
+import { confirmReads, emitEvent, fail, patch, patchStatus, remember, requeueAt } from '../../effects/constructors.js'
 import { refOf } from '../../effects/origin.js'
 import { describeRef, groupOf, joinApiVersion, type RawObject, type TypeRef } from '../../effects/reference.js'
 import { HOUR, MINUTE } from '../../util/duration.js'
-import { fieldOf } from '../../util/json.js'
+import { fieldOf, type JsonObject, jsonEquals } from '../../util/json.js'
 import { type Controller, defineController } from '../definitions/controller.js'
 import { defineEffect } from '../definitions/effect-type.js'
 import { defineOperator, type Operator } from '../definitions/operator.js'
 import { CustomResourceDefinition } from '../kinds/builtin/kinds.generated.js'
 import { pluralOf } from '../kinds/crd.js'
-import { type Kind, metadataOf } from '../kinds/kind.js'
+import { type Kind, metadataOf, type ObjectOf } from '../kinds/kind.js'
 import { HandlerError } from '../thrown.js'
 import { type RequestSteps, sendForReal, sendInSimulation } from './request-steps.js'
 
@@ -55,6 +55,16 @@ function* rewriteAll(type: TypeRef): RequestSteps {
   )
 }
 
+type DefinitionSpec = ObjectOf<typeof CustomResourceDefinition>['spec']
+
+/** The served version in which a write loses nothing. The server prunes a write by the schema of its own version. */
+function losslessVersion({ versions, conversion }: DefinitionSpec): string | undefined {
+  const storage = versions.find((version) => version.storage)
+  if (storage?.served) return storage.name
+  const isConverted = conversion?.strategy === 'Webhook'
+  return versions.find(({ served, schema }) => served && (isConverted || jsonEquals(schema, storage?.schema)))?.name
+}
+
 function storageMigrator(kind: Kind, crdName: string, delay: number): Controller {
   const rewrite = defineEffect({
     name: `${NAME}/${crdName}`,
@@ -75,9 +85,11 @@ function storageMigrator(kind: Kind, crdName: string, delay: number): Controller
     writes: [[CustomResourceDefinition, 'status'], rewrite],
     reconcile({ object: crd, now, remembered }) {
       const storage = crd.spec.versions.find((version) => version.storage)?.name
-      const served = crd.spec.versions.find((version) => version.served)?.name
       const older = (crd.status?.storedVersions ?? []).filter((version) => version !== storage)
-      if (storage === undefined || served === undefined || older.length === 0) return [remember(undefined)]
+      if (storage === undefined || older.length === 0) return [remember(undefined)]
+      const served = losslessVersion(crd.spec)
+      if (served === undefined)
+        return [fail(`Serve ${storage}, since a write in another version could lose fields.`, { terminal: true })]
       const { generation } = crd.metadata
       const isKnown = fieldOf(remembered, 'generation') === generation
       const startAt = isKnown ? Number(fieldOf(remembered, 'startAt')) : now + delay
@@ -96,7 +108,8 @@ function storageMigrator(kind: Kind, crdName: string, delay: number): Controller
 
 /**
  * While an entry of `managedFields` names a version that the CRD no longer has, the server fails every server-side
- * apply of that object. So such entries are removed as soon as their version is not served.
+ * apply of that object. So as soon as their version is not served, the entries of applies move to a served version, and
+ * the others are removed. Without its entry, an applier could no longer remove a field by leaving it out.
  */
 function managedFieldsCleaner(kind: Kind, crdName: string): Controller {
   return defineController({
@@ -105,15 +118,25 @@ function managedFieldsCleaner(kind: Kind, crdName: string): Controller {
     reads: [{ kind: CustomResourceDefinition, name: crdName }],
     writes: [[kind, 'patch']],
     reconcile({ object, view }) {
-      const served = view.get(CustomResourceDefinition, crdName, ({ spec }) =>
-        spec.versions.filter((version) => version.served).map(({ name }) => joinApiVersion(spec.group, name)),
-      )
+      const versions = view.get(CustomResourceDefinition, crdName, ({ spec }) => {
+        const lossless = losslessVersion(spec)
+        const served = spec.versions
+          .filter((version) => version.served)
+          .map(({ name }) => joinApiVersion(spec.group, name))
+        return lossless ? { served, successor: joinApiVersion(spec.group, lossless) } : undefined
+      })
+      if (versions === undefined) return []
+      const { served, successor } = versions
       const { managedFields = [] } = object.metadata
-      const kept = managedFields.filter(({ apiVersion }) => served?.includes(String(apiVersion)) ?? true)
-      if (kept.length === managedFields.length) return []
+      const isServed = ({ apiVersion }: JsonObject): boolean => served.includes(String(apiVersion))
+      if (managedFields.every(isServed)) return []
+      const kept = managedFields.flatMap((entry) => {
+        if (isServed(entry)) return [entry]
+        return entry.operation === 'Apply' ? [{ ...entry, apiVersion: successor }] : []
+      })
       // The server ignores an empty list. And with no entry at all, it would give every field to a made-up manager.
       const fieldsV1 = { 'f:metadata': { 'f:name': {} } }
-      const filler = { manager: NAME, operation: 'Update', apiVersion: served?.[0], fieldsType: 'FieldsV1', fieldsV1 }
+      const filler = { manager: NAME, operation: 'Update', apiVersion: successor, fieldsType: 'FieldsV1', fieldsV1 }
       return [
         // A stale CRD may lack a version that has just begun to be served.
         confirmReads(CustomResourceDefinition),
