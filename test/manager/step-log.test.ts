@@ -1,4 +1,4 @@
-import { create, fail, Secret, secretText } from 'kube-reckon'
+import { create, evict, fail, Pod, PodDisruptionBudget, Secret, secretText } from 'kube-reckon'
 import { simulate } from 'kube-reckon/simulator'
 import { expect, test } from 'vitest'
 import { stepLogger } from '../../src/adapters/manager/step-log.js'
@@ -31,6 +31,48 @@ test('a key that takes turns between a failed effect and its own fail is logged 
   cluster.advance('1m')
   expect(cluster.steps.length).toBeGreaterThan(10)
   expect(logOf(cluster).map(({ error }) => error)).toEqual([expect.stringMatching(/^Could not create/), 'Refused'])
+})
+
+const stallsIn = (simulation) => logOf(simulation).filter(({ msg }) => /stalled/.test(msg))
+
+test('a conflict that lasts is logged once, and so is its end', () => {
+  const cluster = simulate(
+    widgets(({ object }) => (object.spec.uses ? [create(configMap(object.spec.uses))] : [])),
+    [widget('a', { uses: 'taken' }), configMap('taken')],
+  )
+  cluster.advance('5s')
+  expect(stallsIn(cluster)).toEqual([])
+  cluster.advance('1h')
+  cluster.edit(Widget, at('a'), ({ spec }) => void delete spec.uses)
+  cluster.settle()
+  expect(stallsIn(cluster)).toMatchObject([
+    { level: 'warn', key: 'Widget shop/a', error: 'configmaps "taken" already exists' },
+    { level: 'info', msg: 'No longer stalled' },
+  ])
+})
+
+test('an eviction that stays blocked is logged once, though every other run does not try it', () => {
+  const labels = { app: 'db' }
+  const pod = Pod.make({
+    metadata: { ...at('db'), labels },
+    spec: { containers: [{ name: 'db', image: 'db' }] },
+    status: { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] },
+  })
+  const budget = PodDisruptionBudget.make({
+    metadata: at('db'),
+    spec: { minAvailable: 1, selector: { matchLabels: labels } },
+  })
+  const reconcile = ({ view, failures }) => (failures.length > 0 ? [] : view.list(Pod).map(evict))
+  const cluster = simulate(widgets(reconcile, { reads: [Pod], writes: [[Pod, 'evict']] }), [widget('a'), pod, budget])
+  cluster.advance('4m')
+  expect(stallsIn(cluster)).toEqual([])
+  cluster.advance('1h')
+  cluster.delete(budget)
+  cluster.advance('2m')
+  expect(stallsIn(cluster)).toMatchObject([
+    { level: 'warn', effect: 'evict Pod shop/db', error: expect.stringContaining('disruption budget') },
+    { level: 'info', msg: 'No longer stalled' },
+  ])
 })
 
 test('Secret data reaches no log line', () => {

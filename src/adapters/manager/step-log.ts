@@ -2,6 +2,7 @@ import { type EffectResult, redactStep, type Step } from '../../core/engine/inde
 import { describeEffect } from '../../effects/describe.js'
 import { describeRef, objectId } from '../../effects/reference.js'
 import type { Logger } from './logger.js'
+import { Stalls } from './stalls.js'
 
 /** A key that is deleted or handed over while it fails never reports success, so the remembered errors need a limit. */
 const MOST_REMEMBERED = 100_000
@@ -18,6 +19,7 @@ export function stepLogger(logger: Logger): (step: Step) => void {
   // The last two messages are kept for each key, because a reconciler that answers a failed effect with `fail`
   // alternates between two.
   const recentErrors = new Map<string, readonly string[]>()
+  const stalls = new Stalls(logger)
 
   function isNewError(id: string, message: string): boolean {
     const recent = recentErrors.get(id) ?? []
@@ -30,12 +32,14 @@ export function stepLogger(logger: Logger): (step: Step) => void {
   return (step) => {
     // Most runs find nothing to do. They are logged only at `debug`, and redacting a step may run its reconciler again.
     const isQuiet = step.outcome.type === 'done' && recentErrors.size === 0 && step.results.every(isUneventful)
-    if (isQuiet && logger.isLevelEnabled?.('debug') === false) return
-    const { controller, key, results, outcome } = redactStep(step)
+    if (isQuiet && !stalls.concerns(step) && logger.isLevelEnabled?.('debug') === false) return
+    const shown = redactStep(step)
+    const { controller, key, results, outcome } = shown
     const id = `${controller} ${objectId(key)}`
     const effects = results.filter(madeChange).map(({ effect }) => describeEffect(effect))
     const fields = { controller, key: describeRef(key), effects }
 
+    stalls.note(id, { controller, key: fields.key }, shown)
     for (const { effect, outcome } of results) {
       if (effect.type !== 'emitEvent' || outcome.type !== 'failed' || !isNewError(controller, outcome.reason)) continue
       logger.warn({ controller, key: fields.key, error: outcome.message }, 'Events are being lost')
