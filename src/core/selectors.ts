@@ -1,4 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
+import { RuleError } from '../effects/mistakes.js'
+import { isJsonObject } from '../util/json.js'
 import { isDnsSubdomain } from './names.js'
 
 export type Labels = Readonly<Record<string, string>>
@@ -27,10 +29,30 @@ export function isLabelKey(text: string): boolean {
   return NAME.test(text.slice(slash + 1)) && (slash < 0 || isDnsSubdomain(text.slice(0, slash)))
 }
 
-const requirementsOf = ({ matchLabels = {}, matchExpressions = [] }: LabelSelector): LabelRequirement[] => [
-  ...Object.entries(matchLabels).map(([key, value]) => ({ key, operator: 'In', values: [value] })),
-  ...matchExpressions,
-]
+/** Plain labels, such as a Service's `selector`, pass the compiler as a selector, and would then match everything. */
+function shapeProblem(selector: LabelSelector): string | undefined {
+  if (!isJsonObject(selector as unknown))
+    return 'there is no object. Give { matchLabels }, or use parseSelector for text'
+  for (const field in selector) {
+    if (field !== 'matchLabels' && field !== 'matchExpressions')
+      return `"${field.slice(0, LONGEST_KEY)}" is not matchLabels or matchExpressions. Put plain labels in matchLabels`
+  }
+  return undefined
+}
+
+function requireShape(selector: LabelSelector): void {
+  const problem = shapeProblem(selector)
+  if (problem) throw new RuleError(`In a label selector, ${problem}.`)
+}
+
+function requirementsOf(selector: LabelSelector): LabelRequirement[] {
+  requireShape(selector)
+  const { matchLabels = {}, matchExpressions = [] } = selector
+  return [
+    ...Object.entries(matchLabels).map(([key, value]) => ({ key, operator: 'In', values: [value] })),
+    ...matchExpressions,
+  ]
+}
 
 /** Matches what all of them match. */
 export const allOf = (...selectors: readonly (LabelSelector | undefined)[]): LabelSelector => ({
@@ -54,6 +76,7 @@ function holds({ key, operator, values = [] }: LabelRequirement, labels: Labels)
 }
 
 export function matchesSelector(selector: LabelSelector, labels: Labels = {}): boolean {
+  requireShape(selector)
   for (const key in selector.matchLabels) if (labels[key] !== selector.matchLabels[key]) return false
   return selector.matchExpressions?.every((requirement) => holds(requirement, labels)) ?? true
 }
@@ -77,8 +100,10 @@ function requirementProblem({ key, operator, values = [] }: LabelRequirement): s
 }
 
 /** Why the API server would refuse this selector; empty when it is valid. */
-export const selectorProblems = (selector: LabelSelector): string[] =>
-  requirementsOf(selector).flatMap((requirement) => requirementProblem(requirement) ?? [])
+export function selectorProblems(selector: LabelSelector): string[] {
+  const problem = shapeProblem(selector)
+  return problem ? [problem] : requirementsOf(selector).flatMap((requirement) => requirementProblem(requirement) ?? [])
+}
 
 function formatRequirement({ key, operator, values = [] }: LabelRequirement): string {
   if (operator === 'Exists') return key

@@ -1,4 +1,5 @@
 import { fieldOf, isJsonArray, type Json } from '../util/json.js'
+import { distinctBy } from '../util/lists.js'
 
 /** Field names and list positions, from the top of an object. */
 export type Path = readonly (string | number)[]
@@ -20,6 +21,15 @@ export const FINALIZERS: Path = ['metadata', 'finalizers']
 export const CONDITIONS: Path = ['status', 'conditions']
 
 export const startsWith = (path: Path, prefix: Path): boolean => prefix.every((step, at) => path[at] === step)
+
+/** The paths of the outermost lists in which these changes go by position. */
+export function listsByPosition(changes: readonly Change[]): Path[] {
+  const lists = changes.flatMap(({ path }) => {
+    const depth = path.findIndex((step) => typeof step === 'number')
+    return depth < 0 ? [] : [path.slice(0, depth)]
+  })
+  return distinctBy(lists, formatPath)
+}
 
 export const isKeyedList = (path: Path): boolean =>
   path.length === 2 && (startsWith(path, FINALIZERS) || startsWith(path, CONDITIONS))

@@ -48,6 +48,7 @@ function refuseOverlaps(effects: readonly Effect[]): void {
 function joinNeighbours(effects: readonly Effect[]): Effect[] {
   const joined: Effect[] = []
   for (const effect of effects) {
+    if (isDraft(effect) && effect.changes.length === 0) continue
     const last = joined.at(-1)
     if (effect.type === 'independently') {
       const branches = effect.branches.map(joinNeighbours).filter((branch) => branch.length > 0)
@@ -56,11 +57,12 @@ function joinNeighbours(effects: readonly Effect[]): Effect[] {
       joined.push(effect)
     } else if (
       last?.type === effect.type &&
+      last.mayDropFields === effect.mayDropFields &&
       jsonEquals(last.target, effect.target) &&
       jsonEquals(last.guard, effect.guard)
     ) {
       joined[joined.length - 1] = { ...last, ...effect, changes: [...last.changes, ...effect.changes] }
-    } else if (effect.changes.length > 0) {
+    } else {
       joined.push(effect)
     }
   }

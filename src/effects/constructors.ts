@@ -4,7 +4,7 @@ import { describeChange, startsWith } from './change.js'
 import { noteOnValues, targetOf } from './copies.js'
 import { changesBetween, type Draft, type Exactly, type Recipe, runRecipe } from './draft.js'
 import { type Effect, guardOf, type PatchEffect, type Propagation, type ReadName } from './effect.js'
-import { RuleError, refuseAsync } from './mistakes.js'
+import { RuleError, refuseAsync, refuseUnknownOptions } from './mistakes.js'
 import { rawOf, refOf } from './origin.js'
 import {
   type Connection,
@@ -36,14 +36,17 @@ function manifestOf(raw: RawObject): RawObject {
 }
 
 /** Creates an object from a kind's `make`, or plain JSON. If its name is taken, the key observes again. */
-export const create = <Wanted extends KubeObject, Name extends string = string>(
+export function create<Wanted extends KubeObject, Name extends string = string>(
   object: Wanted & Named<Name>,
   options: { readonly connection?: Connection } = {},
-): Writing<Name, 'create'> => ({
-  type: 'create',
-  target: targetOf(object, noteOnValues(object, object), options),
-  object: manifestOf(rawOf(object)),
-})
+): Writing<Name, 'create'> {
+  refuseUnknownOptions('create', options, ['connection'])
+  return {
+    type: 'create',
+    target: targetOf(object, noteOnValues(object, object), options),
+    object: manifestOf(rawOf(object)),
+  }
+}
 
 export type ApplyOptions<Subresource extends 'status' = 'status'> = {
   readonly connection?: Connection
@@ -58,6 +61,8 @@ export type ApplyOptions<Subresource extends 'status' = 'status'> = {
   readonly onlyIf?: KubeObject | 'absent'
 }
 
+const APPLY_OPTIONS = ['connection', 'fieldManager', 'force', 'subresource', 'mayDropStatus', 'onlyIf']
+
 /** Server-side apply: the object should hold just the fields that this controller owns. */
 export const apply = <Wanted extends KubeObject, Subresource extends 'status' = never, Name extends string = string>(
   object: Wanted & Named<Name>,
@@ -66,6 +71,7 @@ export const apply = <Wanted extends KubeObject, Subresource extends 'status' = 
   applyRaw(rawOf(object), targetOf(object, noteOnValues(object, object), options), options)
 
 export function applyRaw(raw: RawObject, target: ObjectRef, options: ApplyOptions): Effect {
+  refuseUnknownOptions('apply', options, APPLY_OPTIONS)
   const { fieldManager, force = true, subresource, mayDropStatus, onlyIf } = options
   return {
     type: 'apply',
@@ -146,15 +152,14 @@ export const scale = <Name extends string = string>(
 })
 
 /** Deletes this version of the object. One that is already gone counts as deleted. */
-export const remove = <Name extends string = string>(
+export function remove<Name extends string = string>(
   object: KubeObject & Named<Name>,
   options: { readonly propagation?: Propagation } = {},
-): Writing<Name, 'delete'> => ({
-  type: 'delete',
-  target: targetOf(object),
-  guard: guardOf(object),
-  propagation: options.propagation ?? 'Background',
-})
+): Writing<Name, 'delete'> {
+  refuseUnknownOptions('remove', options, ['propagation'])
+  const { propagation = 'Background' } = options
+  return { type: 'delete', target: targetOf(object), guard: guardOf(object), propagation }
+}
 
 /**
  * Deletes this version of the Pod, if its disruption budget allows that. A refusal is not an error: the effects after

@@ -47,6 +47,14 @@ export class JsonEditor {
     else Reflect.deleteProperty(this.parentOf(path), step)
   }
 
+  /** Returns the value that it has moved. */
+  move(from: Path, to: Path): Json {
+    const value = this.at(from) ?? null
+    this.remove(from)
+    this.add(to, value)
+    return value
+  }
+
   private parentOf(path: Path): Container {
     let parent = this.copyOf(this.edited)
     this.edited = parent

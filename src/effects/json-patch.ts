@@ -51,9 +51,7 @@ export function toJsonPatch(
 
   function move(list: Path, from: number, to: number): void {
     operations.push({ op: 'move', from: pointer([...list, from]), path: pointer([...list, to]) })
-    const item = listAt(list)[from] ?? null
-    editor.remove([...list, from])
-    editor.add([...list, to], item)
+    editor.move([...list, from], [...list, to])
   }
 
   function put(list: Path, key: string, value: Json): void {

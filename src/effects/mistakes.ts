@@ -22,3 +22,10 @@ export function refuseAsync<Returned>(name: string, returned: Returned): Returne
   if (!silencePromises(returned)) return returned
   throw new RuleError(`${name} is async. It must return its result at once; use a loader to wait for I/O.`)
 }
+
+/** The compiler misses a wrong name in JavaScript and in a variable. Ignored, it could widen a read or a deletion. */
+export function refuseUnknownOptions(name: string, options: object, known: readonly string[]): void {
+  for (const option in options) {
+    if (!known.includes(option)) throw new RuleError(`${name} has no option ${option}. It takes ${known.join(', ')}.`)
+  }
+}

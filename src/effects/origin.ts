@@ -10,6 +10,8 @@ export type Origin = {
   readonly hasKnownCluster?: boolean
   /** Throws if the value does not fit the codec. The result may share parts with the object. */
   encode(object: KubeObject): RawObject
+  /** Decodes and encodes again, which gives the codec's spelling. The result is undefined if it does not decode. */
+  normalize?(raw: RawObject): RawObject | undefined
 }
 
 /** An object from `make` is not frozen, so it has no `raw` and is encoded as it is when it is used. */

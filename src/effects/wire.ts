@@ -5,16 +5,22 @@ import { RuleError } from './mistakes.js'
 /** The search ends at this depth, which no real object reaches. A cycle is left for `toJson` to report. */
 const DEEPEST = 200
 
-/** The path of the first value that JSON would turn into `null` or `{}`. */
+/** JSON makes `{}` of these. */
+const OPAQUE = [Map, Set, Promise, RegExp, Error, ArrayBuffer]
+
+/** The path of the first value that JSON would leave out or turn into something else. */
 function firstLoss(value: unknown, depth: number): Path | undefined {
   if (typeof value === 'number') return Number.isFinite(value) ? undefined : []
+  if (typeof value === 'function' || typeof value === 'symbol') return []
   if (typeof value !== 'object' || value === null || depth === DEEPEST) return undefined
   if (value.constructor !== Object) {
     if (value instanceof Date) return firstLoss(Number(value), depth)
-    if ('toJSON' in value) return undefined
-    if (value instanceof Map || value instanceof Set || value instanceof Promise) return []
+    if (ArrayBuffer.isView(value)) return []
+    if (Array.isArray(value) && value.includes(undefined)) return [value.indexOf(undefined)]
   }
-  for (const field in value) {
+  if (typeof (value as { toJSON?: unknown }).toJSON === 'function') return undefined
+  if (value.constructor !== Object && OPAQUE.some((type) => value instanceof type)) return []
+  for (const field of Object.keys(value)) {
     const rest = firstLoss(value[field as keyof typeof value], depth + 1)
     if (rest) return [Array.isArray(value) ? Number(field) : field, ...rest]
   }
@@ -30,6 +36,6 @@ export function toWire(value: unknown, kind: string, path: Path = []): Json {
   if (loss === undefined) return toJson(value)
   throw new RuleError(
     `A ${kind} cannot be written, because JSON cannot hold its ${formatPath([...path, ...loss])}. ` +
-      'It is NaN, infinite, an invalid Date, a Map, a Set or a promise.',
+      'It is NaN, infinite, an invalid Date, undefined in a list, a function, bytes, a Map, a Set, a promise or the like.',
   )
 }

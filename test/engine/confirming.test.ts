@@ -8,8 +8,6 @@ import {
   defineLoader,
   defineOperator,
   handle,
-  lookUp,
-  refOf,
   reloads,
 } from 'kube-reckon'
 import { describe, expect, test } from 'vitest'
@@ -128,14 +126,5 @@ describe('a loader', () => {
     ['is left aside when a kind is named', afterReading(count, () => [confirmReads(ConfigMap)]), [1], 'done'],
   ])('%s', (_what, decide, answers, outcome) => {
     expect(outcomeOf(decide, answers)).toBe(outcome)
-  })
-
-  test('that the API answers is not asked again', () => {
-    const controller = widgets(({ view }) => [view.load(lookUp, refOf(configMap('one'))) ?? confirmReads()], {
-      reads: [lookUp],
-    })
-    const run = byHand(controller, [widget('a')])
-    run.answerAll()
-    expect(run.sent.map(({ verb }) => verb)).toEqual(['list', 'get'])
   })
 })

@@ -69,6 +69,7 @@ export const scaleOf: Loader<KubeObject, { readonly spec: { readonly replicas: n
   name: 'kubernetes/scale',
   refresh: 'never',
   secret: false,
+  immutable: true,
   cacheKey: (object) => ({ ...refOf(object), resourceVersion: object.metadata.resourceVersion }),
   decode: (value) => decodeWith(t.exact(ScaleCodec), value),
   request(object) {
@@ -81,7 +82,7 @@ const FoundCodec = t.type({ items: t.readonlyArray(RawObjectCodec) })
 
 /**
  * One object's metadata, read without a watch. It is for objects outside a selector, such as to see whether a name is
- * free. It can be stale, so guard any write that is based on it. The key's own writes and conflicts bring it up to
+ * free. It can be stale, so guard or confirm what is based on it. The key's own writes and conflicts bring it up to
  * date.
  */
 export const lookUp: Loader<ObjectRef, KubeObject | undefined> = {

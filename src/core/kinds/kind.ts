@@ -162,6 +162,11 @@ function codingOf({ spec, status, fields }: Pick<KindDefinition, 'spec' | 'statu
     return raw
   }
 
+  function normalize(raw: RawObject): RawObject | undefined {
+    const decoded = codec.decode(raw)
+    return E.isRight(decoded) ? encode(decoded.right) : undefined
+  }
+
   function decode(raw: RawObject, connection?: Connection): E.Either<readonly FieldError[], KubeObject> {
     const decoded = decodeWith(codec, spec && raw.spec === undefined ? { ...raw, spec: {} } : raw)
     if (E.isLeft(decoded)) return decoded
@@ -172,7 +177,9 @@ function codingOf({ spec, status, fields }: Pick<KindDefinition, 'spec' | 'statu
         { path: '', problem: `has the annotation ${CONVERSION_PROBLEM}, so it must first be corrected in ${problem}` },
       ])
     return E.right(
-      deepFreeze(withOrigin(decoded.right, { raw: deepFreeze(raw), connection, hasKnownCluster: true, encode })),
+      deepFreeze(
+        withOrigin(decoded.right, { raw: deepFreeze(raw), connection, hasKnownCluster: true, encode, normalize }),
+      ),
     )
   }
 

@@ -50,6 +50,8 @@ export function ownChildren<Name extends string = string>(
   if (wantedIds.size < wanted.length) throw new Error(`Two children of ${describeRef(refOf(owner))} have one name.`)
 
   const applies = wanted.map((child) => applyChild(view.on(connection), owner, kinds, child))
+  // A wanted child that is still terminating gets no effect. Until it is made anew, another may be doing its work.
+  if (applies.some((effects) => effects.length === 0)) return [independently(applies)]
   const surplus: KubeObject[] = []
   for (const kind of kinds) {
     for (const child of childrenOf(view, owner, kind))

@@ -3,6 +3,7 @@ import type { ConfirmEffect } from '../../../effects/effect.js'
 import { refOf } from '../../../effects/origin.js'
 import {
   describeRef,
+  groupOf,
   isSameObject,
   type KubeObject,
   type ObjectRef,
@@ -13,6 +14,7 @@ import {
 import { isEqual } from '../../../util/equality.js'
 import { getOrAdd } from '../../../util/maps.js'
 import type { Query } from '../../definitions/view.js'
+import type { ServedResource } from '../../ports.js'
 import { type Decode, Entry, readsDiffer } from '../cache/entry.js'
 import { loadId } from '../cache/loader-cache.js'
 import { acceptableFor } from '../cache/served-versions.js'
@@ -20,8 +22,8 @@ import { matchesQuery } from '../cache/store.js'
 import { DONE, type EffectOutcome, refused, stopped } from '../outcome.js'
 import { all, type Task } from '../runtime/task.js'
 import { isDeclared, isHidden, outsideCache } from '../view/cache-selectors.js'
-import type { GetRecord, ListRecord, LoadRecord } from '../view/reads.js'
-import { type Confirmable, scopesOf } from './confirmable.js'
+import type { GetRecord, ListRecord, LoadRecord, ServedRecord } from '../view/reads.js'
+import { type Confirmable, lookedUp, scopesOf } from './confirmable.js'
 import { couldChange, stillPossible } from './late-writes.js'
 import type { RunContext } from './run-context.js'
 import type { WriteChains } from './write-chains.js'
@@ -86,14 +88,27 @@ export class Confirmation {
     )
     if (late)
       return stopped('conflict', 'LateWrite', `A write to ${describeRef(late.ref)} got no answer, and may still land`)
-    const loads = reads.filter((read) => read.type === 'load')
-    const groups = groupByRequest(reads.filter((read) => read.type !== 'load'))
-    const outcomes = yield* all([...loads.map((read) => this.load(read)), ...groups.map((same) => this.objects(same))])
+    const outcomes = yield* all([
+      ...reads.filter((read) => read.type === 'load').map((read) => this.load(read)),
+      ...reads.filter((read) => read.type === 'served').map((read) => this.absentKind(read)),
+      ...groupByRequest(reads.filter((read) => read.type === 'get' || read.type === 'list')).map((same) =>
+        this.objects(same),
+      ),
+    ])
     return outcomes.find(({ type }) => type === 'failed') ?? outcomes.find(({ type }) => type === 'conflict') ?? DONE
   }
 
-  private *load({ load, value }: LoadRecord): Task<EffectOutcome> {
-    if (this.changedLoads.has(loadId(load.loader.name, load.key))) return DONE
+  private *absentKind({ kind, connection }: ServedRecord): Task<EffectOutcome> {
+    const reply = yield* this.context.send(connection, { verb: 'discover', group: groupOf(kind) }, this.effect)
+    if (E.isLeft(reply)) return refused('failed', reply.left)
+    const resources = reply.right.body.resources as readonly ServedResource[]
+    return resources.some((each) => each.kind === kind.kind) ? stale(`Whether ${kind.kind} is served`) : DONE
+  }
+
+  private *load(read: LoadRecord): Task<EffectOutcome> {
+    const { load, value } = read
+    const ref = lookedUp(read)
+    if (this.changedLoads.has(loadId(load.loader.name, load.key)) || (ref && this.chains.writtenAt(ref))) return DONE
     const state = yield* load.fetch()
     if (state.type === 'failed') return { type: 'failed', ...state.failure }
     return state.type === 'ready' && isEqual(state.value, value) ? DONE : stale(`What ${load.loader.name} loads`)

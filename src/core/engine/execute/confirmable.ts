@@ -1,27 +1,42 @@
 /** Which of a run's reads a `confirmReads` means, and how the server can be asked for them. */
+
 import type { ConfirmEffect, ReadName } from '../../../effects/effect.js'
 import { RuleError, refuseAsync } from '../../../effects/mistakes.js'
-import { describeRef, isSameKind, type ObjectRef, objectId } from '../../../effects/reference.js'
+import { describeRef, isSameKind, type ObjectRef, objectId, type TypeRef } from '../../../effects/reference.js'
 import { getOrAdd } from '../../../util/maps.js'
+import { lookUp, lookUpUncached } from '../../definitions/loader.js'
 import type { Scope } from '../../ports.js'
 import { allOf } from '../../selectors.js'
 import type { Entry } from '../cache/entry.js'
 import { declaredScope } from '../view/cache-selectors.js'
-import type { GetRecord, ListRecord, LoadRecord, ReadRecord } from '../view/reads.js'
+import type { GetRecord, ListRecord, LoadRecord, ReadRecord, ServedRecord } from '../view/reads.js'
 
-export type Confirmable = GetRecord | ListRecord | LoadRecord
+export type Confirmable = GetRecord | ListRecord | LoadRecord | ServedRecord
+
+/** The object that a load has looked up, if it is a `lookUp`. */
+export const lookedUp = ({ load }: LoadRecord): ObjectRef | undefined =>
+  load.loader === lookUp ? (load.key as ObjectRef) : undefined
 
 /**
- * Collects the reads that can be confirmed. The built-in loaders follow from an object's version or from discovery, and
- * an immutable loader never changes, so those are left out.
+ * An immutable loader never changes, and `lookUpUncached` is part of a `get`, which is confirmed itself. That a kind is
+ * served needs no proof, since nothing is taken to be absent on that account.
  */
+function needsConfirming(read: Confirmable): boolean {
+  if (read.type === 'served') return read.isAbsent
+  return read.type !== 'load' || !(read.load.loader.immutable || read.load.loader === lookUpUncached)
+}
+
 function addConfirmable(reads: readonly ReadRecord[], found: Set<Confirmable>): Set<Confirmable> {
   for (const read of reads) {
     if (read.type === 'derived') addConfirmable(read.reads, found)
-    else if (read.type === 'served') continue
-    else if (read.type !== 'load' || !(read.load.loader.request || read.load.loader.immutable)) found.add(read)
+    else if (needsConfirming(read)) found.add(read)
   }
   return found
+}
+
+function isOfKind(read: Confirmable, type: TypeRef): boolean {
+  const kind = read.type === 'load' ? lookedUp(read) : read.kind
+  return kind !== undefined && isSameKind(kind, type)
 }
 
 /** The reads of one run. A run may confirm thousands of objects one by one, so the reads are indexed by object. */
@@ -34,7 +49,7 @@ class ReadIndex {
   }
 
   named(named: ReadName): Confirmable[] {
-    if (named.name === undefined) return this.all.filter((read) => read.type !== 'load' && isSameKind(read.kind, named))
+    if (named.name === undefined) return this.all.filter((read) => isOfKind(read, named))
     const ref = named as ObjectRef
     this.byObject ??= this.index()
     const found = this.byObject.get(objectId(ref))
@@ -54,7 +69,7 @@ class ReadIndex {
   private index(): NonNullable<ReadIndex['byObject']> {
     const byObject: ReadIndex['byObject'] = new Map()
     for (const read of this.all) {
-      if (read.type === 'load') continue
+      if (read.type === 'load' || read.type === 'served') continue
       const note = (ref: ObjectRef, entry: Entry | undefined): void => {
         getOrAdd(byObject, objectId(ref), () => []).push([read, entry])
       }

@@ -33,4 +33,6 @@ export const stillPossible = (writes: readonly LateWrite[] | undefined, now: num
 
 /** Connections are not compared, because two of them may lead to one cluster. */
 export const couldChange = ({ ref }: LateWrite, read: Confirmable): boolean =>
-  read.type !== 'load' && isSameKind(read.kind, ref) && (read.type === 'list' || read.ref.name === ref.name)
+  (read.type === 'get' || read.type === 'list') &&
+  isSameKind(read.kind, ref) &&
+  (read.type === 'list' || read.ref.name === ref.name)

@@ -15,7 +15,7 @@ function unknownFieldsIn({ code, message }: ApiFailure): string[] {
 }
 
 /** `setCondition` adds these fields by itself. Many kinds do not have them, and losing them does no harm. */
-const isOptionalInCondition = (field: string): boolean =>
+export const isOptionalInCondition = (field: string): boolean =>
   /^status\.conditions\[\d+\]\.(observedGeneration|lastTransitionTime)$/.test(field)
 
 /** Sends a write, and gives a failure in place of the reply if the server does not know a field that matters. */

@@ -1,7 +1,9 @@
 /** A run may write one object several times. Each write must then carry the version that the one before it left. */
 
+import { listsByPosition, valueAt } from '../../../effects/change.js'
 import { type Guard, guardOf, isSameVersion, type WriteEffect } from '../../../effects/effect.js'
 import { type ObjectRef, objectId, type RawObject } from '../../../effects/reference.js'
+import { type JsonObject, jsonEquals } from '../../../util/json.js'
 import { getOrAdd } from '../../../util/maps.js'
 import type { Informers } from '../cache/informers.js'
 import { ONLY_IF_ABSENT, type WriteTarget } from './requests.js'
@@ -12,6 +14,8 @@ export type WriteChain = WriteTarget & {
   readonly decidedOn: Guard
   readonly isWritten: boolean
   readonly isGone: boolean
+  /** The object before the run's first apply changed it. It is empty if the cache did not hold that version. */
+  readonly beforeApply?: JsonObject
 }
 
 const newChain = (target: ObjectRef, guard: Guard, base?: RawObject): WriteChain => ({
@@ -25,6 +29,14 @@ const newChain = (target: ObjectRef, guard: Guard, base?: RawObject): WriteChain
 
 export const isAt = (object: RawObject | undefined, guard: Guard): boolean =>
   object !== undefined && isSameVersion(object.metadata, guard)
+
+/** Whether a draft goes by positions in a list that an apply of the same run has changed since. */
+export const hasStalePositions = (effect: WriteEffect, { beforeApply, base, decidedOn }: WriteChain): boolean =>
+  beforeApply !== undefined &&
+  decidedOn !== ONLY_IF_ABSENT &&
+  decidedOn.resourceVersion !== undefined &&
+  'changes' in effect &&
+  listsByPosition(effect.changes).some((path) => !jsonEquals(valueAt(beforeApply, path), valueAt(base, path)))
 
 function guardIn(effect: WriteEffect): Guard | undefined {
   if (effect.type === 'create') return undefined
@@ -68,7 +80,9 @@ export class WriteChains {
   }
 
   /** Moves a chain on to the object that a write left. There is no object if the write removed it. */
-  advance(id: string, { target: before, guard, decidedOn }: WriteChain, object: RawObject | undefined): WriteChain {
+  advance(id: string, chain: WriteChain, effect: WriteEffect, object: RawObject | undefined): WriteChain {
+    const { target: before, guard, decidedOn, base = {} } = chain
+    const isApplied = effect.type === 'apply' && !isAt(object, guard)
     const target = object && object.metadata.name !== before.name ? { ...before, name: object.metadata.name } : before
     const next = {
       target,
@@ -77,6 +91,7 @@ export class WriteChains {
       decidedOn,
       isWritten: true,
       isGone: !object,
+      beforeApply: chain.beforeApply ?? (isApplied ? base : undefined),
     }
     this.byId.set(id, next)
     return next

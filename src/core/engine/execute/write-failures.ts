@@ -42,5 +42,8 @@ export function* explainFailure(
   const found = yield* context.lookAgain(target)
   if (E.isLeft(found)) return refused(failure.reason === 'Conflict' ? 'conflict' : 'failed', failure)
   const isAsExpected = guard === ONLY_IF_ABSENT ? found.right === undefined : isAt(found.right, guard)
-  return isAsExpected ? refused('failed', failure) : hasChanged(target)
+  if (isAsExpected) return refused('failed', failure)
+  return guard === ONLY_IF_ABSENT
+    ? stopped('conflict', 'Conflict', `${describeRef(target)} exists already`)
+    : hasChanged(target)
 }

@@ -8,13 +8,14 @@ import { ConcurrencyLimiter } from '../runtime/limiter.js'
 import type { Task } from '../runtime/task.js'
 import { mayLeaveAliases, withAliasesOwned } from './aliases.js'
 import { Applies } from './applies.js'
+import { reportDroppedFields } from './dropped-fields.js'
 import { requestFor, type WriteTarget } from './requests.js'
 import type { RunContext } from './run-context.js'
 import { explainMissingSubresource, refuseIgnoredStatus, sendsStatus } from './status.js'
 import { looksApplied } from './unchanged.js'
 import { sendStrictly } from './unknown-fields.js'
 import { noteUnknownWrite } from './unknown-writes.js'
-import { isAt, type WriteChain, WriteChains } from './write-chains.js'
+import { hasStalePositions, isAt, type WriteChain, WriteChains } from './write-chains.js'
 import { explainFailure, hasChanged } from './write-failures.js'
 import { objectAfter } from './write-result.js'
 
@@ -87,7 +88,16 @@ export class Writer {
     if (E.isRight(reply)) {
       if (effect.type === 'evict') return yield* this.recordEviction(effect, id, chain)
       const { body } = reply.right
-      return this.record(effect, id, chain, objectAfter(effect, body, chain.base), fieldOf(body.details, 'uid'))
+      const outcome = this.record(
+        effect,
+        id,
+        chain,
+        objectAfter(effect, body, chain.base),
+        fieldOf(body.details, 'uid'),
+      )
+      return (
+        (this.mayDropFields(effect) ? undefined : reportDroppedFields(context.env.runtime, effect, body)) ?? outcome
+      )
     }
     const failure = reply.left
     if (failure.code === 404 && isRemoval(effect)) return this.record(effect, id, chain, undefined)
@@ -101,6 +111,7 @@ export class Writer {
     const { context, chains, applies } = this
     let chain = chains.of(effect, id)
     if (chain.isGone && isRemoval(effect)) return SKIPPED
+    if (hasStalePositions(effect, chain)) return hasChanged(chain.target)
     if (needsRead(effect, chain)) {
       const found = yield* context.lookAgain(chain.target)
       if (E.isLeft(found)) return refused('failed', found.left)
@@ -120,11 +131,14 @@ export class Writer {
   }
 
   private requestOf(effect: WriteEffect, writeTarget: WriteTarget): ApiRequest | undefined {
-    const { env, owner } = this.context
-    const isLenient =
+    return requestFor(effect, writeTarget, this.context.owner.sender.controller, !this.mayDropFields(effect))
+  }
+
+  private mayDropFields(effect: WriteEffect): boolean {
+    return (
       ('mayDropFields' in effect && effect.mayDropFields) ||
-      env.writtenKinds.some((kind) => kind.definition?.mayDropFields && isSameKind(kind, writeTarget.target))
-    return requestFor(effect, writeTarget, owner.sender.controller, !isLenient)
+      this.context.env.writtenKinds.some((kind) => kind.definition?.mayDropFields && isSameKind(kind, effect.target))
+    )
   }
 
   /**
@@ -147,7 +161,7 @@ export class Writer {
     object: RawObject | undefined,
     deletedUid?: unknown,
   ): EffectOutcome {
-    const { target, guard } = this.chains.advance(id, chain, object)
+    const { target, guard } = this.chains.advance(id, chain, effect, object)
     this.context.owner.onWrite?.(effect, target, object)
     this.context.owner.timeline?.addWrite(effect, target, object?.metadata.resourceVersion)
     this.context.awaitInView(target, object, typeof deletedUid === 'string' ? deletedUid : chain.guard.uid, true)

@@ -3,10 +3,13 @@ import type { Json } from '../../../util/json-types.js'
 import type { ApiReply, ApiRequest } from '../../ports.js'
 import type { CallCommand, CallResult, Notice, RequestCommand, RuntimeCommand, Sender } from './commands.js'
 import { ConcurrencyLimiter } from './limiter.js'
+import { setNewest } from './lru.js'
 import type { Settings } from './settings.js'
 import { handlerName, SlowCalls } from './slow-calls.js'
 import { suspend, type Task } from './task.js'
 import { Timers } from './timers.js'
+
+const MOST_WARNINGS = 1000
 
 /** What every part of the engine shares: the time that it was last told, its timers, and its way to the adapter. */
 export class Runtime {
@@ -16,6 +19,7 @@ export class Runtime {
   private readonly unanswered = new Map<number, (answer: never) => void>()
   private readonly requests: ConcurrencyLimiter
   private readonly calls: ConcurrencyLimiter
+  private readonly warnings = new Map<string, true>()
   private readonly slowCalls = new SlowCalls(this)
 
   constructor(
@@ -33,6 +37,12 @@ export class Runtime {
 
   notice(level: Notice['level'], message: string): void {
     this.emit({ type: 'notice', level, message })
+  }
+
+  /** For a problem that every object of a kind would report again. */
+  warnOnce(message: string): void {
+    if (!this.warnings.has(message)) this.notice('warn', message)
+    setNewest(this.warnings, message, true, MOST_WARNINGS)
   }
 
   /** If too many requests are in flight, one that `isBulk` lets those for fresh changes go first. */

@@ -10,8 +10,8 @@ import { appliedBy, withAliases } from '../execute/aliases.js'
 import { changesIn, type Decision, isWithin, locationWrittenBy, namesIn, pathOf } from './decision.js'
 import type { FieldRegistry } from './field-registry.js'
 import { type Classification, locationOf, locationOfObject } from './hidden-values.js'
+import { owns } from './ownership.js'
 import { compared, type StandInRun } from './stand-in-runs.js'
-import { owns } from './writers.js'
 
 const contentIn = (object: RawObject | undefined): Json | undefined => object && contentOf(withAliases(object))
 

@@ -1,11 +1,11 @@
 /** Finds who may have copied Secret data into an object before this process could see it happen. */
-import { childOf, type Path } from '../../../effects/change.js'
+import type { Path } from '../../../effects/change.js'
 import { isSameKind, isSecret, type RawObject } from '../../../effects/reference.js'
-import { fieldOf, isJsonObject, type Json, type JsonObject, jsonEquals, parseJson } from '../../../util/json.js'
 import { anyKind, type Verb, withDerivedReads } from '../../definitions/declarations.js'
 import { type Agent, agentsOf, type Operator } from '../../definitions/operator.js'
 import type { Kind } from '../../kinds/kind.js'
 import { isLookUp } from '../view/trace.js'
+import { owns } from './ownership.js'
 
 const watchesOf = (agent: Agent) => withDerivedReads(agent.reads).flatMap(({ watches }) => watches)
 
@@ -75,30 +75,4 @@ export function writersIn(
   const ofStatus = object.status === undefined ? [] : declaring('status')
   const ofRest = generateName || ownerReferences ? declaring('create', 'apply') : []
   return ofStatus.length + ofRest.length > 0 ? (path) => (path[0] === 'status' ? ofStatus : ofRest) : undefined
-}
-
-const keyIn = (element: string): Json => parseJson(element.slice(2)) ?? null
-
-function namesItem(element: string, item: Json | undefined, position: number): boolean {
-  if (element.startsWith('v:')) return jsonEquals(keyIn(element), item)
-  const key = element.startsWith('k:') && keyIn(element)
-  if (!isJsonObject(key)) return element === `i:${position}`
-  return Object.entries(key).every(([field, value]) => jsonEquals(fieldOf(item, field) ?? value, value))
-}
-
-/** Whether an entry of the object's `managedFields` holds the field, or a list or map around it that is owned whole. */
-export function owns(entry: JsonObject, object: RawObject, path: Path): boolean {
-  let set = entry.fieldsV1
-  let value: Json | undefined = object
-  for (const [depth, step] of path.entries()) {
-    if (!isJsonObject(set)) return false
-    const child: Json | undefined = childOf(value, step)
-    const element =
-      typeof step === 'string' ? `f:${step}` : Object.keys(set).find((each) => namesItem(each, child, step))
-    const inner: Json | undefined = element === undefined ? undefined : fieldOf(set, element)
-    if (inner === undefined) return depth > 0 && Object.keys(set).length === 0
-    set = inner
-    value = child
-  }
-  return true
 }

@@ -32,12 +32,14 @@ export type ListRecord = OfObjects & { readonly type: 'list'; readonly query: Qu
 
 export type LoadRecord = { readonly type: 'load'; readonly load: LoaderEntry; readonly value: unknown }
 
+export type ServedRecord = OfKind & { readonly type: 'served'; readonly isAbsent: boolean }
+
 /** A read and what it found, kept while the run's effects last so that it can be confirmed. */
 export type ReadRecord =
   | GetRecord
   | ListRecord
   | LoadRecord
-  | (OfKind & { readonly type: 'served' })
+  | ServedRecord
   | { readonly type: 'derived'; readonly name: string; readonly reads: readonly ReadRecord[] }
 
 /** One thing that a run asked of the view, as a step reports it. */

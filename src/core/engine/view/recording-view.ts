@@ -1,5 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js'
-import { RuleError } from '../../../effects/mistakes.js'
+import { RuleError, refuseUnknownOptions } from '../../../effects/mistakes.js'
 import { type Connection, type KubeObject, kindId, type ObjectRef, qualifiedName } from '../../../effects/reference.js'
 import { compareText } from '../../../util/json.js'
 import { distinctBy } from '../../../util/lists.js'
@@ -126,6 +126,7 @@ export class RecordingView {
     wakeOnFailure = true,
   ): Result<Listing<Piece>> {
     const query = typedQuery as Query<KubeObject>
+    refuseUnknownOptions('A list', query, ['namespace', 'selector', 'index'])
     const [problem] = query.selector ? selectorProblems(query.selector) : []
     if (problem)
       return E.left(plainFailure('InvalidSelector', `${kind.kind} cannot be listed by a selector in which ${problem}`))
@@ -156,10 +157,11 @@ export class RecordingView {
   }
 
   tryServed(kind: Kind): Result<ServedResource | undefined> {
-    this.observation.reads.push({ type: 'served', kind, connection: this.connection })
-    return E.map((watches: readonly OpenWatch[]) => readyAmong(watches)[0]?.resource)(
-      this.open(kind, { isDiscovery: true }, true),
-    )
+    const opened = this.open(kind, { isDiscovery: true }, true)
+    const served = E.map((watches: readonly OpenWatch[]) => readyAmong(watches)[0]?.resource)(opened)
+    const isAbsent = E.isRight(served) && served.right === undefined
+    this.observation.reads.push({ type: 'served', kind, connection: this.connection, isAbsent })
+    return served
   }
 
   tryDerived<Value, Piece>(value: DerivedValue<Value>, part?: Part<Value, Piece>): Result<Piece> {

@@ -7,7 +7,7 @@ import {
   selectorProblems,
   type View,
 } from '../../../entry/index.js'
-import { clusterKey } from '../kinds/names.js'
+import { type ClusterId, clusterKey } from '../kinds/names.js'
 import type { WrittenSpec } from '../kinds/spec.js'
 import { type Cluster, clusterIdOf, listClusters, readCluster } from './cluster.js'
 
@@ -24,13 +24,20 @@ export type Choice = {
 export const isEmptySelector = ({ matchLabels = {}, matchExpressions = [] }: LabelSelector): boolean =>
   Object.keys(matchLabels).length + matchExpressions.length === 0
 
+/** Any other field of the selector is refused by name, as an unknown field is anywhere in the spec. */
+export function clusterSelectorOf({ clusterSelector = {} }: Chooser['spec']): LabelSelector {
+  const { matchLabels, matchExpressions } = clusterSelector
+  return { matchLabels, matchExpressions }
+}
+
 export const selectorFlawsOf = ({ spec }: Chooser): string[] =>
-  selectorProblems(spec.clusterSelector ?? {}).map((problem) => `clusterSelector: ${problem}`)
+  selectorProblems(clusterSelectorOf(spec)).map((problem) => `clusterSelector: ${problem}`)
 
 /** The clusters that exist and are not being deleted, ready or not. A namespaced chooser sees only its namespace. */
 export function chooseClusters(view: View, chooser: Chooser): Choice {
   const { namespace } = chooser.metadata
-  const { clusterSelector: selector = {}, clusterRefs = [] } = chooser.spec
+  const { clusterRefs = [] } = chooser.spec
+  const selector = clusterSelectorOf(chooser.spec)
   const warn = (reason: string, message: string) => emitEvent(chooser, 'Warning', reason, message)
   const warnings = selectorFlawsOf(chooser).map((flaw) => warn('InvalidSelector', flaw))
   const isValid = warnings.length === 0
@@ -48,6 +55,12 @@ export function chooseClusters(view: View, chooser: Chooser): Choice {
   })
   return { selected: isValid ? selected.filter(isStaying) : undefined, named: named.filter(isStaying), warnings }
 }
+
+/** Whether an entry of `clusterRefs` that is malformed may have been meant for this cluster. */
+export const mayBeMeant = ({ metadata, spec }: Chooser, cluster: ClusterId): boolean =>
+  (spec.clusterRefs ?? []).some(
+    (reference) => !clusterIdOf(reference, metadata.namespace) && (reference.name || cluster.name) === cluster.name,
+  )
 
 export const isStaying = (cluster: Cluster): boolean => !cluster.terminating
 

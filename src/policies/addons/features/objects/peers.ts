@@ -10,7 +10,7 @@ import {
   withLatest,
 } from '../../../../entry/index.js'
 import { clusterIdsOf, readCluster } from '../../clusters/cluster.js'
-import { isEmptySelector } from '../../clusters/matching.js'
+import { clusterSelectorOf, isEmptySelector } from '../../clusters/matching.js'
 import { CapiCluster, SveltosCluster } from '../../kinds/clusters.js'
 import {
   type ClusterId,
@@ -86,7 +86,8 @@ const selectionOf = ({ status }: AnySet) => status?.selectedClusterRefs
 
 /** Evaluates the profile's selectors, because its status lags until its controller has run. */
 function choosesCluster({ view, clusterId }: Pass, { id, spec }: ProfileFacts): boolean {
-  const { clusterSelector: selector = {}, clusterRefs = [], setRefs = [] } = spec
+  const { clusterRefs = [], setRefs = [] } = spec
+  const selector = clusterSelectorOf(spec)
   const namespace = id.kind === 'Profile' ? clusterId.namespace : undefined
   const selected = setRefs.flatMap((name) => {
     const set = namespace
