@@ -1,7 +1,7 @@
 import type { Change } from '../adapters/simulator/environment.js'
-import { keyOfItem, type Path, valueAt } from '../effects/change.js'
+import { keyOfItem, type Path } from '../effects/change.js'
 import { diff } from '../effects/diff.js'
-import { toJsonPatch } from '../effects/json-patch.js'
+import { JsonEditor } from '../effects/json-editor.js'
 import type { RawObject } from '../effects/reference.js'
 import { isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from '../util/json.js'
 import { type PlanRef, refIn } from './given.js'
@@ -26,14 +26,15 @@ function contentOf(object: RawObject): JsonObject {
   return { metadata: metadataContentOf(object), ...Object.fromEntries(fields) }
 }
 
-/** `diff` gives only the new values. Its changes are applied one by one, to learn the value that each replaces. */
+/** `diff` gives only the new values. Lists are rearranged as it goes, to learn which value stood at each position. */
 function fieldChanges(before: Json, after: Json, under: Path = []): FieldChange[] {
-  let current = before
+  const rearranged = new JsonEditor(before)
   return diff(before, after, before).flatMap((change): FieldChange[] => {
-    const [path, old] = [[...under, ...change.path], valueAt(current, change.path)]
-    current = toJsonPatch(current, [change]).result
+    const [path, old] = [[...under, ...change.path], rearranged.at(change.path)]
+    if (change.op === 'unset') rearranged.remove(change.path)
+    if (change.op === 'insert') rearranged.add(change.path, change.value)
     if (change.op === 'move') {
-      const moved = valueAt(current, change.path)
+      const moved = rearranged.move([...change.path.slice(0, -1), change.from], change.path)
       return [
         { path: [...path.slice(0, -1), change.from], before: moved },
         { path, after: moved },

@@ -16,9 +16,11 @@ import {
   handle,
   metadataOf,
   patchStatus,
+  remove,
   requeueAt,
 } from 'kube-reckon'
 import { describe, expect, test } from 'vitest'
+import { breachesOf } from '../../src/cli/plan/disruptions.js'
 import { progressOn } from '../../src/cli/plan/progress.js'
 import { planAsText } from '../../src/cli/plan/text.js'
 import { crdOf } from '../../src/core/kinds/crd.js'
@@ -196,13 +198,27 @@ describe('files and deletions', () => {
     expect(causalChain(result, ({ name }) => name === 'child')).toEqual([0, 1])
   })
 
-  test('the kinds that a deletion could not look at are named', async () => {
+  test("the operator's own deletion reaches them too", async () => {
+    const sweep = defineController({
+      name: 'sweep',
+      for: { kind: Deployment, namespace: 'default', name: 'web' },
+      writes: [[Deployment, 'delete']],
+      reconcile: ({ object }) => [remove(object)],
+    })
+    const result = await livePlan(sweep, clusterWith(family), { now })
+    expect(changesOf(result)).toContain('deleted Deployment grandchild')
+    expect(unknownsOf(result, 'unfetched')).toEqual([])
+  })
+
+  test('the kinds that a deletion could not look at are named, and a gate then fails', async () => {
     const refusing = (request) => (kindOf(request) === 'ConfigMap' ? FORBIDDEN : undefined)
     const result = await livePlan(notes, withNotes(family, refusing), {
       now,
       deletions: [{ kind: 'deploy', name: 'web' }],
     })
     expect(unknownsOf(result, 'unfetched')).toEqual([expect.stringContaining('cannot be listed: ConfigMap.')])
+    expect(breachesOf(result, ['data-loss'])).toEqual([expect.stringContaining('cannot be ruled out')])
+    expect(breachesOf(result, [])).toEqual([])
   })
 
   test("the operator's webhook reviews a deletion with what it reads on demand", async () => {

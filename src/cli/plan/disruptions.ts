@@ -66,3 +66,11 @@ export const forbiddenTypes = (failOn: readonly string[] = []): Disruption['type
         `--fail-on "${word}" is not one of: ${[...GATES.keys()].join(', ')}. Separate several with commas.`,
       )
     })
+
+/** Why the gate fails. A plan that could not read all that it may disrupt cannot vouch for it. */
+export const breachesOf = ({ disruptions, unknowns }: Plan, forbidden: readonly Disruption['type'][]): string[] => [
+  ...disruptions.filter(({ type }) => forbidden.includes(type)).map(describeDisruption),
+  ...unknowns.flatMap(({ type, message }) =>
+    type === 'unfetched' && forbidden.length > 0 ? `a disruption cannot be ruled out. ${message}` : [],
+  ),
+]

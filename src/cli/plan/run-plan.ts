@@ -12,7 +12,7 @@ import { OWN_CODE } from '../package.js'
 import { loadOperator, type PolicyFlags } from '../policies.js'
 import { optionOf } from '../run/flags.js'
 import { durationFlag, nowFlag } from '../times.js'
-import { describeDisruption, forbiddenTypes } from './disruptions.js'
+import { breachesOf, forbiddenTypes } from './disruptions.js'
 import { FORMATS, text } from './formats.js'
 import { LIVE_SETTINGS } from './live-flags.js'
 import { describeProblem, serverRefusalsOf } from './notes.js'
@@ -142,7 +142,7 @@ export async function runPlan(flags: PlanFlags): Promise<void> {
   }
   const result = await (live?.plan ?? plan)(operator, options).finally(progress.end)
 
-  const breaches = result.disruptions.filter(({ type }) => forbidden.includes(type))
+  const breaches = breachesOf(result, forbidden)
 
   // The exit code is set before printing, since a reader that closes the pipe ends the process.
   process.exitCode = breaches.length > 0 ? 1 : exitCodeOf(result, flags)
@@ -150,5 +150,5 @@ export async function runPlan(flags: PlanFlags): Promise<void> {
   if (output === 'text') await printAll(text(result, textOptionsOf(result, flags, operator)), { hasColours: true })
   else await printAll(await FORMATS[output](result))
   reportProblems(result, flags)
-  breaches.map((each) => `--fail-on: ${describeDisruption(each)}`).forEach(firstFew(reportError, 'disruptions'))
+  breaches.map((each) => `--fail-on: ${each}`).forEach(firstFew(reportError, 'disruptions'))
 }

@@ -184,7 +184,8 @@ export class Mirror {
   }
 
   private needDependents(target: ObjectRef): Prerequisite {
-    const contents = isNamespace(target) ? this.needContents(target.name) : undefined
+    const namespace = isNamespace(target) ? target.name : this.realResource(target)?.namespaced && target.namespace
+    const contents = namespace ? this.needContents(namespace) : undefined
     if (contents) return contents
     const instances = isDefinition(target) ? this.needInstances(target.name) : undefined
     if (instances || this.partialDependents.size === 0) return instances
