@@ -77,13 +77,15 @@ function* isNamespaceOccupied(
   kinds: readonly TypeRef[],
 ): Script<boolean> {
   const going = new Set(except)
-  // An object whose owner is in the namespace goes or stays with that owner, which is judged by itself.
+  // An object whose owners are all in the namespace goes or stays with them, and they are judged by themselves.
   const namespaced = new Set(kinds.map((kind) => kindId(kind)))
+  const followsOwners = ({ metadata: { ownerReferences: owners = [] } }: RawObject): boolean =>
+    owners.length > 0 && owners.every((owner) => namespaced.has(kindId(owner)))
   const counts = (object: RawObject): boolean =>
     staysBehind(object, going) &&
     !followsService(object) &&
     !IN_EVERY_NAMESPACE.includes(`${object.kind} ${object.metadata.name}`) &&
-    !object.metadata.ownerReferences?.some((owner) => namespaced.has(kindId(owner)))
+    !followsOwners(object)
   for (const { apiVersion, kind } of kinds.filter(
     (each) => !TRANSIENT_KINDS.includes(`${each.kind}.${groupOf(each)}`),
   )) {

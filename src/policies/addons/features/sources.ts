@@ -13,10 +13,12 @@ import { hasAnnotation } from '../kinds/names.js'
 import type { Pass } from './feature.js'
 import { artifactOf, getFluxSource, isFluxKind } from './flux/artifact.js'
 import { type Artifact, fluxFiles, type Rejected } from './flux/declarations.js'
-import { attempt, orProblem, Problem, ReadProblem } from './problem.js'
+import { attempt, ensure, orProblem, Problem, ReadProblem } from './problem.js'
 import { namespaceOf, render, renderName } from './templates.js'
 
 const SECRET_TYPE = 'addons.projectsveltos.io/cluster-profile'
+
+export const KUSTOMIZE_ARCHIVE = 'kustomize.tar.gz'
 
 export type SourceRef = { readonly kind: string; readonly namespace: string; readonly name: string }
 
@@ -100,13 +102,26 @@ function contentOf(object: KubeObject, data: object | undefined, textAt: (key: s
   return { files, ...treatmentOf(object) }
 }
 
-const ofConfigMap = (map: ObjectOf<typeof ConfigMap>) => contentOf(map, map.data, (key) => map.data?.[key])
+/** `binaryKey` is one that would be passed over. `kubectl create configmap` puts a file there if it is not UTF-8. */
+const ofConfigMap = (map: ObjectOf<typeof ConfigMap>) => ({
+  ...contentOf(map, map.data, (key) => map.data?.[key]),
+  binaryKey: Object.keys(map.binaryData ?? {}).find((key) => key !== KUSTOMIZE_ARCHIVE),
+})
+
+function readConfigMapContent(pass: Pass, source: SourceRef): Content {
+  const { binaryKey, ...content } = readConfigMap(pass, source, ofConfigMap)
+  ensure(
+    binaryKey === undefined,
+    `${describeSource(source)} has ${binaryKey} in its binaryData. Save it as UTF-8, in data`,
+  )
+  return content
+}
 
 const ofSecret = (secret: ObjectOf<typeof Secret>) => contentOf(secret, secret.data, (key) => secretText(secret, key))
 
 function readContent(pass: Pass, source: SourceRef, path?: string): Content {
   if (source.kind === 'Secret') return readSecret(pass, source, ofSecret)
-  if (source.kind === 'ConfigMap') return readConfigMap(pass, source, ofConfigMap)
+  if (source.kind === 'ConfigMap') return readConfigMapContent(pass, source)
   const { artifact, treatment } = readFlux(pass, source)
   const loaded = pass.view.tryLoad(fluxFiles, { artifact, path: renderPath(pass, path) })
   return { files: loadedFrom(describeSource(source), loaded).files, ...treatment }

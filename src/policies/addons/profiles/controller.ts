@@ -4,6 +4,7 @@ import {
   type Draft,
   defineController,
   describeEffect,
+  describeRef,
   type Effect,
   type EffectFailure,
   emitEvent,
@@ -22,8 +23,8 @@ import {
   readCluster,
   referenceTo,
 } from '../clusters/cluster.js'
-import { chooseClusters, distinct, isStaying, selectorFlawsOf } from '../clusters/matching.js'
-import { clusterKey } from '../kinds/names.js'
+import { chooseClusters, distinct, isStaying, mayBeMeant, selectorFlawsOf } from '../clusters/matching.js'
+import { type ClusterId, clusterKey } from '../kinds/names.js'
 import type { AnyProfile, AnySet } from '../kinds/profiles.js'
 import { refusalOf } from '../kinds/refusals.js'
 import { ClusterSummary } from '../kinds/summaries.js'
@@ -51,21 +52,39 @@ const clustersOfSets = (view: View, profile: AnyProfile, setKind: Kind<AnySet>):
     .flatMap((id) => readCluster(view, id) ?? [])
     .filter(isStaying)
 
-/** A set's status can lag or be lost, as after a restore from a backup. Clusters that it will select again are kept. */
-function notAboutToBeSelected(
+/**
+ * Leaves out the clusters that may still be wanted, since a withdrawal cannot be undone. A set's status can lag or be
+ * lost, as after a restore from a backup, and a set drops a failed cluster even if nothing replaces it.
+ */
+function surelyUnwanted(
   view: View,
   profile: AnyProfile,
   setKind: Kind<AnySet>,
   summaries: readonly SummaryFacts[],
-) {
+): readonly SummaryFacts[] {
   if (summaries.length === 0) return summaries
-  const sets = setRefsOf(profile, setKind).flatMap((ref) => view.get(setKind, ref) ?? [])
-  const selections = sets.map((set) => ({ set, chosen: selectClusters(view, set).clusters?.chosen }))
+  const refs = setRefsOf(profile, setKind)
+  const sets = refs.flatMap((ref) => view.get(setKind, ref) ?? [])
+  const selections = sets.map((set) => ({ set, clusters: selectClusters(view, set).clusters }))
   // A set with an invalid spec and no status could want any cluster, so nothing is withdrawn.
-  if (selections.some(({ set, chosen }) => chosen === undefined && set.status === undefined)) return []
-  const selected = new Set(selections.flatMap(({ chosen = [] }) => chosen.map(clusterKey)))
-  return summaries.filter(({ cluster }) => !selected.has(clusterKey(cluster)))
+  if (selections.some(({ set, clusters }) => clusters === undefined && set.status === undefined)) return []
+  const wanted = new Set(
+    selections.flatMap(({ clusters }) => (clusters ? [...clusters.chosen, ...clusters.awaited].map(clusterKey) : [])),
+  )
+  // A restore from a backup may bring a profile back before its set.
+  const lacksSet = sets.length < refs.length
+  const isUnclear = (id: ClusterId): boolean =>
+    (lacksSet || [profile, ...sets].some((each) => mayBeMeant(each, id))) &&
+    readCluster(view, id)?.terminating === false
+  return summaries.filter(({ cluster }) => !wanted.has(clusterKey(cluster)) && !isUnclear(cluster))
 }
+
+const missingSets = (view: View, profile: AnyProfile, setKind: Kind<AnySet>): Effect[] =>
+  setRefsOf(profile, setKind)
+    .filter((ref) => !view.get(setKind, ref, () => true))
+    .map((ref) =>
+      emitEvent(profile, 'Warning', 'BadSetRef', `setRefs: there is no ${describeRef(ref)}, so nothing is withdrawn`),
+    )
 
 /** Withdrawal cannot be undone, so the server is asked again about all that could still want the cluster. */
 function release(view: View, profile: AnyProfile, setKind: Kind<AnySet>, existing: SummaryFacts): Effect[] {
@@ -100,7 +119,7 @@ function keep(view: View, profile: AnyProfile, setKind: Kind<AnySet>): Effect[] 
   const matched = new Set(matching.map(clusterKey))
   const unmatched = summaries.filter(({ cluster }) => !matched.has(clusterKey(cluster)))
   // The refused field may be a misspelt selector, so no cluster is withdrawn from.
-  const leaving = notAboutToBeSelected(view, profile, setKind, unmatched).map((existing) =>
+  const leaving = surelyUnwanted(view, profile, setKind, unmatched).map((existing) =>
     refusal && !existing.terminating
       ? updateSummary(profile, existing, true)
       : release(view, profile, setKind, existing),
@@ -114,6 +133,7 @@ function keep(view: View, profile: AnyProfile, setKind: Kind<AnySet>): Effect[] 
   const check = isPaced(profile) && updates.length > 0 ? [confirmReads(profile, ClusterSummary)] : []
   return [
     ...warnings,
+    ...missingSets(view, profile, setKind),
     ...(refusal ? [emitEvent(profile, 'Warning', 'Refused', `${refusal}, so nothing is deployed or removed`)] : []),
     report,
     ...check,

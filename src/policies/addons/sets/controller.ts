@@ -17,7 +17,12 @@ import { listOf } from '../maps.js'
 type Selection = {
   readonly warnings: readonly Effect[]
   /** Undefined if the set's spec cannot be acted on. */
-  readonly clusters?: { readonly matching: readonly Cluster[]; readonly chosen: readonly Cluster[] }
+  readonly clusters?: {
+    readonly matching: readonly Cluster[]
+    readonly chosen: readonly Cluster[]
+    /** While the set has a free place, the failed clusters that would take it when they recover. */
+    readonly awaited: readonly Cluster[]
+  }
 }
 
 /** Keeps the current selection where it can, so a cluster that recovers does not displace its replacement. */
@@ -30,8 +35,10 @@ export function selectClusters(view: View, set: AnySet): Selection {
   const matching = distinct([...selected.filter(({ ready }) => ready), ...named])
   const candidates = new Map(matching.filter(({ down }) => !down).map((cluster) => [clusterKey(cluster), cluster]))
   const kept = clusterIdsOf(set.status?.selectedClusterRefs).flatMap((id) => candidates.get(clusterKey(id)) ?? [])
-  const chosen = distinct([...kept, ...candidates.values()]).slice(0, Math.max(0, set.spec.maxReplicas ?? 0))
-  return { warnings, clusters: { matching, chosen } }
+  const places = Math.max(0, set.spec.maxReplicas ?? 0)
+  const chosen = distinct([...kept, ...candidates.values()]).slice(0, places)
+  const failed = [...selected, ...named].filter((cluster) => !candidates.has(clusterKey(cluster)))
+  return { warnings, clusters: { matching, chosen, awaited: chosen.length < places ? failed : [] } }
 }
 
 export const defineSetController = (name: string, kind: Kind<AnySet>): Controller =>

@@ -1,4 +1,5 @@
 /** The feature behind `kustomizationRefs`. */
+
 import * as E from 'fp-ts/lib/Either.js'
 import { isJsonObject, type JsonObject, stringifyJson } from '../../../../entry/index.js'
 import type { KustomizationRef } from '../../kinds/spec.js'
@@ -9,6 +10,7 @@ import { asManifest, type Manifest, type Wanted } from '../objects/wanted.js'
 import { Problem } from '../problem.js'
 import {
   describeSource,
+  KUSTOMIZE_ARCHIVE,
   loadedFrom,
   readArchive,
   renderPath,
@@ -39,7 +41,7 @@ const inNamespace = (object: JsonObject, namespace: string): JsonObject =>
 function wantedBy(pass: Pass, reference: KustomizationRef): Wanted[] {
   const { targetNamespace = '' } = reference
   const source = resolveSource(pass, reference)
-  const archive = unlessMissing(reference.optional, () => readArchive(pass, source, 'kustomize.tar.gz'))
+  const archive = unlessMissing(reference.optional, () => readArchive(pass, source, KUSTOMIZE_ARCHIVE))
   if (archive === undefined) return []
   const components = unlessEmpty(reference.components?.map((component) => renderPath(pass, component)))
   const path = renderPath(pass, reference.path)

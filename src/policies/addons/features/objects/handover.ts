@@ -6,7 +6,7 @@ import { type Effect, type ObjectRef, patch } from '../../../../entry/index.js'
 import { asHelmObject, isOfRelease } from '../helm/edits.js'
 import { type Claim, verdictOn } from './claims.js'
 import { isOwnedBy, ON_OFFER, SHARED, TIER } from './marks.js'
-import { type Action, actionForParent } from './namespaces-and-crds.js'
+import { type Action, actionsForParents } from './namespaces-and-crds.js'
 import type { Owned, Unwanted } from './removal.js'
 import { isForThisCluster, toWrite } from './site.js'
 import { isNamespaceOrCrd } from './types.js'
@@ -63,10 +63,10 @@ export function planPruning(unwanted: readonly Unwanted[]): PrunePlan {
 
   const firstWait = judged.find(({ action }) => action?.type === 'wait')?.action
   const going: ObjectRef[] = judged.filter(({ action }) => action?.type === 'delete').map(({ owned }) => owned.live.ref)
-  const actions = judged.map(({ owned, wants, action }) => ({
-    owned,
-    action: action ?? firstWait ?? actionForParent(owned, wants, going),
-  }))
+  const ofParents = actionsForParents(firstWait ? [] : judged.filter(({ action }) => !action), going)
+  const actions = judged.flatMap(({ owned, action = firstWait ?? ofParents.get(owned) }) =>
+    action ? { owned, action } : [],
+  )
   const those = (type: Action['type']) => actions.filter(({ action }) => action.type === type).map(({ owned }) => owned)
   return {
     stale: [...unwanted.filter(({ live }) => live.terminating), ...those('delete')],

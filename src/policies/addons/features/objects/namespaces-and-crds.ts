@@ -1,9 +1,9 @@
 /** Deleting a Namespace or CRD deletes its contents, so it is deleted only if we created it and it is empty. */
 import * as E from 'fp-ts/lib/Either.js'
-import { describeRef, type Effect, emitEvent, type ObjectRef } from '../../../../entry/index.js'
+import { describeRef, type Effect, emitEvent, type ObjectRef, type ReadFailure } from '../../../../entry/index.js'
 import { describeRelease } from '../helm/declarations.js'
 import { leavingReleases } from '../helm/wants.js'
-import { isOccupied } from './declarations.js'
+import { isOccupied, type Parent } from './declarations.js'
 import { ownedAt } from './inventory.js'
 import { isProfileReference } from './marks.js'
 import { contains, type Owned } from './removal.js'
@@ -43,23 +43,45 @@ function leaving({ site, live }: Owned, isInUse: true | null): Action {
   }
 }
 
-/** `going` are the objects that the feature deletes before it. */
-export function actionForParent(parent: Owned, wants: OtherWants, going: readonly ObjectRef[]): Action {
-  const { site, live } = parent
+type Candidate = { readonly owned: Owned; readonly wants: OtherWants }
+
+/** Undefined if only the contents can decide. */
+function actionUnseen({ owned, wants }: Candidate): Action | undefined {
+  const { site, live } = owned
   if (!live.isCreated) return { type: 'leave' }
   if (wants.refs.some((ref) => contains(site, live.ref, ref))) return { type: 'keep' }
-  const other = stillToGo(parent)
-  if (other) return { type: 'wait', message: `Waiting for ${other} to go` }
+  const other = stillToGo(owned)
+  return other ? { type: 'wait', message: `Waiting for ${other} to go` } : undefined
+}
 
-  const occupied = site.view.tryLoad(isOccupied, {
-    connection: site.reader,
-    kind: isNamespace(live.ref) ? 'Namespace' : 'CustomResourceDefinition',
-    name: live.ref.name,
-    except: going.filter((ref) => contains(site, live.ref, ref)).map(objectKey),
-  })
+const questionAbout = ({ site, live }: Owned, going: readonly ObjectRef[]): Parent => ({
+  connection: site.reader,
+  kind: isNamespace(live.ref) ? 'Namespace' : 'CustomResourceDefinition',
+  name: live.ref.name,
+  except: going.filter((ref) => contains(site, live.ref, ref)).map(objectKey),
+})
+
+function actionByContents(parent: Owned, occupied: E.Either<ReadFailure, boolean | null>): Action {
   if (E.isRight(occupied)) return occupied.right === false ? { type: 'delete' } : leaving(parent, occupied.right)
   return {
     type: 'wait',
-    message: `${describeRef(live.ref)} stays until it is known to be empty: ${occupied.left.message}`,
+    message: `${describeRef(parent.live.ref)} stays until it is known to be empty: ${occupied.left.message}`,
   }
+}
+
+/** `going` are the objects that the feature deletes first. All contents are asked for at once, since each round of loading counts. */
+export function actionsForParents(candidates: readonly Candidate[], going: readonly ObjectRef[]): Map<Owned, Action> {
+  const actions = new Map<Owned, Action>()
+  const open: Owned[] = []
+  for (const candidate of candidates) {
+    const action = actionUnseen(candidate)
+    if (action) actions.set(candidate.owned, action)
+    else open.push(candidate.owned)
+  }
+  const questions = open.map((parent) => questionAbout(parent, going))
+  for (const [at, occupied] of open[0]?.site.view.tryLoadAll(isOccupied, questions).entries() ?? []) {
+    const parent = open[at] as Owned
+    actions.set(parent, actionByContents(parent, occupied))
+  }
+  return actions
 }
