@@ -20,7 +20,7 @@ import {
   targetId,
   targetsOf,
 } from './kind.js'
-import { type Workload, workloadsIn } from './workload.js'
+import { MAY_DELETE_CLAIMS, type Workload, workloadsIn } from './workload.js'
 
 /** Longer than an API server lets a request run. */
 const LONGEST_REQUEST = 2 * MINUTE
@@ -79,7 +79,7 @@ function nextAction(facts: Facts, now: number): Action {
     if (competitors.some(({ isOlder, holdsRecord }) => isOlder && holdsRecord)) return { type: 'forget' }
     if (workload.state === 'invalid') return { type: 'forget' }
     if (workload.state === 'missing') return { type: 'forget', ref: workload.ref }
-    // Discovery cannot be confirmed, and may lack a kind for a moment. Meanwhile it is asked again.
+    // Discovery may lack a kind for a moment. Meanwhile it is asked again.
     if (workload.state === 'unserved') return keepFor(DISCOVERY_GAP, record, now) ?? { type: 'forget' }
   }
   if (workload.state !== 'found' || !scale || E.isLeft(scale)) return { type: 'wait' }
@@ -98,10 +98,19 @@ const recordOf = ({ group = '', resource, name }: Target, previousScale: number)
   previousScale,
 })
 
-function towardsSleep({ target, record, competitors }: Facts, object: KubeObject, size: number): Action {
+const wouldLoseData = ({ shouldSleep, workload, scale }: Facts): boolean =>
+  shouldSleep &&
+  workload.state === 'found' &&
+  workload.losesClaims &&
+  scale !== undefined &&
+  E.isRight(scale) &&
+  scale.right.spec.replicas > 0
+
+function towardsSleep(facts: Facts, object: KubeObject, size: number): Action {
+  const { target, record, competitors } = facts
   // A younger Idler holds this target's size, and is about to restore it for this one to record.
   if (competitors.some(({ holdsRecord }) => holdsRecord)) return { type: 'wait' }
-  if (size === 0) return { type: 'none' }
+  if (size === 0 || wouldLoseData(facts)) return { type: 'none' }
   // The write is guarded by the version that had this size, so a resize meanwhile is recorded by the next run.
   if (record?.previousScale === size && record.scalingDown && !record.keepUntil)
     return { type: 'scale', object, size: 0 }
@@ -130,10 +139,14 @@ const REASONS = {
   unreadable: 'UnableToGetScale',
 }
 
-function problemsOf({ target, workload, scale, competitors }: Facts): Problem[] {
+const LOSES_CLAIMS = `it stays awake, since its whenScaled policy would delete its claims. To accept that, annotate it ${MAY_DELETE_CLAIMS}=true`
+
+function problemsOf(facts: Facts): Problem[] {
+  const { target, workload, scale, competitors } = facts
   const problem = (reason: string, why: string): Problem => ({ reason, message: `${targetId(target)}: ${why}` })
   if (workload.state !== 'found') return [problem(REASONS[workload.state], workload.why)]
   if (scale && E.isLeft(scale)) return [problem(REASONS.unreadable, scale.left.message)]
+  if (wouldLoseData(facts)) return [problem(REASONS.invalid, LOSES_CLAIMS)]
   return competitors.map(({ name, isOlder }) =>
     problem('TargetShared', `Idler ${name} names it too, and ${isOlder ? 'is in charge of it' : 'gives way'}`),
   )
