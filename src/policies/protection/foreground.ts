@@ -13,6 +13,7 @@ import {
   type OwnerReference,
   patch,
   refOf,
+  remove,
   type View,
 } from '../../entry/index.js'
 import { attemptOn } from './in-use.js'
@@ -110,4 +111,27 @@ const blocksAnOwner = (object: KubeObject): boolean => blockedOwners(object).len
 export function unblockOwnersOf(view: View, ref: ObjectRef, user: ObjectRef): Effect[] {
   const held = find(view, ref, blocksAnOwner) ? find(view, ref) : undefined
   return held ? unblockOwners(view, held, [user]) : []
+}
+
+const ownersIn = ({ metadata }: KubeObject): readonly OwnerReference[] => metadata.ownerReferences ?? []
+
+/** Whether the garbage collector would delete the object with the source. `seen` guards against a cycle of owners. */
+function goesWith(view: View, source: KubeObject, ref: ObjectRef, seen: ReadonlySet<string> = new Set()): boolean {
+  const found = tryFind(view, ref, ownersIn)
+  const owners = (E.isRight(found) && found.right) || []
+  const leadsToSource = (owner: OwnerReference): boolean =>
+    owner.uid === source.metadata.uid ||
+    (!seen.has(owner.uid) && goesWith(view, source, asWaiter(owner, ref.namespace), new Set([...seen, owner.uid])))
+  return owners.length > 0 && owners.every(leadsToSource)
+}
+
+/**
+ * A source that is deleted in the background waits for its users, and those that it owns wait for it to go. Once only
+ * such users are left, it is deleted again in the foreground, which takes them first.
+ */
+export function deleteOwnedUsersFirst(view: View, source: KubeObject, users: readonly ObjectRef[]): Effect[] {
+  if (hasFinalizer(source, 'foregroundDeletion') || hasFinalizer(source, 'orphan')) return []
+  const isStaying = (user: ObjectRef): boolean => find(view, user, isTerminating) === false
+  const isStuck = users.every((user) => goesWith(view, source, user)) && users.some(isStaying)
+  return isStuck ? [remove(source, { propagation: 'Foreground' })] : []
 }

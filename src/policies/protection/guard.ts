@@ -28,7 +28,7 @@ import {
   type Write,
 } from '../../entry/index.js'
 import { hasStatus, showCondition } from './conditions.js'
-import { unblockOwners } from './foreground.js'
+import { deleteOwnedUsersFirst, unblockOwners } from './foreground.js'
 import { kindKey, locate, metadataKind, servedType } from './objects.js'
 import { isOptedOut, ResourceUsage, refTo, SOURCE_FINALIZER, type UsageRecord } from './record.js'
 import { isStillUsed, release } from './records.js'
@@ -103,6 +103,11 @@ function updateFinalizer(source: KubeObject, { blocker, users }: Use, isTracked:
 const outdateRequests = (source: KubeObject): Effect[] =>
   isTerminating(source) ? [] : [addFinalizer(source, SOURCE_FINALIZER), removeFinalizer(source, SOURCE_FINALIZER)]
 
+const breakDeadlocks = (view: View, source: KubeObject, users: readonly ObjectRef[]): Effect[] => [
+  ...unblockOwners(view, source, users),
+  ...deleteOwnedUsersFirst(view, source, users),
+]
+
 export function guardSources(trackers: readonly Tracker[]): Controller {
   const kinds = trackedKinds(trackers)
   return defineKeyedController({
@@ -115,7 +120,7 @@ export function guardSources(trackers: readonly Tracker[]): Controller {
     writes: [
       // An object of a kind that no tracker refers to may still have the finalizer, from an earlier configuration.
       ...kinds.map((kind): Write => [kind, 'finalizer', 'status']),
-      // No source is deleted. OwnerReferencesPermissionEnforcement requires `delete` to change owner references.
+      // Only a terminating source is deleted. OwnerReferencesPermissionEnforcement also requires `delete` to change owner references.
       [anyKind, 'finalizer', 'patch', 'delete'],
       [ResourceUsage, 'finalizer', 'delete'],
     ],
@@ -143,7 +148,7 @@ export function guardSources(trackers: readonly Tracker[]): Controller {
         ...warnings(source, use),
         independently([
           showsUse ? showUse(context, source, use) : [],
-          isTerminating(source) && !isOptedOut(source) ? unblockOwners(view, source, use.users ?? []) : [],
+          isTerminating(source) && !isOptedOut(source) ? breakDeadlocks(view, source, use.users ?? []) : [],
           [
             ...(mayMissFinalizer && !use.users ? outdateRequests(source) : updateFinalizer(source, use, isTracked)),
             independently(releases),

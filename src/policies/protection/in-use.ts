@@ -25,6 +25,12 @@ const REPLAY_OWED = 'usage.crossplane.io/replay-deletion'
 /** The uid that the attempt was made on, since a copy of the object carries its annotations. */
 const ATTEMPT_ON = 'usage.crossplane.io/deletion-attempt-on'
 
+/** Set if the garbage collector made the attempt. It holds the uids of the owners that the object had then. */
+const ATTEMPT_FOR = 'usage.crossplane.io/deletion-attempt-for-owners'
+
+/** The second is the collector's name where the controllers have no service accounts of their own. */
+const COLLECTORS = ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']
+
 const PROPAGATIONS: readonly Propagation[] = ['Background', 'Foreground', 'Orphan']
 
 const isLabelled = ({ metadata }: KubeObject): boolean => metadata.labels?.[IN_USE] === 'true'
@@ -34,11 +40,21 @@ export const annotate = (object: KubeObject, annotations: Readonly<Record<string
     metadata.annotations = { ...metadata.annotations, ...annotations }
   })
 
-export const noteAttempt = (object: KubeObject, policy: string): Effect =>
-  annotate(object, { [ATTEMPT]: policy, [ATTEMPT_ON]: object.metadata.uid ?? '' })
+const ownersOf = ({ metadata }: KubeObject): string =>
+  String(metadata.ownerReferences?.map(({ uid }) => uid).sort() ?? [])
 
-export function attemptOn({ metadata: { uid, annotations = {} } }: KubeObject): Propagation | undefined {
-  const isOwn = (annotations[ATTEMPT_ON] ?? uid) === uid
+export const noteAttempt = (object: KubeObject, policy: string, username = ''): Effect =>
+  patch(object, ({ metadata }) => {
+    metadata.annotations = { ...metadata.annotations, [ATTEMPT]: policy, [ATTEMPT_ON]: metadata.uid ?? '' }
+    if (COLLECTORS.includes(username)) metadata.annotations[ATTEMPT_FOR] = ownersOf(object)
+    else delete metadata.annotations[ATTEMPT_FOR]
+  })
+
+export function attemptOn(object: KubeObject): Propagation | undefined {
+  const { uid, annotations = {} } = object.metadata
+  // Whoever takes a dead owner off an object, or gives it a new one, has rescued it from the garbage collector.
+  const isRescued = (annotations[ATTEMPT_FOR] ?? ownersOf(object)) !== ownersOf(object)
+  const isOwn = (annotations[ATTEMPT_ON] ?? uid) === uid && !isRescued
   return PROPAGATIONS.find((policy) => isOwn && policy === annotations[ATTEMPT])
 }
 
@@ -92,7 +108,7 @@ export function unprotect(view: View, usage: AnyUsage, named: ObjectRef): Effect
   const unlabel = patch(object, ({ metadata }) => {
     delete metadata.labels?.[IN_USE]
     // The attempt stays until the delete has landed, so a crash between the two loses nothing.
-    if (!replays) for (const key of [ATTEMPT, ATTEMPT_ON, REPLAY_OWED]) delete metadata.annotations?.[key]
+    if (!replays) for (const key of [ATTEMPT, ATTEMPT_ON, ATTEMPT_FOR, REPLAY_OWED]) delete metadata.annotations?.[key]
   })
   return [confirm, unlabel, ...(replays ? [remove(object, { propagation })] : [])]
 }

@@ -67,23 +67,42 @@ function renewOwners({ object: usage, view }: Context, by: ObjectRef): Effect {
   })
 }
 
+/** The uid of the user that the policy has made an owner. Other owners are not the policy's to remove. */
+const FOLLOWS = 'usage.crossplane.io/follows'
+
+/** Once `spec.by` has been edited, the deletion of the former user must no longer end the protection. */
+function dropFormerUser({ object: usage }: Context): Effect | undefined {
+  const { annotations, ownerReferences = [] } = usage.metadata
+  const followed = ownerReferences.find(({ uid }) => uid === annotations?.[FOLLOWS])
+  const by = refIn(usage, 'by')
+  if (!followed || (by && kindKey(by) === kindKey(followed) && by.name === followed.name)) return undefined
+  return patch(usage, ({ metadata }) => {
+    metadata.ownerReferences = ownerReferences.filter((owner) => owner !== followed)
+    delete metadata.annotations?.[FOLLOWS]
+  })
+}
+
 /** Makes the user an owner of the Usage, so that the garbage collector deletes the Usage with it. */
 function followUser({ object: usage, view }: Context, of: ObjectRef, by: ObjectRef): Effect[] | Obstacle {
   const user = find(view, by, asOwner)
   if (user === undefined) return missing(view, 'by', by)
   const { ownerReferences = [] } = usage.metadata
-  const isOwned = ownerReferences.some(({ uid }) => uid === user.owner.uid)
+  const known = ownerReferences.find(({ uid }) => uid === user.owner.uid)
+  const noted = annotate(usage, { [FOLLOWS]: user.owner.uid })
+  if (known) return [...(known.controller ? [] : [noted]), ...unblockOwnersOf(view, of, by)]
   // The garbage collector removes a terminating owner from an object with other owners. Adding it back would loop.
-  if (isOwned || (user.isGoing && ownerReferences.length > 0)) return unblockOwnersOf(view, of, by)
+  if (user.isGoing && ownerReferences.length > 0) return unblockOwnersOf(view, of, by)
   const owned = patch(usage, ({ metadata }) => {
     metadata.ownerReferences = [...ownerReferences, user.owner]
   })
   // A stale cache may show an earlier object of the same name. With that as its owner, the Usage would be collected.
-  return [confirmReads(locate(view, by)), owned]
+  return [confirmReads(locate(view, by)), owned, noted]
 }
 
 export function protect(context: Context, of: ObjectRef): Effect[] {
   const { object: usage, view } = context
+  const dropping = dropFormerUser(context)
+  if (dropping) return [dropping]
   const claim = { [CLAIM]: claimTo(of) }
   const [by, unresolved] = [refIn(usage, 'by'), resolve(view, usage, 'by')]
   // A user that is named and cannot be read may well exist, so its object is protected all the same.

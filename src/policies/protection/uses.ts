@@ -1,9 +1,20 @@
 /** Says in words who uses an object. */
 import * as E from 'fp-ts/lib/Either.js'
-import { describeRef, type KubeObject, type ObjectRef, type Query, refOf, type View } from '../../entry/index.js'
+import {
+  describeRef,
+  isTerminating,
+  type KubeObject,
+  type ObjectRef,
+  type Query,
+  refOf,
+  type View,
+} from '../../entry/index.js'
 import { OPT_OUT, ResourceUsage, refTo, type Side, type UsageRecord, uidLabel } from './record.js'
 
 const MOST_NAMED = 3
+
+/** Following every chain to its end from every link would be quadratic. A long cycle is found once it holds up a deletion. */
+const MOST_FOLLOWED = 16
 
 export const recordsWith = (side: Side, uid = ''): Query<UsageRecord> => ({
   selector: { matchLabels: { [uidLabel(side)]: uid } },
@@ -22,6 +33,7 @@ export function describeCycle(view: View, object: KubeObject): string | undefine
   const start = object.metadata.uid
   const trails = new Map([[start, describeRef(refOf(object))]])
   for (const [uid, trail] of trails) {
+    if (trails.size > MOST_FOLLOWED && !isTerminating(object)) return undefined
     const listed = view.tryList(ResourceUsage, recordsWith('target', uid), sourceOf)
     for (const used of E.isRight(listed) ? listed.right.items : []) {
       const longer = `${trail} uses ${describeRef(used)}`

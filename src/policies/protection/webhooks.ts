@@ -38,7 +38,7 @@ export const refuseUsed: Webhook = defineValidatingWebhook({
   objectSelector: { matchLabels: { [IN_USE]: 'true' } },
   reads: ALL_USAGES,
   writes: [[anyKind, 'patch']],
-  review({ request: { oldObject, options }, view }) {
+  review({ request: { oldObject, options, user }, view }) {
     const usages = usagesOf(view, refOf(oldObject))
     const [first] = usages
     // An object with the label and no Usage may mean a stale cache, so the server is asked before allowing.
@@ -46,7 +46,7 @@ export const refuseUsed: Webhook = defineValidatingWebhook({
     const count = usages.length === 1 ? '1 usage:' : `${usages.length} usages, the first of which is`
     return deny(`${describeRef(refOf(oldObject))} is in use. It has ${count} ${describeUsage(first)}`, {
       ...CONFLICT,
-      effects: [noteAttempt(oldObject, policyOf(options))],
+      effects: [noteAttempt(oldObject, policyOf(options), user.name)],
     })
   },
 })

@@ -180,13 +180,17 @@ describe('confined to some namespaces', () => {
   })
 })
 
-test.each(['usage', 'record'])('a %s that 0.1.0 stored still holds, and its delete ends with the user', (name) => {
+test.each([
+  ['usage', ['patch usage.crossplane.io/follows']],
+  ['record', []],
+])('a %s that 0.1.0 stored still holds, and its delete ends with the user', (name, writes) => {
   const stored = loadAll(readFileSync(`${import.meta.dirname}/fixtures/${name}-0.1.0.yaml`, 'utf8'))
   const tracker = defineTracker(Deployment, [{ path: 'spec.template.spec.volumes.configMap', kind: ConfigMap }])
   const cluster = simulate(protectionPolicy({ trackers: name === 'record' ? [tracker] : [] }), stored)
   const prices = () => cluster.get(ConfigMap, { namespace: 'default', name: 'prices' })
   expect(cluster.settle().settled).toBe(true)
-  expect(cluster.steps.flatMap(({ changes }) => changes)).toEqual([])
+  const made = cluster.steps.flatMap(({ changes, effects }) => (changes.length > 0 ? effects : []))
+  expect(made.map(({ type, changes = [] }) => `${type} ${changes.map(({ path }) => path.at(-1))}`)).toEqual(writes)
   expect(prices()).toBeDefined()
   cluster.delete(stored.find(({ kind }) => kind === 'Deployment'))
   cluster.settle()
