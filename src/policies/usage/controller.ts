@@ -1,29 +1,42 @@
+import * as E from 'fp-ts/lib/Either.js'
 import {
   type Connection,
   type Controller,
   defineKeyedController,
+  type Effect,
   fail,
   keysFrom,
   keysOfKinds,
   metadataOf,
+  type ObjectRef,
   remember,
   requeueAt,
   untypedKind,
+  type View,
 } from '../../entry/index.js'
 import { collect } from './collect.js'
 import { sameType } from './config.js'
 import { type DatedObservation, dateByLastRun, dateByRecords } from './dating.js'
 import { type LongHistory, readRecords, summarise } from './history.js'
-import { refOfIdentity } from './identity.js'
+import { identityKey, identityOf, refOfIdentity, unfinishedByIdentity } from './identity.js'
 import { ResourceUsage } from './kinds.js'
 import { latestOf, meter } from './meter.js'
 import { EXCLUDED, kindOf } from './observe.js'
 import { type Shared, typeKey } from './passed-over.js'
 import { allOf, observeAsServed } from './retired.js'
+import { isOpen } from './spans.js'
 import { toMinute } from './time.js'
 
 /** What each run of a key keeps for the next. */
 type Note = { readonly object: DatedObservation; readonly history?: LongHistory }
+
+/** No record is written without a config, but an open span must later end when its object went, and not when the config came. */
+function noteIfGone(cluster: View, key: ObjectRef, since: number): Effect[] {
+  const unfinished = cluster.list(ResourceUsage, { index: [unfinishedByIdentity, identityKey(identityOf(key))] })
+  if (!unfinished.some(({ spec }) => isOpen(spec.usage?.[0]))) return []
+  const exists = cluster.tryGet(metadataOf(untypedKind(key)), key, () => true)
+  return E.isRight(exists) && !exists.right ? [remember({ object: { state: 'gone', since } } satisfies Note)] : []
+}
 
 /** One key per identity: each object of a configured kind, and whatever a record is about, even if it is gone. */
 export const defineMeterController = (
@@ -40,18 +53,18 @@ export const defineMeterController = (
     reads: [cutoffs],
     writes: [[{ kind: ResourceUsage, connection }, 'create', 'patch', 'status', 'delete']],
     reconcile({ key, now, view, remembered }) {
+      const cluster = view.on(connection)
+      const minute = toMinute(now)
+      const note = remembered as Note | undefined
       const own = view.derived(
         settings,
         (loaded) =>
           loaded && { rule: loaded.rules.find(({ type }) => sameType(type, key)), retention: loaded.retention },
       )
       // Without a config to go by, "not loaded yet" would look like "not tracked".
-      if (!own) return []
+      if (!own) return note ? [] : noteIfGone(cluster, key, minute)
       const { rule, retention } = own
 
-      const cluster = view.on(connection)
-      const minute = toMinute(now)
-      const note = remembered as Note | undefined
       const { records, isAll } = readRecords(cluster, key, { known: note?.history, retention, now })
 
       const observed = rule ? observeAsServed(cluster, retired, key, rule, () => latestOf(records, minute)) : EXCLUDED

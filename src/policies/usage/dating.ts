@@ -4,7 +4,7 @@ import { isCompleted } from './kinds.js'
 import type { Tracked, Untracked } from './observe.js'
 import type { Reading, SeenReading } from './readings.js'
 import { lastChangeOf, runsUntil } from './spans.js'
-import type { Dated } from './time.js'
+import { type Dated, toMinute } from './time.js'
 
 /** `since` is the minute in which this state was first observed. No record extends the state back before it. */
 export type DatedObservation = (Untracked | (Omit<Tracked, 'traits'> & { readonly traits: readonly SeenReading[] })) & {
@@ -13,19 +13,23 @@ export type DatedObservation = (Untracked | (Omit<Tracked, 'traits'> & { readonl
 
 export type Counting = Extract<DatedObservation, { readonly state: 'tracked' }>
 
-function dated(reading: Reading, before: readonly SeenReading[], now: number): SeenReading {
-  const earlier = before.find(({ name }) => name === reading.name)
+const stoppedAt = ({ deletedAt }: Untracked, now: number): number => Math.min(toMinute(deletedAt ?? now), now)
+
+function dated(reading: Reading, earlier: SeenReading | undefined, now: number): SeenReading {
   if (!earlier || !jsonEquals(earlier.value, reading.value)) return { ...reading, since: now, before: earlier?.value }
   return earlier.since === undefined ? reading : { ...reading, since: earlier.since, before: earlier.before }
 }
 
 /** Compares an object with the last run's observation of it. `now` is rounded down to the minute. */
 export function dateByLastRun(before: DatedObservation, object: Tracked | Untracked, now: number): DatedObservation {
-  if (object.state !== 'tracked') return { ...object, since: before.state === 'tracked' ? now : before.since }
+  if (object.state !== 'tracked')
+    return { ...object, since: before.state === 'tracked' ? stoppedAt(object, now) : before.since }
   if (before.state === 'excluded') return { ...object, since: now }
   // A new object counts from its creation, which a watch that was interrupted reports late.
   if (before.state !== 'tracked' || before.createdAt !== object.createdAt) return object
-  return { ...object, since: before.since, traits: object.traits.map((reading) => dated(reading, before.traits, now)) }
+  const earlier = new Map(before.traits.map((reading) => [reading.name, reading]))
+  const traits = object.traits.map((reading) => dated(reading, earlier.get(reading.name), now))
+  return { ...object, since: before.since, traits }
 }
 
 /**
@@ -38,9 +42,11 @@ export function dateByRecords(
   now: number,
   wasPassedOver: (createdAt: number) => boolean,
 ): DatedObservation {
-  if (object.state !== 'tracked') return object
+  if (object.state !== 'tracked') return object.deletedAt ? { ...object, since: stoppedAt(object, now) } : object
   const wasStopped = latest !== undefined && !runsUntil(latest.record.spec, latest.period.end)
-  if (latest && !wasStopped && !isCompleted(latest.record)) return object
+  // If this record is deleted, the next must not reach back over the time before its open span.
+  if (latest && !wasStopped && !isCompleted(latest.record))
+    return { ...object, since: latest.record.spec.usage?.[0]?.start }
   const wasThereThen = wasStopped && object.createdAt < lastChangeOf(latest.record.spec)
   const wasExcluded = wasThereThen || wasPassedOver(object.createdAt)
   return wasExcluded ? { ...object, since: now } : object

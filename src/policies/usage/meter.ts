@@ -91,9 +91,15 @@ function decide(facts: Facts, latest: Dated | undefined): Effect[] {
   return [...(isDeletion ? [confirmReads(facts.key)] : []), ...stop(latest, endedAt)]
 }
 
+/** An object that was made anew after its last span, while the operator was down, counts from its creation. */
+function returnOf({ createdAt, since }: Counting, spec: RecordSpec, now: number): number {
+  const isMadeAnew = spec.usage?.[0]?.end !== undefined && createdAt >= lastChangeOf(spec)
+  return isMadeAnew && since === undefined ? Math.min(toMinute(createdAt), now) : now
+}
+
 function extend(facts: Facts, object: Counting, { record, period }: Dated): Effect[] {
   const { now } = facts
-  const spec = extended(record.spec, object.traits, now)
+  const spec = extended(record.spec, object.traits, returnOf(object, record.spec, now))
   const overflows = !jsonEquals(record.spec, spec) && isFull(spec)
   if (overflows && now > period.start) return completeEarly(facts, object, { record, period })
   return [

@@ -7,7 +7,9 @@ import {
   matchesSelector,
   metadataOf,
   type ObjectRef,
+  parseTime,
   type RawObject,
+  SECOND,
   Secret,
   untypedKind,
   type View,
@@ -26,7 +28,11 @@ export type Tracked = {
 }
 
 /** `excluded`: the config leaves the object out, so it may be there all the same. */
-export type Untracked = { readonly state: 'gone' | 'excluded' }
+export type Untracked = {
+  readonly state: 'gone' | 'excluded'
+  /** When its deletion was asked for, if that is what excludes it. */
+  readonly deletedAt?: number
+}
 
 export type Observation = Tracked | Untracked | { readonly state: 'namespace missing' }
 
@@ -59,11 +65,20 @@ const readAll = (rule: Rule, of: Trait['of'], object: RawObject | null): Reading
     .filter((trait) => trait.of === of)
     .map((trait) => (object && sameType(object, Secret) ? readOfSecret(trait, object) : read(trait, object)))
 
+/** The `deletionTimestamp` lies at the end of the grace period. */
+function deletedAt({
+  metadata: { deletionTimestamp = '', deletionGracePeriodSeconds },
+}: RawObject): number | undefined {
+  const time = parseTime(deletionTimestamp)
+  return time && time - (deletionGracePeriodSeconds ?? 0) * SECOND
+}
+
 function observeObject(rule: Rule, key: ObjectRef, object: RawObject): Tracked | Untracked {
   const { labels, namespace } = object.metadata
   // A record may give a namespace to a kind that has none. It is not about this object.
   if ((namespace || undefined) !== key.namespace) return EXCLUDED
-  if (!matchesSelector(rule.selector, labels) || (isTerminating(object) && !rule.countsTerminating)) return EXCLUDED
+  if (!matchesSelector(rule.selector, labels)) return EXCLUDED
+  if (isTerminating(object) && !rule.countsTerminating) return { ...EXCLUDED, deletedAt: deletedAt(object) }
   const traits = readAll(rule, 'resource', object)
   // An aggregated API may give no creation time. Such an object is taken to be too old to back-date.
   return { state: 'tracked', createdAt: createdAt(object) || 0, period: rule.period, traits }

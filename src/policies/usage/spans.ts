@@ -28,8 +28,9 @@ function withValue(entries: readonly TraitEntry[], { value }: Reading, at: numbe
 /** Opens the value that each reading has, and closes all the others. */
 function traitsAt({ traits }: RecordSpec, readings: readonly Reading[], at: number): RecordSpec['traits'] {
   const stored = Object.entries(traits ?? {})
+  const byName = new Map(readings.map((reading) => [reading.name, reading]))
   const updated = stored.map(([name, entries]) => {
-    const reading = readings.find((each) => each.name === name)
+    const reading = byName.get(name)
     return [name, reading ? withValue(entries, reading, at) : entries.map((entry) => closedEntry(entry, at))] as const
   })
   for (const reading of readings)

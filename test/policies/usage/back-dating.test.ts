@@ -1,7 +1,18 @@
 import { describe, expect, test } from 'vitest'
 import { fail, MINUTE, Namespace } from '../../../src/entry/index.js'
-import { usagePolicy } from '../../../src/entry/usage.js'
-import { Config, change, eventsOf, Ledger, ledger, metering, recordsOf, relabel, restartAt } from './simulation.js'
+import { ResourceUsage, usagePolicy } from '../../../src/entry/usage.js'
+import {
+  Config,
+  change,
+  eventsOf,
+  Ledger,
+  ledger,
+  metering,
+  reconfigure,
+  recordsOf,
+  relabel,
+  restartAt,
+} from './simulation.js'
 import { aConfig, aLedger, aNamespace, aRecord, at, CONFIG_MAPS, PLAN } from './support.js'
 
 const BILLED = { billed: 'yes' }
@@ -157,4 +168,41 @@ test('objects that do not count cost the config one write a minute at most, and 
   expect(cluster.get(Config, 'usage').metadata.annotations).toEqual({
     'kube-reckon/passed-over': '{"v1/ConfigMap":"2027-03-01T09:03:00Z"}',
   })
+})
+
+describe("after downtime, an object's own timestamps date", () => {
+  test('its return within the period', () => {
+    const cluster = metering('1 09:07', [aConfig(), aNamespace(), aLedger()])
+    change(cluster, '1 10:00', () => cluster.delete(aLedger()))
+    cluster.advanceTo(at('1 11:00'))
+    restartAt(cluster, '1 20:00', () => cluster.create(aNewLedger()))
+    expect(usageOf(cluster)).toEqual(['1 11:00..', '1 09:05..1 10:00'])
+  })
+
+  test('the start of its deletion, if that ends its tracking', () => {
+    const slow = aLedger({ finalizers: ['example.dev/slow'] })
+    const cluster = metering('1 09:07', [aConfig({ trackUntil: 'DeletionTimestamp' }), aNamespace(), slow])
+    cluster.advanceTo(at('1 11:00'))
+    restartAt(cluster, '1 20:00', () => cluster.delete(slow))
+    expect(usageOf(cluster)).toEqual(['1 09:05..1 11:00'])
+  })
+})
+
+test('a record that is deleted after a restart comes back without the time in which its object did not count', () => {
+  const cluster = metering('1 09:07', [byLabel, aNamespace(), aLedger({ labels: BILLED })])
+  change(cluster, '1 10:00', relabel(cluster, {}))
+  change(cluster, '1 15:00', () => labelObject(cluster))
+  restartAt(cluster, '1 16:00')
+  change(cluster, '1 17:00', () => cluster.delete(cluster.list(ResourceUsage)[0]))
+  expect(usageOf(cluster)).toEqual(['1 15:00..'])
+})
+
+test('an object that goes while a restarted operator has no good config is billed until it went', () => {
+  const cluster = metering('1 09:07', [aConfig(), aNamespace(), aLedger()])
+  change(cluster, '1 10:00', reconfigure(cluster, aConfig({ traits: { bad: { path: 'spec' } } })))
+  restartAt(cluster, '1 11:00')
+  change(cluster, '1 12:00', () => cluster.delete(aLedger()))
+  expect(usageOf(cluster)).toEqual(['1 09:05..'])
+  change(cluster, '1 20:00', reconfigure(cluster, aConfig()))
+  expect(usageOf(cluster)).toEqual(['1 09:05..1 12:00'])
 })
