@@ -1,7 +1,9 @@
 import { jsonEquals } from '../util/json.js'
-import { type Change, describeChange, FINALIZERS, type Path, startsWith } from './change.js'
+import { getOrAdd } from '../util/maps.js'
+import { type Change, describeChange, FINALIZERS, type Path } from './change.js'
 import { describeEffect } from './describe.js'
 import { type Effect, type FinalizerEffect, flattenEffects, isDraft, type PatchEffect } from './effect.js'
+import { PathTree } from './path-tree.js'
 import { objectId } from './reference.js'
 
 export function changesOf(effect: PatchEffect | FinalizerEffect): readonly Change[] {
@@ -18,11 +20,10 @@ export function changesOf(effect: PatchEffect | FinalizerEffect): readonly Chang
 const affectedPath = ({ op, path }: Change): Path =>
   op !== 'set' && typeof path.at(-1) === 'number' ? path.slice(0, -1) : path
 
-function overlap(first: Change, second: Change): boolean {
+/** Two changes whose paths overlap do not clash if they merge by key, or are the very same. */
+function clash(first: Change, second: Change): boolean {
   if ('key' in first && 'key' in second) return false
-  const [one, other] = [affectedPath(first), affectedPath(second)]
-  if (one === first.path && jsonEquals(first, second)) return false
-  return startsWith(one, other) || startsWith(other, one)
+  return affectedPath(first) !== first.path || !jsonEquals(first, second)
 }
 
 function refuseOverlaps(effects: readonly Effect[]): void {
@@ -30,18 +31,19 @@ function refuseOverlaps(effects: readonly Effect[]): void {
     .filter(isDraft)
     .filter(({ changes }) => changes.length > 0)
   if (drafts.length < 2) return
-  const draftsByObject = new Map<string, PatchEffect[]>()
+  const byObject = new Map<string, PathTree<{ readonly draft: PatchEffect; readonly change: Change }>>()
   for (const draft of drafts) {
-    const earlier = draftsByObject.get(objectId(draft.target)) ?? []
-    for (const other of earlier) {
-      const clash = draft.changes.find((change) => other.changes.some((made) => overlap(made, change)))
-      if (clash === undefined) continue
-      throw new Error(
-        `Two drafts both change ${describeChange(clash)}: "${describeEffect(other)}" and "${describeEffect(draft)}". ` +
-          'Make that change in one recipe.',
-      )
+    const earlier = getOrAdd(byObject, objectId(draft.target), () => new PathTree())
+    for (const change of draft.changes) {
+      for (const other of earlier.overlapping(affectedPath(change))) {
+        if (!clash(other.change, change)) continue
+        throw new Error(
+          `Two drafts both change ${describeChange(change)}: "${describeEffect(other.draft)}" and "${describeEffect(draft)}". ` +
+            'Make that change in one recipe.',
+        )
+      }
     }
-    draftsByObject.set(objectId(draft.target), [...earlier, draft])
+    for (const change of draft.changes) earlier.add(affectedPath(change), { draft, change })
   }
 }
 

@@ -23,6 +23,10 @@ export type Field = {
 export const isIndependent = ({ value, others, otherNames }: Pick<Field, 'value' | 'others' | 'otherNames'>): boolean =>
   !otherNames && others.length >= 2 && others.every((other) => jsonEquals(other, value))
 
+/** The field's id, and the ids of all the fields around it. */
+export const idsDownTo = ({ id }: Field): string[] =>
+  id.split('\n').map((_step, depth, steps) => steps.slice(0, depth + 1).join('\n'))
+
 /** The values of an object. The rest of its metadata is references, and what the server assigned. */
 export function contentOf({ apiVersion, kind, metadata: { labels, annotations }, ...body }: RawObject): JsonObject {
   return { metadata: { labels, annotations }, ...body }
@@ -41,11 +45,14 @@ type Visit = (field: Field) => boolean
 function visitItems({ path, id, others }: Field, items: readonly Json[], visit: Visit): void {
   const names = items.map(nameOfItem)
   const isNamed = !names.includes(undefined) && new Set(names).size === names.length
+  // Reversed, so that the first of two namesakes counts.
+  const byName = others.map((list) =>
+    isNamed && isJsonArray(list) ? new Map(list.map((item) => [nameOfItem(item), item] as const).reverse()) : undefined,
+  )
   for (const [at, value] of items.entries()) {
-    const counterparts = others.map((list) => {
+    const counterparts = others.map((list, run) => {
       if (!isJsonArray(list)) return undefined
-      const namesake = isNamed ? list.find((item) => nameOfItem(item) === names[at]) : undefined
-      return namesake ?? (list.length === items.length ? list[at] : undefined)
+      return byName[run]?.get(names[at]) ?? (list.length === items.length ? list[at] : undefined)
     })
     descend({ path: [...path, at], id: `${id}\n${isNamed ? names[at] : at}`, value, others: counterparts }, visit)
   }

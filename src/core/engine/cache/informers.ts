@@ -29,6 +29,13 @@ class InformerTree {
     return getOrAdd(this.within, step, () => new InformerTree())
   }
 
+  /** The nodes by namespace that may cover the object. Namespaces mean nothing unless the kind is known to have them. */
+  around(ref: ObjectRef): InformerTree[] {
+    const own = ref.namespace ? this.within.get(ref.namespace) : undefined
+    const isNamespaced = own?.running.some(({ scope, resource }) => resource?.namespaced && isSameKind(scope, ref))
+    return own && isNamespaced ? [this.within.get('') ?? [], own].flat() : [...this.within.values()]
+  }
+
   remove(informer: Informer, [step, ...rest]: readonly string[]): void {
     if (step === undefined) {
       this.running.splice(this.running.indexOf(informer), 1)
@@ -127,15 +134,10 @@ export class Informers {
     return this.tree.within.get(connectionId(connection))?.within.get(kind)
   }
 
-  /** Namespaces are not compared here, because they mean nothing if the kind turns out to have none. */
   private covering(ref: ObjectRef): readonly Informer[] {
     const byName = this.ofKind(ref, ref.connection)?.within
-    const found: Informer[] = []
-    for (const name of ref.name ? ['', ref.name] : ['']) {
-      for (const { running } of byName?.get(name)?.within.values() ?? [])
-        found.push(...running.filter(({ scope }) => isSameKind(scope, ref)))
-    }
-    return found
+    const nodes = (ref.name ? ['', ref.name] : ['']).flatMap((name) => byName?.get(name)?.around(ref) ?? [])
+    return nodes.flatMap(({ running }) => running.filter(({ scope }) => isSameKind(scope, ref)))
   }
 }
 

@@ -1,7 +1,8 @@
 /** What a recording can say about a watch, and which questions it can answer for certain. */
 
 import { type Connection, connectionId, type RawObject } from '../../../effects/reference.js'
-import { jsonEquals } from '../../../util/json.js'
+import { canonicalJson, jsonEquals } from '../../../util/json.js'
+import { getOrAdd } from '../../../util/maps.js'
 import type { Scope, WatchEvent } from '../../ports.js'
 import { allOf, formatSelector } from '../../selectors.js'
 import { matchesQuery } from '../cache/store.js'
@@ -10,18 +11,27 @@ import type { RecordedAnswer, RecordedWatch } from './recorded.js'
 
 type Watched = { readonly connection?: Connection; readonly scope: Scope }
 
-const isSameWatch = (one: Watched, other: Watched): boolean => jsonEquals(one.scope, other.scope)
+const watchId = ({ connection, scope }: Watched): string => `${connectionId(connection)} ${canonicalJson(scope)}`
+
+/** A run may read thousands of objects, each with a watch or a question of its own, so both are indexed. */
+const watchesById = new WeakMap<readonly RecordedWatch[], Map<string, RecordedWatch>>()
+const answersBySubject = new WeakMap<RecordedWatch, Map<string, RecordedAnswer[]>>()
 
 /** The very same watch is preferred, because two watches of one kind may have been at different versions. */
 export function watchesFor(wanted: Watched, recorded: readonly RecordedWatch[]): readonly RecordedWatch[] {
+  const byId = getOrAdd(
+    watchesById,
+    recorded,
+    () => new Map(recorded.toReversed().map((each) => [watchId(each), each])),
+  )
+  const same = byId.get(watchId(wanted))
+  if (same) return [same]
   const ofKind = recorded.filter(
     ({ connection, scope }) =>
       connectionId(connection) === connectionId(wanted.connection) &&
       scope.apiVersion === wanted.scope.apiVersion &&
       scope.kind === wanted.scope.kind,
   )
-  const same = ofKind.find((watch) => isSameWatch(watch, wanted))
-  if (same) return [same]
   return ofKind.filter(({ scope, failure }) => !failure && (wanted.scope.metadataOnly || !scope.metadataOnly))
 }
 
@@ -44,6 +54,18 @@ const contains = (outer: Question, inner: Question): boolean =>
   (outer.name === undefined || outer.name === inner.name) &&
   (outer.index === undefined || jsonEquals(outer.index, inner.index)) &&
   requirementsOf(outer).every((requirement) => requirementsOf(inner).includes(requirement))
+
+const subjectOf = ({ name, index }: Question): string => name ?? index?.join('/') ?? ''
+
+/** The answers that may contain the region: those about its name or index key, and those about neither. */
+function answersAround(watch: RecordedWatch, { name, index }: Question): RecordedAnswer[] {
+  const bySubject = getOrAdd(answersBySubject, watch, () => {
+    const groups = new Map<string, RecordedAnswer[]>()
+    for (const answer of watch.answers) getOrAdd(groups, subjectOf(answer), () => []).push(answer)
+    return groups
+  })
+  return [...new Set([{ name }, { index }, {}].map(subjectOf))].flatMap((subject) => bySubject.get(subject) ?? [])
+}
 
 const objectsOf = (watches: readonly RecordedWatch[]): RawObject[] =>
   watches.flatMap(({ answers }) => answers.flatMap(({ found }) => found))
@@ -72,6 +94,6 @@ export function isCertain(scope: Scope, asked: RecordedAnswer, watches: readonly
   const agrees = ({ index, found }: RecordedAnswer) =>
     index === undefined || found.filter((object) => liesIn(region, object)).length === asked.found.length
   return watches.some((watch) =>
-    watch.answers.some((answer) => contains(regionOf(watch.scope, answer), region) && agrees(answer)),
+    answersAround(watch, region).some((answer) => contains(regionOf(watch.scope, answer), region) && agrees(answer)),
   )
 }

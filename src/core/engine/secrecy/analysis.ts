@@ -116,7 +116,8 @@ export class Analysis {
     this.inputs = inputs
     const hiddenKeys = inputs.hidden.flatMap(({ path, otherNames }) => (otherNames ? path.slice(-1) : []))
     this.comparison = new Comparison(this.real, this.standInRuns, new Set(hiddenKeys))
-    for (const effect of this.real.effects) this.classifyEffect(effect)
+    const made = this.real.effects.flatMap((effect) => this.classifyEffect(effect))
+    if (made.length > 0) registry.noteEmbedded(made, this.secretTexts)
     if (this.classification === 'public') return
     inputs.noteLoadsMissingFrom(this.standInRuns)
     if (facts.mutates) for (const object of reviewed) registry.noteHandled(locationOfObject(object))
@@ -199,10 +200,9 @@ export class Analysis {
 
   /** The Secret data that the run read, either directly or within a copy. */
   private get secretTexts(): string[] {
-    const copied = this.inputs.hidden.flatMap(({ value }) =>
-      textsIn(value).flatMap((text) => this.registry.secretDataIn(text)),
-    )
-    return [...this.inputs.secretData.flatMap(partsOf), ...copied]
+    const hidden = new Set(this.inputs.hidden.flatMap(({ value }) => textsIn(value)))
+    const copied = [...hidden].flatMap((text) => this.registry.secretDataIn(text))
+    return [...new Set([...this.inputs.secretData.flatMap(partsOf), ...copied])]
   }
 
   /** What a server or a handler said of an effect, less the secret values that it may quote. */
@@ -251,14 +251,15 @@ export class Analysis {
     return { ...given, reads, effects: this.withoutConstants(observed.value) }
   }
 
-  private classifyEffect(effect: SingleEffect): void {
+  /** Returns the values that the effect writes and that are not public. */
+  private classifyEffect(effect: SingleEffect): Json[] {
     const { registry, facts } = this
     // A handler that is given Secret data may put it in anything that it writes.
     if (effect.type === 'custom' && !jsonEquals(effect, this.effect(effect))) {
       const locations = [...(effect.objects ?? []).map(locationOf), ...(registry.handlerWrites.get(effect) ?? [])]
       for (const location of locations) registry.noteHandled(location)
     }
-    if (!isWrite(effect)) return
+    if (!isWrite(effect)) return []
     if (effect.type === 'apply' && !effect.subresource && this.classification === 'public' && !facts.trace.hasSecrets)
       registry.notePlainApply(locationWrittenBy(effect), facts.agent.name)
     const isSecretWriter = registry.secretWriters.has(facts.agent.name)
@@ -267,11 +268,7 @@ export class Analysis {
     if (isSecretWriter || this.classification !== 'public' || registry.knows(locationWrittenBy(effect)))
       this.written.set(effect, this.classifier.classifyWrite(effect, this.real, this.standInRuns))
     const made = this.written.get(effect)?.filter((field) => !this.classifier.isPublic(field)) ?? []
-    if (made.length > 0)
-      registry.noteEmbedded(
-        made.map(({ value }) => value),
-        this.secretTexts,
-      )
+    return made.map(({ value }) => value)
   }
 
   private textsHiddenIn(effect: SingleEffect): string[] {

@@ -1,13 +1,13 @@
 /** Compares a run with its stand-in runs, and records in the registry which values are public and which are secret. */
-import type { Path } from '../../../effects/change.js'
+import { type Path, startsWith } from '../../../effects/change.js'
 import { isDraft, isWrite, type SingleEffect, type WriteEffect } from '../../../effects/effect.js'
 import { refOf } from '../../../effects/origin.js'
 import type { RawObject } from '../../../effects/reference.js'
 import { type Json, jsonEquals } from '../../../util/json.js'
-import { contentOf, type Field, fieldsOf, isIndependent } from '../../secrecy/fields.js'
+import { contentOf, type Field, fieldsOf, idsDownTo, isIndependent } from '../../secrecy/fields.js'
 import { SHORTEST_SOUGHT, spellingsOf } from '../../secrecy/messages.js'
 import { appliedBy, withAliases } from '../execute/aliases.js'
-import { changesIn, type Decision, isWithin, locationWrittenBy, namesIn, pathOf } from './decision.js'
+import { changesIn, type Decision, locationWrittenBy, namesIn, touchedBy } from './decision.js'
 import type { FieldRegistry } from './field-registry.js'
 import { type Classification, locationOf, locationOfObject } from './hidden-values.js'
 import { owns } from './ownership.js'
@@ -81,10 +81,10 @@ export class Classifier {
       const changes = first.changesAt(location)
       const others = compared(standInRuns, ({ decision }) => contentIn(decision?.resultAt(location)))
       for (const object of changes.length > 0 ? (byLocation.get(location) ?? []) : []) {
-        const touched = changes.map((change) => pathOf(change, object))
+        const isTouched = touchedBy(changes, object)
         this.classifyFields(
           object,
-          fieldsOf(contentOf(object), others).filter(({ path }) => isWithin(path, touched)),
+          fieldsOf(contentOf(object), others).filter(({ path }) => isTouched(path)),
         )
       }
     }
@@ -106,13 +106,15 @@ export class Classifier {
     const location = locationOfObject(stored)
     if (location !== locationWrittenBy(effect)) for (const field of fields) this.note(location, field)
     const secret = fields.filter((field) => !this.isPublic(field))
+    const secretIds = new Set(secret.map(({ id }) => id))
+    const secretByValue = new Map(secret.toReversed().map((field) => [field.value, field]))
     const stated = new Set(fields.map(({ id }) => id))
     const isWritten = this.writtenBy(effect, stored)
     for (const field of fieldsOf(contentOf(stored))) {
       const known = registry.factOf(location, field)
       if (!isWritten(field.path) || (known && (stated.has(field.id) || known.classification === 'secret'))) continue
-      const copied = secret.find(({ value }) => typeof value === 'string' && value === field.value)
-      const respelt = secret.some(({ id }) => field.id === id || field.id.startsWith(`${id}\n`))
+      const copied = typeof field.value === 'string' ? secretByValue.get(field.value) : undefined
+      const respelt = idsDownTo(field).some((id) => secretIds.has(id))
       const classification = registry.wasHandled(stored) ? 'secret' : copied || respelt ? this.classification : 'public'
       registry.noteWritten(location, { ...field, others: copied?.others ?? [] }, classification, writer)
     }
@@ -167,9 +169,9 @@ export class Classifier {
       if (this.classification !== 'public') this.registry.noteHandled(location)
       return []
     }
-    const touched = changes.map((change) => pathOf(change, result))
+    const isTouched = touchedBy(changes, result)
     const others = compared(standInRuns, ({ decision }) => contentIn(decision?.resultAt(location)))
-    return fieldsOf(contentIn(result) ?? {}, others).filter(({ path }) => isWithin(path, touched))
+    return fieldsOf(contentIn(result) ?? {}, others).filter(({ path }) => isTouched(path))
   }
 
   private writtenBy(effect: WriteEffect, stored: RawObject): (path: Path) => boolean {
@@ -178,8 +180,7 @@ export class Classifier {
       const entry = appliedBy(stored, effect.fieldManager ?? this.writer, effect.subresource)
       return (path) => entry !== undefined && owns(entry, stored, path)
     }
-    const touched = isDraft(effect) ? effect.changes.map((change) => pathOf(change, stored)) : []
-    return (path) => isWithin(path, touched)
+    return touchedBy(isDraft(effect) ? effect.changes : [], stored)
   }
 }
 
@@ -189,5 +190,5 @@ export function writesSection(effect: SingleEffect, object: RawObject, path: Pat
     return false
   if ('object' in effect) return (path[0] === 'status') === (effect.type === 'apply' && effect.subresource === 'status')
   const section = path.slice(0, path[0] === 'metadata' ? 2 : 1)
-  return changesIn(effect).some((change) => isWithin(change.path, [section]))
+  return changesIn(effect).some((change) => startsWith(change.path, section) || startsWith(section, change.path))
 }

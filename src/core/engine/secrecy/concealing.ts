@@ -16,19 +16,17 @@ export const redactions = (fields: readonly Pick<Field, 'path' | 'otherNames'>[]
   return fields.map(({ path, otherNames }) => ({ path, value: REDACTED, name: otherNames && nextName() }))
 }
 
-export const dataIn = ({ data, stringData }: RawObject): string[] => [
-  ...textsIn(data).map(fromBase64),
-  ...textsIn(stringData),
-]
+export const dataIn = ({ data, stringData }: RawObject): ReadonlySet<string> =>
+  new Set([...textsIn(data).map(fromBase64), ...textsIn(stringData)])
 
 /**
  * Whether the field is one that is never shown of a Secret: its data, a field that repeats the data, or an annotation.
  */
-export const isInSecret = ({ path: [section, part], value }: Field, data: readonly string[]): boolean =>
+export const isInSecret = ({ path: [section, part], value }: Field, data: ReadonlySet<string>): boolean =>
   section === 'data' ||
   section === 'stringData' ||
   (section === 'metadata' && part === 'annotations') ||
-  (typeof value === 'string' && value.length >= SHORTEST_SOUGHT && data.includes(value))
+  (typeof value === 'string' && value.length >= SHORTEST_SOUGHT && data.has(value))
 
 export type Hides = (field: Field) => boolean
 
@@ -56,7 +54,7 @@ export function concealedChange(change: Change, others: Field['others'], hides: 
 /** Hides the data in a write to a Secret, or those of its values that `only` picks. */
 export function withoutSecretData(effect: SingleEffect, only: Hides = () => true): SingleEffect {
   if (!('target' in effect) || !isSecret(effect.target)) return effect
-  const data = 'object' in effect ? dataIn(effect.object) : []
+  const data = 'object' in effect ? dataIn(effect.object) : new Set<string>()
   const hides: Hides = (field) => isInSecret(field, data) && only(field)
   if ('object' in effect) return { ...effect, object: concealedObject(effect.object, [], hides) }
   return 'changes' in effect

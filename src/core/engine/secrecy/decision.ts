@@ -1,8 +1,10 @@
 /** Pairs each effect of the real run with the same effect in the stand-in runs. */
+
 import * as E from 'fp-ts/lib/Either.js'
-import { type Change, keyOfItem, type Path, startsWith, valueAt } from '../../../effects/change.js'
+import { type Change, keyOfItem, type Path, valueAt } from '../../../effects/change.js'
 import { type Effect, flattenEffects, isDraft, isWrite, type SingleEffect } from '../../../effects/effect.js'
 import { toJsonPatch } from '../../../effects/json-patch.js'
+import { PathTree } from '../../../effects/path-tree.js'
 import { kindId, type ObjectRef, type RawObject } from '../../../effects/reference.js'
 import { isJsonArray, type Json } from '../../../util/json.js'
 import { getOrAdd } from '../../../util/maps.js'
@@ -44,8 +46,12 @@ export function pathOf(change: Change, result: Json | undefined): Path {
 export const patched = (base: Json, changes: readonly Change[]): RawObject | undefined =>
   E.getOrElseW(() => undefined)(E.tryCatch(() => toJsonPatch(base, changes).result as RawObject, String))
 
-export const isWithin = (path: Path, parents: readonly Path[]): boolean =>
-  parents.some((parent) => startsWith(path, parent) || startsWith(parent, path))
+/** Tells whether a path lies at, above or below one that the changes have written in `result`. */
+export function touchedBy(changes: readonly Change[], result: Json | undefined): (path: Path) => boolean {
+  const touched = new PathTree<Change>()
+  for (const change of changes) touched.add(pathOf(change, result), change)
+  return (path) => !touched.overlapping(path).next().done
+}
 
 /** The effects of one run, and the objects on which it decided. */
 export class Decision {

@@ -153,7 +153,7 @@ export class FieldRegistry {
 
   /** Notes the Secret data that a written value holds, since an error about that value may quote the data alone. */
   noteEmbedded(value: Json, secretData: readonly string[]): void {
-    for (const text of textsIn(value)) {
+    for (const text of new Set(textsIn(value))) {
       const embedded = secretData.filter((source) => source !== text && source !== '' && text.includes(source))
       if (embedded.length > 0) setNewest(this.embedded, text, embedded, this.most.texts)
     }

@@ -124,11 +124,8 @@ export class Secrets implements FailureFilter {
   hiddenIn(object: RawObject): readonly HiddenField[] {
     const hidden = this.registry.hiddenIn(object)
     if (!isSecret(object)) return hidden
-    const ids = new Set(hidden.map(({ id }) => id))
-    return [
-      ...hidden,
-      ...fieldsOf(contentOf(object)).filter((field) => isInSecret(field, dataIn(object)) && !ids.has(field.id)),
-    ]
+    const [ids, data] = [new Set(hidden.map(({ id }) => id)), dataIn(object)]
+    return [...hidden, ...fieldsOf(contentOf(object)).filter((field) => isInSecret(field, data) && !ids.has(field.id))]
   }
 
   /** Removes the hidden values of these objects from a text that Reckon did not write. */
