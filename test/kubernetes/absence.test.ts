@@ -60,7 +60,6 @@ describe("a gateway's 404 proves no absence", () => {
   test.each([
     ['for every path', [], 'Unreachable'],
     ['for the whole group', ['/apis'], 'Unreachable'],
-    ['for one version', ['/apis', '/apis/lease.dev'], 'Unreachable'],
     ['for the objects', Object.keys(DOCUMENTS), 'ServiceUnavailable'],
   ])('%s', async (_what, routed, reason) => {
     const server = await mockServer(({ path, reply }) =>
@@ -69,4 +68,13 @@ describe("a gateway's 404 proves no absence", () => {
     const client = await server.client()
     expect((await client.request({ verb: 'get', target })).left).toMatchObject({ reason })
   })
+})
+
+test('a version that is listed for a CRD that is not established does not hide the others', async () => {
+  const server = await mockServer(({ path, reply }) => {
+    if (path === '/apis/lease.dev') return reply(200, { versions: [{ version: 'v2' }, { version: 'v1' }] })
+    return path === '/apis/lease.dev/v1' ? reply(200, { resources: tenants }) : reply(404, NO_PATH)
+  })
+  const reply = await (await server.client()).request({ verb: 'discover', group: 'lease.dev' })
+  expect(reply.right.body.resources).toMatchObject([{ apiVersion: 'lease.dev/v1', kind: 'Tenant' }])
 })

@@ -48,7 +48,7 @@ export class Discovery {
   readonly #http: Http
   readonly #send: Send
   readonly #known = new Map<string, Kinds>()
-  readonly #inFlight = new Map<string, Promise<Outcome<Kinds | undefined>>>()
+  readonly #inFlight = new Map<string, Promise<Outcome<Kinds>>>()
   /** Ids of the kinds that have been served in some version, and have not been found to be removed since. */
   readonly #seen = new Set<string>()
 
@@ -78,13 +78,7 @@ export class Discovery {
   async group(group: string, limits: WaitLimits): Promise<Outcome<readonly ServedResource[]>> {
     const versions = await this.#versions(group, limits)
     if (E.isLeft(versions)) return versions
-    const asked = versions.right.map(async (version) => {
-      const apiVersion = joinApiVersion(group, version)
-      const kinds = await this.#kinds(apiVersion, limits)
-      return E.chain((found: Kinds | undefined) =>
-        found ? E.right(found) : this.#notKubernetes(versionPath(apiVersion)),
-      )(kinds)
-    })
+    const asked = versions.right.map((version) => this.#kinds(joinApiVersion(group, version), limits))
     const answers = E.sequenceArray(await Promise.all(asked))
     return E.isLeft(answers) ? answers : E.right(answers.right.flatMap((kinds) => [...kinds.values()]))
   }
@@ -92,7 +86,7 @@ export class Discovery {
   async #find(type: TypeRef, limits: WaitLimits): Promise<Outcome<ServedResource>> {
     const kinds = await this.#kinds(type.apiVersion, limits)
     if (E.isLeft(kinds)) return kinds
-    const resource = kinds.right?.get(type.kind)
+    const resource = kinds.right.get(type.kind)
     if (resource) return E.right(resource)
     const group = await this.group(groupOf(type), limits)
     if (E.isLeft(group)) return group
@@ -110,18 +104,18 @@ export class Discovery {
     const list = await this.#read('/apis', 'groups', limits)
     if (E.isLeft(list)) return list
     if (list.right === undefined) return this.#notKubernetes('/apis')
-    return E.right(versionsIn(itemsOf(list.right, 'groups').find((each) => textOf(each, 'name') === group)))
+    const isListed = itemsOf(list.right, 'groups').some((each) => textOf(each, 'name') === group)
+    return isListed ? this.#notKubernetes(`/apis/${group}`) : E.right([])
   }
 
-  /** Gives nothing if the version's path is not found. */
-  async #kinds(apiVersion: string, limits: WaitLimits): Promise<Outcome<Kinds | undefined>> {
+  async #kinds(apiVersion: string, limits: WaitLimits): Promise<Outcome<Kinds>> {
     if (!couldBeServed(apiVersion)) return E.right(new Map())
     const answer = this.#inFlight.get(apiVersion) ?? this.#ask(apiVersion)
     this.#inFlight.set(apiVersion, answer)
     return this.#http.waits.join(this.#http.origin, limits, answer)
   }
 
-  async #ask(apiVersion: string): Promise<Outcome<Kinds | undefined>> {
+  async #ask(apiVersion: string): Promise<Outcome<Kinds>> {
     const document = await this.#read(versionPath(apiVersion), 'resources', within(this.#http.settings.requestTimeout))
     this.#inFlight.delete(apiVersion)
     if (E.isLeft(document)) return document
@@ -129,7 +123,7 @@ export class Discovery {
     for (const resource of kinds.values()) this.#seen.add(kindId(resource))
     if (kinds.size > 0) this.#known.set(apiVersion, kinds)
     else this.#known.delete(apiVersion)
-    return E.right(document.right && kinds)
+    return E.right(kinds)
   }
 
   /** Gives nothing if the path is not found. */
@@ -137,7 +131,9 @@ export class Discovery {
     const answer = await this.#send({ method: 'GET', path }, limits)
     if (E.isRight(answer) && Object.hasOwn(answer.right.body, field)) return E.right(answer.right.body)
     if (E.isRight(answer)) return this.#notKubernetes(path)
-    return answer.left.code === 404 ? E.right(undefined) : answer
+    if (answer.left.code !== 404) return answer
+    // Every API server has the core group, so a 404 for that comes from some other kind of server.
+    return path === versionPath('v1') ? this.#notKubernetes(path) : E.right(undefined)
   }
 
   #notKubernetes(path: string): Outcome<never> {
