@@ -74,7 +74,6 @@ describe('an admission request', () => {
     [{ operation: 'DELETE' }, 'size.example.dev does not review DELETE requests'],
     [{ operation: 'UPDATE' }, 'The UPDATE request has no oldObject'],
     [{ object: bad }, 'The Widget is not valid: spec.ttl'],
-    [{ operation: 'UPDATE', oldObject: bad }, 'The stored Widget is not valid: spec.ttl'],
   ])('with %j is refused', (fields, words) => {
     expect(decode(fields)).toEqual(E.left(expect.stringContaining(words)))
   })

@@ -1,5 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js'
 import * as t from 'io-ts'
+import { formatPath } from '../../effects/change.js'
+import { diff } from '../../effects/diff.js'
+import { toJsonPatch } from '../../effects/json-patch.js'
+import { rawOf } from '../../effects/origin.js'
 import {
   joinApiVersion,
   type KubeObject,
@@ -8,7 +12,7 @@ import {
   type TypeRef,
 } from '../../effects/reference.js'
 import { deepFreeze, isJsonObject, type JsonObject } from '../../util/json.js'
-import { decodeWith, describeFieldErrors } from '../codecs/field-errors.js'
+import { decodeWith, describeFieldErrors, type FieldError } from '../codecs/field-errors.js'
 import { type Kind, untypedKind } from '../kinds/kind.js'
 import type { AdmissionRequest, Operation, Webhook } from './webhook.js'
 
@@ -59,6 +63,20 @@ function isTooDeep(value: unknown): boolean {
   return level.length > 0
 }
 
+/**
+ * The stored object, with the update's changes to the fields that do not decode. Without them nobody could correct such
+ * an object. The webhook still sees every other change.
+ */
+function withCorrections(stored: RawObject, updated: RawObject, errors: readonly FieldError[]): RawObject {
+  const isAround = (outer: string, inner: string): boolean =>
+    inner.startsWith(outer) && /^($|[.[])/.test(inner.slice(outer.length))
+  const corrections = diff(stored, updated, stored).filter((change) => {
+    const changed = formatPath(change.path)
+    return errors.some(({ path }) => isAround(path, changed) || isAround(changed, path))
+  })
+  return toJsonPatch(stored, corrections).result as RawObject
+}
+
 export type DecodedRequest = { readonly subject: ObjectRef; readonly request: AdmissionRequest<KubeObject> }
 
 /** Decodes an AdmissionReview's `request` for a webhook, or says what is wrong with it. */
@@ -78,7 +96,10 @@ export function decodeRequest(webhook: Webhook, sent: unknown): E.Either<string,
   for (const field of OBJECTS[operation]) {
     const raw = decoded.right[field]
     if (!raw) return E.left(`The ${operation} request has no ${field}`)
-    const object = kind.decode(asObject(type, raw))
+    const given = asObject(type, raw)
+    const object = E.orElse((errors: readonly FieldError[]) =>
+      objects.object ? kind.decode(withCorrections(given, rawOf(objects.object), errors)) : E.left(errors),
+    )(kind.decode(given))
     const which = field === 'object' ? 'The' : 'The stored'
     if (E.isLeft(object)) return E.left(`${which} ${type.kind} is not valid: ${describeFieldErrors(object.left)}`)
     objects[field] = object.right

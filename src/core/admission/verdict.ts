@@ -28,6 +28,11 @@ export type Verdict = Allowance | Mutation | Denial
 
 export const allow = (options: VerdictOptions = {}): Allowance => ({ ...options, type: 'allow' })
 
+const bases = new WeakMap<Mutation['patch'], KubeObject>()
+
+/** The object that was given to `mutate`. */
+export const baseOf = ({ patch }: Mutation): KubeObject | undefined => bases.get(patch)
+
 /** Allows the request, with what the recipe changes in its `object` and nothing else. */
 export function mutate<Decoded extends KubeObject>(
   object: Decoded,
@@ -37,6 +42,7 @@ export function mutate<Decoded extends KubeObject>(
   const edited = runRecipe(object, recipe)
   const changes = changesBetween(object, edited)
   const { operations } = toJsonPatch(rawOf(object), changes)
+  bases.set(operations, object)
   return { ...options, type: 'mutate', patch: withNote(operations, noteOnValues(object, edited, changes)) }
 }
 
