@@ -92,7 +92,7 @@ export {
 } from '../core/kinds/kind.js'
 export { withVersion } from '../core/kinds/versions.js'
 export type { ApiReply, ApiRequest, CommandResult, ServedResource } from '../core/ports.js'
-export { childrenOf, ownChildren } from '../core/recipes/children.js'
+export { type ChildOptions, childrenOf, ownChildren } from '../core/recipes/children.js'
 export {
   type Condition,
   Conditions,

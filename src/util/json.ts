@@ -36,10 +36,20 @@ export const canonicalJson = (value: Json): string => stringifyJson(sorted(value
 /** A deep copy that holds only what JSON text can hold. */
 export const toJson = (value: unknown): Json => parseJsonOrThrow(stringifyJson(value) ?? 'null')
 
+function refuseChange(): never {
+  throw new TypeError('This Map or Set is frozen. Change a copy of it.')
+}
+
+/** `Object.freeze` leaves the entries of a Map or a Set open to change, and such a change would wake no reader. */
+const FROZEN_METHODS = Object.fromEntries(
+  ['set', 'add', 'delete', 'clear'].map((name) => [name, { value: refuseChange }]),
+)
+
 export function deepFreeze<Value>(value: Value): Value {
   if (typeof value !== 'object' || value === null || Object.isFrozen(value) || ArrayBuffer.isView(value)) return value
-  Object.freeze(value)
-  for (const inner of Object.values(value)) deepFreeze(inner)
+  const isCollection = value instanceof Map || value instanceof Set
+  Object.freeze(isCollection ? Object.defineProperties(value, FROZEN_METHODS) : value)
+  for (const inner of isCollection ? value.values() : Object.values(value)) deepFreeze(inner)
   return value
 }
 

@@ -21,6 +21,7 @@ const reads = [{ kind: ConfigMap, byName: true }, AnyGadget, lookUp, apiGroup]
 test.each([
   ['a lookUp', (view) => view.load(lookUp, refOf(pin)), pin, []],
   ['a lookUp, named by its kind', (view) => view.load(lookUp, refOf(pin)), pin, [ConfigMap]],
+  ['a lookUp, named by its reference', (view) => view.load(lookUp, refOf(pin)), pin, [refOf(pin)]],
   ['an API group', (view) => view.load(apiGroup, { group: 'other.dev' }).resources[0], crdOf(Gadget), []],
   ['a kind that is not served', (view) => view.served(AnyGadget), crdOf(Gadget), []],
 ])('the absence that %s showed is confirmed', (_what, find, arrival, named) => {

@@ -2,6 +2,7 @@
 
 import type { Step } from '../../core/engine/index.js'
 import { describeEffect } from '../../effects/describe.js'
+import { describeRef, objectId } from '../../effects/reference.js'
 import { MINUTE, SECOND } from '../../util/duration.js'
 import type { Logger } from './logger.js'
 
@@ -15,6 +16,8 @@ const MOST_STALLS = 100_000
 
 type Stall = { readonly type: keyof typeof PATIENCE; readonly since: number; lastAt: number; isLogged: boolean }
 
+const idOf = ({ controller, key }: Step): string => `${controller} ${objectId(key)}`
+
 const isPaused = ({ type, lastAt }: Stall, now: number): boolean => type === 'blocked' && now - lastAt > LONGEST_PAUSE
 
 export class Stalls {
@@ -23,12 +26,15 @@ export class Stalls {
   constructor(private readonly logger: Logger) {}
 
   /** Whether the step may begin, prolong or end a stall. */
-  concerns({ results }: Step): boolean {
-    return this.byKey.size > 0 || results.some(({ outcome }) => outcome.type in PATIENCE)
+  concerns(step: Step): boolean {
+    const isKnown = this.byKey.size > 0 && this.byKey.has(idOf(step))
+    return isKnown || step.results.some(({ outcome }) => outcome.type in PATIENCE)
   }
 
-  /** Warns once of each stall that has lasted, and says when it ends. The step must be redacted. */
-  note(id: string, fields: object, { at, results, nextAt }: Step): void {
+  /** Warns once of each stall that has lasted, and says when it ends. `shown` is the step as it may be logged. */
+  note(step: Step, shown: Step): void {
+    const { controller, key, at, results, nextAt } = shown
+    const [id, fields] = [idOf(step), { controller, key: describeRef(key) }]
     const known = this.byKey.get(id)
     const { effect, outcome } = results.find(({ outcome }) => outcome.type in PATIENCE) ?? {}
     if (effect && (outcome?.type === 'conflict' || outcome?.type === 'blocked')) {

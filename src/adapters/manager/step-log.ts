@@ -39,7 +39,7 @@ export function stepLogger(logger: Logger): (step: Step) => void {
     const effects = results.filter(madeChange).map(({ effect }) => describeEffect(effect))
     const fields = { controller, key: describeRef(key), effects }
 
-    stalls.note(id, { controller, key: fields.key }, shown)
+    stalls.note(step, shown)
     for (const { effect, outcome } of results) {
       if (effect.type !== 'emitEvent' || outcome.type !== 'failed' || !isNewError(controller, outcome.reason)) continue
       logger.warn({ controller, key: fields.key, error: outcome.message }, 'Events are being lost')

@@ -7,6 +7,7 @@ import { SECOND } from '../../util/duration.js'
 import type { DecodedRequest } from '../admission/request.js'
 import { type AdmissionResponse, errorResponse, responseTo } from '../admission/response.js'
 import type { Verdict } from '../admission/verdict.js'
+import { baseOf } from '../admission/verdict.js'
 import type { Webhook } from '../admission/webhook.js'
 import type { Controller } from '../definitions/controller.js'
 import type { View } from '../definitions/view.js'
@@ -99,6 +100,7 @@ export class AdmissionReview implements Reader {
     const context = new RunContext(this.env, {
       sender: { controller: this.webhook.name, key: this.ref, isWebhook: true },
       writeState: this.writeState,
+      scrub: (effect, text) => analysis?.analysis.scrub(effect, text) ?? text,
       onWrite: (effect, _target, object) => object && analysis?.wrote(effect, object),
     })
     new Execution(context, this.shared.events, analysis?.effects ?? verdict.effects ?? [], reads).start(
@@ -122,6 +124,10 @@ export class AdmissionReview implements Reader {
     if (!possible.includes(verdict?.type)) {
       throw new RuleError(`${webhook.name} must return the result of ${possible.join(' or ')}.`)
     }
+    if (verdict.type === 'mutate' && 'oldObject' in request && baseOf(verdict) === request.oldObject)
+      throw new RuleError(
+        `${webhook.name} mutates request.oldObject, but the patch is applied to request.object. Mutate that.`,
+      )
     if (verdict.type === 'mutate') refuseUnencoded(webhook.kinds, noteOf(verdict.patch))
     const effects = validateEffects(webhook, verdict.effects ?? [], reads)
     return {

@@ -31,6 +31,11 @@ export function childrenOf<Child extends KubeObject>(
   return view.on(refOf(owner).connection).list(kind, { namespace, index: [byController, uid] })
 }
 
+export type ChildOptions = {
+  /** Says whether to take over an object that has a wanted child's name and no controller, such as a restored one. */
+  readonly adopts?: (orphan: KubeObject) => boolean
+}
+
 /**
  * Applies the wanted children, controlled by the owner, then deletes its other children of these kinds. The
  * controller declares each kind in `reads`, and with `apply` in `writes`. It needs `delete` too if a child can cease
@@ -41,6 +46,7 @@ export function ownChildren<Name extends string = string>(
   owner: KubeObject,
   kinds: readonly Kind<KubeObject, Name>[],
   wanted: readonly KubeObject[],
+  { adopts = () => false }: ChildOptions = {},
 ): readonly Writing<Name, 'apply'>[] {
   refuseAsync('The function that makes a child', wanted)
   // The garbage collector is deleting the children. Making them again would block a foreground deletion for ever.
@@ -49,11 +55,11 @@ export function ownChildren<Name extends string = string>(
   const wantedIds = new Set(wanted.map((child) => objectId(refOf(child, connection))))
   if (wantedIds.size < wanted.length) throw new Error(`Two children of ${describeRef(refOf(owner))} have one name.`)
 
-  const applies = wanted.map((child) => applyChild(view.on(connection), owner, kinds, child))
-  // A wanted child that is still terminating gets no effect. Until it is made anew, another may be doing its work.
-  if (applies.some((effects) => effects.length === 0)) return [independently(applies)]
+  const applies = wanted.map((child) => applyChild(view.on(connection), owner, { kinds, adopts }, child))
+  // A wanted child that is still terminating gets no effect. Until it is made anew, another of its kind may do its work.
+  const awaited = wanted.filter((_child, at) => applies[at]?.length === 0)
   const surplus: KubeObject[] = []
-  for (const kind of kinds) {
+  for (const kind of kinds.filter((each) => !awaited.some((child) => isSameKind(each, child)))) {
     for (const child of childrenOf(view, owner, kind))
       if (!isTerminating(child) && !wantedIds.has(objectId(refOf(child)))) surplus.push(child)
   }
@@ -62,7 +68,12 @@ export function ownChildren<Name extends string = string>(
   return [independently(applies), ...prunes]
 }
 
-function applyChild(view: View, owner: KubeObject, kinds: readonly Kind[], child: KubeObject): Effect[] {
+function applyChild(
+  view: View,
+  owner: KubeObject,
+  { kinds, adopts }: Required<ChildOptions> & { readonly kinds: readonly Kind[] },
+  child: KubeObject,
+): Effect[] {
   const ownerRef = refOf(owner)
   const ref = refOf(child, ownerRef.connection)
   const kind = kinds.find((candidate) => isSameKind(candidate, child))
@@ -78,7 +89,8 @@ function applyChild(view: View, owner: KubeObject, kinds: readonly Kind[], child
     throw new Error(`${describeRef(ownerRef)} cannot own ${describeRef(ref)}, which is in another cluster.`)
 
   const existing = view.get(kind, ref)
-  if (existing && controllerOf(existing)?.uid !== owner.metadata.uid) {
+  const controller = existing && controllerOf(existing)
+  if (existing && (controller ? controller.uid !== owner.metadata.uid : !refuseAsync('adopts', adopts(existing)))) {
     return [fail(`${describeRef(ref)} exists, and does not belong to ${describeRef(ownerRef)}.`)]
   }
   if (existing && isTerminating(existing)) return []

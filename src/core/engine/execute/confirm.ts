@@ -111,7 +111,10 @@ export class Confirmation {
     if (this.changedLoads.has(loadId(load.loader.name, load.key)) || (ref && this.chains.writtenAt(ref))) return DONE
     const state = yield* load.fetch()
     if (state.type === 'failed') return { type: 'failed', ...state.failure }
-    return state.type === 'ready' && isEqual(state.value, value) ? DONE : stale(`What ${load.loader.name} loads`)
+    const compared = ref ? withoutVersion : (whole: unknown) => whole
+    return state.type === 'ready' && isEqual(compared(state.value), compared(value))
+      ? DONE
+      : stale(`What ${load.loader.name} loads`)
   }
 
   private *objects(reads: SameRequest): Task<EffectOutcome> {
@@ -162,6 +165,10 @@ export class Confirmation {
     return undefined
   }
 }
+
+/** A look-up is about metadata, so an object whose status is busy must not seem to change all the time. */
+const withoutVersion = (found: unknown): unknown =>
+  found && { ...(found as KubeObject).metadata, resourceVersion: undefined, managedFields: undefined }
 
 const wasRead = (ref: ObjectRef, { entries }: GetRecord | ListRecord): boolean =>
   entries.some((entry) => isSameObject(entry.ref, ref))

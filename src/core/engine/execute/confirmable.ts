@@ -42,6 +42,7 @@ function isOfKind(read: Confirmable, type: TypeRef): boolean {
 /** The reads of one run. A run may confirm thousands of objects one by one, so the reads are indexed by object. */
 class ReadIndex {
   readonly all: readonly Confirmable[]
+  private readonly lookUps = new Map<string, LoadRecord[]>()
   private byObject?: Map<string, [GetRecord | ListRecord, Entry | undefined][]>
 
   constructor(reads: readonly ReadRecord[]) {
@@ -52,23 +53,30 @@ class ReadIndex {
     if (named.name === undefined) return this.all.filter((read) => isOfKind(read, named))
     const ref = named as ObjectRef
     this.byObject ??= this.index()
-    const found = this.byObject.get(objectId(ref))
-    if (!found) throw new RuleError(`confirmReads names ${describeRef(ref)}, which this run did not read.`)
-    return found.map(([{ kind, connection, watches, part, query }, entry]) => ({
-      type: 'get',
-      kind,
-      connection,
-      ref,
-      watches,
-      entries: entry ? [entry] : [],
-      part,
-      query,
-    }))
+    const found = this.byObject.get(objectId(ref)) ?? []
+    const lookUps = this.lookUps.get(objectId(ref)) ?? []
+    if (found.length + lookUps.length === 0)
+      throw new RuleError(`confirmReads names ${describeRef(ref)}, which this run did not read.`)
+    const gets = found.map(
+      ([{ kind, connection, watches, part, query }, entry]): GetRecord => ({
+        type: 'get',
+        kind,
+        connection,
+        ref,
+        watches,
+        entries: entry ? [entry] : [],
+        part,
+        query,
+      }),
+    )
+    return [...gets, ...lookUps]
   }
 
   private index(): NonNullable<ReadIndex['byObject']> {
     const byObject: ReadIndex['byObject'] = new Map()
     for (const read of this.all) {
+      const ref = read.type === 'load' && lookedUp(read)
+      if (ref) getOrAdd(this.lookUps, objectId(ref), () => []).push(read)
       if (read.type === 'load' || read.type === 'served') continue
       const note = (ref: ObjectRef, entry: Entry | undefined): void => {
         getOrAdd(byObject, objectId(ref), () => []).push([read, entry])

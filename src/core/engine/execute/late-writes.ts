@@ -5,7 +5,7 @@
 import type { Guard, WriteEffect } from '../../../effects/effect.js'
 import { isSameKind, type ObjectRef } from '../../../effects/reference.js'
 import type { ApiFailure } from '../../ports.js'
-import type { Confirmable } from './confirmable.js'
+import { type Confirmable, lookedUp } from './confirmable.js'
 import { ONLY_IF_ABSENT } from './requests.js'
 
 export type LateWrite = {
@@ -32,7 +32,8 @@ export const stillPossible = (writes: readonly LateWrite[] | undefined, now: num
   writes?.filter(({ until }) => now < until) ?? []
 
 /** Connections are not compared, because two of them may lead to one cluster. */
-export const couldChange = ({ ref }: LateWrite, read: Confirmable): boolean =>
-  (read.type === 'get' || read.type === 'list') &&
-  isSameKind(read.kind, ref) &&
-  (read.type === 'list' || read.ref.name === ref.name)
+export function couldChange({ ref }: LateWrite, read: Confirmable): boolean {
+  if (read.type === 'list') return isSameKind(read.kind, ref)
+  const asked = read.type === 'load' ? lookedUp(read) : read.type === 'get' ? read.ref : undefined
+  return asked !== undefined && isSameKind(asked, ref) && asked.name === ref.name
+}

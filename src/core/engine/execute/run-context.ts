@@ -20,6 +20,8 @@ export type RunOwner = {
   /** The run's requests give way to those for fresh changes. */
   readonly isBulk?: boolean
   readonly timeline?: Timeline
+  /** Removes from a text about the effect what may have been made from Secret data. */
+  scrub(effect: WriteEffect, text: string): string
   /** Called after each write, with the object that it left. There is no object if the write removed it. */
   onWrite?(effect: WriteEffect, target: ObjectRef, object: RawObject | undefined): void
   /** Called before one of the run's effects changes a loader's entry, with the cause that its readers will be given. */

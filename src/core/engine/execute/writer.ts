@@ -96,7 +96,8 @@ export class Writer {
         fieldOf(body.details, 'uid'),
       )
       return (
-        (this.mayDropFields(effect) ? undefined : reportDroppedFields(context.env.runtime, effect, body)) ?? outcome
+        (this.mayDropFields(effect) ? undefined : reportDroppedFields(context, effect, chain.base ?? {}, body)) ??
+        outcome
       )
     }
     const failure = reply.left

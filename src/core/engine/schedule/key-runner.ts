@@ -189,6 +189,7 @@ export class KeyRunner {
       writeState: this.writeState,
       isBulk,
       timeline,
+      scrub: (effect, text) => analysis?.analysis.scrub(effect, text) ?? text,
       onWrite: (effect, target, object) => {
         this.ownChanges.addWrite(target, object?.metadata.resourceVersion)
         this.slowdown?.wrote(effect, object)
