@@ -153,6 +153,8 @@ export type Unknown = {
   readonly type: 'unreadable' | 'unfetched' | 'notSimulated' | 'notJudged' | 'notModelled'
   /** A whole sentence. It holds no values of objects. */
   readonly message: string
+  /** Set if `disruptions` may be incomplete on this account. */
+  readonly mayHideDisruptions?: boolean
 }
 
 /** Writes, by what the real server made of them as dry runs. */

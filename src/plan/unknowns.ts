@@ -1,15 +1,16 @@
+import { compareText } from '../util/json.js'
 import type { Unknown } from './types.js'
 
 /** What a plan could not know, each thing once. */
 export class Unknowns {
-  private readonly types = new Map<string, Unknown['type']>()
+  private readonly byMessage = new Map<string, Unknown>()
 
-  readonly note = (type: Unknown['type'], message: string): void => {
-    this.types.set(message, type)
+  readonly note = (type: Unknown['type'], message: string, mayHideDisruptions = false): void => {
+    this.byMessage.set(message, { type, message, ...(mayHideDisruptions && { mayHideDisruptions }) })
   }
 
   /** Sorted, since fetches end in any order. */
   get all(): Unknown[] {
-    return [...this.types].sort().map(([message, type]) => ({ type, message }))
+    return [...this.byMessage.values()].sort((one, other) => compareText(one.message, other.message))
   }
 }

@@ -210,15 +210,51 @@ describe('files and deletions', () => {
     expect(unknownsOf(result, 'unfetched')).toEqual([])
   })
 
-  test('the kinds that a deletion could not look at are named, and a gate then fails', async () => {
+  describe('a gate on lost data', () => {
+    const role = withUid({
+      apiVersion: 'rbac.authorization.k8s.io/v1',
+      kind: 'ClusterRole',
+      metadata: { name: 'tenant' },
+    })
+    const between = withUid(configMap('between', ownedBy(role)))
+    const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } }
+    const claim = {
+      apiVersion: 'v1',
+      kind: 'PersistentVolumeClaim',
+      metadata: { name: 'data', ...ownedBy(between) },
+      spec,
+    }
+
+    async function breachesIf(objects, forbiddenKind?) {
+      const cluster = withNotes([role, ...objects], (request) =>
+        kindOf(request) === forbiddenKind && request.scope ? FORBIDDEN : undefined,
+      )
+      const deletions = [{ kind: 'clusterrole', name: 'tenant' }]
+      return breachesOf(await livePlan(notes, cluster, { now, deletions }), ['data-loss'])
+    }
+
+    test('sees a claim that a cluster-scoped object owns by way of another', async () => {
+      expect(await breachesIf([between, claim])).toEqual([
+        'PersistentVolumeClaim default/data: delete, after the deletion of their owner',
+      ])
+      expect(await breachesIf([between])).toEqual([])
+    })
+
+    test('fails if a kind on that way cannot be listed, but not for any other', async () => {
+      expect(await breachesIf([between, claim], 'ConfigMap')).toEqual([expect.stringContaining('cannot be ruled out')])
+      expect(await breachesIf([between], 'ConfigMap')).toEqual([])
+    })
+  })
+
+  test('the kinds that a deletion could not look at are named', async () => {
     const refusing = (request) => (kindOf(request) === 'ConfigMap' ? FORBIDDEN : undefined)
     const result = await livePlan(notes, withNotes(family, refusing), {
       now,
       deletions: [{ kind: 'deploy', name: 'web' }],
     })
-    expect(unknownsOf(result, 'unfetched')).toEqual([expect.stringContaining('cannot be listed: ConfigMap.')])
-    expect(breachesOf(result, ['data-loss'])).toEqual([expect.stringContaining('cannot be ruled out')])
-    expect(breachesOf(result, [])).toEqual([])
+    expect(unknownsOf(result, 'unfetched')).toContainEqual(
+      expect.stringContaining('may reach kinds that cannot be listed: ConfigMap.'),
+    )
   })
 
   test("the operator's webhook reviews a deletion with what it reads on demand", async () => {

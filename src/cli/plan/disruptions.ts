@@ -70,7 +70,7 @@ export const forbiddenTypes = (failOn: readonly string[] = []): Disruption['type
 /** Why the gate fails. A plan that could not read all that it may disrupt cannot vouch for it. */
 export const breachesOf = ({ disruptions, unknowns }: Plan, forbidden: readonly Disruption['type'][]): string[] => [
   ...disruptions.filter(({ type }) => forbidden.includes(type)).map(describeDisruption),
-  ...unknowns.flatMap(({ type, message }) =>
-    type === 'unfetched' && forbidden.length > 0 ? `a disruption cannot be ruled out. ${message}` : [],
+  ...unknowns.flatMap(({ mayHideDisruptions, message }) =>
+    mayHideDisruptions && forbidden.length > 0 ? `a disruption cannot be ruled out. ${message}` : [],
   ),
 ]

@@ -10,7 +10,7 @@ export type LiveCluster = {
   readonly reader: Reader
   readonly connection: Connection | undefined
   readonly fetched: FetchedObjects
-  note(type: Unknown['type'], message: string): void
+  note(type: Unknown['type'], message: string, mayHideDisruptions?: boolean): void
   /** Called after each fetch. */
   onFetched(): void
 }

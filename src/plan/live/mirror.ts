@@ -2,13 +2,15 @@ import * as E from 'fp-ts/lib/Either.js'
 import { definitionNameOf, isDefinition, isEvent, isNamespace, NAMESPACE } from '../../core/kinds/well-known.js'
 import type { ApiFailure, ApiRequest, Scope, ServedResource } from '../../core/ports.js'
 import { describeScope, type WriteRequest } from '../../core/ports.js'
-import { groupOf, inCluster, type ObjectRef, type RawObject, type TypeRef } from '../../effects/reference.js'
+import { groupOf, inCluster, type ObjectRef, objectId, type RawObject, type TypeRef } from '../../effects/reference.js'
+import { getOrAdd } from '../../util/maps.js'
 import { refIn } from '../given.js'
 import { Coverage, NAME } from './coverage.js'
 import { defineKind, isBuiltIn, presumeUpgraded } from './definitions.js'
 import { contentsOf, inBatches } from './discovery.js'
 import type { Extent } from './fetched.js'
 import type { LiveCluster } from './live-cluster.js'
+import { type Dependents, descendantsOf, ownersOfDisruptable } from './owners.js'
 import type { Read } from './reader.js'
 import { isWorkloadKind, wakesControllers, workloadScopes } from './workloads.js'
 
@@ -37,6 +39,9 @@ export class Mirror {
   private readonly groups = new Map<string, Read<readonly ServedResource[]>>()
   private readonly listedNamespaces = new Set<string>()
   private readonly workloadNamespaces = new Set<string>()
+  private readonly dependents = new Map<string | undefined, Promise<Dependents>>()
+  /** The namespaces in which something is deleted, and the ids of the cluster-scoped objects that are. */
+  private readonly followedDeletions = new Set<string>()
   /** Scopes with dependents that were fetched as metadata alone. The garbage collector needs them whole to edit them. */
   private readonly partialDependents = new Set<Scope>()
 
@@ -186,13 +191,35 @@ export class Mirror {
   private needDependents(target: ObjectRef): Prerequisite {
     const namespace = isNamespace(target) ? target.name : this.realResource(target)?.namespaced && target.namespace
     const contents = namespace ? this.needContents(namespace) : undefined
-    if (contents) return contents
+    const disruptable = contents ?? this.needDisruptable(target, namespace || undefined)
+    if (disruptable) return disruptable
     const instances = isDefinition(target) ? this.needInstances(target.name) : undefined
     if (instances || this.partialDependents.size === 0) return instances
     return async () => {
       const scopes = [...this.partialDependents]
       this.partialDependents.clear()
       await inBatches(scopes, (scope) => this.meet(() => this.needScope({ ...scope, metadataOnly: false })))
+    }
+  }
+
+  /** A namespace is read whole, so there this only finds what could not be. A cluster-scoped object may own things anywhere. */
+  private needDisruptable(target: ObjectRef, namespace: string | undefined): Prerequisite {
+    const id = namespace ?? objectId(target)
+    if (this.followedDeletions.has(id)) return undefined
+    return async () => {
+      const mayBeOwned = async (type: TypeRef): Promise<boolean> => {
+        await this.meet(() => this.needKind(type))
+        return namespace === undefined || this.realResource(type)?.namespaced !== false
+      }
+      const dependents = await getOrAdd(this.dependents, namespace, () =>
+        ownersOfDisruptable(this.live, namespace, mayBeOwned),
+      )
+      const owner = namespace === undefined ? this.live.fetched.server.find(target) : undefined
+      await inBatches(owner ? descendantsOf(dependents, owner.metadata.uid) : [], (object) => {
+        const ref = refIn(undefined, object)
+        return this.meet(() => (ref.namespace ? this.needContents(ref.namespace) : this.needObject(ref, 'whole')))
+      })
+      this.followedDeletions.add(id)
     }
   }
 

@@ -9,7 +9,7 @@ import type { LiveCluster } from './live-cluster.js'
 const typesOf = (apiVersion: string, ...kinds: readonly string[]): TypeRef[] =>
   kinds.map((kind) => ({ apiVersion, kind }))
 
-const WORKLOAD_KINDS = [
+export const WORKLOAD_KINDS = [
   ...typesOf('apps/v1', 'Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet'),
   ...typesOf('batch/v1', 'Job', 'CronJob'),
   ...typesOf('v1', 'Pod', 'PersistentVolumeClaim'),
@@ -43,7 +43,11 @@ export async function workloadScopes({ reader, connection, note }: LiveCluster, 
     scopes.push(...(await nonEmpty({ apiVersion: 'v1', kind: 'Node' })))
   if (unread.length > 0) {
     const what = `${unread.sort().join(', ')}${inCluster(connection)}`
-    note('unfetched', `Disruptions are worked out without these kinds, which cannot be listed: ${what}.`)
+    note(
+      'unfetched',
+      `Disruptions are worked out without these kinds, which cannot be listed: ${what}.`,
+      unread.some((kind) => WORKLOAD_KINDS.some((each) => each.kind === kind)),
+    )
   }
   return scopes
 }
