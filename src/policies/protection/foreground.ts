@@ -13,7 +13,6 @@ import {
   type OwnerReference,
   patch,
   refOf,
-  remove,
   type View,
 } from '../../entry/index.js'
 import { attemptOn } from './in-use.js'
@@ -127,11 +126,10 @@ function goesWith(view: View, source: KubeObject, ref: ObjectRef, seen: Readonly
 
 /**
  * A source that is deleted in the background waits for its users, and those that it owns wait for it to go. Once only
- * such users are left, it is deleted again in the foreground, which takes them first.
+ * such users are left, it must be deleted again in the foreground, which takes them first.
  */
-export function deleteOwnedUsersFirst(view: View, source: KubeObject, users: readonly ObjectRef[]): Effect[] {
-  if (hasFinalizer(source, 'foregroundDeletion') || hasFinalizer(source, 'orphan')) return []
+export function waitsForItsDependents(view: View, source: KubeObject, users: readonly ObjectRef[]): boolean {
+  if (hasFinalizer(source, 'foregroundDeletion') || hasFinalizer(source, 'orphan')) return false
   const isStaying = (user: ObjectRef): boolean => find(view, user, isTerminating) === false
-  const isStuck = users.every((user) => goesWith(view, source, user)) && users.some(isStaying)
-  return isStuck ? [remove(source, { propagation: 'Foreground' })] : []
+  return users.every((user) => goesWith(view, source, user)) && users.some(isStaying)
 }

@@ -21,6 +21,7 @@ import {
   metadataOf,
   type ObjectRef,
   remember,
+  remove,
   removeFinalizer,
   requeueAt,
   untypedKind,
@@ -28,7 +29,7 @@ import {
   type Write,
 } from '../../entry/index.js'
 import { hasStatus, showCondition } from './conditions.js'
-import { deleteOwnedUsersFirst, unblockOwners } from './foreground.js'
+import { unblockOwners, waitsForItsDependents } from './foreground.js'
 import { kindKey, locate, metadataKind, servedType } from './objects.js'
 import { isOptedOut, ResourceUsage, refTo, SOURCE_FINALIZER, type UsageRecord } from './record.js'
 import { isStillUsed, release } from './records.js'
@@ -103,10 +104,11 @@ function updateFinalizer(source: KubeObject, { blocker, users }: Use, isTracked:
 const outdateRequests = (source: KubeObject): Effect[] =>
   isTerminating(source) ? [] : [addFinalizer(source, SOURCE_FINALIZER), removeFinalizer(source, SOURCE_FINALIZER)]
 
-const breakDeadlocks = (view: View, source: KubeObject, users: readonly ObjectRef[]): Effect[] => [
-  ...unblockOwners(view, source, users),
-  ...deleteOwnedUsersFirst(view, source, users),
-]
+/** Times until which the key watches for a late finalizer, and before which it does not delete its source again. */
+type Note = { readonly watchedUntil?: number; readonly deletesAt?: number }
+
+/** If a user's delete is refused, the garbage collector ends the foreground deletion, which would be asked for again at once. */
+const BETWEEN_DELETES = 5 * MINUTE
 
 export function guardSources(trackers: readonly Tracker[]): Controller {
   const kinds = trackedKinds(trackers)
@@ -142,13 +144,21 @@ export function guardSources(trackers: readonly Tracker[]): Controller {
         confirmReads(locate(view, refTo(record, 'target')), ...(mayMissFinalizer ? [ref] : [])),
         ...release(record),
       ])
-      const watchedUntil = mayMissFinalizer ? now + LONGEST_REQUEST : Number(remembered ?? 0)
+      const note = (remembered ?? {}) as Note
+      const isHeld = isTerminating(source) && !isOptedOut(source)
+      const isStuck = isHeld && waitsForItsDependents(view, source, use.users ?? [])
+      const deletes = isStuck && now >= (note.deletesAt ?? 0)
+      const watchedUntil = mayMissFinalizer ? now + LONGEST_REQUEST : (note.watchedUntil ?? 0)
+      const deletesAt = deletes ? now + BETWEEN_DELETES : (note.deletesAt ?? 0)
       return [
-        ...(now < watchedUntil ? [remember(watchedUntil), requeueAt(watchedUntil)] : []),
+        ...(deletes || mayMissFinalizer ? [remember({ watchedUntil, deletesAt } satisfies Note)] : []),
+        ...(now < watchedUntil ? [requeueAt(watchedUntil)] : []),
+        ...(isStuck ? [requeueAt(deletesAt)] : []),
         ...warnings(source, use),
         independently([
           showsUse ? showUse(context, source, use) : [],
-          isTerminating(source) && !isOptedOut(source) ? breakDeadlocks(view, source, use.users ?? []) : [],
+          isHeld ? unblockOwners(view, source, use.users ?? []) : [],
+          deletes ? [remove(source, { propagation: 'Foreground' })] : [],
           [
             ...(mayMissFinalizer && !use.users ? outdateRequests(source) : updateFinalizer(source, use, isTracked)),
             independently(releases),

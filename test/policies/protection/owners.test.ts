@@ -72,6 +72,17 @@ describe('a source that owns its user, and is deleted in the background,', () =>
     expect(deletedIn(cluster)).toEqual(['billing', 'shop', 'orders'])
   })
 
+  test('waits calmly for a user whose own delete is refused', () => {
+    const loosely = withMetadata(shop, { ownerReferences: [ownerReferenceTo(orders, { blockOwnerDeletion: false })] })
+    const audit = aUsage('audit', { of: named(shop), reason: 'For the audit' })
+    const cluster = settled([orders, loosely, audit])
+    deleteAndSettle(cluster, orders)
+    expect(deletedIn(cluster)).toEqual([])
+    cluster.delete(audit)
+    cluster.advance('5m')
+    expect(deletedIn(cluster).sort()).toEqual(['audit', 'orders', 'shop'])
+  })
+
   test('waits for a user that has another owner', () => {
     const cluster = settled([orders, between, ownedBy(shop, orders, between)])
     deleteAndSettle(cluster, orders)
