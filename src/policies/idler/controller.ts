@@ -16,6 +16,7 @@ import {
   scale,
   scaleOf,
 } from '../../entry/index.js'
+import { copySizes } from './backup.js'
 import { type Decision, decideTargets } from './decide.js'
 import { Idler, type SizeRecord } from './kind.js'
 import { type Run, report, reportFailures } from './report.js'
@@ -29,7 +30,7 @@ export const idleWorkloads = defineController({
   for: Idler,
   reads: [Endpoints, EndpointSlice, anyKind, apiGroup, scaleOf],
   writes: [
-    [Idler, 'status', 'finalizer'],
+    [Idler, 'status', 'patch', 'finalizer'],
     [anyKind, 'scale'],
   ],
   reconcile({ object: idler, view, now, failures }) {
@@ -78,6 +79,7 @@ function save(run: Run): Effect[] {
       status.inactiveServiceNames = inactive.length > 0 ? [...inactive] : undefined
     }),
     ...report(run),
+    copySizes(idler, records),
     ...(records.length === 0 && hasFinalizer(idler, FINALIZER) ? [removeFinalizer(idler, FINALIZER)] : []),
   ]
 }

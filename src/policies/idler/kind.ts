@@ -10,6 +10,7 @@ import {
   Timestamp,
   withSchema,
 } from '../../entry/index.js'
+import { copiedSizesOf } from './backup.js'
 
 // service-idler's schema requires none of these, so an incomplete target is stored, and reported in a condition.
 const Target = t.partial({
@@ -86,7 +87,9 @@ export const targetId = ({ group, resource = '', name = '' }: Target): string =>
 export const unknownFieldsOf = ({ spec }: Idler): string[] =>
   Object.keys(spec).filter((field) => !Object.hasOwn(Spec.props, field))
 
-export const recordsOf = (idler: Idler): readonly SizeRecord[] => idler.status?.unidledScales ?? []
+/** Every run stores `idled`, so an Idler without it is new, or was restored without its status. */
+export const recordsOf = (idler: Idler): readonly SizeRecord[] =>
+  idler.status?.unidledScales ?? (idler.status?.idled === undefined ? copiedSizesOf(idler) : [])
 
 /** An Idler that is being deleted lists nothing, so all that it holds is woken. */
 export const listedBy = (idler: Idler): readonly Target[] =>

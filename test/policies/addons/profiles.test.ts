@@ -106,6 +106,7 @@ test('a deployed object carries the marks, and its kind is in the inventory', ()
     'projectsveltos.io/reason': 'Resources',
   })
   expect(resolver(fleet).metadata.annotations).toEqual({
+    'kube-reckon/marked-as': '/Service/default/resolver',
     'projectsveltos.io/hash': expect.stringMatching(/^sha256:[0-9a-f]{64}$/),
     'projectsveltos.io/owner-tier': '100',
     'projectsveltos.io/owner-kind': 'ClusterProfile',
@@ -222,6 +223,10 @@ test('LeavePolicies leaves the object, with no owner', () => {
   expect(fleet.summaries()).toEqual([])
   const { labels, annotations, ownerReferences } = resolver(fleet).metadata
   expect(labels).toEqual({ 'projectsveltos.io/reason': 'Resources' })
-  expect(Object.keys(annotations)).toEqual(['projectsveltos.io/hash', 'projectsveltos.io/owner-tier'])
+  expect(Object.keys(annotations)).toEqual([
+    'projectsveltos.io/hash',
+    'projectsveltos.io/owner-tier',
+    'kube-reckon/marked-as',
+  ])
   expect(ownerReferences).toBeUndefined()
 })

@@ -1,4 +1,4 @@
-import { ConfigMap, Namespace, ownerReferenceTo } from 'kube-reckon'
+import { ConfigMap, Namespace, ownerReferenceTo, rawOf } from 'kube-reckon'
 import { SveltosCluster } from 'kube-reckon/addons'
 import { describe, expect, test } from 'vitest'
 import { at, cluster, clusterRef, deletedIn, profile, running, set, settings, source, ZONES } from './support.js'
@@ -68,4 +68,33 @@ test('more Namespaces than there are rounds of loading are withdrawn at once', (
   const fleet = running([cluster(), source('lib/zones', names.map(namespace)), profile()])
   fleet.delete(profile())
   expect(fleet.oslo.list(Namespace).filter(({ metadata }) => names.includes(metadata.name))).toEqual([])
+})
+
+test('an object to which another program has copied the marks is not pruned', () => {
+  const fleet = running([cluster(), source('lib/zones', [settings('default/zone')]), profile()])
+  const { labels, annotations } = fleet.oslo.get(ConfigMap, at('default/zone')).metadata
+  fleet.act(() => fleet.oslo.create(settings('default/copy', {}, { labels, annotations })))
+  expect(deletedIn(fleet.delete(profile()))).toEqual(['ConfigMap zone'])
+})
+
+describe('a summary that is restored before its cluster', () => {
+  function restored() {
+    const { metadata, ...summary } = rawOf(running([cluster(), ZONES, profile()]).summary())
+    return running([ZONES, profile(), { ...summary, metadata: { ...metadata, ownerReferences: undefined } }])
+  }
+
+  test('waits for it', () => {
+    const fleet = restored()
+    fleet.home.advance('10m')
+    const { uid } = fleet.summary().metadata
+    fleet.add(cluster())
+    expect(fleet.summary().metadata).toMatchObject({ uid })
+    expect(fleet.summary().metadata.deletionTimestamp).toBeUndefined()
+  })
+
+  test('goes after an hour without it', () => {
+    const fleet = restored()
+    fleet.home.advance('61m')
+    expect(fleet.summaries()).toEqual([])
+  })
 })

@@ -86,7 +86,12 @@ test('an Idler that 0.1.0 put to sleep stays so, and wakes on its schedule', () 
   const cluster = simulate(idlerPolicy(), stored, { now: '2026-12-01T23:00:00Z' })
   const sizes = () => [...cluster.list(Deployment), ...cluster.list(StatefulSet)].map(({ spec }) => spec.replicas)
   cluster.settle()
-  expect([sizes(), cluster.steps.flatMap(({ changes }) => changes)]).toEqual([[0, 0], []])
+  expect(sizes()).toEqual([0, 0])
+  const [{ before, after }, ...others] = cluster.steps.flatMap(({ changes }) => changes)
+  expect([after.spec, after.status, others]).toEqual([before.spec, before.status, []])
+  expect(after.metadata.annotations['kube-reckon/sizes']).toBe(
+    '[["apps","deployments","web",3],["apps","statefulsets","db",1]]',
+  )
   cluster.advance('8h')
   expect(sizes()).toEqual([3, 1])
 })

@@ -1,6 +1,7 @@
 import {
   type Controller,
   confirmReads,
+  createdAt,
   type Draft,
   defineController,
   describeEffect,
@@ -8,10 +9,12 @@ import {
   type Effect,
   type EffectFailure,
   emitEvent,
+  HOUR,
   independently,
   type Kind,
   type ObjectRef,
   patchStatus,
+  requeueAt,
   type View,
   withFinalizer,
 } from '../../../entry/index.js'
@@ -94,7 +97,16 @@ function release(view: View, profile: AnyProfile, setKind: Kind<AnySet>, existin
   return [confirmReads(profile, referenceTo(existing.cluster), ...setRefsOf(profile, setKind)), ...effects]
 }
 
-function keep(view: View, profile: AnyProfile, setKind: Kind<AnySet>): Effect[] {
+/** How long a restore from a backup may take to bring back a summary's cluster. */
+const LONGEST_RESTORE = HOUR
+
+/** A summary that this very profile did not make was restored. If its cluster is missing, that may be still to come. */
+function awaitsClusterUntil(view: View, profile: AnyProfile, { cluster, latest }: SummaryFacts): number {
+  const isOwn = latest.metadata.ownerReferences?.some(({ uid }) => uid === profile.metadata.uid)
+  return isOwn || readCluster(view, cluster) ? 0 : createdAt(latest) + LONGEST_RESTORE
+}
+
+function keep(view: View, now: number, profile: AnyProfile, setKind: Kind<AnySet>): Effect[] {
   const { selected, named, warnings } = chooseClusters(view, profile)
   if (selected === undefined) return [...warnings]
   const refusal = refusalOf(profile.spec)
@@ -118,12 +130,12 @@ function keep(view: View, profile: AnyProfile, setKind: Kind<AnySet>): Effect[] 
   })
   const matched = new Set(matching.map(clusterKey))
   const unmatched = summaries.filter(({ cluster }) => !matched.has(clusterKey(cluster)))
-  // The refused field may be a misspelt selector, so no cluster is withdrawn from.
-  const leaving = surelyUnwanted(view, profile, setKind, unmatched).map((existing) =>
-    refusal && !existing.terminating
-      ? updateSummary(profile, existing, true)
-      : release(view, profile, setKind, existing),
-  )
+  const leaving = surelyUnwanted(view, profile, setKind, unmatched).map((existing) => {
+    // The refused field may be a misspelt selector, so no cluster is withdrawn from.
+    if (refusal && !existing.terminating) return updateSummary(profile, existing, true)
+    const until = awaitsClusterUntil(view, profile, existing)
+    return now < until ? [requeueAt(until)] : release(view, profile, setKind, existing)
+  })
 
   const report = patchStatus(profile, (status) => {
     status.matchingClusters = matching.length > 0 ? matching.map(referenceTo) : undefined
@@ -172,10 +184,10 @@ export const defineProfileController = (name: string, kind: Kind<AnyProfile>, se
       [kind, 'status', 'finalizer'],
       [ClusterSummary, 'create', 'patch', 'delete'],
     ],
-    reconcile: ({ object: profile, view, failures }) => [
+    reconcile: ({ object: profile, view, now, failures }) => [
       ...announce(profile, failures),
       ...withFinalizer(profile, `${kind.kind.toLowerCase()}finalizer.projectsveltos.io`, {
-        keep: () => keep(view, profile, setKind),
+        keep: () => keep(view, now, profile, setKind),
         cleanUp: () => cleanUp(view, profile),
       }),
     ],

@@ -3,7 +3,7 @@ import { apply, create, type Effect, independently, Namespace, type RawObject } 
 import { NamespaceMetadata } from '../../clusters/health.js'
 import type { Claim } from './claims.js'
 import { FIELD_MANAGER, withExclusions } from './drift.js'
-import { CREATED } from './marks.js'
+import { CREATED, identityOf, MARKED_AS } from './marks.js'
 import { isNamespace, isNamespaceOrCrd } from './types.js'
 import { unblock } from './unblock.js'
 
@@ -14,10 +14,14 @@ function isNamespaceMissing({ site, ref: { namespace }, live, wanted }: Claim): 
   return E.isRight(found) && !found.right
 }
 
-/** Annotates a Namespace or CRD that this apply creates, which `onlyIf` guarantees. Later owners keep the annotation. */
-function withOrigin(object: RawObject, { live }: Claim): RawObject {
-  if (!isNamespaceOrCrd(object) || live?.isCreated === false) return object
-  const annotations = { ...object.metadata.annotations, [CREATED]: 'true' }
+/** Names the object in its marks. A Namespace or CRD is also marked if this apply creates it, which `onlyIf` guarantees. */
+function withOrigin(object: RawObject, { ref, live }: Claim): RawObject {
+  const isCreated = isNamespaceOrCrd(object) && live?.isCreated !== false
+  const annotations = {
+    ...object.metadata.annotations,
+    [MARKED_AS]: identityOf(ref),
+    ...(isCreated && { [CREATED]: 'true' }),
+  }
   return { ...object, metadata: { ...object.metadata, annotations } }
 }
 

@@ -4,8 +4,8 @@ import { describeRef, lookUp, type ObjectRef, type RawObject, refOf } from '../.
 import { orProblem, Problem } from '../problem.js'
 import { describeSource } from '../sources.js'
 import { hashOf, isOwnedBy, marked } from './marks.js'
-import { asLive, findMarked, isForThisCluster, type Live, objectKey, type Site, tryServed } from './site.js'
-import { isNamespaceOrCrd } from './types.js'
+import { asLive, findMarked, isForThisCluster, type Live, type Site, tryServed } from './site.js'
+import { isNamespaceOrCrd, objectKey } from './types.js'
 import type { Wanted } from './wanted.js'
 
 export type Claim = {

@@ -5,8 +5,8 @@ import { oneOf, shape } from '../../kinds/shared.js'
 
 export { FIELD_MANAGER } from './drift.js'
 export { CREATED } from './marks.js'
-export { MARKED, objectKey, ownerKeyOf } from './site.js'
-export { isNamespaceOrCrd } from './types.js'
+export { MARKED, ownerKeyOf } from './site.js'
+export { isNamespaceOrCrd, objectKey } from './types.js'
 
 /** `except` are the objects that are about to be deleted anyway, each as `objectKey` gives it. */
 const Parent = shape(

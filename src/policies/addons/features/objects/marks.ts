@@ -1,11 +1,20 @@
 /** The labels and annotations by which a deployed object tells whose it is. */
-import { isLabelValue, type KubeObject, type OwnerReference, type RawObject } from '../../../../entry/index.js'
+
+import {
+  isLabelValue,
+  type KubeObject,
+  type ObjectRef,
+  type OwnerReference,
+  type RawObject,
+  refOf,
+} from '../../../../entry/index.js'
 import { type ClusterId, clusterKey, type ProfileId } from '../../kinds/names.js'
 import type { FeatureId } from '../../kinds/shared.js'
 import { type Strings, without } from '../../maps.js'
 import type { Pass } from '../feature.js'
 import { Problem } from '../problem.js'
 import { describeSource, type SourceRef } from '../sources.js'
+import { groupOf } from './types.js'
 import type { Wanted } from './wanted.js'
 
 export const REASON = 'projectsveltos.io/reason'
@@ -25,6 +34,8 @@ const FOR_CLUSTER = 'kube-reckon/for-cluster'
 
 /** On a Namespace or CRD that was not there before this policy applied it. No other is ever deleted. */
 export const CREATED = 'kube-reckon/created'
+/** Names the object that was marked. Other programs copy labels and annotations to objects of their own. */
+export const MARKED_AS = 'kube-reckon/marked-as'
 /** On a Local object that the profile wants for other clusters too. */
 export const SHARED = 'kube-reckon/shared'
 
@@ -78,8 +89,15 @@ function sourceIn(marks: Strings): SourceRef | undefined {
   return name ? { kind: marks[SOURCE_KIND] ?? '', namespace: marks[SOURCE_NAMESPACE] ?? '', name } : undefined
 }
 
+/** It is stored on objects, so its form must not change. */
+export const identityOf = (ref: ObjectRef): string => [groupOf(ref), ref.kind, ref.namespace ?? '', ref.name].join('/')
+
+const NO_MARKS: Marks = { tier: WEAKEST_TIER, isOffered: false, isCreated: false, isShared: false }
+
 export function marksOf(object: KubeObject): Marks {
   const { labels = {}, annotations = {} } = object.metadata
+  const markedAs = annotations[MARKED_AS]
+  if (markedAs !== undefined && markedAs !== identityOf(refOf(object))) return NO_MARKS
   const isRemote = annotations[DEPLOYMENT_TYPE] === 'Remote' && annotations[FOR_CLUSTER] === undefined
   const tier = Number(annotations[TIER])
   return {
@@ -113,7 +131,7 @@ export function marked({ spec, profile, clusterId }: Pass, id: FeatureId, wanted
     [REASON]: id,
   }
   const annotations = {
-    ...without({ ...metadata.annotations, ...spec.extraAnnotations }, [FOR_SUMMARY, FOR_CLUSTER, CREATED]),
+    ...without({ ...metadata.annotations, ...spec.extraAnnotations }, [FOR_SUMMARY, FOR_CLUSTER, CREATED, MARKED_AS]),
     [HASH]: hashOf(wanted),
     [TIER]: String(spec.tier),
     [OWNER_KIND]: profile.kind,

@@ -7,8 +7,7 @@ import { isOccupied, type Parent } from './declarations.js'
 import { ownedAt } from './inventory.js'
 import { isProfileReference } from './marks.js'
 import { contains, type Owned } from './removal.js'
-import { objectKey } from './site.js'
-import { isNamespace } from './types.js'
+import { isNamespace, objectKey } from './types.js'
 import { OBJECT_SOURCES, type OtherWants } from './wants.js'
 
 /** With `keep` the feature still owns the object. With `leave` the object stays without an owner. */

@@ -31,7 +31,7 @@ import type { FeatureId } from '../../kinds/shared.js'
 import type { Pass } from '../feature.js'
 import { orProblem } from '../problem.js'
 import { IGNORE_DRIFT, isOwnedBy, type Marks, marksOf, REASON, summaryTag } from './marks.js'
-import { groupOf, typeOfKind } from './types.js'
+import { objectKey, typeOfKind } from './types.js'
 
 export const MARKED: LabelSelector = { matchExpressions: [{ key: REASON, operator: 'Exists' }] }
 
@@ -179,9 +179,6 @@ export const factsOfMarked = <Facts>(
 ): Facts | undefined => listMarked(site, ref, { namespace: ref.namespace, index: [byName, ref.name] }, part)[0]
 
 export const findMarked = (site: Site, ref: ObjectRef): Live | undefined => factsOfMarked(site, ref, liveAt(site))
-
-/** Identifies an object in a cluster, whatever the version of its kind. */
-export const objectKey = (ref: ObjectRef): string => `${ref.kind}.${groupOf(ref)} ${ref.namespace ?? ''}/${ref.name}`
 
 /** Identifies an object across the management cluster and the managed one. */
 export const objectKeyAt = (site: Site, ref: ObjectRef): string => `${site.isLocal} ${objectKey(ref)}`

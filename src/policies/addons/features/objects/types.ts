@@ -1,5 +1,12 @@
-/** What an object's `apiVersion` and `kind` tell. */
-import { fieldOf, joinApiVersion, type RawObject, splitApiVersion, type TypeRef } from '../../../../entry/index.js'
+/** What an object's `apiVersion`, `kind` and name tell. */
+import {
+  fieldOf,
+  joinApiVersion,
+  type ObjectRef,
+  type RawObject,
+  splitApiVersion,
+  type TypeRef,
+} from '../../../../entry/index.js'
 
 export const API_VERSION = /^([a-z0-9][-a-z0-9.]*\/)?[a-z0-9]+$/
 export const KIND = /^[A-Za-z][-A-Za-z0-9]*$/
@@ -38,3 +45,6 @@ export function typeOfKind(text: string): TypeRef {
 }
 
 export const distinctKinds = (kinds: readonly string[]): string[] => [...new Set(kinds)].sort()
+
+/** Identifies an object in a cluster, whatever the version of its kind. */
+export const objectKey = (ref: ObjectRef): string => `${ref.kind}.${groupOf(ref)} ${ref.namespace ?? ''}/${ref.name}`

@@ -15,8 +15,8 @@ import {
   refOf,
 } from '../../../../entry/index.js'
 import { type Comparison, covers, FIELD_MANAGER } from './drift.js'
-import { findMarked, type Live, objectKey, type Site, toWrite } from './site.js'
-import { isBuiltIn } from './types.js'
+import { findMarked, type Live, type Site, toWrite } from './site.js'
+import { isBuiltIn, objectKey } from './types.js'
 
 type Maybe = Json | undefined
 
