@@ -58,7 +58,14 @@ describeWithCluster('a dump of what the real controllers made', () => {
       const before = last
       last = await real.kubectl(['get', '-n', 'shop', '-o', 'json', 'all,controllerrevisions,pvc,pdb,endpointslices'])
       const { items } = JSON.parse(last)
-      return last === before && items.filter((each) => each.kind === 'Pod' && isReady(each)).length === 5 && items
+      // The Job controller waits a second between its writes, so two equal dumps do not show that it has finished.
+      const isJobDone = items.some(({ kind, status }) => kind === 'Job' && status.completionTime)
+      return (
+        last === before &&
+        isJobDone &&
+        items.filter((each) => each.kind === 'Pod' && isReady(each)).length === 5 &&
+        items
+      )
     }).finally(stopPods)
 
     const cluster = aCluster(dump, { now: Date.now(), controllers: FOR_PLANS })
