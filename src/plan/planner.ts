@@ -5,7 +5,8 @@ import { type Settlement, Simulation, type TimelineEntry } from '../adapters/sim
 import { findHandler } from '../core/definitions/operator.js'
 import { type EngineSettings, Secrets } from '../core/engine/index.js'
 import { rawOf, refOf } from '../effects/origin.js'
-import { type KubeObject, objectId } from '../effects/reference.js'
+import { groupOf, type KubeObject, objectId } from '../effects/reference.js'
+import { numberAt } from '../simulator/server/index.js'
 import { canonicalJson } from '../util/json.js'
 import { type Deleter, makeDeletions } from './deletion.js'
 import { check, type Given, idInPlan } from './given.js'
@@ -111,6 +112,8 @@ export class Planner implements Loading {
       all.map(({ object }) => object),
     )
     for (const entry of entries) {
+      if (entry.type === 'change') this.noteIfOversized(entry.change)
+      if (entry.type === 'step') for (const change of entry.step.changes) this.noteIfOversized(change)
       if (entry.type !== 'notice') timeline.add(entry)
       else if (entry.level === 'warn') this.warn(entry.message)
     }
@@ -129,6 +132,13 @@ export class Planner implements Loading {
       unknowns: this.unknowns.all,
       disruptions: timeline.disruptions.all(this.environment),
     })
+  }
+
+  private noteIfOversized({ cluster, before }: Change): void {
+    const { maxPods } = this.environment.server(cluster).controllers.cluster.settings
+    if (!before || groupOf(before) !== 'apps' || numberAt(before.spec, 'replicas') <= maxPods) return
+    const message = `A ${before.kind} of over ${maxPods} Pods gets none in a plan, so what happens to them is missing.`
+    this.unknowns.note('notModelled', message, true)
   }
 
   private get clusters(): (string | undefined)[] {

@@ -191,10 +191,10 @@ describe('warnings', () => {
   })
 
   test('quote no value that was written', async () => {
-    const data = { password: 'hunter2' }
-    const headers = ['299 - "ConfigMap settings: hunter2 is weak"']
+    const data = { password: 'hunter2', pin: '4711' }
+    const headers = [`299 - "ConfigMap settings: hunter2 is weak, and so is '4711'"`]
     expect(await warningsOf(headers, create('settings', { data }), create('b', { data: {} }, Secret))).toEqual([
-      'ConfigMap settings: (hidden) is weak',
+      'ConfigMap settings: (hidden) is weak, and so is (hidden)',
       expect.stringContaining('withheld'),
     ])
   })

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { describeDisruption } from '../../src/cli/plan/disruptions.js'
+import { breachesOf, describeDisruption } from '../../src/cli/plan/disruptions.js'
 import { FORMATS } from '../../src/cli/plan/formats.js'
 import * as reckon from '../../src/entry/index.js'
 import { causalChain, plan } from '../../src/entry/plan.js'
@@ -349,6 +349,14 @@ test('the surge of a Deployment that was dumped in mid-rollout is no scale-down'
     metadata.labels = { team: 'shop' }
   })
   expect((await plan(label, { objects: [{ ...workload('Deployment', 'web'), status }], now })).disruptions).toEqual([])
+})
+
+test('a workload that is too large to get Pods does not pass a gate unseen', async () => {
+  const result = await plan(upgrading(Deployment), {
+    objects: [workload('Deployment', 'web', { replicas: 25_000 })],
+    now,
+  })
+  expect(breachesOf(result, ['restart'])).toEqual([expect.stringContaining('over 20000 Pods gets none')])
 })
 
 test('a change of labels alone disrupts nothing', async () => {

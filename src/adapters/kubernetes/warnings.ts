@@ -19,8 +19,11 @@ export function warningsIn(header: string): string[] {
 /** The fields that say which object or field is meant, and that logs show in any case. */
 const NAMING_FIELDS = new Set(['apiVersion', 'kind', 'name', 'namespace', 'finalizers', 'op', 'path'])
 
-/** A shorter value is not hidden, since it is more likely to be an ordinary word of the warning. */
+/** A shorter value is hidden only in quotes, since elsewhere it is more likely to be an ordinary word of the warning. */
 const SHORTEST_HIDDEN = 6
+
+const spellingsOf = (value: string): string[] =>
+  value.length >= SHORTEST_HIDDEN ? [value] : [`"${value}"`, `'${value}'`]
 
 /** Hides the written values that a warning quotes, since the transport cannot tell whether they came from a Secret. */
 export function withoutWrittenValues(warning: string, written = 'null'): string {
@@ -28,7 +31,8 @@ export function withoutWrittenValues(warning: string, written = 'null'): string 
   const pending: [field: string, value: unknown][] = [['', parseJson(written)]]
   for (const [field, value] of pending) {
     if (NAMING_FIELDS.has(field)) continue
-    if (typeof value === 'string' && value.length >= SHORTEST_HIDDEN && warning.includes(value)) quoted.push(value)
+    const spellings = typeof value === 'string' && value ? spellingsOf(value) : []
+    quoted.push(...spellings.filter((spelling) => warning.includes(spelling)))
     if (typeof value === 'object' && value !== null) for (const entry of Object.entries(value)) pending.push(entry)
   }
   const longestFirst = quoted.sort((left, right) => right.length - left.length)

@@ -55,6 +55,21 @@ describe('validateHealths', () => {
   const turn = (fleet, name, state) =>
     fleet.edit(ConfigMap, `gates/${name}`, (map) => (map.data = { state }), fleet.oslo)
 
+  test('a status that describes an earlier generation does not pass', () => {
+    const script = 'function evaluate() return { healthy = obj.status.availableReplicas == 2 } end'
+    const web = {
+      ...deployment('gates/web'),
+      status: { observedGeneration: 1, replicas: 2, readyReplicas: 2, availableReplicas: 2 },
+    }
+    const stateAt = (generation) =>
+      checked(
+        [check({ group: 'apps', kind: 'Deployment', script })],
+        [{ ...web, metadata: { ...web.metadata, generation } }],
+      ).feature()
+    expect(stateAt(1)).toMatchObject({ status: 'Provisioned' })
+    expect(stateAt(2).failureMessage).toContain('its status describes an earlier generation')
+  })
+
   test.each(['Continuous', 'OneTime', DRIFT])('in %s, every object must be healthy, but only once', (syncMode) => {
     const fleet = checked([check()], [gate('a', 'up'), gate('b', 'down')], { syncMode })
     expect(fleet.services()).toEqual(['resolver'])

@@ -2,6 +2,7 @@
 import {
   canonicalJson,
   describeRef,
+  fieldOf,
   joinApiVersion,
   type KubeObject,
   type LabelSelector,
@@ -93,13 +94,21 @@ function describeOutcome(pass: Pass, object: KubeObject, { type, message }: Outc
     : `${headline}. The script's words are withheld, since they could quote a Secret`
 }
 
+/** Just after an apply, the status still describes the previous version, which may well have been healthy. */
+function hasStaleStatus(object: KubeObject): boolean {
+  const observed = fieldOf(rawOf(object).status, 'observedGeneration')
+  return typeof observed === 'number' && observed < (object.metadata.generation ?? 0)
+}
+
+const STALE: Outcome = { type: 'unhealthy', message: 'its status describes an earlier generation', steps: 0 }
+
 /** Throws a `Problem` for the first object that is not healthy. */
 export function requireHealthy(pass: Pass, check: Check, objects: readonly KubeObject[]): void {
   if (!readsContent(check)) return
   const key = canonicalJson([check.script ?? '', check.evaluateCEL ?? []])
   let steps = 0
   for (const object of objects) {
-    const outcome = outcomeOf(check, key, object)
+    const outcome = hasStaleStatus(object) ? STALE : outcomeOf(check, key, object)
     if (outcome.type !== 'healthy') throw new Problem(describeOutcome(pass, object, outcome))
     steps += outcome.steps
     if (steps > MOST_STEPS_IN_ALL) {
