@@ -1,3 +1,4 @@
+import { isSameVersion } from '../../../effects/effect.js'
 import {
   type Connection,
   connectionId,
@@ -16,6 +17,7 @@ import type { Runtime } from '../runtime/runtime.js'
 import type { Expectation, Waiter } from './expectations.js'
 import { Informer } from './informer.js'
 import { acceptableFor } from './served-versions.js'
+import { matchesQuery } from './store.js'
 
 /**
  * Finds informers by connection, kind, name and namespace. The maps are nested because every read and write looks an
@@ -87,6 +89,16 @@ export class Informers {
       else if (copy) whole.push(copy.raw)
     }
     return [...whole, ...bare]
+  }
+
+  /** Whether every informer that should hold this copy does. One that is behind may still hold what others have lost. */
+  agreeOn(ref: ObjectRef, copy: RawObject): boolean {
+    return this.covering(ref).every((informer) => {
+      const { scope, state, store } = informer
+      const held = store.entries.get(informer.nameOf(ref))?.raw
+      if (held) return isSameVersion(held.metadata, copy.metadata)
+      return state.type !== 'ready' || !matchesQuery({ namespace: scope.namespace, selector: scope.labels }, copy)
+    })
   }
 
   /** Keeps the waiter from running until every informer that covers the object meets the expectation. */

@@ -29,8 +29,10 @@ export class Applies {
   isRepeat(effect: ApplyEffect, id: string, chain: WriteChain): boolean {
     const last = this.earlier?.get(applyId(effect, id))
     if (last === undefined || chain.isWritten) return false
-    const [cached] = this.context.env.informers.copiesOf(effect.target)
-    if (!isAt(cached, last.left) || !jsonEquals(last.object, effect.object)) return false
+    const { informers } = this.context.env
+    const [cached] = informers.copiesOf(effect.target)
+    if (!cached || !isAt(cached, last.left) || !informers.agreeOn(effect.target, cached)) return false
+    if (!jsonEquals(last.object, effect.object)) return false
     this.note(effect, id, last.left)
     return true
   }
