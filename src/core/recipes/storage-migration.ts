@@ -108,8 +108,8 @@ function storageMigrator(kind: Kind, crdName: string, delay: number): Controller
 
 /**
  * While an entry of `managedFields` names a version that the CRD no longer has, the server fails every server-side
- * apply of that object. So as soon as their version is not served, the entries of applies move to a served version, and
- * the others are removed. Without its entry, an applier could no longer remove a field by leaving it out.
+ * apply of that object. So such entries are removed as soon as their version is not served. Where no webhook converts,
+ * the fields are the same, and an applier's entry moves to a served version, so that it can still remove a field.
  */
 function managedFieldsCleaner(kind: Kind, crdName: string): Controller {
   return defineController({
@@ -123,16 +123,17 @@ function managedFieldsCleaner(kind: Kind, crdName: string): Controller {
         const served = spec.versions
           .filter((version) => version.served)
           .map(({ name }) => joinApiVersion(spec.group, name))
-        return lossless ? { served, successor: joinApiVersion(spec.group, lossless) } : undefined
+        const hasSameFields = spec.conversion?.strategy !== 'Webhook'
+        return lossless ? { served, successor: joinApiVersion(spec.group, lossless), hasSameFields } : undefined
       })
       if (versions === undefined) return []
-      const { served, successor } = versions
+      const { served, successor, hasSameFields } = versions
       const { managedFields = [] } = object.metadata
       const isServed = ({ apiVersion }: JsonObject): boolean => served.includes(String(apiVersion))
       if (managedFields.every(isServed)) return []
       const kept = managedFields.flatMap((entry) => {
         if (isServed(entry)) return [entry]
-        return entry.operation === 'Apply' ? [{ ...entry, apiVersion: successor }] : []
+        return hasSameFields && entry.operation === 'Apply' ? [{ ...entry, apiVersion: successor }] : []
       })
       // The server ignores an empty list. And with no entry at all, it would give every field to a made-up manager.
       const fieldsV1 = { 'f:metadata': { 'f:name': {} } }
