@@ -91,6 +91,8 @@ describeWithCluster('a kind with two versions on a real server', () => {
 
     // Its manager's entry names the old version, which would make each apply fail once that version is gone.
     await apply('v1alpha1', 'b', { size: 1, disk: '1Gi' })
+    // A write of status that came just after the removal would make the server drop all the object's entries.
+    await eventually(async () => (await get('v1alpha1', 'b')).status?.ready === 1)
     const removal = [{ op: 'remove', path: '/spec/versions/1' }]
     expect((await cluster.api('PATCH', CRD, removal, 'application/json-patch+json')).code).toBe(200)
     await eventually(async () => (await cluster.api('GET', pathOf('v1alpha1', 'b'))).code === 404)
