@@ -54,5 +54,9 @@ const formatStep = (text: string, step: string | number): string =>
 /** Formats a path, such as `spec.containers[0].image` or `metadata.labels["shop.example/plan"]`. */
 export const formatPath = (path: Path): string => path.reduce(formatStep, '')
 
+/** Whether a formatted path is `outer` or lies inside it. */
+export const isWithin = (path: string, outer: string): boolean =>
+  path === outer || path.startsWith(`${outer}.`) || path.startsWith(`${outer}[`)
+
 export const describeChange = (change: Change): string =>
   formatPath('key' in change ? [...change.path, change.key] : change.path)

@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
 import * as t from 'io-ts'
-import { formatPath } from '../../effects/change.js'
+import { formatPath, isWithin } from '../../effects/change.js'
 import { diff } from '../../effects/diff.js'
 import { toJsonPatch } from '../../effects/json-patch.js'
 import { rawOf } from '../../effects/origin.js'
@@ -68,11 +68,9 @@ function isTooDeep(value: unknown): boolean {
  * an object. The webhook still sees every other change.
  */
 function withCorrections(stored: RawObject, updated: RawObject, errors: readonly FieldError[]): RawObject {
-  const isAround = (outer: string, inner: string): boolean =>
-    inner.startsWith(outer) && /^($|[.[])/.test(inner.slice(outer.length))
   const corrections = diff(stored, updated, stored).filter((change) => {
     const changed = formatPath(change.path)
-    return errors.some(({ path }) => isAround(path, changed) || isAround(changed, path))
+    return errors.some(({ path }) => isWithin(path, changed) || isWithin(changed, path))
   })
   return toJsonPatch(stored, corrections).result as RawObject
 }

@@ -20,6 +20,12 @@ export const PRESERVE = 'x-kubernetes-preserve-unknown-fields'
 export const INT_OR_STRING = 'x-kubernetes-int-or-string'
 export const RULES = 'x-kubernetes-validations'
 
+/** The schema of a named field, or else the one that a map has for all its values. */
+export const schemaOfField = (schema: Schema | undefined, field: string): Schema | undefined =>
+  schema?.properties && Object.hasOwn(schema.properties, field)
+    ? schema.properties[field]
+    : schema?.additionalProperties
+
 /** Keywords whose lists add up, where any other keyword is replaced. */
 const CUMULATIVE = ['required', 'allOf', RULES]
 

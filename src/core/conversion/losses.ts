@@ -4,7 +4,7 @@ import * as t from 'io-ts'
 import { JsonCodec } from '../../effects/codecs.js'
 import { type Value, withField } from '../../util/fields.js'
 import { fieldOf, isJsonArray, isJsonObject, type Json, type JsonObject, jsonEquals } from '../../util/json.js'
-import type { Schema } from '../codecs/schema-algebra.js'
+import { type Schema, schemaOfField } from '../codecs/schema-algebra.js'
 
 /** A field that was `original`, and that a round trip gives back as `converted`. Either may be absent. */
 export const LossCodec = t.intersection([
@@ -24,9 +24,6 @@ export function lossesBetween(original: Value, converted: Value, path: readonly 
     lossesBetween(fieldOf(original, field), fieldOf(converted, field), [...path, field]),
   )
 }
-
-const schemaOfField = (schema: Schema | undefined, field: string): Schema | undefined =>
-  schema?.properties?.[field] ?? schema?.additionalProperties
 
 /** What identifies an item: the keys that the list's schema declares, or else a field that usually does. */
 function nameOf(item: Json, list: Schema | undefined): Value {

@@ -1,13 +1,13 @@
 import { isJsonArray, isJsonObject, type Json } from '../../util/json.js'
-import { PRESERVE, type Schema } from '../codecs/schema-algebra.js'
+import { PRESERVE, type Schema, schemaOfField } from '../codecs/schema-algebra.js'
 
 /** The value without the fields that the API server drops because the schema does not name them. */
 export function pruned(schema: Schema, value: Json): Json {
-  const { items, properties = {}, additionalProperties } = schema
+  const { items } = schema
   if (isJsonArray(value)) return items ? value.map((item) => pruned(items, item)) : value
   if (!isJsonObject(value)) return value
   const kept = Object.entries(value).flatMap(([field, inner]) => {
-    const ofField = Object.hasOwn(properties, field) ? properties[field] : additionalProperties
+    const ofField = schemaOfField(schema, field)
     if (inner === undefined || !(ofField || schema[PRESERVE] || isHeaderOfEmbedded(schema, field))) return []
     return [[field, isJsonObject(ofField) && !isHeaderOfEmbedded(schema, field) ? pruned(ofField, inner) : inner]]
   })

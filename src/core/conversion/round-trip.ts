@@ -1,5 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js'
-import { formatPath, type Path, valueAt } from '../../effects/change.js'
+import { formatPath, isWithin, type Path, valueAt } from '../../effects/change.js'
 import type { RawObject } from '../../effects/reference.js'
 import { isJsonArray, isJsonObject, type Json } from '../../util/json.js'
 import { stringifyJson } from '../../util/json-text.js'
@@ -16,9 +16,6 @@ function scalarPaths(value: Json | undefined, path: Path): Path[] {
 }
 
 const withAnyIndex = (path: string): string => path.replace(/\[\d+\]/g, '[*]')
-
-const isWithin = (path: string, listed: string): boolean =>
-  path === listed || path.startsWith(`${listed}.`) || path.startsWith(`${listed}[`)
 
 function normalizedRaw(kind: Kind, object: RawObject): RawObject | undefined {
   const decoded = kind.decode(object)

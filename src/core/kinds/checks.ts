@@ -5,7 +5,7 @@ import { jsonEquals } from '../../util/json.js'
 import type { Inspected } from '../codecs/inspected.js'
 import { schemaOf } from '../codecs/openapi.js'
 import type { Codec } from '../codecs/schema.js'
-import { INT_OR_STRING, overlay, PRESERVE, type Schema } from '../codecs/schema-algebra.js'
+import { INT_OR_STRING, overlay, PRESERVE, type Schema, schemaOfField } from '../codecs/schema-algebra.js'
 
 export type ScalePaths = {
   readonly specReplicasPath: string
@@ -33,10 +33,8 @@ function schemaOfFields({ spec, status, fields }: Outline): Schema | undefined {
 const ANYTHING: Schema = { [PRESERVE]: true }
 
 /** Undefined if the server would drop the field. */
-function schemaOfField(schema: Schema | undefined, field: string): Schema | undefined {
-  if (schema?.properties && Object.hasOwn(schema.properties, field)) return schema.properties[field]
-  return schema?.additionalProperties ?? (schema?.[PRESERVE] ? ANYTHING : undefined)
-}
+const schemaOfKeptField = (schema: Schema | undefined, field: string): Schema | undefined =>
+  schemaOfField(schema, field) ?? (schema?.[PRESERVE] ? ANYTHING : undefined)
 
 const SCALE_RULES = [
   { option: 'specReplicasPath', form: /^\.spec(\.[^.[\]\s]+)+$/, example: '.spec.replicas', holds: 'number' },
@@ -60,7 +58,7 @@ export function checkScalePaths(definition: Outline): void {
     if (path === undefined || !form.test(path))
       throw new Error(`${kind}: scale.${option} must be a path of plain fields such as ${example}, not ${path}.`)
     if (root === undefined) continue
-    const schema = path.split('.').slice(1).reduce(schemaOfField, root)
+    const schema = path.split('.').slice(1).reduce(schemaOfKeptField, root)
     if (schema === undefined) throw new Error(`${kind}: scale.${option} is ${path}, but its codecs have no such field.`)
     const type = schema.type === 'integer' ? 'number' : schema.type
     if (type !== undefined && type !== holds)

@@ -110,7 +110,7 @@ export class Mirror {
   }
 
   /** Everything in a namespace, if only its metadata. */
-  needContents(namespace: string): Prerequisite {
+  private needContents(namespace: string): Prerequisite {
     if (this.listedNamespaces.has(namespace)) return undefined
     return async () => {
       const contents = await contentsOf(this.live, namespace)
@@ -188,6 +188,7 @@ export class Mirror {
     }
   }
 
+  /** A dependent can be of any kind, but lies in its owner's namespace. */
   private needDependents(target: ObjectRef): Prerequisite {
     const namespace = isNamespace(target) ? target.name : this.realResource(target)?.namespaced && target.namespace
     const contents = namespace ? this.needContents(namespace) : undefined

@@ -90,10 +90,5 @@ export async function fetchTarget(backing: LiveBacking, deletion: Deletion): Pro
   }
 }
 
-/** A dependent can be of any kind, but lies in its owner's namespace. */
-export async function deleteLive(backing: LiveBacking, request: DeleteRequest): Promise<ApiReply> {
-  const { namespace, connection } = request.target
-  const mirror = backing.mirrorOf(backing.connectionTo(connection))
-  if (namespace) await mirror.meet(() => mirror.needContents(namespace))
-  return send(backing, connection, request)
-}
+export const deleteLive = (backing: LiveBacking, request: DeleteRequest): Promise<ApiReply> =>
+  send(backing, request.target.connection, request)
