@@ -22,7 +22,12 @@ describeWithCluster('the command and a real cluster', () => {
     await cluster.kubectl(['apply', '-f', '-'], (await reckon(['manifests', ...USAGE, '--only', 'crds'])).stdout)
     await cluster.kubectl(['create', 'namespace', 'sandbox'])
     const planned = await reckon(['plan', ...USAGE, '--now', '2027-03-01', '-f', ...EXAMPLE, '-o', 'yaml'])
-    await eventually(() => cluster.kubectl(['apply', '-f', '-'], planned.stdout))
+    await eventually(() => cluster.kubectl(['get', 'usageserviceconfigs,resourceusages', '-o', 'json']))
+    // A config that is a second younger than its records would count as a replacement, and get another annotation.
+    const documents = planned.stdout.split(/^---\n/m)
+    const config = documents.find((document) => /^kind: UsageServiceConfig$/m.test(document))
+    await cluster.kubectl(['apply', '-f', '-'], config)
+    await cluster.kubectl(['apply', '-f', '-'], documents.filter((document) => document !== config).join('---\n'))
 
     const { stdout } = await reportOnCluster()
     expect(JSON.parse(stdout).map(({ usedMinutes }) => usedMinutes)).toEqual([1440, 1440, 1440])
