@@ -8,8 +8,8 @@ import { VARIANTS, type Variant } from '../../secrecy/stand-ins.js'
 import type { RunArguments } from '../execute/decide.js'
 import type { Trace } from '../view/trace.js'
 import { Classifier, writesSection } from './classifier.js'
+import type { Clearance } from './clearances.js'
 import type { Decision } from './decision.js'
-import type { Clearance } from './field-registry.js'
 import { type HiddenValue, locationOf, locationOfObject } from './hidden-values.js'
 import type { Inputs } from './inputs.js'
 import { type RerunSetup, runWithStandIns, type StandInRun } from './stand-in-runs.js'
@@ -83,8 +83,14 @@ function clearOwn(
       const isGuess =
         field.path[0] === 'status' && location === locationOf(key) && !object.metadata.managedFields?.length
       const isWritten = isGuess || effects.some((effect) => writesSection(effect, object, field.path))
-      clearance[isWritten && field.writers.includes(controller.name) ? 'own' : 'needs'].push({ location, field })
+      const { id, value, serial } = field
+      clearance[isWritten && field.writers.includes(controller.name) ? 'own' : 'needs'].push({
+        location,
+        id,
+        value,
+        serial,
+      })
     }
   }
-  registry.clear(clearance)
+  registry.clear(`${controller.name} ${locationOf(key)}`, clearance)
 }

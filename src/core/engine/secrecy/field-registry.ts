@@ -2,23 +2,18 @@
 
 import { isSecret, type RawObject } from '../../../effects/reference.js'
 import { type Json, jsonEquals } from '../../../util/json.js'
-import { getOrAdd } from '../../../util/maps.js'
 import type { Agent } from '../../definitions/operator.js'
 import { contentOf, type Field, isScalar, OPEN_MAPS, visitFields } from '../../secrecy/fields.js'
 import { OWNER_MARKS } from '../../secrecy/owner-marks.js'
 import { textsIn } from '../../secrecy/redacted.js'
 import { standInText, VARIANTS } from '../../secrecy/stand-ins.js'
 import { setNewest } from '../runtime/lru.js'
+import { type Clearance, Clearances } from './clearances.js'
 import { type Classification, type Fact, type HiddenValue, isSecretDataIn, locationOfObject } from './hidden-values.js'
 import { writersIn } from './writers.js'
 
-type Located = { readonly location: string; readonly field: HiddenValue }
-
-/** A key's `own` unverified fields hold no Secret data, provided that the fields which it `needs` hold none. */
-export type Clearance = { readonly own: Located[]; readonly needs: Located[] }
-
 /** The limits on what a long-running process remembers. A value that it has forgotten is unverified again. */
-const MOST = { locations: 5000, values: 4, texts: 5000, clearances: 50_000 }
+const MOST = { locations: 5000, fields: 100_000, values: 4, texts: 5000, plain: 50_000 }
 
 /** Copies of a value are traced only from this length on, because shorter values turn up in other objects by chance. */
 const SHORTEST_TRACED = 8
@@ -68,8 +63,7 @@ export class FieldRegistry {
   private readonly simulated?: { readonly reads: Set<string>; readonly applies: Set<string> }
   /** The data of the Secrets that are known to exist, whether or not a run has read them. */
   private spellings: readonly string[] = []
-  /** The clearances that wait for another field to become public, by the serial of each of their own fields. */
-  private readonly clearances = new Map<number, Clearance>()
+  private readonly clearances: Clearances
   /** For each value that was made from Secret data, the pieces of that data which it holds verbatim. */
   private readonly embedded = new Map<string, readonly string[]>()
   /** The `image` and `replicas` fields that their controller is known to make without Secret data. */
@@ -86,7 +80,8 @@ export class FieldRegistry {
   ) {
     const all = Number.POSITIVE_INFINITY
     this.simulated = forgets ? undefined : { reads: new Set(), applies: new Set() }
-    this.most = forgets ? MOST : { locations: all, values: all, texts: all, clearances: all }
+    this.most = forgets ? MOST : { locations: all, fields: all, values: all, texts: all, plain: all }
+    this.clearances = new Clearances(forgets)
   }
 
   knows(location: string): boolean {
@@ -120,12 +115,14 @@ export class FieldRegistry {
     const known = this.factOf(location, field)
     const fields = this.locations.get(location) ?? new Map<string, Fact[]>()
     setNewest(this.locations, location, fields, this.most.locations)
+    const facts = fields.get(id) ?? []
+    setNewest(fields, id, facts, this.most.fields)
     // The known record is replaced only if a run has made new stand-ins for the value.
     const addsNothing = others[0] === undefined || jsonEquals(known?.others as Json, others as Json)
     if (known?.classification === classification && addsNothing) return known
 
     const fact = { value, others, otherNames, classification, writers, serial: known?.serial ?? ++this.serials }
-    const earlier = getOrAdd(fields, id, () => []).filter((each) => each !== known)
+    const earlier = facts.filter((each) => each !== known)
     fields.set(id, [...earlier, fact].slice(-this.most.values))
     if (known?.classification !== classification) this.revision++
     this.needsReview ||=
@@ -169,7 +166,7 @@ export class FieldRegistry {
     const name = path.at(-1)
     if (name !== 'image' && !(name === 'replicas' && typeof value === 'number')) return
     if (!this.plain.has(location + id)) this.revision++
-    setNewest(this.plain, location + id, true, this.most.clearances)
+    setNewest(this.plain, location + id, true, this.most.plain)
   }
 
   noteName(name: string, others: readonly (string | undefined)[]): void {
@@ -205,25 +202,26 @@ export class FieldRegistry {
   }
 
   /** Makes the clearance's own fields public once each field that it needs is public or has a clearance too. */
-  clear(clearance: Clearance): void {
-    for (const { field } of clearance.own) setNewest(this.clearances, field.serial, clearance, this.most.clearances)
+  clear(key: string, clearance: Clearance): void {
+    this.clearances.add(key, clearance)
     const clearances = new Set([clearance])
     // The loop also visits what it adds. Keys that read each other's objects are cleared together.
     for (const { needs } of clearances) {
-      for (const { location, field } of needs) {
-        const classification = this.factOf(location, field)?.classification
+      for (const field of needs) {
+        const classification = this.factOf(field.location, field)?.classification
         if (classification === 'public') continue
-        const other = classification === 'unverified' && this.clearances.get(field.serial)
+        const other = classification === 'unverified' && this.clearances.of(field)
         if (!other) return
         clearances.add(other)
       }
     }
     const own = [...clearances].flatMap((each) => each.own)
     this.hasCleared = true
-    if (own.some(({ field }) => this.quotesSecret(field.value))) return
-    for (const { location, field } of own) {
-      this.clearances.delete(field.serial)
-      if (this.factOf(location, field)?.classification === 'unverified') this.note(location, field, 'public')
+    if (own.some(({ value }) => this.quotesSecret(value))) return
+    for (const field of own) {
+      this.clearances.remove(field)
+      if (this.factOf(field.location, field)?.classification === 'unverified')
+        this.note(field.location, { ...field, others: [] }, 'public')
     }
   }
 
