@@ -2,12 +2,11 @@ import * as E from 'fp-ts/lib/Either.js'
 import type { Simulation } from '../adapters/simulator/simulation.js'
 import { CRD, isDefinition, isInKubernetesGroup, isNamespace, NAMESPACE } from '../core/kinds/well-known.js'
 import type { ApiFailure } from '../core/ports.js'
-import { formatPath } from '../effects/change.js'
+import { childOf, formatPath, type Path } from '../effects/change.js'
 import { describeRef, isSecret, type ObjectMeta, type RawObject } from '../effects/reference.js'
-import { unstoredPaths } from '../effects/unstored.js'
 import type { ApiServer } from '../simulator/server/index.js'
 import { copyWithoutUndefined } from '../util/fields.js'
-import type { JsonObject } from '../util/json.js'
+import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../util/json.js'
 import { getOrAdd } from '../util/maps.js'
 import { asApplied, isEditedWorkload, refusalOfEdit } from './edits.js'
 import { errorIn, type Given, refIn, withoutRepeats } from './given.js'
@@ -48,11 +47,20 @@ function explain({ message, causes = [] }: ApiFailure, hideValues: boolean): str
   return causes.map((cause) => `${cause.field}: ${hideValues ? cause.reason : cause.message}`).join('; ')
 }
 
+/** The fields that the server did not keep. It also leaves out those that are empty, which loses nothing. */
+function droppedFields(given: Json | undefined, stored: Json | undefined, path: Path): Path[] {
+  if (!given || given === stored) return []
+  const children = isJsonArray(given) ? [...given.entries()] : isJsonObject(given) ? Object.entries(given) : undefined
+  if (children?.length === 0) return []
+  if (stored === undefined) return [path]
+  return (children ?? []).flatMap(([step, child]) => droppedFields(child, childOf(stored, step), [...path, step]))
+}
+
 export const refusalOf = ({ showSecrets }: Loading, given: Given, failure: ApiFailure, context = ''): Error =>
   errorIn(given, context + explain(failure, isSecret(given.object) && !showSecrets))
 
 export function warnOfDropped({ warn }: Loading, { ref, place }: Given, sent: JsonObject, stored: RawObject): void {
-  const dropped = unstoredPaths(isSecret(ref) ? { ...sent, stringData: null } : sent, stored)
+  const dropped = droppedFields(isSecret(ref) ? { ...sent, stringData: null } : sent, stored, [])
   if (dropped.length > 0) {
     warn(`${place}: ${describeRef(ref)}: unknown fields are left out: ${dropped.map(formatPath).join(', ')}.`)
   }

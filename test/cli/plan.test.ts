@@ -73,6 +73,12 @@ describe('objects', () => {
     expect(warnings).toEqual(['in:3: Note default/a: unknown fields are left out: spec.txet.'])
   })
 
+  test('a dropped field is named even if it holds only false and 0', async () => {
+    const misspelt = note('a', { securty: { privileged: false, user: 0 } })
+    const { warnings } = await planOf([misspelt], { places: ['in:3'] })
+    expect(warnings).toEqual(['in:3: Note default/a: unknown fields are left out: spec.securty.'])
+  })
+
   test.each([
     [{ ...note('a'), kind: 'Memo' }, 'Memo a: unknown kind Memo in example.dev/v1. Add its CustomResourceDefinition'],
     [{ ...note('a'), apiVersion: 'example.dev/v2' }, 'or use Note in example.dev/v1.'],

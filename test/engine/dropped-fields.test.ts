@@ -37,9 +37,7 @@ test('applies that lose a field succeed, and one warning names it', () => {
 
 test('a warning names no key that was made from Secret data', () => {
   const secret = Secret.make({ metadata: at('s'), stringData: { token: 'hunter2-token' } })
-  const copy = ({ view }) => [
-    apply(configMap('c', { [secretText(view.get(Secret, at('s')), 'token')]: 'admin', kept: '1' })),
-  ]
+  const copy = ({ view }) => [apply(configMap('c', { [secretText(view.get(Secret, at('s')), 'token')]: 'admin' }))]
   const cluster = simulate(widgets(copy, { reads: [Secret] }), [widget('a'), secret])
   editing(cluster, ({ kind }) => kind === 'ConfigMap', { op: 'remove', path: '/data/hunter2-token' })
   cluster.settle()

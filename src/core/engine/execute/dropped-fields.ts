@@ -1,14 +1,24 @@
 /** The server accepts a field whose feature gate is off, and a webhook may take one out. Only the reply shows that. */
 
-import { type Change, formatPath, type Path, valueAt } from '../../../effects/change.js'
+import { type Change, childOf, formatPath, type Path, valueAt } from '../../../effects/change.js'
 import { isDraft, type PatchEffect, type WriteEffect } from '../../../effects/effect.js'
 import { toJsonPatch } from '../../../effects/json-patch.js'
 import { isSecret } from '../../../effects/reference.js'
-import { unstoredPaths } from '../../../effects/unstored.js'
-import { isJsonArray, type Json, type JsonObject } from '../../../util/json.js'
+import type { Value } from '../../../util/fields.js'
+import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../../util/json.js'
 import { type EffectOutcome, stopped } from '../outcome.js'
 import type { RunContext } from './run-context.js'
 import { isOptionalInCondition } from './unknown-fields.js'
+
+/** The paths of the values that were sent and not stored. The server also leaves out what is empty, which loses nothing. */
+function missingValues(sent: Value, stored: Value, path: Path): Path[] {
+  if (!sent || sent === stored) return []
+  // Positions say nothing once a webhook has added an item.
+  if (isJsonArray(sent) && isJsonArray(stored) && sent.length !== stored.length) return []
+  const children = isJsonArray(sent) ? [...sent.entries()] : isJsonObject(sent) ? Object.entries(sent) : undefined
+  if (children === undefined) return stored === undefined ? [path] : []
+  return children.flatMap(([step, child]) => missingValues(child, childOf(stored, step), [...path, step]))
+}
 
 /** A position in the reply means the same item only if no webhook has changed the length of a list above it. */
 const keepsPositions = ({ path }: Change, expected: Json, stored: Json): boolean =>
@@ -21,7 +31,7 @@ function missingAfterDraft({ changes }: PatchEffect, base: Json, stored: JsonObj
   let expected: Json | undefined
   return changes.flatMap((change) => {
     const isChecked = (change.op === 'set' || change.op === 'insert') && change.path[1] !== 'managedFields'
-    const missing = isChecked ? unstoredPaths(change.value, valueAt(stored, change.path), change.path) : []
+    const missing = isChecked ? missingValues(change.value, valueAt(stored, change.path), change.path) : []
     if (missing.length === 0) return []
     expected ??= toJsonPatch(base, changes).result
     return keepsPositions(change, expected, stored) ? missing : []
@@ -31,7 +41,7 @@ function missingAfterDraft({ changes }: PatchEffect, base: Json, stored: JsonObj
 function missingAfter(effect: WriteEffect, base: Json, stored: JsonObject): Path[] {
   if (!('object' in effect)) return isDraft(effect) ? missingAfterDraft(effect, base, stored) : []
   const { metadata: _, status, ...content } = effect.object
-  return unstoredPaths(effect.type === 'apply' && effect.subresource ? { status } : content, stored)
+  return missingValues(effect.type === 'apply' && effect.subresource ? { status } : content, stored, [])
 }
 
 const MOST_NAMED = 5
