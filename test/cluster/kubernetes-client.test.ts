@@ -193,6 +193,18 @@ describeWithCluster('the client on a real API server', () => {
     expect((await failureOf(client.request(get('one', Widget)))).reason).toBe('NotServed')
   })
 
+  test("the first watch of a new CRD is no failure, though the server's own cache may not be filled yet", async () => {
+    const client = await admin()
+    const types = Array.from({ length: 20 }, (_, at) => ({ apiVersion: `new-${at}.example.dev/v1`, kind: 'Widget' }))
+    for (const { apiVersion } of types) await cluster.api('POST', CRDS, definition(apiVersion.split('/')[0]))
+    await cluster.crdsServed()
+    const watches = types.map((type) => watching(client, type))
+    for (const watch of watches) await watch.next('listed')
+    for (const type of types) await bodyOf(client.request(create('first', {}, type)))
+    for (const watch of watches) await eventually(() => watch.story().some((event) => event.endsWith('first')))
+    expect(watches.flatMap((watch) => watch.story()).filter((event) => event.startsWith('failed'))).toEqual([])
+  })
+
   test('a kind that is installed again with another scope is found at its new path', async () => {
     const client = await admin()
     const type = await install(client, 'moved.dev')

@@ -32,7 +32,7 @@ describeWithCluster('writes on a real server', () => {
     return found.items ?? [found]
   }
 
-  /** The outcome of one effect for each object, in the first run that has no conflict. */
+  /** The outcome of one effect for each object, in the first run that has neither a conflict nor a failed read. */
   async function run(objects, effectOf, isShadow = false) {
     const controller = defineController({
       name: 'app',
@@ -49,7 +49,9 @@ describeWithCluster('writes on a real server', () => {
     const steps = []
     const driver = new Driver(operator, connections, { settings, onStep: (step) => steps.push(step), onNotice() {} })
     try {
-      const { results } = await eventually(() => steps.find(({ outcome }) => outcome.type !== 'conflict'))
+      const { results } = await eventually(() =>
+        steps.find(({ outcome }) => !['conflict', 'held'].includes(outcome.type)),
+      )
       return objects.map(({ metadata }) => results.find(({ effect }) => effect.target.name === metadata.name).outcome)
     } finally {
       driver.stop()

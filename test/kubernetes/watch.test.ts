@@ -177,15 +177,30 @@ test('a watch that is forbidden stays failed though its lists work, and heals ev
   expect(watch.story().slice(2)).toEqual(['failed 403', 'listing', 'failed 403', 'listing', 'listed v30'])
 })
 
-test('a server that answers 429 is spared a list at first', async () => {
-  const throttle = (call) => call.reply(429)
-  const brief = await watching([throttle])
-  await brief.watch.next('changed last')
-  expect(brief.watch.story()).toEqual(['listing', 'listed v10', 'failed 429', 'resumed', 'changed last'])
+const throttle = (call) => call.reply(429)
 
+test('a few answers of 429 cost no list and are no failure', async () => {
+  const { watch } = await watching(Array(3).fill(throttle))
+  await watch.next('changed last')
+  expect(watch.story()).toEqual(['listing', 'listed v10', 'changed last'])
+})
+
+test('a server that comes back from an outage and answers 429 is spared a further list', async () => {
+  const { watch, versions } = await watching([...Array(4).fill((call) => call.stream().end()), throttle])
+  await watch.next('changed last')
+  expect(versions().slice(-2)).toEqual(['50', '50'])
+  expect(watch.story()).not.toContain('failed 429')
+})
+
+test('a 429 that lasts, or asks for a long wait, is a failure', async () => {
   const lasting = await watching(Array(4).fill(throttle))
   await lasting.watch.next('changed last')
   expect(lasting.versions()).toEqual(['10', '10', '10', '10', '20'])
+  expect(lasting.watch.story().slice(2)).toEqual(['failed 429', 'listing', 'listed v20', 'changed last'])
+
+  const long = await watching([(call) => call.reply(429, {}, { 'retry-after': '6' })])
+  await long.watch.next('changed last')
+  expect(long.watch.story().slice(2)).toEqual(['failed 429', 'resumed', 'changed last'])
 })
 
 test('a path that has gone is not "unserved" until discovery, asked afresh, says so', async () => {

@@ -24,6 +24,12 @@ const LONGEST_RETRY_AFTER = 300_000
 const TRIES_WHEN_THROTTLED = 3
 
 /**
+ * A healthy server answers a watch with 429 while it fills its own cache of the kind, as after a restart or when a CRD
+ * is first used. A Retry-After up to this only delays the events, so it is not reported as a failure.
+ */
+const BRIEF_RETRY_AFTER = 5000
+
+/**
  * For this long after a broken stream, streams are short, so that they end before a proxy with a time limit cuts them.
  */
 const SHORT_STREAMS_FOR = 600_000
@@ -50,6 +56,8 @@ class Watch {
   #mustRediscover = false
   /** Failures since a stream last settled. A list does not reset it, or a failing watch would list without pause. */
   #failures = 0
+  /** Answers of 429 since a stream last settled. They are counted apart, since they often follow an outage. */
+  #throttles = 0
   /** Why the last stream failed, unless one has worked since. */
   #streamFailure: Failure | undefined
   /**
@@ -140,8 +148,8 @@ class Watch {
       if (position.resourceVersion === from && (await this.#mayHaveGoneBack(position))) this.#position = undefined
       return 0
     }
-    if (end.type === 'failed' && end.failure.code === 429 && this.#failures < TRIES_WHEN_THROTTLED)
-      return this.#failed(end.failure)
+    if (end.type === 'failed' && end.failure.code === 429 && this.#throttles < TRIES_WHEN_THROTTLED)
+      return this.#throttled(end.failure)
 
     this.#position = undefined
     this.#pendingList = undefined
@@ -183,8 +191,15 @@ class Watch {
     return this.#pause()
   }
 
+  #throttled(failure: Failure): number {
+    const { retryAfter = 0 } = failure
+    const pause = retryAfter + backoff(this.#throttles++, this.#cluster.http.settings)
+    return retryAfter > BRIEF_RETRY_AFTER ? this.#failed(failure) : pause
+  }
+
   #settled(): void {
     this.#failures = 0
+    this.#throttles = 0
     this.#streamFailure = undefined
     this.#working()
   }
