@@ -67,7 +67,7 @@ describeWithCluster('protobuf from the real server', () => {
     const { body: json } = await cluster.api('POST', `${path}?dryRun=All`, object)
     const stored = (given) => {
       const text = JSON.stringify(bodyOf(new ApiServer({ now: () => 0 }).load(given)))
-      return JSON.parse(text.replaceAll(given.metadata.uid, '').replace(/:\d\d:\d\dZ/g, ''))
+      return JSON.parse(text.replaceAll(given.metadata.uid, '').replace(/\d{4}-\d\d-\d\dT[\d:]+Z/g, ''))
     }
     expect(stored(decoded)).toEqual(stored(json))
   })

@@ -113,7 +113,7 @@ describeWithCluster('dry runs on a real server', () => {
       '--clusterrole=reader',
       '--serviceaccount=default:reader',
     ])
-    await eventually(async () => (await cluster.api('GET', '/apis/example.dev/v1/notes')).code === 200)
+    await cluster.crdsServed()
     readerToken = (await cluster.kubectl(['create', 'token', 'reader'])).trim()
     reader = cluster.kubeconfigFor('reader', { token: readerToken })
   })

@@ -43,6 +43,9 @@ describeWithCluster('the client on a real API server', () => {
     return watch
   }
 
+  /** A server that has just filled its cache of a kind may refuse the list's version, and then a new list follows. */
+  const arrives = (watch, name: string) => watch.next(`changed ${name}`, `listed ${name}`)
+
   async function install(client, group: string, scope?: string) {
     const type = { apiVersion: `${group}/v1`, kind: 'Widget' }
     await eventually(async () => (await cluster.api('POST', CRDS, definition(group, scope))).code === 201)
@@ -185,7 +188,7 @@ describeWithCluster('the client on a real API server', () => {
     await watch.next('listed')
     expect((await failureOf(client.request(get('one', Widget)))).reason).toBe('NotFound')
     await bodyOf(client.request(create('one', {}, Widget)))
-    await watch.next('changed one')
+    await arrives(watch, 'one')
 
     await cluster.api('DELETE', `${CRDS}/widgets.example.dev`)
     await watch.next('deleted one')
@@ -201,7 +204,7 @@ describeWithCluster('the client on a real API server', () => {
     const watches = types.map((type) => watching(client, type))
     for (const watch of watches) await watch.next('listed')
     for (const type of types) await bodyOf(client.request(create('first', {}, type)))
-    for (const watch of watches) await eventually(() => watch.story().some((event) => event.endsWith('first')))
+    for (const watch of watches) await arrives(watch, 'first')
     expect(watches.flatMap((watch) => watch.story()).filter((event) => event.startsWith('failed'))).toEqual([])
   })
 
@@ -294,7 +297,7 @@ describeWithCluster('the client on a real API server', () => {
     await cluster.startApiServer()
     await watch.next('listed')
     await bodyOf(client.request(create('after')))
-    await watch.next('changed after')
+    await arrives(watch, 'after')
     expect(watch.story()).not.toContain('unserved')
   })
 })

@@ -49,11 +49,11 @@ export function recorder() {
     events,
     listener: (event) => events.push(event),
     story: () => events.map(summarise),
-    /** Waits for an event such as `changed web`, later than the last one waited for. */
-    async next(summary: string) {
+    /** Waits for an event such as `changed web`, later than the last one waited for. Given several, any will do. */
+    async next(...summaries: string[]) {
       seen = await eventually(() => {
-        const at = events.map(summarise).indexOf(summary, seen)
-        if (at < 0) throw new Error(`No "${summary}" in: ${events.slice(seen).map(summarise).join(', ')}`)
+        const at = events.findIndex((event, at) => at >= seen && summaries.includes(summarise(event)))
+        if (at < 0) throw new Error(`No "${summaries}" in: ${events.slice(seen).map(summarise).join(', ')}`)
         return at + 1
       }, 30_000)
       return events[seen - 1]

@@ -13,6 +13,8 @@ import { findProgram } from './binaries.js'
 
 const ADMIN_TOKEN = 'admin-token'
 
+const AGGREGATED_DISCOVERY = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList'
+
 export async function freePort() {
   const server = createServer().listen(0, '127.0.0.1')
   await once(server, 'listening')
@@ -111,13 +113,13 @@ export async function startControlPlane(options: ControlPlaneOptions = {}) {
   let dispatcher: Agent | undefined
 
   /** One request as the administrator, by a route that shares no code with the product. */
-  async function api(method: string, path: string, body?: unknown, contentType = 'application/json') {
+  async function api(method: string, path: string, body?: unknown, contentType = 'application/json', accept?: string) {
     dispatcher ??= new Agent({ connect: { ca: readFileSync(caFile) } })
     const response = await request(url + path, {
       dispatcher,
       method,
       reset: false,
-      headers: { authorization: `Bearer ${ADMIN_TOKEN}`, 'content-type': contentType, 'user-agent': 'test' },
+      headers: { authorization: `Bearer ${ADMIN_TOKEN}`, 'content-type': contentType, 'user-agent': 'test', accept },
       body: body === undefined ? undefined : JSON.stringify(body),
     })
     const text = await response.body.text()
@@ -133,17 +135,31 @@ export async function startControlPlane(options: ControlPlaneOptions = {}) {
     return (await running).stdout
   }
 
-  /** Waits until discovery lists every CRD. `kubectl wait` fails on one that has no conditions yet. */
+  /**
+   * Waits until discovery lists every CRD. `kubectl wait` fails on one that has no conditions yet. kubectl reads the
+   * aggregated document and Reckon that of each version, and the server fills the two at different times.
+   */
   async function crdsServed() {
     const { body } = await api('GET', '/apis/apiextensions.k8s.io/v1/customresourcedefinitions')
-    for (const { spec } of body.items.filter(({ metadata }) => metadata.deletionTimestamp === undefined)) {
-      for (const version of spec.versions.filter(({ served }) => served)) {
-        await eventually(async () => {
-          const { resources } = (await api('GET', `/apis/${spec.group}/${version.name}`)).body
-          return resources?.some(({ name }) => name === spec.names.plural)
-        })
-      }
+    const wanted = body.items
+      .filter(({ metadata }) => metadata.deletionTimestamp === undefined)
+      .flatMap(({ spec: { group, versions, names } }) =>
+        versions.filter(({ served }) => served).map(({ name }) => ({ group, version: name, plural: names.plural })),
+      )
+    for (const { group, version, plural } of wanted) {
+      await eventually(async () =>
+        (await api('GET', `/apis/${group}/${version}`)).body.resources.some(({ name }) => name === plural),
+      )
     }
+    await eventually(async () => {
+      const { items } = (await api('GET', '/apis', undefined, undefined, AGGREGATED_DISCOVERY)).body
+      return wanted.every(({ group, version, plural }) =>
+        items
+          .find(({ metadata }) => metadata.name === group)
+          .versions.find((each) => each.version === version)
+          .resources.some(({ resource }) => resource === plural),
+      )
+    })
   }
 
   let apiServer: ChildProcess | undefined
