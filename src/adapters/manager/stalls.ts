@@ -16,7 +16,7 @@ const MOST_STALLS = 100_000
 
 type Stall = { readonly type: keyof typeof PATIENCE; readonly since: number; lastAt: number; isLogged: boolean }
 
-const idOf = ({ controller, key }: Step): string => `${controller} ${objectId(key)}`
+export const keyIdOf = ({ controller, key }: Step): string => `${controller} ${objectId(key)}`
 
 const isPaused = ({ type, lastAt }: Stall, now: number): boolean => type === 'blocked' && now - lastAt > LONGEST_PAUSE
 
@@ -27,14 +27,14 @@ export class Stalls {
 
   /** Whether the step may begin, prolong or end a stall. */
   concerns(step: Step): boolean {
-    const isKnown = this.byKey.size > 0 && this.byKey.has(idOf(step))
+    const isKnown = this.byKey.size > 0 && this.byKey.has(keyIdOf(step))
     return isKnown || step.results.some(({ outcome }) => outcome.type in PATIENCE)
   }
 
   /** Warns once of each stall that has lasted, and says when it ends. `shown` is the step as it may be logged. */
   note(step: Step, shown: Step): void {
     const { controller, key, at, results, nextAt } = shown
-    const [id, fields] = [idOf(step), { controller, key: describeRef(key) }]
+    const [id, fields] = [keyIdOf(step), { controller, key: describeRef(key) }]
     const known = this.byKey.get(id)
     const { effect, outcome } = results.find(({ outcome }) => outcome.type in PATIENCE) ?? {}
     if (effect && (outcome?.type === 'conflict' || outcome?.type === 'blocked')) {

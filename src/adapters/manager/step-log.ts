@@ -1,8 +1,8 @@
 import { type EffectResult, redactStep, type Step } from '../../core/engine/index.js'
 import { describeEffect } from '../../effects/describe.js'
-import { describeRef, objectId } from '../../effects/reference.js'
+import { describeRef } from '../../effects/reference.js'
 import type { Logger } from './logger.js'
-import { Stalls } from './stalls.js'
+import { keyIdOf, Stalls } from './stalls.js'
 
 /** A key that is deleted or handed over while it fails never reports success, so the remembered errors need a limit. */
 const MOST_REMEMBERED = 100_000
@@ -35,7 +35,7 @@ export function stepLogger(logger: Logger): (step: Step) => void {
     if (isQuiet && !stalls.concerns(step) && logger.isLevelEnabled?.('debug') === false) return
     const shown = redactStep(step)
     const { controller, key, results, outcome } = shown
-    const id = `${controller} ${objectId(key)}`
+    const id = keyIdOf(shown)
     const effects = results.filter(madeChange).map(({ effect }) => describeEffect(effect))
     const fields = { controller, key: describeRef(key), effects }
 

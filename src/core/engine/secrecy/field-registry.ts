@@ -105,13 +105,13 @@ export class FieldRegistry {
   /** Records the classification of a value. It replaces any earlier classification of the same value. */
   note(
     location: string,
-    field: Omit<Field, 'path'>,
+    field: Pick<Field, 'id' | 'value'> & Partial<Field>,
     classification: Classification,
     writers: readonly string[] = [],
   ): Fact {
     const { id, value } = field
     const otherNames = classification === 'public' ? undefined : field.otherNames
-    const others = classification === 'public' ? [] : field.others
+    const others = classification === 'public' ? [] : (field.others ?? [])
     const known = this.factOf(location, field)
     const fields = this.locations.get(location) ?? new Map<string, Fact[]>()
     setNewest(this.locations, location, fields, this.most.locations)
@@ -221,7 +221,7 @@ export class FieldRegistry {
     for (const field of own) {
       this.clearances.remove(field)
       if (this.factOf(field.location, field)?.classification === 'unverified')
-        this.note(field.location, { ...field, others: [] }, 'public')
+        this.note(field.location, field, 'public')
     }
   }
 

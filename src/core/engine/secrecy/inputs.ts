@@ -198,7 +198,7 @@ export class Inputs {
 
   /** Notes the loaded value as secret, and returns the serial number of its stand-ins. */
   private noteSecret(load: LoadTrace): number {
-    const field = { id: '', value: valueOfLoad(load) ?? null, others: [] }
+    const field = { id: '', value: valueOfLoad(load) ?? null }
     return this.registry.note(locationOfLoad(load), field, 'secret').serial
   }
 
