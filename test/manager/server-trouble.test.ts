@@ -49,7 +49,7 @@ test.each([
     list = page(version, [stored('after', '30')])
     await eventually(isReady)
     await eventually(() => seen.includes('after'))
-    expect(server.watches().at(-1).query.resourceVersion).toBe(version)
+    await eventually(() => server.watches().at(-1).query.resourceVersion === version)
   },
 )
 
