@@ -59,7 +59,9 @@ test.each(['operator.ts', 'operator.mjs'])(
     const read = async () => (await api('GET', `${CONFIG_MAPS}/one`)).body
     const { metadata, data } = await read()
     expect(data).toEqual({ word: 'first' })
-    expect(output.stdout).toMatch(/stamper for ConfigMap default\/one\n +~ change ConfigMap default\/one\n.*first/)
+    await eventually(() =>
+      /stamper for ConfigMap default\/one\n +~ change ConfigMap default\/one\n.*first/.test(output.stdout),
+    )
 
     save('word.mjs', 'export const word = (')
     await eventually(() => output.stderr.includes('The last good version keeps running.'))
