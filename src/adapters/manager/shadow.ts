@@ -5,10 +5,11 @@ import type { Operator } from '../../core/definitions/operator.js'
 import { type EngineSettings, isWithheld, redactStep, type Step } from '../../core/engine/index.js'
 import { isWriteRequest } from '../../core/ports.js'
 import { describeEffect } from '../../effects/describe.js'
-import { describeRef, objectId } from '../../effects/reference.js'
+import { describeRef } from '../../effects/reference.js'
 import { jsonEquals } from '../../util/json.js'
 import type { Connections } from '../kubernetes/connections.js'
 import type { Assembly } from './assemble.js'
+import { keyIdOf } from './key-id.js'
 import type { Logger } from './logger.js'
 
 const NOT_SENT = E.left({ code: 403, reason: 'DryRun', message: 'The write was not sent, because this is a dry run' })
@@ -49,7 +50,7 @@ export class Shadow {
   note(step: Step): void {
     const { controller, key, results, outcome } = step.results.some(isWithheld) ? redactStep(step) : step
     if (outcome.type === 'held' || outcome.type === 'threw') return
-    const id = `${controller} ${objectId(step.key)}`
+    const id = keyIdOf(step)
     const effects = results.filter(isWithheld).map(({ effect }) => describeEffect(effect))
     if (jsonEquals(effects, this.pending.get(id) ?? [])) return
     if (effects.length > 0) this.pending.set(id, effects)

@@ -2,8 +2,9 @@
 
 import type { Step } from '../../core/engine/index.js'
 import { describeEffect } from '../../effects/describe.js'
-import { describeRef, objectId } from '../../effects/reference.js'
+import { describeRef } from '../../effects/reference.js'
 import { MINUTE, SECOND } from '../../util/duration.js'
+import { keyIdOf } from './key-id.js'
 import type { Logger } from './logger.js'
 
 const PATIENCE = { conflict: 10 * SECOND, blocked: 5 * MINUTE }
@@ -15,8 +16,6 @@ const LONGEST_PAUSE = 2 * MINUTE
 const MOST_STALLS = 100_000
 
 type Stall = { readonly type: keyof typeof PATIENCE; readonly since: number; lastAt: number; isLogged: boolean }
-
-export const keyIdOf = ({ controller, key }: Step): string => `${controller} ${objectId(key)}`
 
 const isPaused = ({ type, lastAt }: Stall, now: number): boolean => type === 'blocked' && now - lastAt > LONGEST_PAUSE
 

@@ -1,8 +1,9 @@
 import { type EffectResult, redactStep, type Step } from '../../core/engine/index.js'
 import { describeEffect } from '../../effects/describe.js'
 import { describeRef } from '../../effects/reference.js'
+import { keyIdOf } from './key-id.js'
 import type { Logger } from './logger.js'
-import { keyIdOf, Stalls } from './stalls.js'
+import { Stalls } from './stalls.js'
 
 /** A key that is deleted or handed over while it fails never reports success, so the remembered errors need a limit. */
 const MOST_REMEMBERED = 100_000
