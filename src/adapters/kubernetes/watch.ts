@@ -193,8 +193,9 @@ class Watch {
 
   #throttled(failure: Failure): number {
     const { retryAfter = 0 } = failure
-    const pause = retryAfter + backoff(this.#throttles++, this.#cluster.http.settings)
-    return retryAfter > BRIEF_RETRY_AFTER ? this.#failed(failure) : pause
+    const earlierTries = this.#throttles++
+    if (retryAfter > BRIEF_RETRY_AFTER) return this.#failed(failure)
+    return retryAfter + backoff(earlierTries, this.#cluster.http.settings)
   }
 
   #settled(): void {
